@@ -1,0 +1,1 @@
+"""What is true: the protocol, the right answers, and models of the wrong ones."""

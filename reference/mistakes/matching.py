@@ -1,0 +1,50 @@
+"""Whether a model reproduces what a program did."""
+
+import math
+from collections.abc import Sequence
+
+from _softgrade.reference.mistakes.prediction import Prediction
+from _softgrade.reference.mistakes.recipe import to_float32
+from _softgrade.reference.verdict import Rule
+
+# None is a breakdown. An exception, nan and inf are faces of the same one.
+Answer = Sequence[float] | None
+
+# Telling formulas apart takes no more than this, and no subtler mistake moves an answer as far.
+ROUGHLY = 0.03
+
+
+def matches(prediction: Prediction, answer: Answer) -> bool:
+    if answer is None:
+        return prediction.breaks_down
+    if len(answer) != len(prediction.values):
+        return False
+    recipe = prediction.recipe
+    # A model of printing has to give the very digits. Otherwise they have been rounded.
+    slack = 1e-11 if recipe.show else 10.0**-prediction.decimals / 2 + 1e-11
+    if recipe.narrow is to_float32:
+        slack += 4e-6  # The order of float32 operations is not modelled.
+    for got, predicted in zip(answer, prediction.values):
+        is_close = abs(got - predicted) <= slack + 1e-13 * abs(got)
+        # A float32 may be printed with no more digits than identify it.
+        if not (is_close or (recipe.narrow is to_float32 and to_float32(got) == predicted)):
+            return prediction.erratic and _is_wrong(prediction, answer)
+    return True
+
+
+def roughly_matches(prediction: Prediction, answer: Answer) -> bool:
+    if answer is None or prediction.erratic:
+        return matches(prediction, answer)
+    return len(answer) == len(prediction.values) and all(
+        math.isclose(got, predicted, rel_tol=1e-6, abs_tol=ROUGHLY)
+        for got, predicted in zip(answer, prediction.values)
+    )
+
+
+def predicts_failure(prediction: Prediction) -> bool:
+    return prediction.breaks_down or _is_wrong(prediction, prediction.values)
+
+
+def _is_wrong(prediction: Prediction, values: Sequence[float]) -> bool:
+    rounded = [round(value, prediction.decimals) for value in values]
+    return bool(Rule(prediction.decimals).wrong_places(prediction.asked, rounded))

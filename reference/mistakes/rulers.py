@@ -1,0 +1,69 @@
+"""Measuring the constants that learners choose."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+from _softgrade.reference.mistakes.matching import matches
+from _softgrade.reference.mistakes.prediction import Prediction
+from _softgrade.reference.mistakes.variant import Fitted, Ruler, Variant, combine
+from _softgrade.reference.protocol import Question
+
+# The logarithms of the constants that are worth a try: from the least float, up to where a
+# guard would no longer be taken for small.
+_LOG_RANGE = (-744.4, -4.0)
+
+# Where exp overflows, and where its subnormal results get too coarse; in float64 and float32.
+_OVERFLOWS_AT = (709.6, 88.6)
+_VANISHES_AT = (-742.5, -102.0)
+
+
+def from_answer(
+    way: Fitted,
+    given: Sequence[Variant],
+    question: Question,
+    answer: Sequence[float],
+    decimals: int,
+) -> Variant | None:
+    """`way` at the roundest constant with which it, and `given`, reproduce `answer`."""
+
+    def constant(logarithm: float) -> float:
+        return logarithm if way.ruler is Ruler.FLOOR else math.exp(logarithm)
+
+    recipe = combine(given)
+
+    def predict(value: float) -> Prediction:
+        return Prediction(recipe._replace(**way.at(value).changes), question, decimals)
+
+    def overshoots(logarithm: float) -> bool:
+        return predict(constant(logarithm)).values[place] > answer[place]
+
+    place = min(question.label, question.width - 1)
+    low, high = _LOG_RANGE
+    at_high = overshoots(high)
+    if overshoots(low) != at_high:
+        while high - low > 1e-6:
+            middle = (low + high) / 2
+            low, high = (low, middle) if overshoots(middle) == at_high else (middle, high)
+    for value in _roundings(constant(low)):
+        if value and not (guess := predict(value)).erratic and matches(guess, answer):
+            return way.at(value)
+    return None
+
+
+def from_edge(way: Fitted, edge: float) -> Iterator[Variant]:
+    """`way` at each constant that would make answers turn wrong as the logits pass `edge`."""
+    estimates: list[tuple[float, float]] = []  # Each with its uncertainty.
+    if way.ruler is Ruler.BOUND:
+        estimates = [(edge if edge > 0 else 1 - edge, 0.4)]  # Going down, the lower logit is first.
+    elif way.ruler is Ruler.SHIFT and edge > 0:
+        estimates = [(edge - limit, 1.0) for limit in _OVERFLOWS_AT]
+    elif way.ruler is Ruler.START and edge < 0:
+        estimates = [(edge - limit, 4.0) for limit in _VANISHES_AT]
+    for estimate, uncertainty in estimates:
+        uncertainty = max(uncertainty, 3e-5 * abs(estimate))
+        if abs(estimate) > uncertainty:  # At 0 it is another, simpler variant.
+            yield way.at(next(v for v in _roundings(estimate) if abs(v - estimate) <= uncertainty))
+
+
+def _roundings(value: float) -> Iterator[float]:
+    return (float(f"{value:.{digits}g}") for digits in range(1, 8))

@@ -1,0 +1,151 @@
+"""The commands of the exercise, and the scripts that are made of them."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from enum import StrEnum
+from typing import NamedTuple
+
+DEFAULT_DECIMALS = 4
+MAX_LOGITS = 1000
+
+
+class Command(StrEnum):
+    LOGITS = "LOGITS"
+    LABEL = "LABEL"
+    TARGETS = "TARGETS"
+    PROBS = "PROBS"
+    LOSS = "LOSS"
+    GRAD = "GRAD"
+    LOGPROBS = "LOGPROBS"
+    SIGMOID = "SIGMOID"
+    BCE = "BCE"
+    BCEGRAD = "BCEGRAD"
+
+
+LOGITS, LABEL, TARGETS, PROBS, LOSS, GRAD, LOGPROBS, SIGMOID, BCE, BCEGRAD = Command
+
+# Each query, with the setters that must come before it.
+NEEDS: dict[Command, tuple[Command, ...]] = {
+    PROBS: (LOGITS,),
+    LOSS: (LOGITS, LABEL),
+    GRAD: (LOGITS, LABEL),
+    LOGPROBS: (LOGITS,),
+    SIGMOID: (LOGITS,),
+    BCE: (LOGITS, TARGETS),
+    BCEGRAD: (LOGITS, TARGETS),
+}
+CORE_QUERIES = (PROBS, LOSS, GRAD)
+EXTRAS: dict[str, tuple[Command, ...]] = {
+    "log-softmax": (LOGPROBS,),
+    "multilabel": (SIGMOID, BCE, BCEGRAD),
+    "precision": (),
+}
+
+
+def queries_with(extras: Iterable[str]) -> tuple[Command, ...]:
+    return CORE_QUERIES + tuple(query for extra in extras for query in EXTRAS[extra])
+
+
+class Line(NamedTuple):
+    """One command. `words` keeps the values' spelling, which a program has to parse."""
+
+    command: Command
+    words: str = ""
+    values: tuple[float, ...] = ()
+
+    def __str__(self) -> str:
+        return f"{self.command} {self.words}".rstrip()
+
+
+Script = tuple[Line, ...]
+
+
+def spell(value: float) -> str:
+    """The shortest token that parses back to `value`."""
+    return repr(value).removesuffix(".0").replace("e+", "e")
+
+
+def line(command: Command, values: str | Iterable[float] = "") -> Line:
+    words = values if isinstance(values, str) else " ".join(map(spell, values))
+    return Line(command, words, tuple(map(float, words.split())))
+
+
+def script(source: str) -> Script:
+    """A script of ours, written on one line: `LOGITS 0 1; PROBS`."""
+    commands = (part.strip().partition(" ") for part in source.split(";"))
+    return tuple(line(Command(name), words) for name, _, words in commands)
+
+
+def ask(query: Command, logits: Line, label: int = 0) -> Script:
+    """The shortest script that asks `query`. The label's class is the one target, if needed."""
+    one_hot = (int(index == label) for index in range(len(logits.values)))
+    if LABEL in NEEDS[query]:
+        return logits, line(LABEL, [label]), Line(query)
+    if TARGETS in NEEDS[query]:
+        return logits, line(TARGETS, one_hot), Line(query)
+    return logits, Line(query)
+
+
+def as_text(lines: Script) -> str:
+    return "".join(f"{each}\n" for each in lines)
+
+
+class Question(NamedTuple):
+    """A query, and the state in which it is asked."""
+
+    query: Command
+    logits: tuple[float, ...]
+    label: int = 0
+    targets: tuple[float, ...] = ()
+
+    @property
+    def width(self) -> int:
+        """How many values the answer has."""
+        return 1 if self.query in (LOSS, BCE) else len(self.logits)
+
+
+def parts(lines: Iterable[Line]) -> Iterator[Script]:
+    """Each query of a script as a script of its own: the setters it needs, then the query."""
+    latest: dict[Command, Line] = {}
+    for each in lines:
+        if each.command in NEEDS:
+            yield *(latest[setter] for setter in NEEDS[each.command]), each
+        else:
+            latest[each.command] = each
+
+
+def questions(lines: Iterable[Line]) -> Iterator[Question]:
+    for part in parts(lines):
+        given = {each.command: each.values for each in part}
+        (label,) = given.get(LABEL, (0,))
+        yield Question(part[-1].command, given[LOGITS], int(label), given.get(TARGETS, ()))
+
+
+def join(scripts: Iterable[Script]) -> Script:
+    """Valid scripts as one, with the filler that keeps it valid across the seams.
+
+    A label has to fit the logits after every line, and targets at every query.
+    """
+    joined: list[Line] = []
+    size = label = target_count = 0
+    for each in (each for lines in scripts for each in lines):
+        if each.command is LOGITS:
+            size = len(each.values)
+            if label >= size:
+                label = 0
+                joined.append(line(LABEL, [0]))
+        elif each.command is LABEL:
+            label = int(each.values[0])
+            if 0 < size <= label:
+                size = label + 1
+                joined.append(line(LOGITS, [0] * size))
+        elif each.command is TARGETS:
+            target_count = len(each.values)
+        elif target_count not in (0, size):
+            target_count = size
+            joined.append(line(TARGETS, [0] * size))
+        joined.append(each)
+    return tuple(joined)
+
+
+def format_answer(values: Sequence[float], decimals: int) -> str:
+    return " ".join(f"{value:z.{decimals}f}" for value in values)
