@@ -1,0 +1,1 @@
+"""What a course gives out: starter repositories and autograders."""

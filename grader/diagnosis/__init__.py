@@ -1,0 +1,1 @@
+"""Naming mistakes from behaviour alone. Nothing here changes a score."""

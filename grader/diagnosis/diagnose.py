@@ -1,0 +1,174 @@
+"""From a verdict to the mistakes behind it. A wrong name is worse than none."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from _softgrade.cases.check import Role
+from _softgrade.cases.probes import probes, state_probes
+from _softgrade.cases.suite import Suite
+from _softgrade.grader.diagnosis.arithmetic import explain
+from _softgrade.grader.diagnosis.lab import Inconclusive, Lab, Observation
+from _softgrade.grader.diagnosis.memory import depends_on_company, explain_memory
+from _softgrade.grader.diagnosis.noise import Noise
+from _softgrade.grader.diagnosis.process import (
+    repeats_last_answer,
+    shows_placeholder,
+    with_extra_text,
+)
+from _softgrade.grader.judging.judge import Verdict
+from _softgrade.grader.judging.trial import Examiner, Trial
+from _softgrade.reference.mistakes.catalogue import MISTAKES
+from _softgrade.reference.mistakes.matching import predicts_failure
+from _softgrade.reference.mistakes.model import Model, mend, simulate
+from _softgrade.reference.mistakes.output import END_OF_INPUT, EXTRA_OUTPUT, UNIMPLEMENTED
+from _softgrade.reference.mistakes.variant import SOFTMAXES, Mistake, Variant
+from _softgrade.reference.protocol import LOSS, NEEDS, Command, Script
+
+_MAX_LOGITS_SHOWN = 3
+
+
+class Finding(NamedTuple):
+    variant: Variant
+    witness: Trial  # It fails alone, and would not do so in this way without the mistake.
+    checks: tuple[str, ...]
+    queries: tuple[Command, ...] = ()
+
+
+def diagnose(suite: Suite, verdict: Verdict, examiner: Examiner) -> list[Finding]:
+    return _Diagnosis(suite, verdict, examiner).findings()
+
+
+class _Diagnosis:
+    def __init__(self, suite: Suite, verdict: Verdict, examiner: Examiner) -> None:
+        self.suite, self.verdict, self.examiner = suite, verdict, examiner
+        self.failures = {id: evidence.trial for id, evidence in verdict.failed.items()}
+        self.model: Model = {}  # Of the queries that are understood.
+        self.certain: set[str] = set()
+        self.observations: list[Observation] = []
+
+    def findings(self) -> list[Finding]:
+        trials = self.failures.values()
+        unwritten = list(filter(shows_placeholder, trials))
+        repeating = [trial for trial in trials if repeats_last_answer(trial, self.examiner)]
+        noisy = with_extra_text(trial for trial in trials if trial not in unwritten)
+        noise = Noise.among(noisy)
+        self.lab = Lab(self.examiner, noise)
+        self._fit({trial.questions[0].query for trial in unwritten})
+
+        understood = any(trial.questions[0].query in self.model for trial in noisy)
+        noisy = noisy if noise and (noise.is_certain or understood) else []
+        unclean = [t for t in trials if not t.fault] + repeating
+        unclean += (t for t in self.examiner.trials.values() if _is_small_and_unclean(t))
+        found = [
+            *self._numerical_findings(),
+            *self._process_finding(UNIMPLEMENTED, unwritten),
+            *self._process_finding(EXTRA_OUTPUT, [t for t in noisy if t not in repeating]),
+            *self._process_finding(END_OF_INPUT, unclean),
+        ]
+        unique = {finding.variant.mistake: finding for finding in found}
+        return [unique[id] for id in MISTAKES if id in unique]
+
+    def _process_finding(self, mistake: Mistake, trials: Sequence[Trial]) -> Iterator[Finding]:
+        if trials:
+            checks = tuple(id for id, trial in self.failures.items() if trial in trials)
+            queries = dict.fromkeys(trial.questions[0].query for trial in trials)
+            witness = min(trials, key=lambda trial: max(len(q.logits) for q in trial.questions) > 3)
+            named = tuple(queries) if mistake is UNIMPLEMENTED else ()
+            yield Finding(mistake.variants[0], witness, checks, named)
+
+    def _fit(self, unwritten: set[Command]) -> None:
+        checks = self.suite.checks.values()
+        asked = {query for check in checks for query in check.needs} - unwritten
+        stateless = {
+            id: trial
+            for id, trial in self.failures.items()
+            if trial.fault and self.suite.checks[id].role is not Role.STATE
+        }
+        faults = {t.questions[t.fault.answer].query: t for t in stateless.values() if t.fault}
+        self.model = {query: () for query in NEEDS if query in asked and query not in faults}
+        # The loss goes first: where it is computed with everything else, it can crash the rest.
+        order = sorted(NEEDS, key=lambda query: query is not LOSS)
+        suspects = [q for q in order if q in asked and q in faults and not faults[q].hit_a_limit]
+        state_untested = any(c.role is Role.STATE and c.id in self.verdict.skipped for c in checks)
+        with suppress(Inconclusive):
+            untested = [query for query in suspects if query in SOFTMAXES and state_untested]
+            leaks = self.verdict.leaks_state or depends_on_company(untested, self.lab)
+            self.lab.can_share_runs = not leaks
+            for query in suspects:
+                self._fit_query(query)
+            if leaks or state_untested:
+                forgetful = _mistakes(self.model)
+                self.model, observations = explain_memory(self.model, self.lab)
+                self.observations += observations
+                self.certain |= _mistakes(self.model) - forgetful
+
+    def _fit_query(self, query: Command) -> None:
+        known = dict.fromkeys(variant for own in self.model.values() for variant in own)
+        fits, observations = explain(query, known, self.lab)
+        if fits:
+            self.model = {**self.model, query: fits[0]}
+            self.certain |= set.intersection(*({v.mistake for v in fit} for fit in fits))
+            self.observations += observations
+
+    def _numerical_findings(self) -> Iterator[Finding]:
+        for mistake in self.certain & _mistakes(self.model) - {""}:
+            queries = tuple(
+                query
+                for query in NEEDS
+                if any(v.mistake == mistake for v in self.model.get(query, ()))
+            )
+            if witness := self._witness(mistake):
+                shown = witness.questions[-1].query
+                owners = (self.model[query] for query in (shown, *queries))
+                variant = next(v for own in owners for v in own if v.mistake == mistake)
+                checks = tuple(id for id, t in self.failures.items() if self._causes(mistake, t))
+                yield Finding(variant, witness, checks, queries)
+
+    def _fails(self, model: Model, script: Script) -> bool:
+        return any(map(predicts_failure, simulate(model, script, self.lab.decimals)))
+
+    def _witness(self, mistake: str) -> Trial | None:
+        """The plainest probe that needs `mistake`; at best, one that mending it would pass."""
+        mended = mend(self.model, mistake)
+        queries = [query for query in NEEDS if query in self.model]
+        plainest = [probe for query in queries for probe in probes(query)] + state_probes(queries)
+        rank = {probe: index for index, probe in reversed(list(enumerate(plainest)))}
+        telling = [
+            seen
+            for seen in self.observations
+            if len(seen.question.logits) <= _MAX_LOGITS_SHOWN
+            and not seen.fits(mended, self.lab.decimals)
+            and not seen.fits({}, self.lab.decimals)
+        ]
+
+        def awkwardness(seen: Observation) -> tuple[bool, bool, int]:
+            by_the_way = any(v.recipe.takes_loss_too for v in self.model[seen.question.query])
+            return by_the_way, self._fails(mended, seen.script), rank.get(seen.script, len(rank))
+
+        trials = (self.examiner.trial(seen.script) for seen in sorted(telling, key=awkwardness)[:3])
+        return next((trial for trial in trials if trial.fault), None)
+
+    def _causes(self, mistake: str, trial: Trial) -> bool:
+        """Whether `mistake` would fail the script: alone, or else together with the others."""
+        if not trial.fault or trial.hit_a_limit:
+            return False
+        others = _mistakes(self.model) - {mistake}
+        alone = {
+            q: tuple(v for v in own if v.mistake not in others) for q, own in self.model.items()
+        }
+        if self._fails(alone, trial.script):
+            return True
+        mended = mend(self.model, mistake)
+        return self._fails(self.model, trial.script) and not self._fails(mended, trial.script)
+
+
+def _mistakes(model: Model) -> set[str]:
+    return {variant.mistake for own in model.values() for variant in own}
+
+
+def _is_small_and_unclean(trial: Trial) -> bool:
+    """Every query was answered, rightly or not, and then the program crashed or hung."""
+    answered = len(trial.lines) == len(trial.questions) and all(trial.answers)
+    small = len(trial.script) <= 3 and len(trial.questions[0].logits) <= _MAX_LOGITS_SHOWN
+    return answered and small and trial.ends_badly and not trial.hit_a_limit

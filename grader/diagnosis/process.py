@@ -1,0 +1,42 @@
+"""The mistakes that show in a program's streams and exit status, and not in its numbers."""
+
+import re
+from collections.abc import Iterable
+
+from _softgrade.grader.judging.trial import Examiner, Kind, Trial
+
+_PLACEHOLDER = re.compile(
+    r"NotImplementedError|not (yet )?implemented|unimplemented|UnsupportedOperationException"
+    r"|^(\w*(error|exception|panic)\w*: )?todo\b",
+    re.IGNORECASE | re.MULTILINE,
+)
+
+
+def shows_placeholder(trial: Trial) -> bool:
+    if trial.hit_a_limit or not trial.fault or any(trial.answers):
+        return False
+    # A traceback quotes source, indented. Only what the program says is evidence.
+    said = (line for line in trial.run.stderr.splitlines() if not line.startswith("  "))
+    return bool(_PLACEHOLDER.search("\n".join([*said, *trial.lines[:5]])))
+
+
+def repeats_last_answer(trial: Trial, examiner: Examiner) -> bool:
+    """As `while (!feof(stdin))` does: the last command runs once more, and only the last."""
+    if len(trial.lines) != 2 or len(set(trial.lines)) != 1 or len(trial.questions) != 1:
+        return False
+    return len(examiner.trial(trial.script * 2).lines) == 3
+
+
+def with_extra_text(trials: Iterable[Trial]) -> list[Trial]:
+    kinds = (Kind.STRAY_TEXT, Kind.SURPLUS_LINES)
+    return [
+        trial
+        for trial in trials
+        if trial.fault and trial.fault.kind in kinds and not _has_one_value_a_line(trial)
+    ]
+
+
+def _has_one_value_a_line(trial: Trial) -> bool:
+    question = trial.questions[0]
+    first = trial.answers[0] or ()
+    return len(first) == 1 < question.width == len(trial.lines)

@@ -1,0 +1,1 @@
+"""From a program's output to a verdict on each check."""

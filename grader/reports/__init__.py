@@ -1,0 +1,1 @@
+"""Reporters render a result and decide nothing."""

@@ -1,0 +1,60 @@
+"""Which files a contained command may touch."""
+
+import stat
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple, Self
+
+from _softgrade import cases, grader, reference
+
+# Programs, libraries and the few settings that toolchains cannot start without.
+_SYSTEM = ("usr", "bin", "sbin", "lib", "lib32", "lib64", "nix/store")
+_SETTINGS = ("alternatives", "ld.so.*", "localtime", "java*", "python3*", "ssl/openssl.cnf")
+
+# Our own code, in this copy and in any other that a toolchain has installed.
+OUR_FOLDERS = tuple(Path(each.__path__[0]) for each in (cases, grader, reference))
+_PYTHON_LIBRARIES = ("", "python*/*-packages/", "lib*/python*/*-packages/", "local/lib/python*/*/")
+
+
+class Access(NamedTuple):
+    readable: tuple[Path, ...]
+    hidden: tuple[Path, ...]  # Exceptions, inside what is readable.
+    writable: tuple[Path, ...] = ()  # Besides the scratch folder.
+    is_build: bool = False
+
+    @classmethod
+    def to(cls, toolchain: tuple[Path, ...] = (), private: tuple[Path, ...] = ()) -> Self:
+        """The system and a toolchain, less our code and whatever else is `private`."""
+        return cls(*_readable_and_hidden(toolchain, private))
+
+
+@cache
+def _readable_and_hidden(
+    toolchain: tuple[Path, ...], private: tuple[Path, ...]
+) -> tuple[tuple[Path, ...], tuple[Path, ...]]:
+    system = [Path("/", name) for name in _SYSTEM if Path("/", name).exists()]
+    system += [path for pattern in _SETTINGS for path in Path("/etc").glob(pattern)]
+    readable = _outermost(path for path in (*system, *toolchain) if path.exists())
+    secrets = [path.resolve() for path in (*OUR_FOLDERS, *private) if path.exists()]
+    hidden = []
+    for root in readable:
+        # A root may be a link, as /lib is, which shows the same secret under a second name.
+        real = root.resolve()
+        hidden += [root / s.relative_to(real) for s in secrets if real in s.parents]
+        for folder in _PYTHON_LIBRARIES:
+            hidden += root.glob(f"{folder}_softgrade")
+    return readable, _outermost(hidden)
+
+
+def _outermost(paths: Iterable[Path]) -> tuple[Path, ...]:
+    unique = set(paths)
+    return tuple(sorted(path for path in unique if unique.isdisjoint(path.parents)))
+
+
+def is_public(path: Path) -> bool:
+    """Whether any user may walk down to `path`."""
+    with suppress(OSError):
+        return all(parent.stat().st_mode & stat.S_IXOTH for parent in path.resolve().parents)
+    return False

@@ -1,0 +1,177 @@
+"""A language is one record. Nothing else in the grader branches on its name."""
+
+import os
+import re
+import site
+from collections.abc import Mapping
+from typing import NamedTuple
+
+Words = tuple[str, ...]
+
+PLACEHOLDER = re.compile(r"\{(\w+)\}")
+PLACEHOLDERS = ("toolchain", "entry", "sources", "program", "out", "main_class")
+
+
+class Commands(NamedTuple):
+    run: Words
+    build: Words = ()
+
+
+class Language(NamedTuple):
+    name: str
+    title: str
+    suffixes: Words
+    commands: Commands
+    # Commands to try in turn. The first that succeeds is the toolchain, unless it prints paths
+    # that match `location`: then the first of those is, and a sandbox lets all of them in.
+    probes: tuple[Words, ...]
+    self_test: str  # Prints "ok". If it cannot, the fault is not the student's.
+    imports: str  # Its group holds the names of the other files that a source uses.
+    location: str = ""
+    main: str = ""  # Marks a source that can be started. Without it, any source can.
+    declared_name: str = ""  # Its group is the name that the file has to have.
+    manifest: str = ""  # A file that changes how the sources beside it are read.
+    compiles_one_folder: bool = False
+    missing_library: str = ""  # On standard error, when the machine lacks a well-known library.
+    extra_sources: Mapping[str, str] = {}
+    environment: Mapping[str, str] = {}
+    debian_packages: Words = ()
+
+
+# A pipe makes C's standard output fully buffered, so a crash or a hang would swallow answers
+# that the student sees in a terminal.
+_LINE_BUFFERING = """#include <stdio.h>
+__attribute__((constructor)) static void softgrade_buffer_lines(void) {
+    setvbuf(stdout, NULL, _IOLBF, BUFSIZ);
+}
+"""
+_INCLUDES = r'#\s*include\s*["<]([^">\n]+)[">]'
+_C_MAIN = r"\bmain\s*\([^()]*\)\s*(?:\{|try\b|->|/[/*])"
+_WHERE_IS_PYTHON = (
+    "import site, sys; assert sys.version_info >= (3,); "
+    "print(sys.executable, getattr(sys, '_base_executable', ''), site.USER_SITE, sep='\\n')"
+)
+_JVM = (
+    *("-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData", "-Xms16m"),
+    *("-Duser.language=en", "-Duser.country=US", "-Dfile.encoding=UTF-8"),
+)
+
+PYTHON = Language(
+    name="python",
+    title="Python",
+    suffixes=(".py",),
+    commands=Commands(run=("{toolchain}", "{entry}")),
+    probes=tuple(
+        (*command, "-c", _WHERE_IS_PYTHON) for command in (["python3"], ["python"], ["py", "-3"])
+    ),
+    location=r"(?m)^.+$",
+    self_test='print("ok")',
+    imports=r"(?m)^[ \t]*(?:from|import)[ \t]+([^#\n]+)",
+    missing_library=r"No module named '(numpy|scipy|mpmath|pandas|sympy|torch|jax)'",
+    environment={
+        "PYTHONUNBUFFERED": "1",
+        "PYTHONUTF8": "1",
+        "PYTHONHASHSEED": "0",
+        "PYTHONSAFEPATH": "",
+        "PYTHONUSERBASE": site.getuserbase(),  # A sandbox has another home.
+    },
+    debian_packages=("python3", "python3-venv"),
+)
+C = Language(
+    name="c",
+    title="C",
+    suffixes=(".c",),
+    commands=Commands(("{program}",), ("{toolchain}", "{sources}", "-o", "{program}", "-lm")),
+    probes=tuple((compiler, "--version") for compiler in ("cc", "gcc", "clang")),
+    self_test='#include <stdio.h>\nint main(void) { puts("ok"); return 0; }',
+    imports=_INCLUDES,
+    main=_C_MAIN,
+    extra_sources={"softgrade_buffering.c": _LINE_BUFFERING},
+    debian_packages=("gcc", "libc6-dev"),
+)
+CPP = C._replace(
+    name="cpp",
+    title="C++",
+    suffixes=(".cpp", ".cc", ".cxx", ".c++"),
+    commands=Commands(
+        ("{program}",), ("{toolchain}", "-std=gnu++2a", "{sources}", "-o", "{program}")
+    ),
+    probes=tuple((compiler, "--version") for compiler in ("c++", "g++", "clang++")),
+    extra_sources={"softgrade_buffering.cpp": _LINE_BUFFERING},
+    debian_packages=("g++",),
+)
+JAVA = Language(
+    name="java",
+    title="Java",
+    suffixes=(".java",),
+    commands=Commands(
+        run=("{toolchain}/bin/java", *_JVM, "-cp", "{out}", "{main_class}"),
+        build=(
+            "{toolchain}/bin/javac",
+            *(f"-J{option}" for option in _JVM),
+            *("-proc:none", "-cp", "{out}", "-d", "{out}", "{sources}"),
+        ),
+    ),
+    probes=(("java", "-XshowSettings:properties", "-version"),),
+    location=r"java\.home = (.+)",
+    self_test='class main { public static void main(String[] a) { System.out.println("ok"); } }',
+    imports=r"\b([A-Z]\w*)",
+    main=r"\bvoid\s+main\s*\(",
+    declared_name=r"(?m)^[ \t]*public\s+(?:final\s+)?(?:class|interface|enum|record)\s+(\w+)",
+    debian_packages=("default-jdk-headless",),
+)
+JAVASCRIPT = Language(
+    name="javascript",
+    title="JavaScript",
+    suffixes=(".js", ".mjs", ".cjs"),
+    commands=Commands(run=("{toolchain}", "{entry}")),
+    probes=tuple((node, "-p", "process.execPath") for node in ("node", "nodejs")),
+    location=r"(?m)^.+$",
+    self_test='console.log("ok")',
+    imports=r"""["'`](\.\.?/[^"'`\n]+)""",
+    manifest="package.json",
+    debian_packages=("nodejs",),
+)
+RUST = Language(
+    name="rust",
+    title="Rust",
+    suffixes=(".rs",),
+    commands=Commands(
+        run=("{program}",),
+        build=(
+            *("{toolchain}/bin/rustc", "--edition=2021", "--crate-name=main", "-Awarnings"),
+            *("{entry}", "-o", "{program}"),
+        ),
+    ),
+    probes=(("rustc", "--print", "sysroot"),),
+    location=r"(?m)^.+$",
+    self_test='fn main() { println!("ok"); }',
+    imports=r"\bmod\s+(\w+)\s*;",
+    main=r"\bfn\s+main\s*\(",
+    environment={"RUST_BACKTRACE": "0"},
+    debian_packages=("rustc",),
+)
+GO = Language(
+    name="go",
+    title="Go",
+    suffixes=(".go",),
+    commands=Commands(
+        ("{program}",), ("{toolchain}/bin/go", "build", "-o", "{program}", "{sources}")
+    ),
+    probes=(("go", "env", "GOROOT"),),
+    location=r"(?m)^.+$",
+    self_test='package main\nimport "fmt"\nfunc main() { fmt.Println("ok") }',
+    imports=r'"([\w.-]+/[\w./-]+)"',
+    main=r"\bfunc\s+main\s*\(",
+    manifest="go.mod",
+    compiles_one_folder=True,
+    environment={"CGO_ENABLED": "0", "GOMAXPROCS": "2", "GOPROXY": "off", "GOTOOLCHAIN": "local"},
+    debian_packages=("golang-go",),
+)
+
+LANGUAGES = {each.name: each for each in (PYTHON, C, CPP, JAVA, JAVASCRIPT, RUST, GO)}
+_BY_SUFFIX = {suffix: each for each in LANGUAGES.values() for suffix in each.suffixes}
+
+
+def language_of(file_name: str) -> Language | None:
+    return _BY_SUFFIX.get(os.path.splitext(file_name)[1].lower())  # noqa: PTH122

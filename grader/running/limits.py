@@ -1,0 +1,48 @@
+"""What one run may use, and what it leaves behind."""
+
+from enum import StrEnum
+from typing import NamedTuple
+
+MEGABYTE = 1 << 20
+MAX_SCRATCH_FILES = 5000
+
+
+class Limits(NamedTuple):
+    """Each is for one run, over all its processes, except `total_seconds`."""
+
+    cpu_seconds: float = 4
+    wall_seconds: float = 6
+    memory_mb: float = 1024
+    output_mb: float = 4
+    processes: float = 64
+    disk_mb: float = 64
+    total_seconds: float = 300  # For all the runs of one submission.
+
+
+BUILD_LIMITS = Limits(cpu_seconds=90, wall_seconds=180, memory_mb=2048, disk_mb=512)
+
+
+class Limit(StrEnum):
+    CPU = "cpu-limit"
+    WALL = "wall-limit"
+    MEMORY = "memory-limit"
+    OUTPUT = "output-limit"
+    PROCESSES = "process-limit"
+    DISK = "disk-limit"
+
+    def describe(self, limits: Limits) -> str:
+        return {
+            Limit.CPU: f"the CPU time limit of {limits.cpu_seconds:g} s",
+            Limit.WALL: f"the wall time limit of {limits.wall_seconds:g} s",
+            Limit.MEMORY: f"the memory limit of {limits.memory_mb:g} MB",
+            Limit.OUTPUT: f"the output limit of {limits.output_mb:g} MB",
+            Limit.PROCESSES: f"the limit of {limits.processes:g} processes",
+            Limit.DISK: f"the disk limit of {limits.disk_mb:g} MB or {MAX_SCRATCH_FILES:,} files",
+        }[self]
+
+
+class Run(NamedTuple):
+    stdout: str
+    stderr: str = ""
+    exit_status: int = 0  # Negative for a signal.
+    limit: Limit | None = None

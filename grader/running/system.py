@@ -1,0 +1,112 @@
+"""Every call that differs between operating systems. Only the Linux side is tested."""
+
+import os
+import signal
+import sys
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from _softgrade.grader.running.limits import MEGABYTE, Limits
+
+IS_LINUX = sys.platform == "linux"
+EXECUTABLE_SUFFIX = ".exe" if sys.platform == "win32" else ""
+
+_PR_SET_PDEATHSIG = 1
+_PR_SET_CHILD_SUBREAPER = 36
+
+if sys.platform == "linux":
+    import ctypes
+
+    _prctl = ctypes.CDLL(None).prctl
+else:
+
+    def _prctl(option: int, value: int) -> int:
+        return -1
+
+
+def become_subreaper() -> bool:
+    """Have orphaned descendants handed to this process, where they can be found and ended."""
+    return bool(_prctl(_PR_SET_CHILD_SUBREAPER, 1) == 0)
+
+
+def interrupt_on_termination() -> None:
+    """Treat a polite kill, or a closed terminal, like Ctrl-C, so that the same clean-up runs."""
+    for name in ("SIGTERM", "SIGHUP"):
+        if (number := getattr(signal, name, None)) and signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, signal.default_int_handler)
+
+
+if sys.platform == "win32":
+
+    def spawn_options(
+        limits: Limits, threads: int | None, confine: Sequence[Callable[[], None]]
+    ) -> dict[str, Any]:
+        return {}
+
+    def kill_group(pid: int) -> None:
+        """Windows has no such group. The supervisor ends the processes that it has seen."""
+
+    def has_children() -> bool:
+        return False
+
+    def session_of(pid: int) -> int:
+        return pid
+
+    def is_root() -> bool:
+        return False
+
+    def give(user: int, *files: Path | int) -> None:
+        """There is no user to drop to."""
+
+else:
+    import resource
+
+    def spawn_options(
+        limits: Limits, threads: int | None, confine: Sequence[Callable[[], None]]
+    ) -> dict[str, Any]:
+        """For Popen: a session of its own, and backstops that hold even if the grader is killed."""
+        backstops = {
+            resource.RLIMIT_CORE: 0,
+            resource.RLIMIT_CPU: int(limits.cpu_seconds) + 2,
+            resource.RLIMIT_FSIZE: int(limits.disk_mb * MEGABYTE),
+        } | ({resource.RLIMIT_NPROC: threads} if threads else {})
+
+        def prepare() -> None:
+            # This runs between fork and exec beside other threads: no imports and no locks.
+            for kind, value in backstops.items():
+                with suppress(ValueError):  # A lower limit is in force already.
+                    resource.setrlimit(kind, (value, value))
+            _prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+            for step in confine:
+                step()
+
+        return {"start_new_session": True, "preexec_fn": prepare}
+
+    def kill_group(pid: int) -> None:
+        """End the group whose leader we have waited for, and reap its members that are ours."""
+        with suppress(ProcessLookupError, PermissionError, ChildProcessError):
+            os.killpg(pid, signal.SIGKILL)
+            while True:
+                os.waitpid(-pid, 0)
+
+    def has_children() -> bool:
+        try:
+            os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)
+        except ChildProcessError:
+            return False
+        return True
+
+    def session_of(pid: int) -> int:
+        try:
+            return os.getsid(pid)
+        except OSError:
+            return pid
+
+    def is_root() -> bool:
+        return os.geteuid() == 0
+
+    def give(user: int, *files: Path | int) -> None:
+        for file in files:
+            os.chown(file, user, user)

@@ -1,0 +1,1 @@
+"""Reading a submission, and finding the program in it."""

@@ -1,0 +1,40 @@
+"""Students' text, made safe once for every place where it is shown."""
+
+import re
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+# GitHub Actions obeys the first anywhere in a line, and GitLab the second in a JUnit report.
+_DIRECTIVES = re.compile(r"(?<=##)\[|(?<=\[)\[(?=ATTACHMENT)")
+
+
+def printable(text: str, limit: int = 2000) -> str:
+    """`text` with its middle cut to fit `limit`, and anything that a reader might obey escaped."""
+    if len(text) > limit:
+        omitted = f"\n[... {len(text) - limit:,} characters omitted ...]\n"
+        text = text[: limit // 2] + omitted + text[-(limit // 2) :]
+    escaped = "".join(map(_escape, text.replace("\r\n", "\n").expandtabs(4)))
+    return _DIRECTIVES.sub(r"\\x5b", escaped)
+
+
+def printable_name(name: str) -> str:
+    return printable(name, 300).replace("\n", "\\n")
+
+
+def _escape(character: str) -> str:
+    if character.isprintable() or character == "\n":
+        return character
+    if "\udc80" <= character <= "\udcff":  # A byte that was not UTF-8.
+        return f"\\x{ord(character) & 0xFF:02x}"
+    return character.encode("unicode_escape").decode()
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def unknown(what: str, name: object, allowed: Iterable[str]) -> str:
+    """The message for a name that is not one of `allowed`."""
+    names = list(allowed)
+    guess = "".join(f" Did you mean {n}?" for n in get_close_matches(str(name), names, 1))
+    return f"unknown {what} {name!r}.{guess} Allowed: {', '.join(names)}"
