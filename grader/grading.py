@@ -29,20 +29,26 @@ _HIDDEN = "the program fails a case whose input is not shown"
 
 def grade(find: Callable[[], Source], config: Config, containment: Containment) -> Result:
     """Always a result. Whatever goes wrong on our side is an error, and never a score."""
-    result = Result(status=Status.ERROR, seed=config.seed or 0, sandbox=containment.backend)
+    result = blank_result(config, containment)
     try:
-        source, suite = find(), config.suite
-        result = replace(
-            result,
-            max_score=_total(check.weight for check in suite.checks.values()),
-            suite=config.digest,
-            program=printable_name(source.entry or " ".join(source.command)),
-            language=source.language,
-            warnings=tuple(warnings(config.cases, Rule(config.decimals))),
-        )
+        source = find()
+        program = printable_name(source.entry or " ".join(source.command))
+        result = replace(result, program=program, language=source.language)
         return _graded(result, source, config, containment)
     except Exception as error:
         return without_verdict(error, result)
+
+
+def blank_result(config: Config, containment: Containment) -> Result:
+    """What is known before the submission is looked at."""
+    return Result(
+        status=Status.ERROR,
+        max_score=_total(check.weight for check in config.suite.checks.values()),
+        suite=config.digest,
+        seed=config.seed or 0,
+        sandbox=containment.backend,
+        warnings=tuple(warnings(config.cases, Rule(config.decimals))),
+    )
 
 
 def without_verdict(error: Exception, known: Result | None = None) -> Result:

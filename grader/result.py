@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Any, Self
+from typing import Any
 
 from _softgrade.grader import VERSION
 
@@ -41,10 +41,6 @@ class Failure:
     stderr: str = ""
     values: tuple[Difference, ...] = ()  # Those around the first wrong one.
 
-    @classmethod
-    def _load(cls, data: dict[str, Any]) -> Self:
-        return cls(**data | {"values": tuple(Difference(**each) for each in data["values"])})
-
 
 @dataclass(frozen=True, slots=True)
 class CheckResult:
@@ -54,11 +50,6 @@ class CheckResult:
     score: float
     max_score: float
     failure: Failure | None = None
-
-    @classmethod
-    def _load(cls, data: dict[str, Any]) -> Self:
-        failure = data["failure"] and Failure._load(data["failure"])
-        return cls(**data | {"outcome": Outcome(data["outcome"]), "failure": failure})
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,11 +64,6 @@ class Cause:
     notes: tuple[str, ...] = ()
     help: str = ""
     constant: float | None = None
-
-    @classmethod
-    def _load(cls, data: dict[str, Any]) -> Self:
-        lists = {key: tuple(data[key]) for key in ("checks", "notes")}
-        return cls(**data | lists | {"failure": Failure._load(data["failure"])})
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -103,13 +89,22 @@ class Result:
     def causes(self) -> tuple[Cause, ...]:
         return self.mistakes + self.unexplained
 
-    @classmethod
-    def _load(cls, data: dict[str, Any]) -> Self:
-        typed = {
-            "status": Status(data["status"]),
-            "checks": tuple(map(CheckResult._load, data["checks"])),
-            "mistakes": tuple(map(Cause._load, data["mistakes"])),
-            "unexplained": tuple(map(Cause._load, data["unexplained"])),
-            "warnings": tuple(data["warnings"]),
-        }
-        return cls(**data | typed)
+
+def load_result(data: Any) -> Result:
+    """The inverse of `dataclasses.asdict`, after a trip through JSON."""
+
+    def build(kind: Any, data: Any, **converters: Any) -> Any:
+        converted = {key: convert(data[key]) for key, convert in converters.items()}
+        return kind(**data | converted)
+
+    def each(kind: Any, **converters: Any) -> Any:
+        return lambda items: tuple(build(kind, item, **converters) for item in items)
+
+    def failure(data: Any) -> Any:
+        return data and build(Failure, data, values=each(Difference))
+
+    checks = each(CheckResult, outcome=Outcome, failure=failure)
+    causes = each(Cause, failure=failure, checks=tuple, notes=tuple)
+    converters = {"checks": checks, "mistakes": causes, "unexplained": causes}
+    result: Result = build(Result, data, status=Status, warnings=tuple, **converters)
+    return result

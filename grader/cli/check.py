@@ -6,10 +6,9 @@ from argparse import Namespace
 from pathlib import Path
 
 from _softgrade.grader.cli.main import FAILED, NO_VERDICT, PASSED
-from _softgrade.grader.cli.settings import config_of, containment_of, source_of
 from _softgrade.grader.errors import GraderError
-from _softgrade.grader.grading import grade, without_verdict
 from _softgrade.grader.reports.formats import FORMATS, write_report
+from _softgrade.grader.request import request_of
 from _softgrade.grader.result import Result, Status
 from _softgrade.grader.running.family import adopt_orphans
 
@@ -30,11 +29,7 @@ def run(options: Namespace) -> int:
 
 def check(options: Namespace) -> Result:
     """Grade once, and write every report."""
-    try:
-        config = config_of(options)
-        result = grade(lambda: source_of(options, config), config, containment_of(options))
-    except Exception as error:
-        result = without_verdict(error)
+    result = request_of(options).grade()
     reports = {format: path for format in FORMATS if (path := vars(options)[format])}
     for format, destination in reports.items():
         write_report(format, result, destination)

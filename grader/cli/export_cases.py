@@ -5,15 +5,15 @@ from argparse import Namespace
 
 from _softgrade.cases.check import Case
 from _softgrade.cases.suite import INSTRUCTOR
-from _softgrade.grader.cli.settings import config_of
 from _softgrade.grader.errors import GraderError
+from _softgrade.grader.request import request_of
 from _softgrade.grader.storage import write_atomically
 from _softgrade.reference.exact import exact
 from _softgrade.reference.protocol import as_text, format_answer, questions
 
 
 def run(options: Namespace) -> int:
-    suite = config_of(options).suite
+    suite = request_of(options).load_config().suite
     names = [_name(case) for case in suite.cases]
     if len(set(names)) < len(names):
         raise GraderError("two of the course's own scripts would get the same name; rename one")

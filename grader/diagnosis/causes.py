@@ -38,7 +38,7 @@ def unexplained(failures: Mapping[str, Trial], examiner: Examiner, limits: Limit
     groups: dict[object, list[str]] = {}
     for id, trial in failures.items():
         groups.setdefault(_likeness(trial), []).append(id)
-    causes = []
+    causes: list[Cause] = []
     for checks in groups.values():
         trial = min((failures[id] for id in checks), key=_size)
         if len(causes) < _MOST_SHRUNK:

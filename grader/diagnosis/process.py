@@ -29,11 +29,9 @@ def repeats_last_answer(trial: Trial, examiner: Examiner) -> bool:
 
 def with_extra_text(trials: Iterable[Trial]) -> list[Trial]:
     kinds = (Kind.STRAY_TEXT, Kind.SURPLUS_LINES)
-    return [
-        trial
-        for trial in trials
-        if trial.fault and trial.fault.kind in kinds and not _has_one_value_a_line(trial)
-    ]
+    # On a long line, surplus output more likely comes from a buffer that cut the line in two.
+    short = (trial for trial in trials if len(trial.questions[0].logits) < 100)
+    return [t for t in short if t.fault and t.fault.kind in kinds and not _has_one_value_a_line(t)]
 
 
 def _has_one_value_a_line(trial: Trial) -> bool:

@@ -41,21 +41,19 @@ class Search:
 
     def formulas(self) -> list[Fit]:
         mild = [seen for seen in self.observations if seen.script in self._mild]
+        answered = [seen for seen in mild if seen.answer is not None]
         # A crash on mild logits can come from a formula, or from a shift that is far off.
-        for evidence in (mild, [seen for seen in mild if seen.answer is not None]):
-            for size in range(_MOST_AT_ONCE + 1):
-                fits = [
-                    fit
-                    for fit in _compatible(_catalogued(self.query, self.decimals)[0], size)
-                    if all(
-                        roughly_matches(self.predict(combine(fit), s), s.answer) for s in evidence
-                    )
-                ]
-                if fits:
-                    return fits
-            if len(evidence) == sum(seen.answer is not None for seen in mild):
-                break
-        return []
+        others = self._formulas_for(answered) if len(answered) < len(mild) else []
+        return list(dict.fromkeys(others + self._formulas_for(mild)))
+
+    def _formulas_for(self, evidence: Sequence[Observation]) -> list[Fit]:
+        def agrees(fit: Fit) -> bool:
+            recipe = combine(fit)
+            return all(roughly_matches(self.predict(recipe, s), s.answer) for s in evidence)
+
+        gross, _ = _catalogued(self.query, self.decimals)
+        by_size = (filter(agrees, _compatible(gross, size)) for size in range(_MOST_AT_ONCE + 1))
+        return next(filter(None, map(list, by_size)), [])
 
     def fits(self) -> list[Fit]:
         """All the fits with the fewest variants and, of those, the fewest new mistakes."""

@@ -9,7 +9,7 @@ from rich.console import Console
 from rich.text import Text
 
 from _softgrade.grader.reports.wording import evidence, headline, notes, points, rerun
-from _softgrade.grader.result import Cause, Outcome, Result, Status
+from _softgrade.grader.result import Cause, Failure, Outcome, Result, Status
 from _softgrade.grader.text import printable_name
 
 _OUTCOMES = {
@@ -58,15 +58,19 @@ def cause_lines(cause: Cause, width: int) -> Iterator[Text]:
     label = f"error[{cause.id}]"
     first, *rest = textwrap.wrap(f"{label}: {cause.title}", width, subsequent_indent="    ")
     yield Text.assemble((label, "bold red"), ("\n".join([first[len(label) :], *rest]), "bold"))
-    for row in evidence(cause.failure, width - 4):
-        labelled = row.role != "input" and bool(cause.input)
+    yield from evidence_lines(cause.failure, width)
+    for kind, note in notes(cause):
+        yield _remark(kind, "\n          ".join(textwrap.wrap(note, max(width - 10, 20))))
+
+
+def evidence_lines(failure: Failure, width: int) -> Iterator[Text]:
+    for row in evidence(failure, width - 4):
+        labelled = row.role != "input" and bool(failure.input)
         prefix = f"{row.label:>8}  " if labelled else ""
         room = max(width - 4 - len(prefix), 20)
         for start in range(0, len(row.text) or 1, room):
             text = row.text[start : start + room], _ROLES.get(row.role, "")
             yield Text.assemble(("  | ", _GUTTER), " " * len(prefix) if start else prefix, text)
-    for kind, note in notes(cause):
-        yield _remark(kind, "\n          ".join(textwrap.wrap(note, max(width - 10, 20))))
 
 
 def _remark(kind: str, text: str) -> Text:

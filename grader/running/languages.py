@@ -36,6 +36,7 @@ class Language(NamedTuple):
     extra_sources: Mapping[str, str] = {}
     environment: Mapping[str, str] = {}
     debian_packages: Words = ()
+    libraries: Words = ()  # For pip, wherever we set up the machine that students' code runs on.
 
 
 # A pipe makes C's standard output fully buffered, so a crash or a hang would swallow answers
@@ -75,7 +76,8 @@ PYTHON = Language(
         "PYTHONSAFEPATH": "",
         "PYTHONUSERBASE": site.getuserbase(),  # A sandbox has another home.
     },
-    debian_packages=("python3", "python3-venv"),
+    debian_packages=("python3",),
+    libraries=("numpy", "scipy"),
 )
 C = Language(
     name="c",

@@ -14,6 +14,7 @@ from _softgrade.grader.running import system
 from _softgrade.grader.running.access import Access, is_public
 from _softgrade.grader.running.limits import MEGABYTE, Limits
 from _softgrade.grader.running.supervisor import Launch, supervise
+from _softgrade.grader.text import unknown
 
 Backend = Callable[[Launch, Access, Limits], AbstractContextManager[Launch]]
 
@@ -122,6 +123,8 @@ def choose_backend(wanted: str) -> str:
     """`wanted`, or for `auto` the strongest backend, provided that it really works here."""
     if wanted == "off":
         return wanted
+    if wanted not in ("auto", *BACKENDS):
+        raise GraderError(unknown("sandbox", wanted, ("auto", *BACKENDS)))
     obstacles = []
     for backend in [wanted] if wanted != "auto" else list(BACKENDS)[:-1]:
         if not (obstacle := _obstacle(backend)):

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial
 from itertools import islice
 from pathlib import Path, PurePosixPath
 from typing import IO, NamedTuple
@@ -46,7 +45,7 @@ def walk(path: Path, name: PurePosixPath | None = None) -> Iterator[Member]:
     if path.is_symlink() or not (path.is_dir() or path.is_file()):
         yield Member(name)
     elif path.is_file():
-        yield Member(name, path.stat().st_size, partial(path.open, "rb"))
+        yield Member(name, path.stat().st_size, lambda: path.open("rb"))
     elif len(name.parts) > MAX_DEPTH:
         yield Member(name, is_folder=True)  # For `collect` to refuse.
     elif not (name.parts and (path / "pyvenv.cfg").exists()):

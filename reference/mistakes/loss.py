@@ -82,7 +82,9 @@ EPSILON_GUARD = Mistake(
     ),
     Fitted(
         "clips the probability to {0} .. 1 - {0} before the log",
-        lambda epsilon: Recipe(log_of=lambda do, p: min(max(p, epsilon), 1 - epsilon)),
+        lambda epsilon: Recipe(
+            log_of=lambda do, p: min(max(p, epsilon), 1 - epsilon), guards_once=True
+        ),
         LOGARITHMS,
         Ruler.TINY,
         (1e-4,),
@@ -129,7 +131,7 @@ AVERAGED = Mistake(
 
 BINARY_LOSS = Mistake(
     "binary-loss",
-    Variant("adds -ln(1 - p) for each other class", Recipe(complement=lambda p: 1 - p), (LOSS,)),
+    Variant("adds -ln(1 - p) for each other class", Recipe(binary=True), (LOSS,)),
     title="the loss also charges for the other classes",
     why="the (1 - y)·ln(1 - p) terms belong to independent yes-or-no outputs, not to softmax",
     nudge="how many of the probabilities appear in the definition of LOSS?",

@@ -15,13 +15,14 @@ ROUGHLY = 0.03
 
 
 def matches(prediction: Prediction, answer: Answer) -> bool:
-    if answer is None:
+    if answer is None or prediction.undefined:
         return prediction.breaks_down
     if len(answer) != len(prediction.values):
         return False
     recipe = prediction.recipe
     # A model of printing has to give the very digits. Otherwise they have been rounded.
-    slack = 1e-11 if recipe.show else 10.0**-prediction.decimals / 2 + 1e-11
+    units = recipe.leeway + (0 if recipe.show else 0.5)
+    slack = units * 10.0**-prediction.decimals + 1e-11
     if recipe.narrow is to_float32:
         slack += 4e-6  # The order of float32 operations is not modelled.
     for got, predicted in zip(answer, prediction.values):
@@ -33,7 +34,7 @@ def matches(prediction: Prediction, answer: Answer) -> bool:
 
 
 def roughly_matches(prediction: Prediction, answer: Answer) -> bool:
-    if answer is None or prediction.erratic:
+    if answer is None or prediction.erratic or prediction.undefined:
         return matches(prediction, answer)
     return len(answer) == len(prediction.values) and all(
         math.isclose(got, predicted, rel_tol=1e-6, abs_tol=ROUGHLY)

@@ -26,8 +26,9 @@ class Prediction(Arithmetic):
         super().__init__(recipe.narrow, decimals)
         self.recipe, self.question, self.edits = recipe, question, edits
         self.asked = question  # What the script asked, which memory may have distorted.
-        self.erratic = False
         self.logits = [recipe.read(logit) for logit in question.logits]
+        self.erratic = math.inf in map(abs, self.logits)
+        self.undefined = False  # An index is out of range, so anything may happen.
         if recipe.clip:
             low, high = recipe.clip
             self.logits = [min(max(logit, low), high) for logit in self.logits]
@@ -45,7 +46,8 @@ class Prediction(Arithmetic):
     @property
     def breaks_down(self) -> bool:
         """Whether some language shows an exception, nan or inf here."""
-        return self.may_raise or self.erratic or not all(map(math.isfinite, self.values))
+        unpredictable = self.may_raise or self.erratic or self.undefined
+        return unpredictable or not all(map(math.isfinite, self.values))
 
     @property
     def shifted_logits(self) -> list[float]:
@@ -75,7 +77,7 @@ class Prediction(Arithmetic):
     @cached_property
     def label(self) -> int:
         label = self.question.label + self.recipe.label_step
-        self.erratic |= not 0 <= label < len(self.logits)  # Each language has its own reaction.
+        self.undefined = not 0 <= label < len(self.logits)
         return label % len(self.logits)
 
     def _answer(self) -> list[float]:
@@ -104,6 +106,11 @@ class Prediction(Arithmetic):
     def _guarded(self, p: float) -> float:
         return self.recipe.log_of(self, p) if self.recipe.log_of else p
 
+    def _guarded_rest(self, p: float) -> float:
+        if self.recipe.guards_once:
+            return 1 - self.narrow(self._guarded(p))
+        return self._guarded(1 - p)
+
     def _log_probability(self, index: int) -> float:
         recipe, logit = self.recipe, self.logits[index]
         if recipe.log_of or self.edits:
@@ -120,10 +127,10 @@ class Prediction(Arithmetic):
         for index in others:
             if recipe.logs_every_class:
                 loss -= 0 * self._log_probability(index)
-            if recipe.complement:
-                rest = recipe.complement(self.probabilities[index])
-                self.erratic |= not self._guarded(rest) > 1e-11  # Mostly rounding error by then.
-                loss -= self.log(self._guarded(rest))
+            if recipe.binary:
+                rest = self._guarded_rest(self.probabilities[index])
+                self.erratic |= 0 < 1 - self.probabilities[index] < 1e-11  # Mostly rounding error.
+                loss -= self.log(rest)
         return loss
 
     def _gradient(self, outputs: Sequence[float], targets: Sequence[float]) -> list[float]:
@@ -146,8 +153,8 @@ class Prediction(Arithmetic):
             return sum(max(x, 0) + self.log(1 + self.exp(-abs(x))) for x in against)
         total = 0.0
         for s, y in zip(self._sigmoids(), targets):
-            likely, unlikely = (s, 1 - s) if y else (1 - s, s)
-            total -= self.log(self._guarded(likely))
+            no, yes = self._guarded_rest(s), self._guarded(s)
+            total -= self.log(yes if y else no)
             if recipe.logs_every_class:
-                total -= 0 * self.log(self._guarded(unlikely))
+                total -= 0 * self.log(no if y else yes)
         return total

@@ -85,12 +85,13 @@ class Recipe(NamedTuple):
 
     # Loss
     log_of: Callable[[Arithmetic, float], float] | None = None  # None: works from the logits.
+    guards_once: bool = False  # Takes 1 - p from the guarded p, and does not guard that again.
     logs_every_class: bool = False
     lesson_form: bool = False  # Holds m + L in one float.
     shifts_restored: int = 1
     softplus: Callable[[Arithmetic, float, float], float] | None = None  # Of a logit and target.
     softmax_twice: bool = False
-    complement: Callable[[float], float] | None = None  # Also charges -ln of this, of each other p.
+    binary: bool = False
     sign: int = 1
     log_base: float = math.e
     averaged: bool = False
@@ -109,6 +110,9 @@ class Recipe(NamedTuple):
     caches_label: bool = True
     overwrites_logits_with: str = ""  # An attribute of the prediction.
     edits_last_until: frozenset[Command] = frozenset()  # GRAD's, to the probabilities.
+
+    # In units of the last decimal: how far a constant read off one answer may miss another.
+    leeway: float = 0.0
 
     # Process
     raises: bool = False  # Where IEEE arithmetic would carry on.

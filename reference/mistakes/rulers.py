@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from _softgrade.reference.mistakes.matching import matches
 from _softgrade.reference.mistakes.prediction import Prediction
@@ -44,9 +45,10 @@ def from_answer(
         while high - low > 1e-6:
             middle = (low + high) / 2
             low, high = (low, middle) if overshoots(middle) == at_high else (middle, high)
-    for value in _roundings(constant(low)):
+    for digits, value in enumerate(_roundings(constant(low)), start=1):
         if value and not (guess := predict(value)).erratic and matches(guess, answer):
-            return way.at(value)
+            variant = way.at(value)  # Two digits were typed. More are an estimate.
+            return replace(variant, recipe=variant.recipe._replace(leeway=digits > 2))
     return None
 
 
@@ -54,7 +56,8 @@ def from_edge(way: Fitted, edge: float) -> Iterator[Variant]:
     """`way` at each constant that would make answers turn wrong as the logits pass `edge`."""
     estimates: list[tuple[float, float]] = []  # Each with its uncertainty.
     if way.ruler is Ruler.BOUND:
-        estimates = [(edge if edge > 0 else 1 - edge, 0.4)]  # Going down, the lower logit is first.
+        # Going down, the lower logit meets the bound first. It shows a little beyond it.
+        estimates = [((edge if edge > 0 else 1 - edge) - 0.17, 0.3)]
     elif way.ruler is Ruler.SHIFT and edge > 0:
         estimates = [(edge - limit, 1.0) for limit in _OVERFLOWS_AT]
     elif way.ruler is Ruler.START and edge < 0:

@@ -1,0 +1,30 @@
+"""`softgrade init`"""
+
+from argparse import Namespace
+
+from _softgrade.grader.config import FILE_NAME, Config, load_config
+from _softgrade.grader.course.repository import install_source, repository_files
+from _softgrade.grader.running.languages import LANGUAGES
+
+
+def run(options: Namespace) -> int:
+    folder, source = options.folder, install_source(options.source)
+    # A config that is there already is kept, so the starter and the task have to follow it.
+    config = load_config(folder / FILE_NAME) if (folder / FILE_NAME).exists() else Config()
+    files = repository_files(
+        LANGUAGES[options.language], config.adjusted(extras=options.extras), source
+    )
+    for name, content in files.items():
+        path = folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with path.open("xb") as file:
+                file.write(content.encode())
+            print(f"wrote  {path}")
+        except FileExistsError:
+            print(f"kept   {path} (it exists already)")
+    print(f"\nThe task text and the CI files install softgrade from\n  {source}")
+    if "file://" in source:
+        print("warning: only this machine can reach that. For students, pass --source URL.")
+    print(f"\nNext: cd {folder} && softgrade check")
+    return 0

@@ -1,0 +1,79 @@
+"""`softgrade check --watch`"""
+
+import sys
+from argparse import Namespace
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+import watchfiles
+from rich.text import Text
+
+from _softgrade.grader.cli.main import PASSED
+from _softgrade.grader.config import FILE_NAME
+from _softgrade.grader.errors import GraderError
+from _softgrade.grader.reports.formats import FORMATS
+from _softgrade.grader.reports.terminal import console
+from _softgrade.grader.result import Outcome, Result
+from _softgrade.grader.submission.files import is_debris
+
+_QUIET_MILLISECONDS = 100
+
+
+def watch(options: Namespace, check: Callable[[Namespace], Result]) -> int:
+    if not options.path.exists():
+        raise GraderError(f"{options.path}: no such file or folder")
+    reports = [vars(options)[format] for format in FORMATS]
+    out = console(sys.stderr if "-" in reports else sys.stdout)
+    last_verdict: Result | None = None
+    with suppress(KeyboardInterrupt):
+        for _ in _saves(options, {Path(report).resolve() for report in reports if report}):
+            out.clear()
+            result = check(options)
+            if last_verdict and result.checks:
+                out.print(Text("\n").join(_changes(last_verdict, result)))
+            last_verdict = result if result.checks else last_verdict
+            out.print("Watching for changes. Press Ctrl-C to stop.", style="dim")
+    return PASSED
+
+
+def _saves(options: Namespace, ignored: set[Path]) -> Iterator[None]:
+    """Yields once the watcher is listening, so that no save is missed, and then on each one."""
+    path, config = options.path.resolve(), (options.config or Path(FILE_NAME)).resolve()
+    folder = path if path.is_dir() else path.parent  # Editors replace a file when they save it.
+
+    def matters(change: watchfiles.Change, name: str) -> bool:
+        changed = Path(name)
+        if not changed.is_relative_to(folder) or changed == config:
+            return changed == config
+        hidden = any(map(is_debris, changed.relative_to(folder).parts))
+        # A command runs in the folder itself, where its own output must not set off another run.
+        is_input = options.cmd is None or changed.suffix not in (".log", ".txt", ".out", ".tmp")
+        return is_input and not (
+            hidden or changed in ignored or changed.is_dir() or name.endswith("~")
+        )
+
+    events = watchfiles.watch(
+        *{folder, *([config] if config.exists() else [])},
+        watch_filter=matters,
+        rust_timeout=_QUIET_MILLISECONDS,
+        yield_on_timeout=True,
+        ignore_permission_denied=True,
+    )
+    for number, changes in enumerate(events):
+        if changes or not number:
+            yield
+
+
+def _changes(before: Result, after: Result) -> Iterator[Text]:
+    was, now = (
+        {check.id: check.outcome is Outcome.PASSED for check in result.checks}
+        for result in (before, after)
+    )
+    fixed = [id for id, passes in now.items() if passes and was.get(id) is False]
+    broke = [id for id, passes in now.items() if not passes and was.get(id)]
+    for label, style, ids in (("Fixed: ", "bold green", fixed), ("Broke: ", "bold red", broke)):
+        if ids:
+            yield Text.assemble((label, style), ", ".join(ids))
+    if not fixed and not broke:
+        yield Text("No check changed.", "dim")

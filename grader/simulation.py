@@ -1,0 +1,31 @@
+"""Judging a model in place of a process, by the very rules that judge a student."""
+
+from collections.abc import Callable
+
+from _softgrade.cases.suite import Suite
+from _softgrade.grader.judging.judge import Verdict, judge
+from _softgrade.grader.judging.trial import Examiner
+from _softgrade.grader.running.limits import Run
+from _softgrade.reference.methods import Method
+from _softgrade.reference.mistakes.model import Model, perform
+from _softgrade.reference.protocol import Script, format_answer, questions
+
+
+def examine_model(model: Model, decimals: int) -> Examiner:
+    return _examiner(lambda script: Run(*perform(model, script, decimals)), decimals)
+
+
+def judge_model(model: Model, suite: Suite) -> Verdict:
+    return judge(suite, examine_model(model, suite.decimals))
+
+
+def judge_method(method: Method, suite: Suite) -> Verdict:
+    def run(script: Script) -> Run:
+        answers = map(method.solve, questions(script))
+        return Run("".join(f"{format_answer(answer, suite.decimals)}\n" for answer in answers))
+
+    return judge(suite, _examiner(run, suite.decimals))
+
+
+def _examiner(run: Callable[[Script], Run], decimals: int) -> Examiner:
+    return Examiner(lambda scripts: list(map(run, scripts)), decimals)

@@ -1,0 +1,1 @@
+long double log_sum_exp(const double *z, int n);

@@ -1,0 +1,64 @@
+"""The corpus of real programs, as the tests and the benchmarks use it."""
+
+import tomllib
+from itertools import combinations
+from pathlib import Path
+from typing import NamedTuple
+
+CORPUS = Path(__file__).parent / "corpus"
+SOUND = sorted((CORPUS / "sound").iterdir())
+PLAIN = CORPUS / "sound" / "plain.py"
+HOMEWORK = sorted((CORPUS / "faulty").glob("*/*"))
+
+
+class Planted(NamedTuple):
+    """A sound program with mistakes planted in it."""
+
+    name: str
+    file: str
+    source: str
+    mistakes: frozenset
+    extras: tuple
+    edits: tuple
+
+    def write(self, folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / self.file).write_text(self.source, encoding="utf-8")
+        return folder / self.file
+
+
+def edited(source, edits):
+    """`source` after the replacements, or None if one of them has nothing to replace."""
+    for old, new in zip(edits[::2], edits[1::2]):
+        if old not in source:
+            return None
+        source = source.replace(old, new, 1)
+    return source
+
+
+def _singles():
+    for path in sorted((CORPUS / "faulty").glob("*.toml")):
+        tables = tomllib.loads(path.read_text(encoding="utf-8"))
+        file, extras = tables.pop("program"), tuple(tables.pop("extras", ()))
+        sound = (CORPUS / "sound" / file).read_text(encoding="utf-8")
+        for mistake, entries in tables.items():
+            for name, edits in entries.items():
+                source = edited(sound, edits)
+                assert source, f"{path.name}: {mistake}.{name} no longer applies"
+                ids = frozenset({mistake} - {"outside"})
+                yield Planted(f"{path.stem}.{mistake}.{name}", file, source, ids, extras, (*edits,))
+
+
+PLANTED = {each.name: each for each in _singles()}
+SINGLES = [each for each in PLANTED.values() if each.mistakes]
+OUTSIDE = [each for each in PLANTED.values() if not each.mistakes]
+
+
+def pairs():
+    """Every two different mistakes that can be planted in one program, in either order."""
+    for a, b in combinations(SINGLES, 2):
+        if a.file == b.file and a.mistakes != b.mistakes:
+            source = edited(a.source, b.edits)
+            if source and source == edited(b.source, a.edits):
+                name = f"{a.name}+{b.name.partition('.')[2]}"
+                yield a._replace(name=name, source=source, mistakes=a.mistakes | b.mistakes), a, b
