@@ -40,6 +40,8 @@ _EXTREME: list[Input] = [
     ([0, 0, 1000], 0),
     ([0, 1500], 0),
     ([0, -1000], 0),
+    ([-1000, 0], 1),
+    ([-1000, 0, 0], 2),
     ([0, 0, -1000], 2),
     ([-1000, -1001], 1),
     ([-2e9, -2e9], 0),
@@ -48,19 +50,22 @@ _EXTREME: list[Input] = [
     ([1500, 1499, -3000], 1),
     ([-1e30], 0),
     ([1e8 + 1, 1e8], 1),
+    ([-1e8, -1e8 - 1], 1),
+    ([-1500, -1500], 1),
     ([-1e300], 0),
     ([1e300], 0),
 ]
 # Inside the range of exp, so that they rarely end a shared run.
 _WIDE: list[Input] = [
     *(([0, -gap], 1) for gap in (10, 24, 40, 56, 72, 300)),
-    *(([-depth, -depth], 1) for depth in (12, 24, 36, 48, 700)),
+    *(([-gap, 0], 1) for gap in (10, 24, 40, 300)),
+    *(([-depth, -depth], 1) for depth in (12, 24, 36, 48, 150, 400, 700)),
     ([0, 0, -30], 2),
     ([0, 0, -600], 2),
     ([0, -123.4567], 1),
     ([12, 0], 0),
-    ([12, 13], 1),
-    ([60, 61], 1),
+    *(([top - 1, top], 1) for top in (13, 61, 150, 400)),
+    ([0, 150], 0),
     ([700, 699], 1),
     ([0, 700], 1),
     ([0, 720], 1),
@@ -106,16 +111,16 @@ def state_probes(queries: Sequence[Command]) -> list[Script]:
 
     def sequence(query: Command, *logits: Sequence[float]) -> Script:
         first, *later = (line(LOGITS, z) for z in logits)
-        return ask(query, first) + tuple(each for z in later for each in (z, Line(query)))
+        return ask(query, first, 1) + tuple(each for z in later for each in (z, Line(query)))
 
     def relabelled(query: Command) -> Script:
-        return ask(query, plain) + ask(query, plain, 1)[1:]
+        return ask(query, plain, 1) + ask(query, plain, 2)[1:]
 
     def followed(first: Command, second: Command) -> Script:
-        setters = dict.fromkeys(ask(first, plain)[:-1] + ask(second, plain)[:-1])
+        setters = dict.fromkeys(ask(first, plain, 1)[:-1] + ask(second, plain, 1)[:-1])
         return *setters, Line(first), Line(second)
 
-    plain = line(LOGITS, [1, 0])
+    plain = line(LOGITS, [0, 1, 2])
     moves = [
         ([1, 0], [0, 1]),
         ([1000, 1000], [0, 0]),

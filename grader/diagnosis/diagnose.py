@@ -59,7 +59,7 @@ class _Diagnosis:
         understood = any(trial.questions[0].query in self.model for trial in noisy)
         noisy = noisy if noise and (noise.is_certain or understood) else []
         unclean = [t for t in trials if not t.fault] + repeating
-        unclean += (t for t in self.examiner.trials.values() if _is_small_and_unclean(t))
+        unclean += filter(self._answers_and_ends_badly, trials)
         found = [
             *self._numerical_findings(),
             *self._process_finding(UNIMPLEMENTED, unwritten),
@@ -76,6 +76,14 @@ class _Diagnosis:
             witness = min(trials, key=lambda trial: max(len(q.logits) for q in trial.questions) > 3)
             named = tuple(queries) if mistake is UNIMPLEMENTED else ()
             yield Finding(mistake.variants[0], witness, checks, named)
+
+    def _answers_and_ends_badly(self, trial: Trial) -> bool:
+        """Wrong or noisy answers keep the check for a clean exit from ever seeing the end."""
+        if not trial.ends_badly or trial.hit_a_limit or len(trial.questions) > 1:
+            return False
+        seen = self.lab.read(trial)
+        is_answer = seen.question.query in self.model and seen.fits(self.model, self.lab.decimals)
+        return seen.answer is not None and is_answer
 
     def _fit(self, unwritten: set[Command]) -> None:
         checks = self.suite.checks.values()
@@ -104,7 +112,8 @@ class _Diagnosis:
                 self.certain |= _mistakes(self.model) - forgetful
 
     def _fit_query(self, query: Command) -> None:
-        known = dict.fromkeys(variant for own in self.model.values() for variant in own)
+        variants = (variant for own in self.model.values() for variant in own)
+        known = dict.fromkeys(variant for variant in variants if variant.mistake in self.certain)
         fits, observations = explain(query, known, self.lab)
         if fits:
             self.model = {**self.model, query: fits[0]}
@@ -165,10 +174,3 @@ class _Diagnosis:
 
 def _mistakes(model: Model) -> set[str]:
     return {variant.mistake for own in model.values() for variant in own}
-
-
-def _is_small_and_unclean(trial: Trial) -> bool:
-    """Every query was answered, rightly or not, and then the program crashed or hung."""
-    answered = len(trial.lines) == len(trial.questions) and all(trial.answers)
-    small = len(trial.script) <= 3 and len(trial.questions[0].logits) <= _MAX_LOGITS_SHOWN
-    return answered and small and trial.ends_badly and not trial.hit_a_limit

@@ -9,13 +9,12 @@ from _softgrade.reference.mistakes.catalogue import MISTAKES
 from _softgrade.reference.mistakes.model import Model, extend, simulate
 from _softgrade.reference.mistakes.state import SHIFTS_IN_PLACE
 from _softgrade.reference.mistakes.variant import MULTILABEL, SOFTMAXES, Stage, Variant
-from _softgrade.reference.protocol import CORE_QUERIES, Command, Script
+from _softgrade.reference.protocol import CORE_QUERIES, Command, Script, questions
 
 _VARIANTS = [
     *(v for mistake in MISTAKES.values() for v in mistake.variants if v.stage is Stage.STATE),
     SHIFTS_IN_PLACE,
 ]
-_MOST_AT_ONCE = 4
 
 
 def depends_on_company(queries: Sequence[Command], lab: Lab) -> bool:
@@ -36,20 +35,37 @@ def explain_memory(model: Model, lab: Lab) -> tuple[Model, list[Observation]]:
     if not safe or (lab.can_share_runs and not _misses(model, lab.together(safe), lab.decimals)):
         return model, []
     observations = lab.alone(probes)
-
-    # Add whichever variant explains the most of what is left, for as long as one helps.
-    fitted, missed = model, _misses(model, observations, lab.decimals)
-    for _ in range(_MOST_AT_ONCE):
-        best, fewest = fitted, missed
-        for candidate in _extensions(fitted):
-            if any(seen.fits(candidate, lab.decimals) for seen in missed[:1] + missed[-1:]):
-                left = _misses(candidate, observations, lab.decimals)
-                if len(left) < len(fewest):
-                    best, fewest = candidate, left
-        if best is fitted or not fewest:
-            return (model, []) if fewest else (best, observations)
-        fitted, missed = best, fewest
+    if fitted := _with_memory(model, observations, lab.decimals):
+        return fitted, observations
+    # The other mistakes may have been fitted in a form that only memory tells from the true one.
+    if fitted := _with_memory(dict.fromkeys(model, ()), observations, lab.decimals):
+        return {query: model[query] + fitted[query] for query in model}, observations
+    # Or they tangle with the memory in one query, and leave it plain in the next.
+    for query, variants in model.items():
+        own = [
+            seen for seen in observations if {q.query for q in questions(seen.script)} == {query}
+        ]
+        fitted = _with_memory({query: variants}, own, lab.decimals)
+        if fitted and fitted[query] != variants:
+            return {**model, **fitted}, own
     return model, []
+
+
+def _with_memory(model: Model, observations: Sequence[Observation], decimals: int) -> Model | None:
+    """Add whichever variant explains the most of what is left, until nothing is."""
+    missed = _misses(model, observations, decimals)
+    while missed:
+        helpful = (
+            m
+            for m in _extensions(model)
+            if missed[0].fits(m, decimals) or missed[-1].fits(m, decimals)
+        )
+        outcomes = ((_misses(each, observations, decimals), each) for each in helpful)
+        left, model = min(outcomes, key=lambda outcome: len(outcome[0]), default=(missed, model))
+        if len(left) >= len(missed):
+            return None
+        missed = left
+    return model
 
 
 def _breaks(model: Model, probe: Script, decimals: int) -> bool:

@@ -6,7 +6,7 @@ the many subtler variants are only tried with those that survive.
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cache
-from itertools import combinations
+from itertools import chain, combinations, product
 
 from _softgrade.cases.probes import mild_probes
 from _softgrade.grader.diagnosis.lab import Observation
@@ -15,9 +15,15 @@ from _softgrade.reference.mistakes.loss import LOSS_ALONGSIDE
 from _softgrade.reference.mistakes.matching import matches, roughly_matches
 from _softgrade.reference.mistakes.prediction import Prediction
 from _softgrade.reference.mistakes.recipe import Recipe
-from _softgrade.reference.mistakes.rulers import from_answer
-from _softgrade.reference.mistakes.shift import NO_SHIFT, PADDED_DENOMINATOR
-from _softgrade.reference.mistakes.variant import Fitted, Ruler, Stage, Variant, combine
+from _softgrade.reference.mistakes.rulers import LOG_RANGES, from_answer
+from _softgrade.reference.mistakes.shift import (
+    MAX_INITIAL_VALUE,
+    MISPLACED_SHIFT,
+    NO_SHIFT,
+    PADDED_DENOMINATOR,
+    WRONG_SHIFT,
+)
+from _softgrade.reference.mistakes.variant import Fitted, Stage, Variant, combine
 from _softgrade.reference.protocol import Command, questions
 from _softgrade.reference.solution import solve
 
@@ -53,7 +59,12 @@ class Search:
 
         gross, _ = _catalogued(self.query, self.decimals)
         by_size = (filter(agrees, _compatible(gross, size)) for size in range(_MOST_AT_ONCE + 1))
-        return next(filter(None, map(list, by_size)), [])
+        # A shift that does not cancel shows which shift it is, even on mild logits.
+        shifts = (
+            variant for mistake in (WRONG_SHIFT, MAX_INITIAL_VALUE) for variant in mistake.variants
+        )
+        misplaced = (fit for fit in product(MISPLACED_SHIFT.variants, shifts) if fit[0] in gross)
+        return next(filter(None, map(list, chain(by_size, [filter(agrees, misplaced)]))), [])
 
     def fits(self) -> list[Fit]:
         """All the fits with the fewest variants and, of those, the fewest new mistakes."""
@@ -90,7 +101,7 @@ class Search:
         small = [
             variant
             for way in FITTED
-            if way.ruler in (Ruler.TINY, Ruler.FLOOR)
+            if way.ruler in LOG_RANGES
             for given in dict.fromkeys([formula, (*formula, *inherited)])
             for variant in self._measure(way, given)
         ]

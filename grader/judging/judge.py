@@ -189,13 +189,14 @@ class _Judge:
                     return
 
     def _judge_exit(self) -> None:
-        answered = (trial for trial in self.examiner.trials.values() if not trial.fault)
-        unclean = [trial for trial in answered if trial.ends_badly]
+        trials = self.examiner.trials.values()
+        unclean = [t for t in trials if t.ends_badly and len(t.lines) == len(t.questions)]
         for case in self.suite.cases:
             if unclean and self._role(case) is Role.CLEAN_EXIT and case.check not in self.skipped:
                 own = self._trial([case])
-                trial = own if own.ends_badly else min(unclean, key=lambda each: len(each.script))
-                self.failed[case.check] = Evidence(trial, case, seeded=trial is not own)
+                witnesses = [t for t in (own, *unclean) if t.ends_badly and not t.fault]
+                for trial in witnesses[:1]:
+                    self.failed[case.check] = Evidence(trial, case, seeded=trial is not own)
 
 
 def _first_of_each(cases: Iterable[Case]) -> list[Case]:

@@ -131,7 +131,10 @@ AVERAGED = Mistake(
 
 BINARY_LOSS = Mistake(
     "binary-loss",
-    Variant("adds -ln(1 - p) for each other class", Recipe(binary=True), (LOSS,)),
+    Variant("adds -ln(1 - p) for each other class", Recipe(complement="guarded"), (LOSS,)),
+    Variant(
+        "adds an unguarded -ln(1 - p) for each other class", Recipe(complement="plain"), (LOSS,)
+    ),
     title="the loss also charges for the other classes",
     why="the (1 - y)·ln(1 - p) terms belong to independent yes-or-no outputs, not to softmax",
     nudge="how many of the probabilities appear in the definition of LOSS?",

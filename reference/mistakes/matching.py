@@ -23,12 +23,11 @@ def matches(prediction: Prediction, answer: Answer) -> bool:
     # A model of printing has to give the very digits. Otherwise they have been rounded.
     units = recipe.leeway + (0 if recipe.show else 0.5)
     slack = units * 10.0**-prediction.decimals + 1e-11
-    if recipe.narrow is to_float32:
-        slack += 4e-6  # The order of float32 operations is not modelled.
+    # Neither the order of float32 operations is modelled, nor which of them are really float64.
+    slack += 4e-6 if to_float32 in (recipe.read, recipe.narrow) else 0
+    relative_slack = 1.2e-7 if recipe.read is to_float32 else 1e-12
     for got, predicted in zip(answer, prediction.values):
-        is_close = abs(got - predicted) <= slack + 1e-13 * abs(got)
-        # A float32 may be printed with no more digits than identify it.
-        if not (is_close or (recipe.narrow is to_float32 and to_float32(got) == predicted)):
+        if not abs(got - predicted) <= slack + relative_slack * abs(got):
             return prediction.erratic and _is_wrong(prediction, answer)
     return True
 

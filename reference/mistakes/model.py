@@ -39,7 +39,7 @@ def simulate(model: Model, script: Script, decimals: int) -> Iterator[Prediction
     history: list[tuple[float, ...]] = []  # Every LOGITS line so far.
     overwritten: tuple[float, ...] = ()
     cached: dict[Command, Question] = {}
-    edits: list[int] = []
+    edited: list[float] | None = None  # The stored probabilities, once GRAD has been at them.
     for command, _, values in script:
         if command is LOGITS:
             history.append(values)
@@ -49,7 +49,7 @@ def simulate(model: Model, script: Script, decimals: int) -> Iterator[Prediction
                 query: old for query, old in cached.items() if command in recipes[query].deaf_to
             }
             if GRAD in recipes and command in recipes[GRAD].edits_last_until:
-                edits = []
+                edited = None
             continue
         question = true_question = next(asked)
         recipe = recipes.get(command, SOUND)
@@ -58,14 +58,14 @@ def simulate(model: Model, script: Script, decimals: int) -> Iterator[Prediction
         if recipe.deaf_to:
             old = cached.setdefault(command, question)
             question = old if recipe.caches_label else old._replace(label=question.label)
-        shift = recipe.recall([recipe.shift(z) for z in history]) if recipe.recall else None
-        seen_edits = tuple(edits) if recipe.edits_last_until else ()
-        prediction = Prediction(recipe, question, decimals, shift, seen_edits)
+        shift = recipe.recall and recipe.recall([recipe.shift(recipe.as_read(z)) for z in history])
+        stored = edited if recipe.edits_last_until else None
+        prediction = Prediction(recipe, question, decimals, shift, stored)
         prediction.asked = true_question
         if recipe.overwrites_logits_with:
             overwritten = tuple(getattr(prediction, recipe.overwrites_logits_with))
         if recipe.edits_last_until and command is GRAD:
-            edits.append(prediction.label)
+            edited = prediction.unprinted
         yield prediction
 
 

@@ -1,9 +1,17 @@
 """Mistakes in printing, and in the process around the mathematics."""
 
 import math
+from collections.abc import Callable
 
 from _softgrade.reference.mistakes.recipe import Recipe
 from _softgrade.reference.mistakes.variant import EVERY_QUERY, Mistake, Variant
+
+
+def _rounds(does: str, to_whole: Callable[[float], int]) -> Variant:
+    def show(x: float, decimals: int) -> float:
+        return to_whole(x * 10.0**decimals) / 10.0**decimals if abs(x) < 2**53 else x
+
+    return Variant(does, Recipe(show=show), EVERY_QUERY)
 
 
 def _prints_fewer(missing: int) -> Variant:
@@ -18,16 +26,8 @@ def _prints_significant(digits: int) -> Variant:
 
 TRUNCATED_OUTPUT = Mistake(
     "truncated-output",
-    Variant(
-        "cuts the decimals off",
-        Recipe(show=lambda x, decimals: math.trunc(x * 10.0**decimals) / 10.0**decimals),
-        EVERY_QUERY,
-    ),
-    Variant(
-        "always rounds down",
-        Recipe(show=lambda x, decimals: math.floor(x * 10.0**decimals) / 10.0**decimals),
-        EVERY_QUERY,
-    ),
+    _rounds("cuts the decimals off", math.trunc),
+    _rounds("always rounds down", math.floor),
     *map(_prints_fewer, (1, 2, 3)),
     *map(_prints_significant, (4, 5, 6)),
     title="digits are lost in printing",

@@ -11,8 +11,8 @@ from _softgrade.reference.protocol import Command, Question
 class Prediction(Arithmetic):
     """`values` is the answer. `erratic` says that only its wrongness can be predicted.
 
-    A program with memory passes the `shift` that it recalls, and the `edits`: the labels at
-    which an earlier GRAD took 1 from the probabilities.
+    A program with memory passes the `shift` that it recalls, or the probabilities that it has
+    `stored`.
     """
 
     def __init__(
@@ -21,27 +21,25 @@ class Prediction(Arithmetic):
         question: Question,
         decimals: int,
         shift: float | None = None,
-        edits: Sequence[int] = (),
+        stored: list[float] | None = None,
     ) -> None:
         super().__init__(recipe.narrow, decimals)
-        self.recipe, self.question, self.edits = recipe, question, edits
+        self.recipe, self.question, self._stored = recipe, question, stored
         self.asked = question  # What the script asked, which memory may have distorted.
-        self.logits = [recipe.read(logit) for logit in question.logits]
+        self.logits = recipe.as_read(question.logits)
         self.erratic = math.inf in map(abs, self.logits)
         self.undefined = False  # An index is out of range, so anything may happen.
-        if recipe.clip:
-            low, high = recipe.clip
-            self.logits = [min(max(logit, low), high) for logit in self.logits]
         if recipe.softmax_twice:
-            first = Prediction(recipe._replace(softmax_twice=False), question, decimals)
+            first = Prediction(recipe._replace(softmax_twice=False), question, decimals, shift)
             self.logits, self.erratic = first.probabilities, not 0 < first.total < math.inf
+            shift = None
         self.shift = recipe.shift(self.logits) if shift is None else shift
         if recipe.least_exponent is not None:
             self.logits = [max(x, self.shift + recipe.least_exponent) for x in self.logits]
-        self.values = [0.0] * question.width if recipe.stub else self._answer()
-        if recipe.show:
-            show = recipe.show
-            self.values = [show(x, decimals) if abs(x) < 1e15 else x for x in self.values]
+        self.unprinted = [0.0] * question.width if recipe.stub else self._answer()
+        self.values = self.unprinted
+        if show := recipe.show:
+            self.values = [show(x, decimals) if math.isfinite(x) else x for x in self.unprinted]
 
     @property
     def breaks_down(self) -> bool:
@@ -69,10 +67,7 @@ class Prediction(Arithmetic):
 
     @cached_property
     def probabilities(self) -> list[float]:
-        probabilities = [self.divide(weight, self.total) for weight in self.exponentials]
-        for label in self.edits:
-            probabilities[label] -= 1
-        return probabilities
+        return self._stored or [self.divide(weight, self.total) for weight in self.exponentials]
 
     @cached_property
     def label(self) -> int:
@@ -113,7 +108,7 @@ class Prediction(Arithmetic):
 
     def _log_probability(self, index: int) -> float:
         recipe, logit = self.recipe, self.logits[index]
-        if recipe.log_of or self.edits:
+        if recipe.log_of or self._stored:
             return self.log(self._guarded(self.probabilities[index]))
         shift = self.shift * recipe.shifts_restored
         if recipe.lesson_form:
@@ -127,10 +122,10 @@ class Prediction(Arithmetic):
         for index in others:
             if recipe.logs_every_class:
                 loss -= 0 * self._log_probability(index)
-            if recipe.binary:
-                rest = self._guarded_rest(self.probabilities[index])
-                self.erratic |= 0 < 1 - self.probabilities[index] < 1e-11  # Mostly rounding error.
-                loss -= self.log(rest)
+            if recipe.complement:
+                p = self.probabilities[index]
+                self.erratic |= 0 < 1 - p < 1e-11  # Mostly rounding error.
+                loss -= self.log(1 - p if recipe.complement == "plain" else self._guarded_rest(p))
         return loss
 
     def _gradient(self, outputs: Sequence[float], targets: Sequence[float]) -> list[float]:

@@ -4,7 +4,7 @@ import math
 import struct
 from collections.abc import Callable, Sequence
 from statistics import fmean
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from _softgrade.reference.protocol import Command
 
@@ -91,7 +91,7 @@ class Recipe(NamedTuple):
     shifts_restored: int = 1
     softplus: Callable[[Arithmetic, float, float], float] | None = None  # Of a logit and target.
     softmax_twice: bool = False
-    binary: bool = False
+    complement: Literal["", "guarded", "plain"] = ""  # Charges -ln(1 - p) for the other classes.
     sign: int = 1
     log_base: float = math.e
     averaged: bool = False
@@ -119,6 +119,10 @@ class Recipe(NamedTuple):
     placeholder: bool = False
     prompt: str = ""
     exit_status: int = 0
+
+    def as_read(self, logits: Sequence[float]) -> list[float]:
+        low, high = self.clip or (-math.inf, math.inf)
+        return [low if x < low else high if x > high else x for x in map(self.read, logits)]
 
 
 STATE_FIELDS = {"recall", "deaf_to", "overwrites_logits_with", "edits_last_until"}

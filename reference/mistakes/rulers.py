@@ -9,9 +9,9 @@ from _softgrade.reference.mistakes.prediction import Prediction
 from _softgrade.reference.mistakes.variant import Fitted, Ruler, Variant, combine
 from _softgrade.reference.protocol import Question
 
-# The logarithms of the constants that are worth a try: from the least float, up to where a
-# guard would no longer be taken for small.
-_LOG_RANGE = (-744.4, -4.0)
+# The logarithms of the constants that are worth a try. A guard goes from the least float up to
+# where it would no longer be taken for small.
+LOG_RANGES = {Ruler.TINY: (-744.4, -4.0), Ruler.FLOOR: (-744.4, -4.0), Ruler.BOUND: (1.5, 12.0)}
 
 # Where exp overflows, and where its subnormal results get too coarse; in float64 and float32.
 _OVERFLOWS_AT = (709.6, 88.6)
@@ -35,16 +35,15 @@ def from_answer(
     def predict(value: float) -> Prediction:
         return Prediction(recipe._replace(**way.at(value).changes), question, decimals)
 
-    def overshoots(logarithm: float) -> bool:
-        return predict(constant(logarithm)).values[place] > answer[place]
-
-    place = min(question.label, question.width - 1)
-    low, high = _LOG_RANGE
-    at_high = overshoots(high)
-    if overshoots(low) != at_high:
-        while high - low > 1e-6:
+    low, high = LOG_RANGES[way.ruler]
+    at_low, at_high = predict(constant(low)).values, predict(constant(high)).values
+    place = max(range(len(answer)), key=lambda index: abs(at_low[index] - at_high[index]))
+    rises = at_high[place] > answer[place]
+    if (at_low[place] > answer[place]) != rises:
+        while high - low > 1e-7:
             middle = (low + high) / 2
-            low, high = (low, middle) if overshoots(middle) == at_high else (middle, high)
+            overshoots = predict(constant(middle)).values[place] > answer[place]
+            low, high = (low, middle) if overshoots == rises else (middle, high)
     for digits, value in enumerate(_roundings(constant(low)), start=1):
         if value and not (guess := predict(value)).erratic and matches(guess, answer):
             variant = way.at(value)  # Two digits were typed. More are an estimate.

@@ -71,16 +71,16 @@ MUTATES_STATE = Mistake(
     _overwrites("their exponentials", "exponentials"),
     Variant(
         "overwrites the logits with the gradient",
-        Recipe(overwrites_logits_with="values"),
+        Recipe(overwrites_logits_with="unprinted"),
         (GRAD, BCEGRAD),
     ),
     Variant(
-        "takes GRAD's 1 from its stored probabilities",
+        "turns its stored probabilities into the gradient",
         Recipe(edits_last_until=frozenset({LOGITS})),
         CORE_QUERIES,
     ),
     Variant(
-        "takes GRAD's 1 from probabilities that it stores until the next setter",
+        "turns its stored probabilities into the gradient, until the next setter",
         Recipe(edits_last_until=frozenset({LOGITS, LABEL})),
         CORE_QUERIES,
     ),

@@ -68,8 +68,8 @@ class Ruler(Enum):
 
     TINY = auto()  # From the answer where a probability or a total all but vanishes.
     FLOOR = auto()  # Likewise, for the logarithm of such a constant.
-    BOUND = auto()  # From the size of logit at which answers turn wrong.
-    SHIFT = auto()  # Likewise, less the range of exp.
+    BOUND = auto()  # From a loss, or else from the size of logit at which answers turn wrong.
+    SHIFT = auto()  # From that size, less the range of exp.
     START = auto()  # Likewise, going down.
 
 
