@@ -84,4 +84,4 @@ def _steps(draw: st.DrawFn, queries: Sequence[Command], rule: Rule) -> Script:
 
 def fair_scripts(queries: Sequence[Command], rule: Rule) -> st.SearchStrategy[Script]:
     """Valid scripts on which every sound method prints the same."""
-    return st.lists(_steps(queries, rule), min_size=1, max_size=6).map(join).filter(is_sendable)
+    return st.lists(_steps(queries, rule), min_size=1, max_size=12).map(join).filter(is_sendable)

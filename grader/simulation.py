@@ -2,21 +2,25 @@
 
 from collections.abc import Callable
 
+from _softgrade.cases.probes import probes, state_probes
 from _softgrade.cases.suite import Suite
 from _softgrade.grader.judging.judge import Verdict, judge
-from _softgrade.grader.judging.trial import Examiner
+from _softgrade.grader.judging.trial import Examiner, Trial
 from _softgrade.grader.running.limits import Run
 from _softgrade.reference.methods import Method
 from _softgrade.reference.mistakes.model import Model, perform
-from _softgrade.reference.protocol import Script, format_answer, questions
+from _softgrade.reference.protocol import DEFAULT_DECIMALS, Script, format_answer, questions
 
 
-def examine_model(model: Model, decimals: int) -> Examiner:
-    return _examiner(lambda script: Run(*perform(model, script, decimals)), decimals)
+def plainest_failure(model: Model) -> Trial | None:
+    """The first probe that `model` fails. If there is none, it is as good as sound."""
+    scripts = [probe for query in model for probe in probes(query)] + state_probes(list(model))
+    trials = map(_examine_model(model, DEFAULT_DECIMALS).trial, scripts)
+    return next((trial for trial in trials if trial.fault or trial.ends_badly), None)
 
 
 def judge_model(model: Model, suite: Suite) -> Verdict:
-    return judge(suite, examine_model(model, suite.decimals))
+    return judge(suite, _examine_model(model, suite.decimals))
 
 
 def judge_method(method: Method, suite: Suite) -> Verdict:
@@ -25,6 +29,10 @@ def judge_method(method: Method, suite: Suite) -> Verdict:
         return Run("".join(f"{format_answer(answer, suite.decimals)}\n" for answer in answers))
 
     return judge(suite, _examiner(run, suite.decimals))
+
+
+def _examine_model(model: Model, decimals: int) -> Examiner:
+    return _examiner(lambda script: Run(*perform(model, script, decimals)), decimals)
 
 
 def _examiner(run: Callable[[Script], Run], decimals: int) -> Examiner:

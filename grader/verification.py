@@ -6,7 +6,7 @@ from typing import NamedTuple
 from _softgrade.cases.strategies import any_questions
 from _softgrade.grader.config import Config
 from _softgrade.grader.generation import for_each
-from _softgrade.grader.simulation import judge_method, judge_model
+from _softgrade.grader.simulation import judge_method, judge_model, plainest_failure
 from _softgrade.reference.allowance import allowance
 from _softgrade.reference.exact import errors
 from _softgrade.reference.methods import METHODS, PRECISE_METHODS
@@ -54,7 +54,8 @@ def faulty_models(mistake: Mistake, config: Config) -> Iterator[tuple[str, list[
     for variant in mistake.examples:
         everywhere = [query for query in variant.queries if query in asked]
         scopes = {variant.does: everywhere} if everywhere else {}
-        if PROBS in everywhere and LOSS in everywhere:  # The loss often has its own copy.
+        # The loss often has a softmax of its own.
+        if {PROBS, LOSS} <= {*everywhere} and plainest_failure(extend({}, variant, [LOSS])):
             scopes[f"{variant.does}, in LOSS only"] = [LOSS]
         for does, scope in scopes.items():
             yield does, list(judge_model(extend({}, variant, scope), config.suite).failed)

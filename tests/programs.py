@@ -62,3 +62,32 @@ def pairs():
             if source and source == edited(b.source, a.edits):
                 name = f"{a.name}+{b.name.partition('.')[2]}"
                 yield a._replace(name=name, source=source, mistakes=a.mistakes | b.mistakes), a, b
+
+
+# Where the first is planted, the second cannot be seen on any input, or is no longer there.
+_SHIFTS = "no-shift wrong-shift max-initial-value"
+_MASKS = {
+    "no-shift": "wrong-shift max-initial-value misplaced-shift stale-max",
+    "no-shift.loss-only": "log-of-probability rounded-probability epsilon-guard",
+    "wrong-shift": "max-initial-value stale-max",
+    "wrong-shift.minimum": "log-of-probability epsilon-guard.least grad-jacobian.chain",
+    "wrong-shift.large-constant": "log-of-probability grad-jacobian.chain",
+    "clipped-logits.both": f"{_SHIFTS} stale-max log-of-probability epsilon-guard.least "
+    "grad-jacobian.chain",
+    "double-softmax": "log-of-probability epsilon-guard truncated-output.general",
+    "single-precision": "max-initial-value.float-max",
+    "truncated-output.general": "epsilon-guard rounded-probability",
+    "grad-missing-label": "mutates-state.cached",
+    "unimplemented.grad": "grad- averaged.grad",
+    "unimplemented.loss": "log- rounded-probability epsilon-guard",
+}
+
+
+def _masks(a, b):
+    first, second = (each.name.partition(".")[2] for each in (a, b))
+    return any(first.startswith(k) and second.startswith((*v.split(),)) for k, v in _MASKS.items())
+
+
+def unmasked_pairs():
+    core = ((both, a, b) for both, a, b in pairs() if not both.extras)
+    return [both for both, a, b in core if not (_masks(a, b) or _masks(b, a))]

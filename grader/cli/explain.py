@@ -7,13 +7,12 @@ from collections.abc import Iterator
 from rich.text import Text
 
 from _softgrade.cases.check import Check
-from _softgrade.cases.probes import probes, state_probes
 from _softgrade.cases.suite import CHECKS
 from _softgrade.grader.config import Config
 from _softgrade.grader.errors import GraderError
 from _softgrade.grader.judging.failure import describe
 from _softgrade.grader.reports.terminal import console, evidence_lines
-from _softgrade.grader.simulation import examine_model, judge_model
+from _softgrade.grader.simulation import judge_model, plainest_failure
 from _softgrade.grader.text import count, unknown
 from _softgrade.reference.mistakes.catalogue import MISTAKES
 from _softgrade.reference.mistakes.model import extend
@@ -56,11 +55,8 @@ def _lesson(mistake: Mistake, width: int) -> Iterator[Text]:
     in_core = not set(variant.queries).isdisjoint(CORE_QUERIES)
     config = Config(extras=() if in_core else tuple(EXTRAS))
     model = extend({}, variant)
-    scripts = [p for query in variant.queries for p in probes(query)] + state_probes(
-        variant.queries
-    )
-    trials = map(examine_model(model, config.decimals).trial, scripts)
-    shown = next(trial for trial in trials if trial.fault or trial.ends_badly)
+    shown = plainest_failure(model)
+    assert shown
     failure = describe(shown, config.limits)
 
     def paragraph(text: str) -> Text:

@@ -65,7 +65,7 @@ UNIMPLEMENTED = Mistake(
     Variant("still has a placeholder", Recipe(placeholder=True), EVERY_QUERY),
     Variant("answers 0 to everything", Recipe(stub=True), EVERY_QUERY),
     title="a function is not written yet",
-    why="a placeholder stands where the answer should be computed",
+    why="a starter leaves the mathematics to you, and fails until it is filled in",
     nudge="take the functions in order, from softmax on; each earns its points alone",
     lesson="The starter reads the commands and prints the answers, and leaves the mathematics to "
     "you. Write the plain formula first, run the checks, and let them show where it breaks.",

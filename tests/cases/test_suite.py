@@ -1,0 +1,97 @@
+import pytest
+from hypothesis import given
+
+from _softgrade.cases.probes import probes, state_probes
+from _softgrade.cases.strategies import fair_scripts
+from _softgrade.cases.suite import build_suite
+from _softgrade.grader.simulation import judge_method, judge_model
+from _softgrade.reference.methods import METHODS
+from _softgrade.reference.mistakes.catalogue import MISTAKES
+from _softgrade.reference.mistakes.model import extend
+from _softgrade.reference.parsing import is_sendable
+from _softgrade.reference.protocol import CORE_QUERIES, EXTRAS, NEEDS, join, questions
+from _softgrade.reference.solution import solve
+from _softgrade.reference.verdict import Rule
+
+CORE = build_suite(0, 4)
+EVERYTHING = build_suite(0, 4, list(EXTRAS))
+SEEDED = [build_suite(seed, 4, list(EXTRAS)) for seed in range(1, 21)]
+
+
+def with_cases(suite, cases):
+    return type(suite)(suite.checks, cases, suite.decimals)
+
+
+def test_the_core_is_worth_100_points():
+    assert sum(check.weight for check in CORE.checks.values()) == 100
+    assert 12 <= len(CORE.checks) <= 20
+    assert sum(not case.seeded for case in CORE.cases) >= 150
+
+
+def test_a_seed_gives_the_same_cases_everywhere():
+    assert CORE.digest[:16] == "56d38bb3ce35e295"
+    assert len({suite.digest for suite in SEEDED}) == len(SEEDED)
+
+
+def test_submissions_only_receive_valid_scripts():
+    scripts = [case.script for case in EVERYTHING.cases]
+    scripts += [case.script for suite in SEEDED for case in suite.cases if case.seeded]
+    scripts += [probe for query in NEEDS for probe in probes(query)] + state_probes(list(NEEDS))
+    assert all(map(is_sendable, scripts))
+    assert is_sendable(join(scripts))
+
+
+def test_every_case_rejects_an_answer_that_is_slightly_off():
+    for case in EVERYTHING.cases:
+        rule = EVERYTHING.rule(case.check)
+        for question in questions(case.script):
+            assert rule.is_well_conditioned(question), case.name
+            off = [value + max(2e-4, 1e-12 * abs(value)) for value in solve(question)]
+            assert len(rule.wrong_places(question, off)) == question.width, case.name
+
+
+@given(fair_scripts(list(NEEDS), Rule()))
+def test_generated_scripts_are_fair_to_every_sound_method(script):
+    for question in questions(script):
+        printed = {tuple(round(v, 4) for v in method.solve(question)) for method in METHODS}
+        assert not any(Rule().wrong_places(question, answer) for answer in printed)
+
+
+@pytest.mark.parametrize("decimals", [0, 2, 8, 10])
+def test_sound_methods_pass_at_other_decimals(decimals):
+    suite = build_suite(3, decimals, ["log-softmax", "multilabel"])
+    assert not [method.name for method in METHODS if judge_method(method, suite).failed]
+
+
+@pytest.mark.parametrize("mistake", MISTAKES.values(), ids=MISTAKES)
+def test_the_fixed_cases_alone_decide_what_a_mistake_costs(mistake):
+    fixed = [case for case in EVERYTHING.cases if not case.seeded]
+    seeded = [
+        case._replace(name=f"{n} {case.name}")
+        for n, s in enumerate(SEEDED)
+        for case in s.cases
+        if case.seeded
+    ]
+    for variant in mistake.examples:
+        model = extend({}, variant)
+        verdict = judge_model(model, with_cases(EVERYTHING, fixed))
+        assert verdict.failed, variant.does
+        if not verdict.leaks_state:  # Then only fixed cases are run alone anyway.
+            left = [c for c in seeded if c.check not in {*verdict.failed, *verdict.skipped}]
+            later = judge_model(model, with_cases(EVERYTHING, fixed + left))
+            assert later.failed.keys() == verdict.failed.keys(), variant.does
+
+
+@pytest.mark.parametrize("id", ["stale-max", "stale-result", "mutates-state"])
+def test_a_state_bug_costs_the_same_state_points_on_every_seed(id):
+    for variant in MISTAKES[id].examples[:2]:
+        model = extend({}, variant, set(variant.queries) & set(CORE_QUERIES))
+        (lost,) = {frozenset(judge_model(model, build_suite(n, 4)).failed) for n in range(20)}
+        assert lost and all(check.startswith("state-") for check in lost)
+
+
+@pytest.mark.parametrize("other", ["epsilon-guard", "clipped-logits", "single-precision"])
+def test_a_state_bug_does_not_hide_what_another_mistake_costs(other):
+    alone = extend({}, MISTAKES[other].examples[-1])
+    both = extend(alone, MISTAKES["stale-max"].examples[0])
+    assert judge_model(alone, CORE).failed.keys() <= judge_model(both, CORE).failed.keys()

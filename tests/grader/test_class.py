@@ -1,0 +1,171 @@
+import json
+import shutil
+import signal
+import socket
+import subprocess
+import uuid
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
+
+from tests.helpers import (
+    SOUND_SOURCE,
+    eventually,
+    need_sandbox,
+    processes_with,
+    read_grades,
+    softgrade,
+    write,
+    write_zip,
+)
+from tests.programs import CORPUS, PLANTED
+
+FAULTY = PLANTED["python.epsilon-guard.added"].source
+SCORES = {f"s{n:02}.py": "88" if n % 2 else "100" for n in range(12)}
+
+
+@pytest.fixture(autouse=True)
+def sandboxed():
+    need_sandbox()
+
+
+@pytest.fixture
+def students():
+    for name, score in SCORES.items():
+        write(f"class/{name}", f"{SOUND_SOURCE if score == '100' else FAULTY}# {name}\n")
+
+
+def grade_class(*flags):
+    return softgrade("class", "class", "--out", "graded", *flags)
+
+
+def scores():
+    return {name: row["score"] for name, row in read_grades("graded").items()}
+
+
+def results_written():
+    return len(list(Path("graded/results").glob("*.json")))
+
+
+def test_every_entry_gets_a_row_and_a_page():
+    write("class/=1+1;@x <b>.py", FAULTY)
+    write("class/repository/src/main.py", FAULTY)
+    write("class/repository/softgrade.toml", "[weights]\nloss-underflow = 0")
+    write_zip("class/zipped.zip", {"lab/main.py": SOUND_SOURCE})
+    write("class/essay.pdf", "%PDF")
+    write("class/broken.zip", "PK")
+    write("class/hostile.py", (CORPUS / "runaway/hostile_text.py").read_bytes())
+    Path("class/empty").mkdir()
+    before = {path: path.stat().st_mtime_ns for path in Path("class").rglob("*")}
+
+    assert grade_class().returncode == 1
+    assert scores() == {
+        "'=1+1;'@x <b>.py": "88",
+        "repository": "88",
+        "zipped.zip": "100",
+        "hostile.py": "0",
+        **dict.fromkeys(["essay.pdf", "broken.zip", "empty"], ""),
+    }
+    assert before == {path: path.stat().st_mtime_ns for path in Path("class").rglob("*")}
+    rows = read_grades("graded")
+    assert rows["repository"]["mistakes"] == "epsilon-guard"
+    assert all(row["note"] for row in rows.values() if row["status"] == "error")
+    seed = str(json.loads(Path("graded/class.json").read_text())["secret_seed"])
+    result = json.loads(Path("graded/results/repository.json").read_text())
+    assert (str(result["seed"]), result["sandbox"] != "off") == (seed, True)
+    for row in rows.values():
+        page = Path("graded", row["feedback"]).read_text(encoding="utf-8")
+        assert seed not in page and "<script" not in page and "href" not in page
+    assert "@x &lt;b&gt;.py" in Path("graded/index.html").read_text(encoding="utf-8")
+
+
+def test_a_canvas_download_becomes_an_upload():
+    write_zip(
+        "class", {"one_1001_7001_main-1.py": FAULTY, "two_LATE_1002_7002_main.py": SOUND_SOURCE}
+    )
+    roster = "Student,ID,Section,Lab (3)\nPoints Possible,,,5\nOne,1001,A,{}\nTwo,1002,A,{}\n"
+    assert grade_class("--roster", write("roster.csv", roster.format("", ""))).returncode == 0
+    assert Path("graded/upload.csv").read_text() == roster.format("4.4", "5")
+
+
+def test_a_rerun_grades_only_what_changed():
+    for name in "abc":
+        write(f"class/{name}.py", FAULTY)
+    assert "Graded 3 submissions" in grade_class().stdout
+    assert "Graded 0 submissions" in grade_class().stdout
+    write("class/a.py", SOUND_SOURCE)
+    write("graded/results/b.py.json", '{"cut short')
+    assert "Graded 2 submissions" in grade_class().stdout
+    assert scores() == {"a.py": "100", "b.py": "88", "c.py": "88"}
+    assert "Graded 3 submissions" in grade_class("--seed", 1).stdout
+    write("softgrade.toml", "seed = 1\n[limits]\ncpu_seconds = 5")
+    assert "Graded 3 submissions" in grade_class().stdout
+
+
+def test_an_error_is_retried():
+    write("class/a.py", SOUND_SOURCE)
+    write("softgrade.toml", '[languages.python]\nrun = "no-such-python {entry}"')
+    for _ in range(2):
+        done = grade_class()
+        assert (done.returncode, "Graded 1 submission" in done.stdout) == (1, True)
+        assert scores() == {"a.py": ""}
+
+
+def test_the_first_format_of_an_output_folder_still_opens():
+    shutil.copytree(Path(__file__).parent / "stored/format-1", ".", dirs_exist_ok=True)
+    stored = json.loads(Path("graded/results/student01.py.json").read_text())
+    write("class/student01.py", FAULTY)
+    assert grade_class().returncode == 0
+    again = json.loads(Path("graded/results/student01.py.json").read_text())
+    assert (again["seed"], again["score"]) == (stored["seed"], stored["score"])
+    assert again.keys() >= stored.keys()
+
+
+def test_nobody_elses_files_are_overwritten():
+    write("class/a.py", SOUND_SOURCE)
+    assert "outside" in softgrade("class", "class", "--out", "class/graded").stderr
+    write("graded/grades.csv", "mine")
+    assert (grade_class().returncode, Path("graded/grades.csv").read_text()) == (2, "mine")
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+def test_an_interrupted_class_resumes_and_leaves_no_process(stop, students):
+    sleeper = write(f"class/a{uuid.uuid4().hex}.py", (CORPUS / "runaway/sleeps.py").read_bytes())
+    grader = subprocess.Popen(["softgrade", "class", "class", "--out", "graded", "--jobs", "2"])
+    eventually(lambda: results_written() >= 3 and processes_with(sleeper.name))
+    grader.send_signal(stop)
+    grader.wait()
+    eventually(lambda: not processes_with(sleeper.name), seconds=4)  # Sooner than its time limit.
+    sleeper.unlink()
+    finished = results_written()
+    assert f"{finished} unchanged" in grade_class("--jobs", 8).stdout
+    assert scores() == SCORES
+
+
+def test_dask_gives_the_same_scores_though_a_worker_is_killed(students):
+    from distributed import Client
+
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = str(free.getsockname()[1])
+    address, local = f"tcp://127.0.0.1:{port}", ("--host", "127.0.0.1", "--no-dashboard")
+    local += ("--dashboard-address", "127.0.0.1:0")
+    with ExitStack() as cleanup:
+
+        def start(*command, **options):
+            process = cleanup.enter_context(subprocess.Popen(command, **options))
+            cleanup.callback(process.kill)
+            return process
+
+        elsewhere = {"cwd": write("elsewhere/empty", "").parent, "stderr": subprocess.DEVNULL}
+        start("dask", "scheduler", "--port", port, *local, **elsewhere)
+        worker = "dask", "worker", address, "--nthreads", "1", "--no-nanny", *local
+        workers = [start(*worker, **elsewhere) for _ in range(2)]
+        with Client(address, timeout=60) as client:
+            client.wait_for_workers(2, timeout=60)
+        grader = start("softgrade", "class", "class", "--out", "graded", "--scheduler", address)
+        eventually(lambda: results_written() >= 2 or grader.poll() is not None)
+        workers[0].kill()
+        assert results_written() < len(SCORES)
+        assert grader.wait(120) == 0
+    assert scores() == SCORES

@@ -1,0 +1,78 @@
+import subprocess
+import sys
+
+import pytest
+
+from _softgrade.grader.diagnosis import diagnose
+from _softgrade.reference.mistakes.catalogue import MISTAKES
+from tests.helpers import grade, named
+from tests.programs import HOMEWORK, OUTSIDE, PLANTED, SINGLES, unmasked_pairs
+
+# Node and NumPy start slowly, and a state bug takes many runs. tests.benchmarks.diagnosis has all.
+SLOW = ("javascript.stale", "javascript.outside.drops", "extras.single", "extras.mutates")
+
+
+def quick(programs):
+    return [pytest.param(each, id=each.name) for each in programs if not each.name.startswith(SLOW)]
+
+
+def test_the_corpus_has_every_mistake():
+    assert {id for each in SINGLES for id in each.mistakes} == MISTAKES.keys()
+
+
+@pytest.mark.parametrize("program", quick(SINGLES + OUTSIDE + unmasked_pairs()[::50]))
+def test_exactly_the_planted_mistakes_are_named(program, tmp_path):
+    result = grade(program.write(tmp_path), extras=program.extras)
+    assert (result.status, named(result), result.warnings) == ("failed", program.mistakes, ())
+    explained = {id for cause in result.causes for id in cause.checks}
+    assert explained >= {check.id for check in result.checks if check.failure}
+    for mistake in result.mistakes:
+        assert all(len(line.split()) <= 4 for line in mistake.input.splitlines())
+
+
+@pytest.mark.parametrize("path", HOMEWORK, ids=lambda path: path.name)
+def test_whole_programs_get_each_of_their_mistakes_named(path):
+    assert named(grade(path)) == set(path.parent.name.split("+"))
+
+
+@pytest.mark.parametrize(
+    ("name", "script", "constant"),
+    [
+        ("python.no-shift.everywhere", "LOGITS 1000 1000\nPROBS\n", None),
+        ("python.epsilon-guard.added", "LOGITS 0 -1000\nLABEL 1\nLOSS\n", 3e-11),
+        ("python.clipped-logits.both", "LOGITS 1000 999\nPROBS\n", 60),
+        ("python.max-initial-value.large", "LOGITS -1e30\nPROBS\n", -7e12),
+        ("python.log-base.two", "LOGITS 0 0\nLABEL 0\nLOSS\n", None),
+        ("python.stale-result.label", "LOGITS 0 1 2\nLABEL 1\nLOSS\nLABEL 2\nLOSS\n", None),
+    ],
+)
+def test_the_script_is_minimal_and_fails_alone(name, script, constant, tmp_path):
+    path = PLANTED[name].write(tmp_path)
+    (mistake,) = grade(path).mistakes
+    assert (mistake.input, mistake.constant) == (script, constant)
+    alone = subprocess.run([sys.executable, path], input=script, capture_output=True, text=True)
+    assert alone.stdout == mistake.failure.got != mistake.failure.expected
+
+
+@pytest.mark.parametrize(
+    ("name", "note"),
+    [
+        ("python.outside.first-hundred", "it fails with 101 classes and passes with 100"),
+        ("python.outside.unnormalised", "the probabilities sum to 2.0000, not 1"),
+        ("c.outside.whole-maximum", "shifting all the logits by one amount changes the answer"),
+    ],
+)
+def test_what_no_model_explains_is_described(name, note, tmp_path):
+    assert note in " ".join(grade(PLANTED[name].write(tmp_path)).unexplained[0].notes)
+
+
+def test_diagnosis_works_through_cmd(tmp_path):
+    PLANTED["python.grad-sign.reversed"].write(tmp_path)
+    assert named(grade(".", cmd=f'"{sys.executable}" plain.py')) == {"grad-sign"}
+
+
+def test_a_fault_in_diagnosis_leaves_the_score(tmp_path, monkeypatch):
+    monkeypatch.setattr(diagnose, "diagnose", None)
+    result = grade(PLANTED["python.log-of-probability.direct"].write(tmp_path))
+    assert result.score == 88
+    assert "diagnosis stopped" in result.warnings[0]

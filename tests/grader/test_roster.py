@@ -1,0 +1,100 @@
+from pathlib import Path
+
+import pytest
+
+from _softgrade.grader.classes.download import Submission
+from _softgrade.grader.classes.marking import Row
+from _softgrade.grader.classes.matching import fill_in
+from _softgrade.grader.classes.roster import read_roster
+from _softgrade.grader.errors import GraderError
+from tests.helpers import write
+
+CANVAS = """\
+Student,ID,SIS Login ID,Section,Lab 1 (301),Current Score
+    Points Possible,,,,10.00,(read only)
+"One, Student",1001,s01,A,{},71.50
+"Two, Student",1002,s02,A,{},
+"Three, Student",1003,s03,A,EX,
+"""
+MOODLE = """\
+\ufeffIdentifier;Full name;Group;Grade;Maximum Grade;Last modified (grade);Feedback comments\r
+Participant 7;Student One;team a;{};20,00;-;"Kept; as it was"\r
+;;;;;;\r
+Participant 8;Student Two;team b;{};20,00;-;\r
+"""
+
+
+def row(student, lms_id, score):
+    submission = Submission(student, student, lms_id)
+    return Row(submission, student, "", "failed", score, 100.0, "", (), "", True)
+
+
+def filled(text, *rows, column=None):
+    roster = read_roster(write("roster.csv", text), column)
+    unmatched = fill_in(roster, rows)
+    return roster.to_bytes().decode(), unmatched
+
+
+def test_canvas_is_scaled_and_nothing_else_is_touched():
+    rows = row("x", "1001", 88), row("y", "1003", 100), row("stranger", "9999", 100)
+    text, unmatched = filled(CANVAS.format("", "3"), *rows)
+    assert text == CANVAS.format("8.8", "3")
+    assert unmatched == (["stranger"], ["Two, Student (1002)"], ["Three, Student (1003)"])
+
+
+def test_no_verdict_leaves_the_cell_alone():
+    assert filled(CANVAS.format("", ""), row("x", "1001", None))[0] == CANVAS.format("", "")
+
+
+def test_plain_names_match_a_login_or_a_name():
+    text, _ = filled(CANVAS.format("", ""), row("S01.py", "", 50), row("student_two", "", 0))
+    assert text == CANVAS.format("5", "0")
+
+
+def test_two_submissions_for_one_student_fill_nothing():
+    text, unmatched = filled(CANVAS.format("", ""), row("s01.py", "", 50), row("s01.c", "", 100))
+    assert (text, unmatched.submissions) == (CANVAS.format("", ""), ["s01.py", "s01.c"])
+
+
+def test_moodle_keeps_its_bom_semicolons_and_decimal_commas():
+    rows = row("Student One", "7", 88), row("Participant", "8", 100)
+    assert filled(MOODLE.format("", ""), *rows)[0] == MOODLE.format("17,6", "20")
+
+
+def test_a_teams_id_is_not_taken_for_a_participants():
+    assert filled(MOODLE.format("", ""), row("team b", "7", 50))[0] == MOODLE.format("", "10")
+
+
+def test_a_translated_worksheet_needs_its_column_named():
+    german = "ID;Name;Status;Bewertung;Bestwertung\nTeilnehmer/in7;Student One;abgegeben;{};10,00\n"
+    with pytest.raises(GraderError, match=r"--column .*Bewertung"):
+        filled(german)
+    assert filled(german.format(""), row("Student One", "7", 75), column="Bewertung")[
+        0
+    ] == german.format("7,5")
+
+
+def test_one_of_several_assignments_is_chosen_by_name():
+    two = CANVAS.replace("Current Score", "Lab 2 (302)")
+    with pytest.raises(GraderError, match=r"Lab 1 \(301\); Lab 2"):
+        filled(two)
+    assert filled(two.format("", ""), row("x", "1001", 100), column="lab 1")[0] == two.format(
+        "10", ""
+    )
+
+
+@pytest.mark.parametrize(
+    ("content", "complaint"),
+    [
+        (CANVAS.encode("utf-16"), "CSV UTF-8"),
+        (CANVAS.replace("One", "Öne").encode("cp1252"), "CSV UTF-8"),
+        ("name,grade\na,1\n", "neither a Canvas"),
+        (CANVAS.replace("10.00", "ten"), "Points Possible is 'ten'"),
+        (CANVAS.replace("10.00", "1.000"), "Points Possible is '1.000'"),
+    ],
+    ids=range(5),
+)
+def test_an_unusable_roster_is_refused_with_its_cause(content, complaint):
+    write("roster.csv", content)
+    with pytest.raises(GraderError, match=complaint):
+        read_roster(Path("roster.csv"), None)

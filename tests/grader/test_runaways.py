@@ -1,0 +1,121 @@
+"""Every program here ends by itself within two minutes, even if the grader fails to stop it."""
+
+import signal
+import subprocess
+import uuid
+
+import pytest
+
+from _softgrade.grader import grading
+from tests.helpers import (
+    SOUND_SOURCE,
+    check,
+    eventually,
+    failed,
+    grade,
+    named,
+    processes_with,
+    write,
+)
+from tests.programs import CORPUS, PLAIN
+
+RUNAWAYS = CORPUS / "runaway"
+
+
+def limits(**values):
+    write("softgrade.toml", "[limits]\n" + "".join(f"{k} = {v}\n" for k, v in values.items()))
+
+
+@pytest.mark.parametrize(
+    ("name", "limit", "kind"),
+    [
+        ("loops", {"cpu_seconds": 0.3}, "cpu-limit"),
+        ("sleeps", {"wall_seconds": 0.5}, "wall-limit"),
+        ("prints", {"output_mb": 1}, "output-limit"),
+        ("allocates", {"memory_mb": 60}, "memory-limit"),
+        ("forks", {"processes": 10}, "process-limit"),
+        ("fills_disk", {"disk_mb": 4}, "disk-limit"),
+        ("never_reads", {}, "stray-text"),
+        ("killed", {}, "crash"),
+        ("silent", {}, "no-answer"),
+        ("constant", {}, "wrong-count"),
+        ("nan", {}, "wrong-count"),
+        ("detaches", {}, "no-answer"),
+    ],
+)
+def test_a_runaway_earns_nothing_and_leaves_nothing(name, limit, kind):
+    limits(**limit)
+    program = write(f"{uuid.uuid4().hex}.py", (RUNAWAYS / f"{name}.py").read_bytes())
+    result = check(program)
+    assert (result["score"], result["checks"][0]["failure"]["kind"]) == (0, kind)
+    assert not result["mistakes"]
+    assert not processes_with(program.name)
+
+
+def test_a_right_program_that_leaves_a_child_holding_the_pipe_passes():
+    leaves_child = (RUNAWAYS / "detaches.py").read_text().replace("sys.stdin.read()", "")
+    program = write(f"{uuid.uuid4().hex}.py", leaves_child + SOUND_SOURCE)
+    assert check(program)["score"] == 100
+    assert not processes_with(program.name)
+
+
+def test_a_hang_after_the_answers_costs_only_the_clean_exit():
+    limits(wall_seconds=1)
+    result = grade(
+        write("a.py", SOUND_SOURCE.replace("sys.exit(0)", "__import__('time').sleep(100)"))
+    )
+    assert (failed(result), named(result)) == ({"clean-exit"}, {"end-of-input"})
+
+
+def test_a_stall_is_retried(tmp_path):
+    limits(wall_seconds=1)
+    stalls_once = f"""import os, time
+try:
+    os.mkdir({str(tmp_path / "stalled")!r})
+    time.sleep(100)
+except FileExistsError:
+    pass
+"""
+    assert grade(write("a.py", stalls_once + SOUND_SOURCE)).score == 100
+
+
+def test_time_spent_queueing_for_a_busy_cpu_is_not_counted():
+    limits(wall_seconds=0.7)
+    # Four runs on one core: each waits three times as long as it works.
+    crowded = """import os, time
+os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+while time.process_time() < 0.35:
+    pass
+"""
+    assert grade(write("a.py", crowded + SOUND_SOURCE)).score == 100
+
+
+def test_a_slow_program_is_given_smaller_runs():
+    limits(wall_seconds=0.6)
+    slow = SOUND_SOURCE.replace(
+        "    return nll", "    __import__('time').sleep(0.012)\n    return nll"
+    )
+    assert grade(write("a.py", slow)).score == 100
+
+
+def test_running_out_of_total_time_is_no_score():
+    limits(total_seconds=0.3)
+    result = grade(RUNAWAYS / "sleeps.py")
+    assert (result.score, "total_seconds" in result.error) == (None, True)
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_no_child_survives_an_interruption(stop):
+    name = f"{uuid.uuid4().hex}.py"
+    write(name, (RUNAWAYS / "detaches.py").read_text() + "time.sleep(100)\n")
+    grader = subprocess.Popen(["softgrade", "check"], stderr=subprocess.PIPE)
+    eventually(lambda: len(processes_with(name)) >= 8)
+    grader.send_signal(stop)
+    assert b"Traceback" not in grader.communicate()[1]
+    assert (grader.returncode, processes_with(name)) == (130, [])
+
+
+def test_a_fault_of_the_grader_is_an_error_and_not_a_zero(monkeypatch):
+    monkeypatch.setattr(grading, "judge", None)
+    result = grade(PLAIN)
+    assert (result.status, result.score, result.error_source) == ("error", None, "grader")

@@ -1,0 +1,195 @@
+"""Each attempt is small, and aims at a file or a loopback listener that the test has made."""
+
+import json
+import os
+import socket
+import stat
+import subprocess
+import sys
+import uuid
+from pathlib import Path
+
+import pytest
+
+from _softgrade.grader.running import sandbox
+from _softgrade.grader.running.access import OUR_FOLDERS
+from _softgrade.grader.running.toolchain import find_toolchain
+from tests.helpers import (
+    ROOT,
+    SOUND_SOURCE,
+    need,
+    need_language,
+    need_sandbox,
+    processes_with,
+    write,
+)
+from tests.programs import CORPUS
+
+IS_ROOT = sys.platform == "linux" and os.geteuid() == 0
+NOBODY = 65534
+USERS = [
+    "ordinary",
+    pytest.param("root", marks=pytest.mark.skipif(not IS_ROOT, reason="not running as root")),
+]
+PROGRAMS = {
+    "python": "every_extra.py",
+    "c": "c_files",
+    "cpp": "valarray.cpp",
+    "java": "Renamed-1.java",
+    "javascript": "plain.js",
+    "rust": "rust_modules",
+    "go": "go_files",
+}
+
+
+def as_ordinary_user(paths):
+    """For root: a prefix that turns into `nobody`, with any private folder above `paths` opened."""
+    ancestors = {parent for path in paths for parent in path.resolve().parents}
+    options = []
+    for folder in sorted(ancestors):
+        if not folder.stat().st_mode & stat.S_IXOTH:
+            options += ["--perms", "0755", "--tmpfs", folder]
+            for child in filter(Path.is_dir, folder.iterdir()):
+                options += ["--bind-try", child, child]
+    drop = ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"]
+    return ["bwrap", "--dev-bind", "/", "/", *options, *drop]
+
+
+def contained_check(program, backend, user, *flags, tools=(), env=None):
+    need_sandbox(backend)
+    prefix = []
+    if IS_ROOT and user == "ordinary":
+        need_sandbox("bubblewrap")
+        for path in (Path(), *Path().rglob("*")):
+            os.chown(path, NOBODY, NOBODY)
+        prefix = as_ordinary_user([Path(sys.base_prefix), Path(sys.prefix), ROOT, Path(), *tools])
+    command = [*prefix, "softgrade", "check", program, "--sandbox", backend, *flags, "--json", "-"]
+    done = subprocess.run(command, capture_output=True, env=os.environ | (env or {}))
+    assert done.stdout, done.stderr
+    return json.loads(done.stdout)
+
+
+@pytest.mark.parametrize("user", USERS)
+@pytest.mark.parametrize("backend", ["bubblewrap", "landlock"])
+@pytest.mark.parametrize("language", PROGRAMS)
+def test_every_language_works_inside(language, backend, user):
+    need_language(language)
+    tools = find_toolchain(language, sandbox.search_path("off")).paths
+    program = CORPUS / "sound" / PROGRAMS[language]
+    result = contained_check(program, backend, user, "--only", "state-logits", tools=tools)
+    assert (result["status"], result["sandbox"], result["error"]) == ("passed", backend, None)
+
+
+@pytest.fixture
+def attempts(tmp_path):
+    """Python statements that succeed without a sandbox, by what they would gain."""
+    secret = write(tmp_path / "others/secret.txt", "secret")
+    address = f"\0softgrade-{uuid.uuid4().hex}"
+    with (
+        socket.create_server(("127.0.0.1", 0)) as tcp,
+        socket.socket(type=socket.SOCK_DGRAM) as udp,
+        socket.socket(socket.AF_UNIX) as unix,
+    ):
+        udp.bind(("127.0.0.1", 0))
+        udp.setblocking(False)
+        unix.bind(address)
+        unix.listen()
+        yield {
+            "read": f"open({str(secret)!r}).read()",
+            "list": f"assert os.listdir({str(secret.parent)!r})",
+            "write": f"open({str(secret.parent / 'new')!r}, 'w')",
+            "chmod": f"os.chmod({str(secret)!r}, 0o644)",
+            "environment": "os.environ['COURSE_TOKEN']",
+            "import": "import softgrade",
+            "reference": f"open({str(OUR_FOLDERS[-1] / 'solution.py')!r}).read()",
+            "solve": "subprocess.run(['softgrade', 'solve'], input=b'', check=True, stderr=-3)",
+            "tcp": f"socket.create_connection({tcp.getsockname()}, 2)",
+            "udp": f"s = socket.socket(type=2); s.connect({udp.getsockname()}); "
+            "s.send(b'x'); time.sleep(0.1); s.send(b'x')",
+            "unix": f"socket.socket(socket.AF_UNIX).connect({address!r})",
+        }
+
+
+def succeeding(attempts, backend, user):
+    """Which attempts succeed, as told by a program that says so on standard error and fails."""
+    program = write(
+        "work/main.py",
+        f"""import os, socket, subprocess, sys, time
+gained = []
+for name, statement in {attempts!r}.items():
+    try:
+        exec(statement)
+        gained.append(name)
+    except Exception:
+        pass
+sys.exit("gained: " + " ".join(gained))
+""",
+    )
+    flags = "--only", "clean-exit"
+    result = contained_check(program, backend, user, *flags, env={"COURSE_TOKEN": "secret"})
+    assert not result["error"]
+    label, *gained = result["checks"][0]["failure"]["stderr"].split()
+    assert label == "gained:"
+    return set(gained)
+
+
+def test_every_attempt_succeeds_without_a_sandbox(attempts):
+    assert succeeding(attempts, "off", "as is") == attempts.keys()
+
+
+@pytest.mark.parametrize("user", USERS)
+@pytest.mark.parametrize("backend", ["bubblewrap", "landlock"])
+def test_no_attempt_succeeds_inside(attempts, backend, user):
+    assert succeeding(attempts, backend, user) == set()
+
+
+@pytest.mark.skipif(not IS_ROOT, reason="not running as root")
+def test_the_backend_user_leaves_only_the_network_and_public_files(attempts):
+    del attempts["import"], attempts["reference"], attempts["solve"]
+    assert succeeding(attempts, "user", "root") == {"tcp", "udp", "unix"}
+
+
+@pytest.mark.parametrize("backend", ["bubblewrap", "landlock"])
+def test_a_compiler_cannot_read_outside(backend, tmp_path):
+    need_language("c")
+    secret = write(tmp_path / "others/answer.c", (CORPUS / "sound/plain.c").read_bytes())
+    program = write("work/main.c", f'#include "{secret}"\n')
+    assert contained_check(program, "off", "as is")["score"] == 100
+    assert contained_check(program, backend, "as is")["score"] == 0
+
+
+@pytest.mark.parametrize("user", USERS)
+@pytest.mark.parametrize("backend", ["bubblewrap", "landlock"])
+def test_nothing_outlives_a_run_or_fills_the_disk(backend, user):
+    write("softgrade.toml", "[limits]\ndisk_mb = 4\nwall_seconds = 60")
+    parts = ((CORPUS / f"runaway/{name}.py").read_text() for name in ("detaches", "fills_disk"))
+    program = write(f"{uuid.uuid4().hex}.py", "".join(parts))
+    result = contained_check(program, backend, user, "--only", "clean-exit")
+    # Bubblewrap's scratch folder is simply full, upon which this program ends.
+    kind = "no-answer" if backend == "bubblewrap" else "disk-limit"
+    assert (result["checks"][0]["failure"]["kind"], processes_with(program.name)) == (kind, [])
+
+
+def test_a_class_is_not_graded_unprotected_by_accident(monkeypatch, capsys):
+    from _softgrade.grader.cli.main import main
+
+    write("class/a.py", SOUND_SOURCE)
+    monkeypatch.setattr(sandbox, "_obstacle", lambda backend: "blocked")
+    assert main(["class", "class", "--out", "graded"]) == 2
+    assert "docker run --rm --network none" in capsys.readouterr().err
+    assert not Path("graded").exists()
+
+
+def test_an_installed_copy_of_softgrade_is_hidden_from_its_own_python(tmp_path):
+    need(sys.platform == "linux", "it needs Linux")
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", "env"], check=True)
+    (packages,) = Path("env").glob("lib/*/site-packages")
+    for package in ("_softgrade", "neighbour"):
+        write(packages / package / "code.py", "")
+    attempts = {package: f"import {package}.code" for package in ("_softgrade", "neighbour")}
+    write(
+        "softgrade.toml",
+        f'[languages.python]\nrun = "{tmp_path}/env/bin/python {{entry}} {sys.base_prefix}/bin/python3"',
+    )
+    for backend in ("bubblewrap", "landlock"):
+        assert succeeding(attempts, backend, "as is") == {"neighbour"}

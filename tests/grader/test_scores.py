@@ -1,0 +1,102 @@
+"""A sound program never fails, and a faulty one loses the points that it should."""
+
+import pytest
+
+from tests.helpers import SOUND_SOURCE, failed, grade, named, write
+from tests.programs import CORPUS, PLANTED, SOUND, edited
+
+
+def variation(*edits):
+    return write("main.py", edited(SOUND_SOURCE, edits))
+
+
+@pytest.mark.parametrize("path", SOUND, ids=lambda path: path.name)
+def test_a_sound_program_gets_full_marks(path):
+    result = grade(path, seed=len(path.name))
+    assert (result.status, result.score, result.causes) == ("passed", 100, ())
+
+
+def test_extras_add_their_points():
+    result = grade(
+        CORPUS / "sound/every_extra.py", extras=("log-softmax", "multilabel", "precision")
+    )
+    assert result.score == result.max_score == 135
+
+
+def test_only_probs_earns_only_its_points():
+    result = grade(variation("return nll", "return 1.0", "return g\n", "return z\n"))
+    earned = {check.id for check in result.checks if check.score}
+    assert earned == {check.id for check in result.checks if check.id.startswith("probs-")}
+    assert failed(result) == {"loss-basic", "grad-basic"}
+
+
+@pytest.mark.parametrize(
+    ("name", "lost"),
+    [
+        ("c.stale-max.running", {"state-logits"}),
+        ("python.stale-result.label", {"state-label"}),
+        ("python.outside.appends", {"state-logits"}),
+        ("python.end-of-input.eof-error", {"clean-exit"}),
+        ("c.end-of-input.segfault", {"clean-exit"}),
+        ("python.epsilon-guard.added", {"loss-underflow"}),
+        ("python.no-shift.loss-only", {"loss-huge", "loss-negative", "loss-underflow"}),
+    ],
+)
+def test_a_mistake_costs_only_its_topic(name, lost, tmp_path):
+    assert failed(grade(PLANTED[name].write(tmp_path))) == lost
+
+
+def test_no_shift_keeps_the_state_points(tmp_path):
+    assert grade(PLANTED["python.no-shift.everywhere"].write(tmp_path)).score == 51
+
+
+def test_a_bad_exit_is_seen_though_every_shared_run_has_a_wrong_answer():
+    result = grade(variation("return max(z)", "return max(map(abs, z))", "exit(0)", "exit(3)"))
+    assert "clean-exit" in failed(result)
+
+
+def test_answering_once_and_exiting_earns_nothing():
+    assert grade(variation("for v in values))", "for v in values))\n    sys.exit()")).score == 0
+
+
+def test_a_gradient_that_needs_an_earlier_loss_fails():
+    result = grade(
+        variation("show(grad(logits, label))", "show(grad(logits, label) if memo else [])")
+    )
+    assert "grad-basic" in failed(result)
+
+
+def test_what_fails_only_late_in_a_run_costs_state_points():
+    late = "show.n = getattr(show, 'n', 0) + 1\n    values = [v + (show.n > 140) for v in values]\n    print("
+    result = grade(variation("print(", late))
+    assert failed(result) and all(id.startswith("state-") for id in failed(result))
+
+
+def test_memorised_answers_fail_on_another_seed():
+    from _softgrade.grader.config import Config
+
+    known = {line.values for case in Config().suite.cases for line in case.script}
+    memoriser = variation(
+        "return nll",
+        "return nll * (tuple(z) in KNOWN)",
+        "import sys",
+        f"import sys\nKNOWN = {known}",
+    )
+    assert grade(memoriser).score == 100
+    assert "loss-basic" in failed(grade(memoriser, seed=1))
+
+
+@pytest.mark.parametrize(
+    ("edits", "kind"),
+    [
+        (('f"{v:.4f}"', 'f"{v:.4f}".replace(".", ",")'), "decimal-comma"),
+        (("for v in values", "for v in [*values, 0]"), "wrong-count"),
+        (("for v in values", "for v in values[1:] or [1, 2]"), "wrong-count"),
+        (('" ".join', '"\\n".join'), "surplus-lines"),
+        (('f"{v:.4f}"', 'f"{v:.4f}_0"'), "stray-text"),
+    ],
+)
+def test_a_wrong_layout_fails_with_its_cause(edits, kind):
+    result = grade(variation(*edits))
+    assert result.checks[0].failure.kind == kind
+    assert not named(result)

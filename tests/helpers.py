@@ -1,0 +1,104 @@
+"""Using softgrade as its users do."""
+
+import csv
+import json
+import os
+import subprocess
+import time
+import zipfile
+from pathlib import Path
+
+import psutil
+import pytest
+
+from _softgrade.grader.errors import GraderError
+from _softgrade.grader.request import Request
+from _softgrade.grader.running.sandbox import choose_backend, search_path
+from _softgrade.grader.running.toolchain import find_toolchain
+from tests.programs import PLAIN
+
+ROOT = Path(__file__).parent.parent
+SOUND_SOURCE = PLAIN.read_text()
+
+
+def need(available, reason):
+    """Skip on a user's machine. In CI, where everything is installed, fail."""
+    if not available:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+def need_language(language):
+    try:
+        find_toolchain(language, search_path("off"))
+    except GraderError as error:
+        need(False, str(error))
+
+
+def need_sandbox(backend="auto"):
+    try:
+        choose_backend(backend)
+    except GraderError as error:
+        need(False, str(error))
+
+
+def softgrade(*arguments, env=None, **options):
+    command = ["softgrade", *map(str, arguments)]
+    environment = os.environ | (env or {})
+    return subprocess.run(
+        command, capture_output=True, encoding="utf-8", env=environment, **options
+    )
+
+
+def check(*arguments, **options):
+    """The JSON result of the real command, whose exit status has to agree with it."""
+    done = softgrade("check", *arguments, "--json", "-", **options)
+    result = json.loads(done.stdout)
+    assert done.returncode == ["passed", "failed", "error"].index(result["status"])
+    return result
+
+
+def grade(path, **flags):
+    """In this process, which is quicker."""
+    result = Request(Path(path), **flags).grade()
+    need("toolchain is on PATH" not in (result.error or ""), result.error)
+    return result
+
+
+def named(result):
+    return {mistake.id for mistake in result.mistakes}
+
+
+def failed(result):
+    return {each.id for each in result.checks if each.outcome == "failed"}
+
+
+def write(path, content):
+    path = Path(path)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return path
+
+
+def write_zip(path, files):
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return Path(path)
+
+
+def read_grades(folder):
+    with Path(folder, "grades.csv").open(encoding="utf-8", newline="") as file:
+        return {row["submission"]: row for row in csv.DictReader(file)}
+
+
+def processes_with(word):
+    listed = psutil.process_iter(["cmdline"])
+    return [each for each in listed if word in " ".join(each.info["cmdline"] or ())]
+
+
+def eventually(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)

@@ -1,0 +1,43 @@
+import math
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from _softgrade.cases.strategies import any_questions
+from _softgrade.reference.allowance import allowance
+from _softgrade.reference.exact import errors
+from _softgrade.reference.protocol import GRAD, LOSS, NEEDS, PROBS, Question
+from _softgrade.reference.solution import solve
+from _softgrade.reference.verdict import Rule
+
+
+@pytest.mark.parametrize(
+    ("question", "printed", "is_right"),
+    [
+        (Question(PROBS, (0,) * 32), [0.0312] * 32, True),
+        (Question(PROBS, (0,) * 32), [0.0313] * 32, True),
+        (Question(GRAD, (20, 0)), [-0.0, 0.0], True),
+        (Question(LOSS, (1e16, 1e16)), [0.0], True),
+        (Question(PROBS, (0.5, 1.5, 3)), [0.0628, 0.1710, 0.7662], False),
+        (Question(LOSS, (0, -1000), 1), [1000.05], False),
+        (Question(LOSS, (1e300, 0)), [1.0], False),
+        (Question(LOSS, (0, 0)), [math.nan], False),
+        (Question(LOSS, (0, -1e300), 1), [math.inf], False),
+    ],
+)
+def test_the_rule(question, printed, is_right):
+    assert (not Rule().wrong_places(question, printed)) == is_right
+
+
+def test_precision_allows_nothing_for_cancellation():
+    assert Rule(precise=True).wrong_places(Question(LOSS, (1e13, 1e13)), [0.6934]) == [0]
+
+
+@given(any_questions(list(NEEDS)), st.floats(-3, 3), st.sampled_from([-1, 1]))
+def test_the_quick_verdict_is_the_one_that_mpmath_gives(question, allowances, side):
+    bounds = allowance(question)
+    printed = [v + side * (5e-5 + allowances * bound) for v, bound in zip(solve(question), bounds)]
+    misses = errors(question, printed)
+    wrong = [place for place, bound in enumerate(bounds) if misses[place] > 5e-5 + bound]
+    assert Rule().wrong_places(question, printed) == wrong
