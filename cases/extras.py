@@ -85,8 +85,8 @@ def _state(id: str, title: str, needs: tuple[Command, ...], extra: str, *sources
 
 def _precision(query: Command, weight: float) -> Check:
     def draw(dice: seeded.Dice) -> Script:
-        logits = [1e15 + dice.below(24) / 8 for _ in range(3)]  # Floats are 1/8 apart there.
-        return ask(query, line(LOGITS, logits), logits.index(max(logits)))
+        offset = 1e15 - dice.below(10**14)  # Floats are 1/8 apart there.
+        return ask(query, line(LOGITS, [offset, offset + 1.25]))
 
     rows = [
         "1e16 1e16",

@@ -122,7 +122,7 @@ def state_probes(queries: Sequence[Command]) -> list[Script]:
 
     plain = line(LOGITS, [0, 1, 2])
     moves = [
-        ([1, 0], [0, 1]),
+        ([1, 0], [0, 2]),
         ([1000, 1000], [0, 0]),
         ([0, 0], [1000, 1000]),
         ([600, 600], [-600, -600]),

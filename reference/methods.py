@@ -68,7 +68,10 @@ class Method(NamedTuple):
             pairs = [self.distribution((0.0, x)) for x in z]
             if query is Command.BCE:
                 return [-sum(logs[int(y)] for (_, logs), y in zip(pairs, targets))]
-            return [p[1] - y for (p, _), y in zip(pairs, targets or [0] * len(z))]
+            sigmoids = [p[1] for p, _ in pairs]
+            return (
+                sigmoids if query is Command.SIGMOID else [s - y for s, y in zip(sigmoids, targets)]
+            )
         probabilities, logs = self.distribution(z)
         if query is Command.GRAD:
             return [p - (index == label) for index, p in enumerate(probabilities)]

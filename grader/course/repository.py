@@ -33,7 +33,7 @@ def repository_files(language: Language, config: Config, source: str) -> dict[st
         "extras": config.extras,
         "decimals": config.decimals,
         "starter": starter,
-        "requirement": f"softgrade @ {source}",
+        "source": source,
         "example": as_text(_WORKED_EXAMPLE),
         "answers": "\n".join(answers),
     }

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
-from _softgrade.cases.probes import cautious_probes, guard_probe, offset_probe, probes
+from _softgrade.cases.probes import cautious_probes, guard_probe, mild_probes, offset_probe, probes
 from _softgrade.grader.diagnosis.lab import Lab, Observation
 from _softgrade.grader.diagnosis.search import FITTED, Fit, Search
 from _softgrade.reference.mistakes.matching import roughly_matches
@@ -35,6 +35,8 @@ class _Inquiry:
         self.guess = tuple(variant for variant in known if query in variant.queries)
 
     def conclude(self) -> Explanation:
+        if self._never_answers():
+            return Explanation([], [])
         wanted = self._unseen(cautious_probes(self.query))
         wanted.sort(key=lambda probe: self._breaks(self.guess, probe))
         fits: list[Fit] = []
@@ -43,6 +45,15 @@ class _Inquiry:
             fits = self.search.fits() or self._fits_after_measuring()
             wanted = self._unseen(self._tests_of(fits)) if fits else []
         return Explanation(fits, self.search.observations)
+
+    def _never_answers(self) -> bool:
+        """As with a syntax error. Further probes would only show the same."""
+        mild, seen = mild_probes(self.query), self.search.observations
+        lesson = next(questions(mild[1]))
+        if any(each.answer for each in seen) or all(each.question != lesson for each in seen):
+            return False
+        last_chances = self.lab.alone([mild[0], offset_probe(self.query, 1000)])
+        return not any(each.answer for each in last_chances)
 
     def _unseen(self, scripts: Sequence[Script]) -> list[Script]:
         seen = {each.question for each in self.search.observations}

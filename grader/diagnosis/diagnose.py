@@ -17,7 +17,7 @@ from _softgrade.grader.diagnosis.process import (
     with_extra_text,
 )
 from _softgrade.grader.judging.judge import Verdict
-from _softgrade.grader.judging.trial import Examiner, Trial
+from _softgrade.grader.judging.trial import Examiner, Kind, Trial
 from _softgrade.reference.mistakes.catalogue import MISTAKES
 from _softgrade.reference.mistakes.matching import predicts_failure
 from _softgrade.reference.mistakes.model import Model, mend, simulate
@@ -97,7 +97,7 @@ class _Diagnosis:
         self.model = {query: () for query in NEEDS if query in asked and query not in faults}
         # The loss goes first: where it is computed with everything else, it can crash the rest.
         order = sorted(NEEDS, key=lambda query: query is not LOSS)
-        suspects = [q for q in order if q in asked and q in faults and not faults[q].hit_a_limit]
+        suspects = [q for q in order if q in asked and q in faults and _may_be_numerical(faults[q])]
         state_untested = any(c.role is Role.STATE and c.id in self.verdict.skipped for c in checks)
         with suppress(Inconclusive):
             untested = [query for query in suspects if query in SOFTMAXES and state_untested]
@@ -170,6 +170,11 @@ class _Diagnosis:
             return True
         mended = mend(self.model, mistake)
         return self._fails(self.model, trial.script) and not self._fails(mended, trial.script)
+
+
+def _may_be_numerical(trial: Trial) -> bool:
+    unreadable = (Kind.NO_ANSWER, Kind.DECIMAL_COMMA)
+    return trial.fault is not None and not trial.hit_a_limit and trial.fault.kind not in unreadable
 
 
 def _mistakes(model: Model) -> set[str]:

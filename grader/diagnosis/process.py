@@ -7,7 +7,7 @@ from _softgrade.grader.judging.trial import Examiner, Kind, Trial
 
 _PLACEHOLDER = re.compile(
     r"NotImplementedError|not (yet )?implemented|unimplemented|UnsupportedOperationException"
-    r"|^(\w*(error|exception|panic)\w*: )?todo\b",
+    r"|(^|error: |exception: |panic: )todo\b",
     re.IGNORECASE | re.MULTILINE,
 )
 
@@ -16,7 +16,7 @@ def shows_placeholder(trial: Trial) -> bool:
     if trial.hit_a_limit or not trial.fault or any(trial.answers):
         return False
     # A traceback quotes source, indented. Only what the program says is evidence.
-    said = (line for line in trial.run.stderr.splitlines() if not line.startswith("  "))
+    said = (line for line in trial.run.stderr.splitlines() if not line.startswith("    "))
     return bool(_PLACEHOLDER.search("\n".join([*said, *trial.lines[:5]])))
 
 

@@ -66,7 +66,9 @@ class Trial:
     def _first_fault(self, faults: list[Fault | None], repeats: bool) -> Fault | None:
         limit, printed, asked = self.run.limit, len(self.lines), len(self.questions)
         first = next(filter(None, faults), None)
-        only_hangs = limit in (Limit.CPU, Limit.WALL) or (repeats and limit is Limit.OUTPUT)
+        only_hangs = limit in (Limit.CPU, Limit.WALL) or (
+            repeats and limit is Limit.OUTPUT and not first
+        )
         if limit and not only_hangs:
             return Fault(limit)
         if printed > asked:

@@ -14,6 +14,7 @@ from _softgrade.reference.protocol import (
     Script,
     format_answer,
     questions,
+    spell,
 )
 
 Model = Mapping[Command, tuple[Variant, ...]]  # A query that is absent is answered soundly.
@@ -84,6 +85,7 @@ def perform(model: Model, script: Script, decimals: int) -> Transcript:
             return Transcript(stdout, "NotImplementedError\n", 1)
         if recipe.raises and prediction.may_raise:
             return Transcript(stdout, "OverflowError: math range error\n", 1)
-        stdout += f"{recipe.prompt}{format_answer(prediction.values, decimals)}\n"
+        own_digits = recipe.show and " ".join(map(spell, prediction.values))
+        stdout += f"{recipe.prompt}{own_digits or format_answer(prediction.values, decimals)}\n"
         exit_status = recipe.exit_status
     return Transcript(stdout, "", exit_status)

@@ -39,7 +39,7 @@ NAIVE_SIGMOID = Mistake(
         Recipe(softplus=lambda do, x, y: do.log(1 + do.exp(-x if y else x))),
         (BCE,),
     ),
-    title="the sigmoid or its log breaks down for a large logit",
+    title="the sigmoid or its log breaks for a large logit",
     why="e^x overflows above 709.78, and above 37 a sigmoid is exactly 1, so ln(1 - s) is -inf",
     nudge="a sigmoid is a softmax of the two logits z and 0; what kept softmax and its loss safe?",
     lesson="The sigmoid has two equal forms, one with e^z and one with e^-z, and each is safe for "

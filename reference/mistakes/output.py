@@ -52,7 +52,7 @@ EXTRA_OUTPUT = Mistake(
 END_OF_INPUT = Mistake(
     "end-of-input",
     Variant("does not stop cleanly when the input ends", Recipe(exit_status=1), EVERY_QUERY),
-    title="the answers are there, but the program does not end cleanly",
+    title="the program answers, but does not end cleanly",
     why="there is no command to quit: at the end of the input, exit with status 0",
     nudge="what does your read return, or raise, when no line is left?",
     lesson="At a keyboard the input never ends, so an endless loop seems to work. From a file or "

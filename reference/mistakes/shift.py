@@ -18,7 +18,7 @@ from _softgrade.reference.protocol import BCE, LOGPROBS, LOSS
 NO_SHIFT = Mistake(
     "no-shift",
     Variant("takes exp of the logits as they are", Recipe(shift=lambda z: 0.0), SOFTMAXES),
-    title="exp overflows or vanishes when the logits are far from 0",
+    title="exp overflows or vanishes for logits far from 0",
     why="e^x overflows float64 above 709.78 and is 0 below -745.13; inf / inf and 0 / 0 are nan",
     nudge="adding one constant to every logit leaves softmax unchanged; "
     "which constant keeps every exponent at or below zero?",
@@ -82,7 +82,7 @@ MAX_INITIAL_VALUE = Mistake(
         Ruler.START,
         (-1000, -1e9, -3.4e38),
     ),
-    title="the maximum is wrong when every logit is very negative",
+    title="the maximum is wrong when all logits are very negative",
     why="when no logit beats the starting value, that value becomes the shift, "
     "and every exponential underflows to 0",
     nudge="which starting value is never larger than the true maximum?",

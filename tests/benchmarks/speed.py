@@ -144,9 +144,7 @@ def measure(options):
         theirs = [
             seconds(lambda p=p: other(python, str(p), passes=False)) for p in sample[::13][:10]
         ]
-        print(
-            f"class: {1000 * each:.0f} ms each, {memory:.0f} MB; peer {1000 * statistics.mean(theirs):.0f} ms"
-        )
+        print(f"class: {each:.3f} s each, {memory:.0f} MB; peer {statistics.mean(theirs):.2f} s")
         yield "class: speed-up", statistics.mean(theirs) / each, ">=", 15 if options.oj else 5
     if options.class_size and options.large:
         each_of_many, memory = grade_class(10 * options.class_size)

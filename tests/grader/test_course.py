@@ -116,7 +116,7 @@ def test_softgrade_is_never_installed_by_its_bare_name():
     assert softgrade("init", "x", "--language", "c", "--source", "softgrade").returncode == 2
     init("python")
     for name in ("README.md", ".gitlab-ci.yml", ".github/workflows/softgrade.yml"):
-        assert f"softgrade @ {SOURCE}" in Path(name).read_text(encoding="utf-8")
+        assert SOURCE in Path(name).read_text(encoding="utf-8")
     job = yaml.safe_load(Path(".gitlab-ci.yml").read_text())["softgrade"]
     assert job["artifacts"] == {"when": "always", "reports": {"junit": "softgrade.xml"}}
 

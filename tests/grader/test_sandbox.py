@@ -187,9 +187,8 @@ def test_an_installed_copy_of_softgrade_is_hidden_from_its_own_python(tmp_path):
     for package in ("_softgrade", "neighbour"):
         write(packages / package / "code.py", "")
     attempts = {package: f"import {package}.code" for package in ("_softgrade", "neighbour")}
-    write(
-        "softgrade.toml",
-        f'[languages.python]\nrun = "{tmp_path}/env/bin/python {{entry}} {sys.base_prefix}/bin/python3"',
-    )
+    # The base interpreter is named too, so that the sandbox lets it in.
+    run = f"{tmp_path}/env/bin/python {{entry}} {sys.base_prefix}/bin/python3"
+    write("softgrade.toml", f'[languages.python]\nrun = "{run}"')
     for backend in ("bubblewrap", "landlock"):
         assert succeeding(attempts, backend, "as is") == {"neighbour"}

@@ -67,7 +67,9 @@ def test_a_gradient_that_needs_an_earlier_loss_fails():
 
 
 def test_what_fails_only_late_in_a_run_costs_state_points():
-    late = "show.n = getattr(show, 'n', 0) + 1\n    values = [v + (show.n > 140) for v in values]\n    print("
+    late = """show.n = getattr(show, "n", 0) + 1
+    values = [v + (show.n > 140) for v in values]
+    print("""
     result = grade(variation("print(", late))
     assert failed(result) and all(id.startswith("state-") for id in failed(result))
 
