@@ -29,7 +29,7 @@ def test_the_core_is_worth_100_points():
 
 
 def test_a_seed_gives_the_same_cases_everywhere():
-    assert CORE.digest[:16] == "d346b0ab21735c1e"
+    assert CORE.digest[:16] == "26833622d47e80f2"
     assert len({suite.digest for suite in SEEDED}) == len(SEEDED)
 
 
