@@ -27,7 +27,7 @@ def _inputs(*rows: str) -> list[tuple[Line, int]]:
 BASIC = Topic(
     _inputs(
         "0.5 1.5 3.0; 1",  # The lesson's.
-        "0 ; 0",  # The sentinel.
+        "0 3.10636; 0",  # The sentinel.
         "5; 0",
         "2 -1 0.5 1; 3",
         "1e0 -2.5E-1 3e-2 1.5e+0; 2",

@@ -5,10 +5,10 @@ from pathlib import Path
 
 
 def write_atomically(path: Path, content: bytes) -> None:
-    if path.exists() and not path.is_file():  # A device or a pipe must not be replaced.
+    """A link at `path` is replaced and not followed, since a submission may have put it there."""
+    if path.is_relative_to("/dev") or (not path.is_symlink() and path.is_fifo()):
         path.write_bytes(content)
         return
-    path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
     try:

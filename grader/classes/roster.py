@@ -6,6 +6,7 @@ import io
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise, takewhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -80,7 +81,7 @@ def _parse(content: bytes, wanted: str | None) -> Roster:
             "nor a Moodle grading worksheet (with Identifier and Grade)"
         )
     platform, start = found
-    header = [cell.strip() for cell in rows[start]]
+    header = list(map(_tidy, rows[start]))
     body = [row for row in rows[start + 1 :] if any(cell.strip() for cell in row)]
     column = _grade_column(header, platform, wanted)
     read_students = _canvas_students if platform == "Canvas" else _moodle_students
@@ -110,7 +111,7 @@ def _find_header(rows: Sequence[list[str]]) -> tuple[str, int] | None:
         if names >= {"identifier", "grade"}:
             return "Moodle", index
     # Moodle translates its headers, but every row still starts like "Participant 42".
-    for (index, row), (_, below) in zip(filled, filled[1:]):  # noqa: RUF007
+    for (index, row), (_, below) in pairwise(filled):
         if sum(map(bool, row)) > 4 and _MOODLE_IDENTIFIER.fullmatch(below[0].strip()):
             return "Moodle", index
     return None
@@ -134,11 +135,12 @@ def _grade_column(header: list[str], platform: str, wanted: str | None) -> int:
 
 def _canvas_students(header: list[str], body: list[list[str]], column: int) -> Iterator[Student]:
     name, id = header.index("student"), header.index("id")
-    totals = [row for row in body if _cell(row, name).lower() == "points possible"]
-    maximum = _points(_cell(totals[0], column), "Points Possible") if totals else None
+    # Above the students come rows without ids. One of them, perhaps translated, has the points.
+    preamble = takewhile(lambda row: not _aliases(header, row), body)
+    totals = [row for row in preamble if _cell(row, name) or re.search(r"\d", _cell(row, column))]
+    maximum = _points(_cell(totals[-1], column), "Points Possible") if totals else None
     for row in body:
-        keys = _aliases(header, row)
-        if keys or (_cell(row, name) and row not in totals):
+        if keys := _aliases(header, row):
             # A spreadsheet may have turned 1001 into 1001.0.
             own_id = re.sub(r"[.,]0+$", "", _cell(row, id))
             yield Student(row, own_id, _cell(row, name), "", keys, maximum)
@@ -165,11 +167,17 @@ def _aliases(header: list[str], row: list[str]) -> list[str]:
     return [alias for cell in cells if cell for alias in (cell, cell.partition("@")[0])]
 
 
+def _tidy(cell: str) -> str:
+    return " ".join(cell.split())
+
+
 def _cell(row: list[str], index: int | None) -> str:
-    return row[index].strip() if index is not None and index < len(row) else ""
+    return _tidy(row[index]) if index is not None and index < len(row) else ""
 
 
 def _points(text: str, what: str) -> float:
+    if re.fullmatch(r"[1-9]([.,]\d+)?E\+?0?\d", text):
+        return float(text.replace(",", "."))
     # The last mark is the decimal one, as Canvas reads it. But 1,000 could mean either.
     found = re.fullmatch(r"(\d+(?:[.,]\d{3})*?)(?:[.,](\d{1,2}|\d{4,}))?", text)
     ambiguous = re.fullmatch(r"\d{1,3}[.,]\d{3}", text)

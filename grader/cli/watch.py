@@ -18,6 +18,8 @@ from _softgrade.grader.result import Outcome, Result
 from _softgrade.grader.submission.files import is_debris
 
 _QUIET_MILLISECONDS = 100
+# What a run, a redirection or an editor writes beside the program must not set off another run.
+_NOT_SOURCE = (".log", ".txt", ".out", ".tmp", "~")
 
 
 def watch(options: Namespace, check: Callable[[Namespace], Result]) -> int:
@@ -47,11 +49,8 @@ def _saves(options: Namespace, ignored: set[Path]) -> Iterator[None]:
         if not changed.is_relative_to(folder) or changed == config:
             return changed == config
         hidden = any(map(is_debris, changed.relative_to(folder).parts))
-        # A command runs in the folder itself, where its own output must not set off another run.
-        is_input = options.cmd is None or changed.suffix not in (".log", ".txt", ".out", ".tmp")
-        return is_input and not (
-            hidden or changed in ignored or changed.is_dir() or name.endswith("~")
-        )
+        is_output = changed in ignored or name.endswith(_NOT_SOURCE)
+        return not (hidden or is_output or changed.is_dir())
 
     events = watchfiles.watch(
         *{folder, *([config] if config.exists() else [])},

@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -87,9 +88,10 @@ else:
     def kill_group(pid: int) -> None:
         """End the group whose leader we have waited for, and reap its members that are ours."""
         with suppress(ProcessLookupError, PermissionError, ChildProcessError):
-            os.killpg(pid, signal.SIGKILL)
-            while True:
-                os.waitpid(-pid, 0)
+            while True:  # Never blocking, since a process could join the group after the signal.
+                os.killpg(pid, signal.SIGKILL)
+                if not os.waitpid(-pid, os.WNOHANG)[0]:
+                    time.sleep(0.001)
 
     def has_children() -> bool:
         try:

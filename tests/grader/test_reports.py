@@ -83,6 +83,13 @@ def test_classroom50_has_whole_scores_and_exits_0(tmp_path):
     assert {type(test["score"]) for test in report["tests"]} == {int}
 
 
+def test_a_report_is_not_written_through_a_students_link():
+    Path("result.json").symlink_to(write("elsewhere.txt", "kept"))
+    softgrade("check", PLAIN, "--classroom50", "result.json")
+    assert Path("elsewhere.txt").read_text() == "kept"
+    assert json.loads(Path("result.json").read_text())["score"] == 100
+
+
 def test_an_empty_submission_gets_a_result_on_both_platforms():
     assert softgrade("check", *EVERY_REPORT).returncode == 0
     assert read("gradescope")["score"] == read("classroom50")["score"] == 0

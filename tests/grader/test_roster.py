@@ -42,6 +42,19 @@ def test_canvas_is_scaled_and_nothing_else_is_touched():
     assert unmatched == (["stranger"], ["Two, Student (1002)"], ["Three, Student (1003)"])
 
 
+@pytest.mark.parametrize(
+    ("clean", "saved"),
+    [
+        ("Points Possible", "Points\xa0Possible"),
+        ("Points Possible", "Punkte"),
+        ("10.00", "1.0E+01"),
+    ],
+)
+def test_the_points_are_found_however_a_spreadsheet_spells_them(clean, saved):
+    roster = "Fall term\n\n" + CANVAS.replace(clean, saved) + "Total,,,,,\n"
+    assert filled(roster.format("", ""), row("x", "1001", 50))[0] == roster.format("5", "")
+
+
 def test_no_verdict_leaves_the_cell_alone():
     assert filled(CANVAS.format("", ""), row("x", "1001", None))[0] == CANVAS.format("", "")
 

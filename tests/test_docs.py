@@ -1,0 +1,80 @@
+"""The documentation's commands work, and its samples are true."""
+
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from dataclasses import fields
+from pathlib import Path
+
+import pytest
+
+import softgrade
+from _softgrade.grader import installation
+from _softgrade.grader.config import Config, load_config
+from _softgrade.grader.running.limits import Limits
+from _softgrade.grader.running.sandbox import CONTAINER_ADVICE
+from _softgrade.reference.mistakes.catalogue import MISTAKES
+from tests.helpers import ROOT, SOUND_SOURCE, need_sandbox, read_grades, write, write_zip
+
+README = (ROOT / "README.md").read_text(encoding="utf-8")
+
+
+def page(name):
+    return (ROOT / "docs" / f"{name}.md").read_text(encoding="utf-8")
+
+
+def block(text, language):
+    return re.search(rf"```{language}\n(.*?)```", text, re.DOTALL)[1]
+
+
+def without_traceback(report):
+    """Its form depends on the version of Python."""
+    return re.sub(r"(?m)^  \|(   stderr| {10}) .*\n(?!  =)", "", report)
+
+
+def test_the_first_command_prints_the_readmes_sample():
+    for name in ("grader", "cases", "reference"):
+        shutil.copytree(ROOT / name, name)
+    for name in ("pyproject.toml", "README.md"):
+        shutil.copy(ROOT / name, name)
+    command = block(README, "sh").splitlines()[0]
+    done = subprocess.run(command, shell=True, capture_output=True, encoding="utf-8")
+    assert done.returncode == 1, done.stderr
+    assert without_traceback(done.stdout).endswith(without_traceback(block(README, "text")))
+
+    # That installed a wheel, which has to hold every file and claim no common name.
+    (packages,) = Path(".venv").glob("lib/*/site-packages")
+    assert [name for name in installation.files() if not (packages / name).exists()] == []
+    assert not [name for name in ("grader", "cases", "reference") if (packages / name).exists()]
+
+
+def test_ci_runs_the_second_command():
+    assert block(README, "sh").splitlines()[1] in (ROOT / ".ci/run").read_text().splitlines()
+    assert f"knows {len(MISTAKES)} mistakes" in README
+
+
+def test_every_setting_field_and_public_name_is_documented():
+    text = page("configuration")
+    assert load_config(write("softgrade.toml", block(text, "toml"))).limits.cpu_seconds == 10
+    names = [field.name for kind in (Config, softgrade.Result) for field in fields(kind)]
+    for name in (*names, *Limits._fields, *softgrade.__all__):
+        assert re.search(rf"[`\[]{name}\b", text), name
+
+
+@pytest.mark.skipif(sys.platform != "linux" or os.geteuid() != 0, reason="a container has root")
+def test_the_containers_inner_command_needs_no_network_or_bubblewrap(tmp_path):
+    need_sandbox("user")
+    commands = block(page("containment"), "sh").splitlines()
+    assert all(command in CONTAINER_ADVICE for command in commands)
+    inner = shlex.split(commands[1].partition('/class" ')[2])
+    write("bin/bwrap", "#!/bin/sh\nexit 1\n").chmod(0o755)
+    write_zip("submissions.zip", {"a.py": SOUND_SOURCE})
+    environment = os.environ | {"PATH": f"{tmp_path / 'bin'}:{os.environ['PATH']}"}
+    done = subprocess.run(
+        ["unshare", "--net", *inner], env=environment, capture_output=True, text=True
+    )
+    assert re.search(r"sandbox: (landlock|user)", done.stdout), done.stderr
+    assert read_grades("graded")["a.py"]["score"] == "100"
