@@ -31,7 +31,7 @@ class _Inquiry:
     def __init__(self, query: Command, known: Collection[Variant], lab: Lab) -> None:
         self.query, self.lab = query, lab
         self.search = Search(query, known, lab.decimals)
-        self.search.observations += (s for s in lab.already_seen() if s.question.query is query)
+        self.search.observations += lab.already_seen(probes(query))
         self.guess = tuple(variant for variant in known if query in variant.queries)
 
     def conclude(self) -> Explanation:

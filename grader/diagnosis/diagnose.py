@@ -18,6 +18,7 @@ from _softgrade.grader.diagnosis.process import (
 )
 from _softgrade.grader.judging.judge import Verdict
 from _softgrade.grader.judging.trial import Examiner, Kind, Trial
+from _softgrade.grader.running.limits import Limit
 from _softgrade.reference.mistakes.catalogue import MISTAKES
 from _softgrade.reference.mistakes.matching import predicts_failure
 from _softgrade.reference.mistakes.model import Model, mend, simulate
@@ -26,6 +27,7 @@ from _softgrade.reference.mistakes.variant import SOFTMAXES, Mistake, Variant
 from _softgrade.reference.protocol import LOSS, NEEDS, Command, Script
 
 _MAX_LOGITS_SHOWN = 3
+_MAY_BE_NUMERICAL = {*Kind} - {Kind.NO_ANSWER, Kind.DECIMAL_COMMA}
 
 
 class Finding(NamedTuple):
@@ -73,7 +75,7 @@ class _Diagnosis:
         if trials:
             checks = tuple(id for id, trial in self.failures.items() if trial in trials)
             queries = dict.fromkeys(trial.questions[0].query for trial in trials)
-            witness = min(trials, key=lambda trial: max(len(q.logits) for q in trial.questions) > 3)
+            witness = min(trials, key=lambda t: len(t.questions[0].logits) > _MAX_LOGITS_SHOWN)
             named = tuple(queries) if mistake is UNIMPLEMENTED else ()
             yield Finding(mistake.variants[0], witness, checks, named)
 
@@ -86,30 +88,34 @@ class _Diagnosis:
         return seen.answer is not None and is_answer
 
     def _fit(self, unwritten: set[Command]) -> None:
-        checks = self.suite.checks.values()
-        asked = {query for check in checks for query in check.needs} - unwritten
-        stateless = {
-            id: trial
+        checks = self.suite.checks
+        asked = {query for check in checks.values() for query in check.needs} - unwritten
+        faults = [
+            (trial.questions[trial.fault.answer].query, trial.fault.kind)
             for id, trial in self.failures.items()
-            if trial.fault and self.suite.checks[id].role is not Role.STATE
-        }
-        faults = {t.questions[t.fault.answer].query: t for t in stateless.values() if t.fault}
-        self.model = {query: () for query in NEEDS if query in asked and query not in faults}
+            if trial.fault and checks[id].role is not Role.STATE
+        ]
+        sound = asked - {query for query, _ in faults}
+        self.model = {query: () for query in NEEDS if query in sound}
+        suspects = asked & {query for query, kind in faults if kind in _MAY_BE_NUMERICAL}
+        suspects -= {query for query, kind in faults if isinstance(kind, Limit)}
         # The loss goes first: where it is computed with everything else, it can crash the rest.
-        order = sorted(NEEDS, key=lambda query: query is not LOSS)
-        suspects = [q for q in order if q in asked and q in faults and _may_be_numerical(faults[q])]
-        state_untested = any(c.role is Role.STATE and c.id in self.verdict.skipped for c in checks)
+        ordered = [query for query in dict.fromkeys([LOSS, *NEEDS]) if query in suspects]
+        state_untested = any(checks[id].role is Role.STATE for id in self.verdict.skipped)
         with suppress(Inconclusive):
-            untested = [query for query in suspects if query in SOFTMAXES and state_untested]
+            untested = [query for query in ordered if query in SOFTMAXES and state_untested]
             leaks = self.verdict.leaks_state or depends_on_company(untested, self.lab)
             self.lab.can_share_runs = not leaks
-            for query in suspects:
+            for query in ordered:
                 self._fit_query(query)
             if leaks or state_untested:
-                forgetful = _mistakes(self.model)
-                self.model, observations = explain_memory(self.model, self.lab)
-                self.observations += observations
-                self.certain |= _mistakes(self.model) - forgetful
+                self._fit_memory()
+
+    def _fit_memory(self) -> None:
+        before = _mistakes(self.model)
+        self.model, observations = explain_memory(self.model, self.lab)
+        self.observations += observations
+        self.certain |= _mistakes(self.model) - before
 
     def _fit_query(self, query: Command) -> None:
         variants = (variant for own in self.model.values() for variant in own)
@@ -170,11 +176,6 @@ class _Diagnosis:
             return True
         mended = mend(self.model, mistake)
         return self._fails(self.model, trial.script) and not self._fails(mended, trial.script)
-
-
-def _may_be_numerical(trial: Trial) -> bool:
-    unreadable = (Kind.NO_ANSWER, Kind.DECIMAL_COMMA)
-    return trial.fault is not None and not trial.hit_a_limit and trial.fault.kind not in unreadable
 
 
 def _mistakes(model: Model) -> set[str]:

@@ -1,7 +1,7 @@
 """Putting probes to a program, and reading what it did."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from _softgrade.grader.diagnosis.noise import Noise
@@ -72,12 +72,11 @@ class Lab:
             answers = []
         return Observation(trial.script, trial.questions[0], list(map(_finite, answers)))
 
-    def already_seen(self) -> Iterable[Observation]:
-        """What the checks have learned from small, well-conditioned scripts of one query."""
-        for trial in list(self.examiner.trials.values()):
-            (question, *others), rule = trial.questions, self.examiner.rule
-            if not others and len(question.logits) <= 4 and rule.is_well_conditioned(question):
-                yield from () if trial.hit_a_limit else [self.read(trial)]
+    def already_seen(self, probes: Sequence[Script]) -> list[Observation]:
+        """Those of `probes` that the checks have run alone, however their numbers were spelled."""
+        wanted = [list(questions(probe)) for probe in probes]
+        trials = (trial for trial in self.examiner.trials.values() if trial.questions in wanted)
+        return [self.read(trial) for trial in trials if not trial.hit_a_limit]
 
 
 def _finite(values: Answer) -> Answer:

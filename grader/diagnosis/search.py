@@ -6,7 +6,7 @@ the many subtler variants are only tried with those that survive.
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cache
-from itertools import chain, combinations, product
+from itertools import combinations, product
 
 from _softgrade.cases.probes import mild_probes
 from _softgrade.grader.diagnosis.lab import Observation
@@ -58,13 +58,13 @@ class Search:
             return all(roughly_matches(self.predict(recipe, s), s.answer) for s in evidence)
 
         gross, _ = _catalogued(self.query, self.decimals)
-        by_size = (filter(agrees, _compatible(gross, size)) for size in range(_MOST_AT_ONCE + 1))
+        for size in range(_MOST_AT_ONCE + 1):
+            if fits := list(filter(agrees, _compatible(gross, size))):
+                return fits
         # A shift that does not cancel shows which shift it is, even on mild logits.
-        shifts = (
-            variant for mistake in (WRONG_SHIFT, MAX_INITIAL_VALUE) for variant in mistake.variants
-        )
-        misplaced = (fit for fit in product(MISPLACED_SHIFT.variants, shifts) if fit[0] in gross)
-        return next(filter(None, map(list, chain(by_size, [filter(agrees, misplaced)]))), [])
+        misplaced = [variant for variant in MISPLACED_SHIFT.variants if variant in gross]
+        shifts = WRONG_SHIFT.variants + MAX_INITIAL_VALUE.variants
+        return list(filter(agrees, product(misplaced, shifts)))
 
     def fits(self) -> list[Fit]:
         """All the fits with the fewest variants and, of those, the fewest new mistakes."""

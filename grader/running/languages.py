@@ -30,6 +30,8 @@ class Language(NamedTuple):
     location: str = ""
     main: str = ""  # Marks a source that can be started. Without it, any source can.
     declared_name: str = ""  # Its group is the name that the file has to have.
+    # Its compiler reads the machine's encoding, so a Latin-1 comment is fine at a student's home.
+    needs_recoding: bool = False
     manifest: str = ""  # A file that changes how the sources beside it are read.
     compiles_one_folder: bool = False
     missing_library: str = ""  # On standard error, when the machine lacks a well-known library.
@@ -120,6 +122,7 @@ JAVA = Language(
     imports=r"\b([A-Z]\w*)",
     main=r"\bvoid\s+main\s*\(",
     declared_name=r"(?m)^[ \t]*public\s+(?:final\s+)?(?:class|interface|enum|record)\s+(\w+)",
+    needs_recoding=True,
     debian_packages=("default-jdk-headless",),
 )
 JAVASCRIPT = Language(

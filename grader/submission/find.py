@@ -59,6 +59,8 @@ def program_at(entry: str, files: Files) -> Source:
         and (name in used or not (_can_start(name, files) or _TESTS.search(name)))
         and not (language.compiles_one_folder and _folder(name) != _folder(entry))
     ]
+    if language.needs_recoding:
+        files = files | {name: _text(name, files).encode() for name in sources}
     renamed = {name: _proper_name(name, files) for name in sources}
     files = {renamed.get(name, name): content for name, content in files.items()}
     return Source(files, language.name, renamed[entry], tuple(renamed.values()))

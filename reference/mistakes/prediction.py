@@ -27,8 +27,10 @@ class Prediction(Arithmetic):
         self.recipe, self.question, self._stored = recipe, question, stored
         self.asked = question  # What the script asked, which memory may have distorted.
         self.logits = recipe.as_read(question.logits)
-        self.erratic = math.inf in map(abs, self.logits)
-        self.undefined = False  # An index is out of range, so anything may happen.
+        self.may_raise = self.logits.count(0) > question.logits.count(0)  # As C++'s stof does.
+        self.erratic = False
+        # Where a number or an index is out of range, each language has its own reaction.
+        self.undefined = math.inf in map(abs, self.logits)
         if recipe.softmax_twice:
             first = Prediction(recipe._replace(softmax_twice=False), question, decimals, shift)
             self.logits, self.erratic = first.probabilities, not 0 < first.total < math.inf
@@ -72,7 +74,7 @@ class Prediction(Arithmetic):
     @cached_property
     def label(self) -> int:
         label = self.question.label + self.recipe.label_step
-        self.undefined = not 0 <= label < len(self.logits)
+        self.undefined |= not 0 <= label < len(self.logits)
         return label % len(self.logits)
 
     def _answer(self) -> list[float]:

@@ -30,8 +30,10 @@ def test_debris_and_odd_names_are_no_obstacle():
     assert sorted(Path().rglob("*")) == before
 
 
-def test_a_latin_1_comment_is_taken_as_the_toolchain_takes_it():
-    assert grade(write("-a.c", b"/* caf\xe9 */\n" + C_SOURCE.encode())).score == 100
+@pytest.mark.parametrize("name", ["plain.c", "Renamed-1.java"])
+def test_a_latin_1_comment_is_harmless(name):
+    source = b"/* caf\xe9 */\n" + (CORPUS / "sound" / name).read_bytes()
+    assert grade(write(f"-{name}", source)).score == 100
 
 
 def test_our_common_names_are_free_for_the_course_to_use():
