@@ -12,7 +12,7 @@ from _softgrade.reference.protocol import Command, Script
 class Role(Enum):
     SIMPLEST = auto()  # If its first case fails, the checks that need its query are skipped.
     PLAIN = auto()
-    STATE = auto()  # A case is no evidence if one of its queries already fails alone.
+    STATE = auto()  # A case is no evidence if one of its queries fails alone.
     CLEAN_EXIT = auto()  # Every run that got all its answers right is evidence too.
 
 

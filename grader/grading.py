@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 
 from _softgrade.cases.instructor import warnings
-from _softgrade.cases.suite import Suite
+from _softgrade.cases.suite import INSTRUCTOR, Suite
 from _softgrade.grader.config import Config
 from _softgrade.grader.errors import GraderError, SubmissionError
 from _softgrade.grader.judging.failure import describe
@@ -82,6 +82,9 @@ def _graded(result: Result, source: Source, config: Config, containment: Contain
 
 def _failures(verdict: Verdict, config: Config) -> dict[str, Failure]:
     failures = {id: describe(found.trial, config.limits) for id, found in verdict.failed.items()}
+    if own := failures.get(INSTRUCTOR.id):
+        file = printable_name(verdict.failed[INSTRUCTOR.id].case.name)
+        failures[INSTRUCTOR.id] = replace(own, message=f"{own.message}, in {file}")
     for id in _hidden_checks(verdict, config):
         failures[id] = Failure(failures[id].kind, _HIDDEN)
     return failures

@@ -52,8 +52,8 @@ def _show(result: Result, options: Namespace, stdout_is_taken: bool) -> None:
 
     with github.commands_stopped(log):
         print_report()
-    file: Path = options.path if options.path.is_file() else options.path / result.program
-    github.announce(result, file if os.path.isfile(file) else None, log)  # noqa: PTH113
+    file: Path = options.path / result.program if options.path.is_dir() else options.path
+    github.announce(result, file if result.language else None, log)
 
 
 def _same_command(options: Namespace, result: Result) -> list[str]:

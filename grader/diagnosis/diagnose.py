@@ -48,23 +48,23 @@ class _Diagnosis:
         self.model: Model = {}  # Of the queries that are understood.
         self.certain: set[str] = set()
         self.observations: list[Observation] = []
+        trials = self.failures.values()
+        self.unwritten = list(filter(shows_placeholder, trials))
+        self.noisy = with_extra_text(trial for trial in trials if trial not in self.unwritten)
+        self.lab = Lab(examiner, Noise.among(self.noisy))
 
     def findings(self) -> list[Finding]:
-        trials = self.failures.values()
-        unwritten = list(filter(shows_placeholder, trials))
+        self._fit({trial.questions[0].query for trial in self.unwritten})
+        trials, noise = self.failures.values(), self.lab.noise
         repeating = [trial for trial in trials if repeats_last_answer(trial, self.examiner)]
-        noisy = with_extra_text(trial for trial in trials if trial not in unwritten)
-        noise = Noise.among(noisy)
-        self.lab = Lab(self.examiner, noise)
-        self._fit({trial.questions[0].query for trial in unwritten})
-
-        understood = any(trial.questions[0].query in self.model for trial in noisy)
-        noisy = noisy if noise and (noise.is_certain or understood) else []
-        unclean = [t for t in trials if not t.fault] + repeating
+        # Text is only extra if answers come with it: right ones, or ones that a model explains.
+        understood = any(trial.questions[0].query in self.model for trial in self.noisy)
+        noisy = self.noisy if noise and (noise.is_certain or understood) else []
+        unclean = [trial for trial in trials if not trial.fault] + repeating
         unclean += filter(self._answers_and_ends_badly, trials)
         found = [
             *self._numerical_findings(),
-            *self._process_finding(UNIMPLEMENTED, unwritten),
+            *self._process_finding(UNIMPLEMENTED, self.unwritten),
             *self._process_finding(EXTRA_OUTPUT, [t for t in noisy if t not in repeating]),
             *self._process_finding(END_OF_INPUT, unclean),
         ]

@@ -35,7 +35,7 @@ class Observation(NamedTuple):
 
 class Lab:
     def __init__(self, examiner: Examiner, noise: Noise | None) -> None:
-        self.examiner, self.decimals, self._noise = examiner, examiner.rule.decimals, noise
+        self.examiner, self.decimals, self.noise = examiner, examiner.rule.decimals, noise
         self.can_share_runs = True
 
     def alone(self, probes: Sequence[Script]) -> list[Observation]:
@@ -67,8 +67,8 @@ class Lab:
     def read(self, trial: Trial) -> Observation:
         if trial.hit_a_limit:
             raise Inconclusive
-        answers = self._noise.answers(trial) if self._noise else trial.answers
-        if not self._noise and len(trial.lines) > len(trial.questions):
+        answers = self.noise.answers(trial) if self.noise else trial.answers
+        if not self.noise and len(trial.lines) > len(trial.questions):
             answers = []
         return Observation(trial.script, trial.questions[0], list(map(_finite, answers)))
 

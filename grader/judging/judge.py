@@ -59,7 +59,7 @@ class _Judge:
         for lane in lanes.values():
             self._run_together(lane)
         self._try_simplest_cases()
-        for lane in lanes.values():
+        for lane in lanes.values():  # A state lane comes after those of the queries that it asks.
             self._settle(lane)
         self._charge_leak()
         self._judge_exit()
@@ -68,9 +68,11 @@ class _Judge:
     def _role(self, case: Case) -> Role:
         return self.suite.checks[case.check].role
 
+    def _is_decided(self, case: Case) -> bool:
+        return case.check in self.failed or case.check in self.skipped
+
     def _is_open(self, case: Case) -> bool:
-        decided = case.check in self.failed or case.check in self.skipped
-        return not decided and case.name not in self.cleared
+        return not self._is_decided(case) and case.name not in self.cleared
 
     def _trial(self, cases: Sequence[Case]) -> Trial:
         return self.examiner.trial(_joined(cases), self.suite.rule(cases[0].check))
@@ -119,12 +121,9 @@ class _Judge:
     def _find_culprit(self, batch: Sequence[Case], fault: Fault) -> None:
         owners = [case for case in batch for _ in parts(case.script)]
         first = owners[fault.answer]
-        if (
-            first.check in self.failed
-            or first.check in self.skipped
-            or self._has_failed_part(first)
-        ):
-            self.cleared.update(case.name for case in batch if self._has_failed_part(case))
+        excused = list(filter(self._is_known_to_be_excused, batch))
+        self.cleared.update(case.name for case in excused)
+        if first in excused or self._is_decided(first):
             return
         suspects = _first_of_each([first, *filter(self._is_open, batch)])
         self.examiner.prepare(case.script for case in suspects)
@@ -151,13 +150,15 @@ class _Judge:
             chosen = [*islice(own, _SOLO_CASES), suspect]
             for index, case in enumerate(chosen):
                 if suspect.check not in self.failed:
+                    # Side by side in growing waves, since the first cases fail the most often.
                     self.examiner.prepare(each.script for each in chosen[index : 2 * index + 1])
                     self._fails_alone(case)
 
     def _fails_alone(self, case: Case) -> bool:
         trial = self._trial([case])
         is_about_state = self._role(case) is Role.STATE
-        if not trial.fault or (is_about_state and self._has_failing_part(trial)):
+        doubtful = (part for part, right in zip(parts(trial.script), trial.right) if not right)
+        if not trial.fault or (is_about_state and self._is_excused(doubtful)):
             self.cleared.add(case.name)
         elif self._role(case) is Role.SIMPLEST and trial.fault.answer:
             self.cleared.add(case.name)  # Its second answer, which is the state checks' business.
@@ -167,14 +168,16 @@ class _Judge:
                 self._note_leak([case])
         return trial.fault is not None
 
-    def _has_failed_part(self, case: Case) -> bool:
-        """Whether a state case has a query that is already known to fail alone."""
-        known = (part for part in parts(case.script) if part in self.examiner.runs)
-        return self._role(case) is Role.STATE and any(self.examiner.trial(p).fault for p in known)
+    def _is_known_to_be_excused(self, case: Case) -> bool:
+        already_run = (part for part in parts(case.script) if part in self.examiner.runs)
+        return self._role(case) is Role.STATE and self._is_excused(already_run)
 
-    def _has_failing_part(self, trial: Trial) -> bool:
-        doubtful = (part for part, right in zip(parts(trial.script), trial.right) if not right)
-        return any(self.examiner.trial(part).fault for part in doubtful)
+    def _is_excused(self, queries: Iterable[Script]) -> bool:
+        """Whether one of a state case's `queries` fails alone, for which another check has paid."""
+        paid = {self.suite.checks[id].needs for id in self.failed}
+        return any(
+            (part[-1].command,) in paid and self.examiner.trial(part).fault for part in queries
+        )
 
     def _note_leak(self, cases: Sequence[Case]) -> None:
         seeded = any(case.seeded for case in cases)

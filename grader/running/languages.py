@@ -1,9 +1,9 @@
 """A language is one record. Nothing else in the grader branches on its name."""
 
-import os
 import re
 import site
 from collections.abc import Mapping
+from pathlib import PurePosixPath
 from typing import NamedTuple
 
 Words = tuple[str, ...]
@@ -179,4 +179,4 @@ _BY_SUFFIX = {suffix: each for each in LANGUAGES.values() for suffix in each.suf
 
 
 def language_of(file_name: str) -> Language | None:
-    return _BY_SUFFIX.get(os.path.splitext(file_name)[1].lower())  # noqa: PTH122
+    return _BY_SUFFIX.get(PurePosixPath(file_name).suffix.lower())

@@ -49,9 +49,9 @@ def walk(path: Path, name: PurePosixPath | None = None) -> Iterator[Member]:
     elif len(name.parts) > MAX_DEPTH:
         yield Member(name, is_folder=True)  # For `collect` to refuse.
     elif not (name.parts and (path / "pyvenv.cfg").exists()):
-        for child in sorted(os.listdir(path)):  # noqa: PTH208 - names sort faster than paths
-            if not is_debris(child):
-                yield from walk(path / child, name / child)
+        for child in sorted(path.iterdir()):
+            if not is_debris(child.name):
+                yield from walk(child, name / child.name)
 
 
 def collect(members: Iterable[Member]) -> Files:

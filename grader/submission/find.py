@@ -1,6 +1,6 @@
 """Which of a submission's files are the program."""
 
-import os
+import posixpath
 import re
 from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
@@ -161,7 +161,7 @@ def _folder(name: str) -> str:
 
 def _without_wrapper(files: Files) -> Files:
     """Without the folders that hold everything, as zipping a folder adds one."""
-    common = os.path.commonprefix([f"{_folder(name)}/" for name in files]).rpartition("/")[0]  # noqa: RUF071
+    common = posixpath.commonpath(list(map(_folder, files))) if files else ""
     return {name.removeprefix(f"{common}/"): content for name, content in files.items()}
 
 

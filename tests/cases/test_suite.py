@@ -29,7 +29,7 @@ def test_the_core_is_worth_100_points():
 
 
 def test_a_seed_gives_the_same_cases_everywhere():
-    assert CORE.digest[:16] == "10c1a256d2ddd031"
+    assert CORE.digest[:16] == "9dca2e890953d2aa"
     assert len({suite.digest for suite in SEEDED}) == len(SEEDED)
 
 

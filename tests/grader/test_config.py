@@ -80,6 +80,7 @@ def test_an_instructors_case_catches_what_the_core_misses():
         config=config,
     )
     assert (failed(result), result.score, result.max_score) == ({"instructor-cases"}, 100, 102.5)
+    assert result.checks[-1].failure.message == "LOSS is wrong, in seven.in"
 
 
 def test_an_ill_conditioned_case_warns_and_passes_the_lesson():

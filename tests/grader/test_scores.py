@@ -50,6 +50,10 @@ def test_no_shift_keeps_the_state_points(tmp_path):
     assert grade(PLANTED["python.no-shift.everywhere"].write(tmp_path)).score == 51
 
 
+def test_an_input_that_only_a_state_case_has_is_not_excused():
+    assert grade(variation("return nll", "return nll + (z == [1, 0, -1])")).status == "failed"
+
+
 def test_a_bad_exit_is_seen_though_every_shared_run_has_a_wrong_answer():
     result = grade(variation("return max(z)", "return max(map(abs, z))", "exit(0)", "exit(3)"))
     assert "clean-exit" in failed(result)
