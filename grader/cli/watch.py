@@ -33,7 +33,7 @@ def watch(options: Namespace, check: Callable[[Namespace], Result]) -> int:
             out.clear()
             result = check(options)
             if last_verdict and result.checks:
-                out.print(Text("\n").join(_changes(last_verdict, result)))
+                out.print(Text("\n").join(_changes(last_verdict, result)), soft_wrap=False)
             last_verdict = result if result.checks else last_verdict
             out.print("Watching for changes. Press Ctrl-C to stop.", style="dim")
     return PASSED
