@@ -17,7 +17,7 @@ def shows_placeholder(trial: Trial) -> bool:
         return False
     # A traceback quotes source, indented. Only what the program says is evidence.
     said = (line for line in trial.run.stderr.splitlines() if not line.startswith("    "))
-    return bool(_PLACEHOLDER.search("\n".join([*said, *trial.lines[:5]])))
+    return bool(_PLACEHOLDER.search("\n".join([*said, *trial.run.stdout.splitlines()[:5]])))
 
 
 def repeats_last_answer(trial: Trial, examiner: Examiner) -> bool:

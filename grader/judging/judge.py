@@ -7,7 +7,7 @@ What fails only in company is charged to the state checks.
 
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple
 
 from _softgrade.cases.check import Case, Role
@@ -197,9 +197,15 @@ class _Judge:
         for case in self.suite.cases:
             if unclean and self._role(case) is Role.CLEAN_EXIT and case.check not in self.skipped:
                 own = self._trial([case])
-                witnesses = [t for t in (own, *unclean) if t.ends_badly and not t.fault]
-                for trial in witnesses[:1]:
+                others = (self._without_company(t) for t in unclean if not t.fault)
+                witnesses = (t for t in chain([own], others) if t.ends_badly and not t.fault)
+                if trial := next(witnesses, None):
                     self.failed[case.check] = Evidence(trial, case, seeded=trial is not own)
+
+    def _without_company(self, trial: Trial) -> Trial:
+        """A slow program can reach a limit just as a long script ends, which is no hang."""
+        *_, last_query = parts(trial.script)
+        return self.examiner.trial(last_query, trial.rule) if trial.run.limit else trial
 
 
 def _first_of_each(cases: Iterable[Case]) -> list[Case]:

@@ -45,6 +45,10 @@ class Trial:
             numbers(words(q.query, text)) for q, text in zip(self.questions, self.lines)
         ]
         faults = [self._judge(index) for index in range(len(self.answers))]
+        # A program that dies or is stopped in mid-line has not given that answer.
+        is_cut_short = self.ends_badly and not run.stdout.endswith("\n")
+        if is_cut_short and 0 < len(self.lines) <= asked and faults[-1]:
+            del self.lines[-1], self.answers[-1], faults[-1]
         self.fault = self._first_fault(faults, bool(repeats))
 
         # Past a missing or surplus line, no one can say which query an answer belongs to.

@@ -69,7 +69,8 @@ class Program:
         if run.limit is Limit.WALL and excusable:
             run = self._workspace.run(*arguments)
             self._really_sleeps |= run.limit is Limit.WALL
-        if run.limit in (Limit.WALL, Limit.CPU) and run.stdout.count("\n") == queries > 0:
+        # After a longer script, the program may merely have been slow.
+        if run.limit in (Limit.WALL, Limit.CPU) and run.stdout.count("\n") == queries == 1:
             self._hangs_at_the_end = True
         return run
 

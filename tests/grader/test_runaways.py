@@ -17,7 +17,7 @@ from tests.helpers import (
     processes_with,
     write,
 )
-from tests.programs import CORPUS, PLAIN
+from tests.programs import CORPUS, PLAIN, edited
 
 RUNAWAYS = CORPUS / "runaway"
 
@@ -67,6 +67,12 @@ def test_a_hang_after_the_answers_costs_only_the_clean_exit():
     assert (failed(result), named(result)) == ({"clean-exit"}, {"end-of-input"})
 
 
+def test_a_hang_that_only_one_query_causes_costs_the_clean_exit():
+    limits(wall_seconds=0.6)
+    hangs = SOUND_SOURCE.replace("sys.exit(0)", "__import__('time').sleep(100 * len(memo))")
+    assert failed(grade(write("a.py", hangs))) == {"clean-exit"}
+
+
 def test_a_stall_is_retried(tmp_path):
     limits(wall_seconds=1)
     stalls_once = f"""import os, time
@@ -96,6 +102,27 @@ def test_a_slow_program_is_given_smaller_runs():
         "    return nll", "    __import__('time').sleep(0.012)\n    return nll"
     )
     assert grade(write("a.py", slow)).score == 100
+
+
+def test_a_slow_program_that_is_stopped_after_a_long_runs_last_answer_passes():
+    limits(wall_seconds=0.6)
+    tidies_up = edited(
+        SOUND_SOURCE,
+        (
+            *("def show(values):", "def show(values, shown=[]):\n    shown.append(1)"),
+            *("sys.exit(0)", "__import__('time').sleep(0.02 * len(show.__defaults__[0]))"),
+        ),
+    )
+    assert grade(write("a.py", tidies_up)).score == 100
+
+
+def test_a_line_that_a_time_out_cuts_short_is_no_wrong_answer():
+    limits(wall_seconds=0.6)
+    dawdles = """line = " ".join(f"{v:.4f}" for v in values)
+    print(line[:2], end="", flush=True)
+    __import__("time").sleep(0.012)
+    print(line[2:])  # """
+    assert grade(write("a.py", edited(SOUND_SOURCE, ("print(", dawdles)))).score == 100
 
 
 def test_running_out_of_total_time_is_no_score():

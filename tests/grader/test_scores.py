@@ -50,6 +50,13 @@ def test_no_shift_keeps_the_state_points(tmp_path):
     assert grade(PLANTED["python.no-shift.everywhere"].write(tmp_path)).score == 51
 
 
+def test_a_crash_that_cuts_buffered_output_in_mid_line_keeps_the_state_points():
+    buffer = "int main(void) { static char kept[200]; setvbuf(stdout, kept, _IOFBF, 200);"
+    edits = ("return m;", "if (m == 600) abort(); return m;", "int main(void) {", buffer)
+    aborts = write("main.c", edited((CORPUS / "sound/plain.c").read_text(), edits))
+    assert failed(grade(aborts)) == {"probs-huge", "loss-huge", "grad-huge"}
+
+
 def test_an_input_that_only_a_state_case_has_is_not_excused():
     assert grade(variation("return nll", "return nll + (z == [1, 0, -1])")).status == "failed"
 
