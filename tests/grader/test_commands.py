@@ -14,6 +14,8 @@ from _softgrade.reference.mistakes.catalogue import MISTAKES
 from tests.helpers import SOUND_SOURCE, check, softgrade, write
 from tests.programs import PLAIN, PLANTED
 
+pytestmark = pytest.mark.usefixtures("quick_python")
+
 
 def test_the_reference_passes_its_own_checks():
     extras = ("--with", "log-softmax", "--with", "multilabel", "--with", "precision")

@@ -8,6 +8,8 @@ from _softgrade.reference.mistakes.catalogue import MISTAKES
 from tests.helpers import grade, named
 from tests.programs import HOMEWORK, OUTSIDE, PLANTED, SINGLES, unmasked_pairs
 
+pytestmark = pytest.mark.usefixtures("quick_python")
+
 # Node and NumPy start slowly, and a state bug takes many runs. tests.benchmarks.diagnosis has all.
 SLOW = ("javascript.stale", "javascript.outside.drops", "extras.single", "extras.mutates")
 
@@ -20,7 +22,7 @@ def test_the_corpus_has_every_mistake():
     assert {id for each in SINGLES for id in each.mistakes} == MISTAKES.keys()
 
 
-@pytest.mark.parametrize("program", quick(SINGLES + OUTSIDE + unmasked_pairs()[::50]))
+@pytest.mark.parametrize("program", quick(SINGLES + OUTSIDE + unmasked_pairs()[::120]))
 def test_exactly_the_planted_mistakes_are_named(program, tmp_path):
     result = grade(program.write(tmp_path), extras=program.extras)
     assert (result.status, named(result), result.warnings) == ("failed", program.mistakes, ())

@@ -12,6 +12,8 @@ from _softgrade.grader.running.program import built
 from _softgrade.grader.running.workspace import Containment
 from _softgrade.grader.submission.find import program_at
 
+pytestmark = pytest.mark.usefixtures("quick_python")
+
 SOURCE = """
 import math, sys
 def largest(z):

@@ -19,6 +19,8 @@ from tests.helpers import (
 )
 from tests.programs import CORPUS, PLAIN, edited
 
+pytestmark = pytest.mark.usefixtures("quick_python")
+
 RUNAWAYS = CORPUS / "runaway"
 
 

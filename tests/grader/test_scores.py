@@ -5,6 +5,8 @@ import pytest
 from tests.helpers import SOUND_SOURCE, failed, grade, named, write
 from tests.programs import CORPUS, PLANTED, SOUND, edited
 
+pytestmark = pytest.mark.usefixtures("quick_python")
+
 
 def variation(*edits):
     return write("main.py", edited(SOUND_SOURCE, edits))
