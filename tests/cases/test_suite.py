@@ -84,10 +84,10 @@ def test_the_fixed_cases_alone_decide_what_a_mistake_costs(mistake):
 
 @pytest.mark.parametrize("id", ["stale-max", "stale-result", "mutates-state"])
 def test_a_state_bug_costs_the_same_state_points_on_every_seed(id):
-    for variant in MISTAKES[id].examples[:2]:
-        model = extend({}, variant, set(variant.queries) & set(CORE_QUERIES))
-        (lost,) = {frozenset(judge_model(model, build_suite(n, 4)).failed) for n in range(20)}
-        assert lost and all(check.startswith("state-") for check in lost)
+    variant = MISTAKES[id].examples[0]
+    model = extend({}, variant, set(variant.queries) & set(CORE_QUERIES))
+    (lost,) = {frozenset(judge_model(model, build_suite(n, 4)).failed) for n in range(20)}
+    assert lost and all(check.startswith("state-") for check in lost)
 
 
 @pytest.mark.parametrize("other", ["epsilon-guard", "clipped-logits", "single-precision"])

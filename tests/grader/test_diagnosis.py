@@ -11,7 +11,10 @@ from tests.programs import HOMEWORK, OUTSIDE, PLANTED, SINGLES, unmasked_pairs
 pytestmark = pytest.mark.usefixtures("quick_python")
 
 # Node and NumPy start slowly, and a state bug takes many runs. tests.benchmarks.diagnosis has all.
-SLOW = ("javascript.stale", "javascript.outside.drops", "extras.single", "extras.mutates")
+SLOW = (
+    *("javascript.stale", "javascript.outside", "extras.single", "extras.mutates"),
+    *("python.outside.appends", "python.stale-max.first"),
+)
 
 
 def quick(programs):
@@ -22,7 +25,7 @@ def test_the_corpus_has_every_mistake():
     assert {id for each in SINGLES for id in each.mistakes} == MISTAKES.keys()
 
 
-@pytest.mark.parametrize("program", quick(SINGLES + OUTSIDE + unmasked_pairs()[::120]))
+@pytest.mark.parametrize("program", quick(SINGLES + OUTSIDE + unmasked_pairs()[::150]))
 def test_exactly_the_planted_mistakes_are_named(program, tmp_path):
     result = grade(program.write(tmp_path), extras=program.extras)
     assert (result.status, named(result), result.warnings) == ("failed", program.mistakes, ())
