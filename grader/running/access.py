@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 from _softgrade import cases, grader, reference
 
@@ -21,31 +21,33 @@ _PYTHON_LIBRARIES = ("", "python*/*-packages/", "lib*/python*/*-packages/", "loc
 class Access(NamedTuple):
     readable: tuple[Path, ...]
     hidden: tuple[Path, ...]  # Exceptions, inside what is readable.
+    links: tuple[tuple[Path, Path], ...] = ()  # Second names for what is readable, as /lib is.
     writable: tuple[Path, ...] = ()  # Besides the scratch folder.
     is_build: bool = False
 
-    @classmethod
-    def to(cls, toolchain: tuple[Path, ...] = (), private: tuple[Path, ...] = ()) -> Self:
-        """The system and a toolchain, less our code and whatever else is `private`."""
-        return cls(*_readable_and_hidden(toolchain, private))
-
 
 @cache
-def _readable_and_hidden(
-    toolchain: tuple[Path, ...], private: tuple[Path, ...]
-) -> tuple[tuple[Path, ...], tuple[Path, ...]]:
+def access_to(toolchain: tuple[Path, ...] = (), private: tuple[Path, ...] = ()) -> Access:
+    """The system and a toolchain, less our code and whatever else is `private`."""
     system = [Path("/", name) for name in _SYSTEM if Path("/", name).exists()]
     system += [path for pattern in _SETTINGS for path in Path("/etc").glob(pattern)]
-    readable = _outermost(path for path in (*system, *toolchain) if path.exists())
+    wanted = _outermost(path for path in (*system, *toolchain) if path.exists())
+    targets = {path: path.resolve() for path in wanted}
+    # Mounts are most of a sandbox's cost, and a link needs none if it leads into another.
+    links = {
+        path: target
+        for path, target in targets.items()
+        if target != path and any(targets.get(root) == root for root in (target, *target.parents))
+    }
+    readable = tuple(path for path in wanted if path not in links)
     secrets = [path.resolve() for path in (*OUR_FOLDERS, *private) if path.exists()]
     hidden = []
     for root in readable:
-        # A root may be a link, as /lib is, which shows the same secret under a second name.
-        real = root.resolve()
+        real = targets[root]  # A root may be a link, which shows a secret under a second name.
         hidden += [root / s.relative_to(real) for s in secrets if real in s.parents]
         for folder in _PYTHON_LIBRARIES:
             hidden += root.glob(f"{folder}_softgrade")
-    return readable, _outermost(hidden)
+    return Access(readable, _outermost(hidden), tuple(links.items()))
 
 
 def _outermost(paths: Iterable[Path]) -> tuple[Path, ...]:

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from _softgrade.grader.errors import GraderError
 from _softgrade.grader.running import system
-from _softgrade.grader.running.access import Access, is_public
+from _softgrade.grader.running.access import Access, access_to, is_public
 from _softgrade.grader.running.limits import MEGABYTE, Limits
 from _softgrade.grader.running.supervisor import Launch, supervise
 from _softgrade.grader.text import unknown
@@ -41,6 +41,7 @@ def search_path(backend: str) -> str:
     return os.pathsep.join(f for f in folders if backend != "user" or is_public(Path(f)))
 
 
+@cache
 def _tool(name: str) -> str:
     if path := shutil.which(name):
         return path
@@ -65,11 +66,13 @@ def _bubblewrap(launch: Launch, access: Access, limits: Limits) -> Iterator[Laun
     options = [f"--unshare-{space}" for space in ("pid", "net", "ipc", "uts", "cgroup-try")]
     options += ["--die-with-parent", "--proc", "/proc", "--dev", "/dev", *sized_tmpfs, "/dev/shm"]
     # bwrap would make a mount's missing parents with the host's modes, shutting the jail user out.
-    mounts = (*access.readable, *access.writable, launch.scratch)
+    mounts = (*access.readable, *dict(access.links), *access.writable, launch.scratch)
     for parent in sorted({parent for path in mounts for parent in path.parents[:-1]}):
         options += ["--perms", "0755", "--dir", str(parent)]
     for path in access.readable:
         options += ["--ro-bind", str(path), str(path)]
+    for link, target in access.links:
+        options += ["--symlink", str(target), str(link)]
     for path in access.hidden:
         empty_folder = ["--tmpfs", str(path), "--remount-ro", str(path)]
         options += empty_folder if path.is_dir() else ["--ro-bind", os.devnull, str(path)]
@@ -77,9 +80,11 @@ def _bubblewrap(launch: Launch, access: Access, limits: Limits) -> Iterator[Laun
     for path in access.writable:
         options += ["--bind", str(path), str(path)]
     options += ["--remount-ro", "/dev", "--remount-ro", "/", "--chdir", str(launch.cwd)]
-    # Set inside the user namespace, the limit counts this sandbox's threads alone.
-    limited = [_tool("prlimit"), f"--nproc={_thread_limit(limits)}", "--", *_as_user(launch)]
-    yield launch._replace(command=[_tool("bwrap"), *options, "--", *limited])
+    # Set inside the user namespace, the thread limit counts this sandbox's threads alone.
+    backstops = system.backstops(limits, _thread_limit(limits))
+    limited = [_tool("prlimit"), *(f"--{name}={most}" for name, most in backstops.items()), "--"]
+    command = [_tool("bwrap"), *options, "--", *limited, *_as_user(launch)]
+    yield launch._replace(command=command, has_backstops=True)
 
 
 @contextmanager
@@ -143,7 +148,7 @@ def _obstacle(backend: str) -> str | None:
     with tempfile.TemporaryDirectory(prefix="softgrade-") as folder:
         try:
             launch = Launch([_tool("true")], Path(folder), {}, Path(folder), jail_user(backend))
-            with BACKENDS[backend](launch, Access.to(), Limits()) as confined:
+            with BACKENDS[backend](launch, access_to(), Limits()) as confined:
                 run = supervise(confined, Limits())
         except (GraderError, OSError, RuntimeError, subprocess.SubprocessError) as error:
             return str(error)

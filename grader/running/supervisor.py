@@ -28,7 +28,8 @@ class Launch(NamedTuple):
     scratch: Path  # What is written here counts towards the disk limit.
     user: int | None = None  # Whom the command will turn into.
     threads: int | None = None
-    confine: tuple[Callable[[], None], ...] = ()  # Called in the child, before exec.
+    confine: tuple[system.Step, ...] = ()  # Called in the child, before exec.
+    has_backstops: bool = False  # The command sets them itself, which spares us a slow fork.
 
 
 class _Capture(threading.Thread):
@@ -64,6 +65,7 @@ def supervise(
 
     A program that is known to hang at the end is timed out once it has printed `enough_lines`.
     """
+    prepare = system.preparation(system.backstops(limits, launch.threads), launch.confine)
     (out_read, out_write), (err_read, err_write) = os.pipe(), os.pipe()
     stdout = _Capture(out_read, int(limits.output_mb * MEGABYTE))
     stderr = _Capture(err_read, _STDERR_BYTES, _STDERR_BYTES)
@@ -81,7 +83,8 @@ def supervise(
                 stderr=err_write,
                 cwd=launch.cwd,
                 env=launch.environment,
-                **system.spawn_options(limits, launch.threads, launch.confine),
+                start_new_session=True,
+                preexec_fn=None if launch.has_backstops else prepare,
             )
     finally:
         os.close(out_write)

@@ -4,12 +4,13 @@ import os
 import signal
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from _softgrade.grader.running.limits import MEGABYTE, Limits
+
+Step = Callable[[], None]
 
 IS_LINUX = sys.platform == "linux"
 EXECUTABLE_SUFFIX = ".exe" if sys.platform == "win32" else ""
@@ -41,10 +42,11 @@ def interrupt_on_termination() -> None:
 
 if sys.platform == "win32":
 
-    def spawn_options(
-        limits: Limits, threads: int | None, confine: Sequence[Callable[[], None]]
-    ) -> dict[str, Any]:
+    def backstops(limits: Limits, threads: int | None) -> dict[str, int]:
         return {}
+
+    def preparation(backstops: Mapping[str, int], confine: Sequence[Step]) -> Step | None:
+        return None
 
     def kill_group(pid: int) -> None:
         """Windows has no such group. The supervisor ends the processes that it has seen."""
@@ -64,26 +66,31 @@ if sys.platform == "win32":
 else:
     import resource
 
-    def spawn_options(
-        limits: Limits, threads: int | None, confine: Sequence[Callable[[], None]]
-    ) -> dict[str, Any]:
-        """For Popen: a session of its own, and backstops that hold even if the grader is killed."""
-        backstops = {
-            resource.RLIMIT_CORE: 0,
-            resource.RLIMIT_CPU: int(limits.cpu_seconds) + 2,
-            resource.RLIMIT_FSIZE: int(limits.disk_mb * MEGABYTE),
-        } | ({resource.RLIMIT_NPROC: threads} if threads else {})
+    def _resource(name: str) -> int:
+        return int(getattr(resource, f"RLIMIT_{name.upper()}"))
+
+    def backstops(limits: Limits, threads: int | None) -> dict[str, int]:
+        """Limits that hold even if the grader is killed, under the names that prlimit uses."""
+        wanted = {
+            "core": 0,
+            "cpu": int(limits.cpu_seconds) + 2,
+            "fsize": int(limits.disk_mb * MEGABYTE),
+        } | ({"nproc": threads} if threads else {})
+        in_force = {name: resource.getrlimit(_resource(name))[1] for name in wanted}
+        return wanted | {name: most for name, most in in_force.items() if 0 <= most < wanted[name]}
+
+    def preparation(backstops: Mapping[str, int], confine: Sequence[Step]) -> Step | None:
+        """What a child does before exec: take on the backstops, and arrange to die with us."""
 
         def prepare() -> None:
             # This runs between fork and exec beside other threads: no imports and no locks.
-            for kind, value in backstops.items():
-                with suppress(ValueError):  # A lower limit is in force already.
-                    resource.setrlimit(kind, (value, value))
+            for name, most in backstops.items():
+                resource.setrlimit(_resource(name), (most, most))
             _prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
             for step in confine:
                 step()
 
-        return {"start_new_session": True, "preexec_fn": prepare}
+        return prepare
 
     def kill_group(pid: int) -> None:
         """End the group whose leader we have waited for, and reap its members that are ours."""

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from _softgrade.grader.errors import GraderError
 from _softgrade.grader.running import system
-from _softgrade.grader.running.access import Access
+from _softgrade.grader.running.access import Access, access_to
 from _softgrade.grader.running.limits import BUILD_LIMITS, Limits, Run
 from _softgrade.grader.running.sandbox import BACKENDS, jail_user, search_path
 from _softgrade.grader.running.supervisor import Launch, supervise
@@ -104,7 +104,7 @@ class Workspace:
         if backend == "off":
             inherited = {k: v for k, v in os.environ.items() if not k.startswith(_WITHHELD)}
             return Access((), ()), inherited | pinned
-        access = Access.to(self._toolchain, private)
+        access = access_to(self._toolchain, private)
         environment = {"PATH": search_path(backend), "HOME": str(scratch)} | pinned
         if not is_build:
             return access._replace(readable=(*access.readable, self.source, self.out)), environment
