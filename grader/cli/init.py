@@ -23,7 +23,12 @@ def run(options: Namespace) -> int:
             print(f"wrote  {path}")
         except FileExistsError:
             print(f"kept   {path} (it exists already)")
-    print(f"\nThe task text and the CI files install softgrade from\n  {source}")
+    installers = (folder / name for name, content in files.items() if source in content)
+    if stale := [str(path) for path in installers if source.encode() not in path.read_bytes()]:
+        print(f"\nTo install softgrade from\n  {source}\ndelete these and run init again:")
+        print(*(f"  {path}" for path in stale), sep="\n")
+    else:
+        print(f"\nThe task text and the CI files install softgrade from\n  {source}")
     if "file://" in source:
         print("warning: only this machine can reach that. For students, pass --source URL.")
     print(f"\nNext: cd {folder} && softgrade check")

@@ -32,7 +32,9 @@ def find_program(files: Files, language: str | None = None, preferred: str | Non
     sources = [
         name
         for name in sorted(files)
-        if (found := language_of(name)) and language in (None, found.name)
+        if (found := language_of(name))
+        and language in (None, found.name)
+        and not _is_certainly_a_test(name, files)
     ]
     if not sources:
         raise SubmissionError(_nothing_found(files, language))
@@ -108,6 +110,11 @@ def _entries(sources: list[str], files: Files) -> list[str]:
     return _narrow(candidates, filter(reads_commands, candidates))
 
 
+def _is_certainly_a_test(name: str, files: Files) -> bool:
+    """The name alone is not proof: a lone test.py may be the program."""
+    return bool(_TESTS.search(name) and _imports(name, files) & {"pytest", "softgrade"})
+
+
 def _narrow(candidates: list[str], better: Iterable[str]) -> list[str]:
     return list(better) or candidates
 
@@ -169,4 +176,5 @@ def _nothing_found(files: Files, language: str | None) -> str:
     accepted = [LANGUAGES[language]] if language else LANGUAGES.values()
     suffixes = ", ".join(each.suffixes[0] for each in accepted)
     found = f"only {', '.join(sorted(files)[:5])}" if files else "no files"
-    return f"no program was found: looked for {suffixes}, and saw {found}"
+    reason = f', as the config has language = "{language}"' if language else ""
+    return f"no program was found: looked for {suffixes}{reason}, and saw {found}"

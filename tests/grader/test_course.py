@@ -112,6 +112,17 @@ def test_init_never_overwrites():
     assert "1.766368" in Path("README.md").read_text(encoding="utf-8")
 
 
+def test_init_says_which_kept_files_name_another_source():
+    init("python")
+    again = softgrade("init", ".", "--language", "python", "--source", f"{SOURCE}def").stdout
+    assert ".gitlab-ci.yml" in again.partition("delete these and run init again")[2]
+
+
+def test_a_program_in_another_language_is_told_which_the_course_takes():
+    init("python").rename("main.c")
+    assert 'the config has language = "python"' in grade(".").error
+
+
 def test_softgrade_is_never_installed_by_its_bare_name():
     assert softgrade("init", "x", "--language", "c", "--source", "softgrade").returncode == 2
     init("python")
