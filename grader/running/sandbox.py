@@ -137,7 +137,8 @@ def choose_backend(wanted: str) -> str:
         obstacles.append(f"  {backend}: {obstacle}\n")
     raise GraderError(
         f"no sandbox works here.\n{''.join(obstacles)}\n"
-        f"On Linux, install bubblewrap (apt-get install bubblewrap).\n{CONTAINER_ADVICE}"
+        f"On Linux, install bubblewrap 0.7 or newer (apt-get install bubblewrap).\n"
+        f"{CONTAINER_ADVICE}"
     )
 
 
