@@ -146,6 +146,11 @@ BINARY_LOSS = Mistake(
 DOUBLE_SOFTMAX = Mistake(
     "double-softmax",
     Variant("takes the softmax of the probabilities", Recipe(softmax_twice=True), (LOSS, GRAD)),
+    Variant(
+        "takes the softmax of the probabilities, still shifted by the largest logit",
+        Recipe(softmax_twice=True, reuses_shift=True),
+        (LOSS, GRAD),
+    ),
     title="softmax is applied twice",
     why="probabilities differ by at most 1, so a second softmax makes them nearly uniform",
     nudge="does your loss function expect logits or probabilities, and which does it get?",

@@ -34,8 +34,8 @@ class Prediction(Arithmetic):
         if recipe.softmax_twice:
             first = Prediction(recipe._replace(softmax_twice=False), question, decimals, shift)
             self.logits, self.erratic = first.probabilities, not 0 < first.total < math.inf
-            shift = None
-        self.shift = recipe.shift(self.logits) if shift is None else shift
+            shift = first.shift if recipe.reuses_shift else None
+        self.shift: float = recipe.shift(self.logits) if shift is None else shift
         if recipe.least_exponent is not None:
             self.logits = [max(x, self.shift + recipe.least_exponent) for x in self.logits]
         self.unprinted = [0.0] * question.width if recipe.stub else self._answer()

@@ -91,6 +91,7 @@ class Recipe(NamedTuple):
     shifts_restored: int = 1
     softplus: Callable[[Arithmetic, float, float], float] | None = None  # Of a logit and target.
     softmax_twice: bool = False
+    reuses_shift: bool = False  # In the second softmax, as a stored maximum would be.
     complement: Literal["", "guarded", "plain"] = ""  # Charges -ln(1 - p) for the other classes.
     sign: int = 1
     log_base: float = math.e

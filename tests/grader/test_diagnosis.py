@@ -5,8 +5,8 @@ import pytest
 
 from _softgrade.grader.diagnosis import diagnose
 from _softgrade.reference.mistakes.catalogue import MISTAKES
-from tests.helpers import grade, named
-from tests.programs import HOMEWORK, OUTSIDE, PLANTED, SINGLES, unmasked_pairs
+from tests.helpers import SOUND_SOURCE, grade, named, write
+from tests.programs import HOMEWORK, OUTSIDE, PLANTED, SINGLES, edited, unmasked_pairs
 
 pytestmark = pytest.mark.usefixtures("quick_python")
 
@@ -69,6 +69,14 @@ def test_the_script_is_minimal_and_fails_alone(name, script, constant, tmp_path)
 )
 def test_what_no_model_explains_is_described(name, note, tmp_path):
     assert note in " ".join(grade(PLANTED[name].write(tmp_path)).unexplained[0].notes)
+
+
+def test_a_stored_maximum_in_a_second_softmax_is_not_taken_for_no_shift():
+    edits = (
+        *PLANTED["python.double-softmax.in-loss"].edits,
+        *("return max(z)", "return max(logits)"),
+    )
+    assert named(grade(write("a.py", edited(SOUND_SOURCE, edits)))) == {"double-softmax"}
 
 
 def test_diagnosis_works_through_cmd(tmp_path):
