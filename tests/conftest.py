@@ -1,4 +1,5 @@
 import os
+import signal
 import sys
 import sysconfig
 import venv
@@ -25,6 +26,8 @@ for name in ("GITHUB_ACTIONS", "GITHUB_STEP_SUMMARY", "FORCE_COLOR", "NO_COLOR",
     os.environ.pop(name, None)
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # Or each command would compile all of softgrade.
 os.environ["PIP_COMPILE"] = "false"  # Nearly half of an install, for files that are seldom read.
+# A shell's background job ignores Ctrl-C, and so would the commands that the tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)
