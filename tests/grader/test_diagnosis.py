@@ -10,22 +10,19 @@ from tests.programs import HOMEWORK, OUTSIDE, PLANTED, SINGLES, edited, unmasked
 
 pytestmark = pytest.mark.usefixtures("quick_python")
 
-# Node and NumPy start slowly, and a state bug takes many runs. tests.benchmarks.diagnosis has all.
-SLOW = (
-    *("javascript.stale", "javascript.outside", "extras.single", "extras.mutates"),
-    *("python.outside.appends", "python.stale-max.first"),
+# A sample, to keep the tests short. tests.benchmarks.diagnosis tries every program.
+ONE_OF_EACH = list({each.mistakes: each for each in reversed(SINGLES)}.values())
+IN_JAVASCRIPT = [each for each in SINGLES if each.file == "plain.js"]
+SAMPLE = dict.fromkeys(
+    [*ONE_OF_EACH, *IN_JAVASCRIPT[:6:2], *OUTSIDE[1::3], *unmasked_pairs()[::300]]
 )
 
 
-def quick(programs):
-    return [pytest.param(each, id=each.name) for each in programs if not each.name.startswith(SLOW)]
+def test_the_sample_has_every_mistake():
+    assert {id for each in SAMPLE for id in each.mistakes} == MISTAKES.keys()
 
 
-def test_the_corpus_has_every_mistake():
-    assert {id for each in SINGLES for id in each.mistakes} == MISTAKES.keys()
-
-
-@pytest.mark.parametrize("program", quick(SINGLES + OUTSIDE + unmasked_pairs()[::150]))
+@pytest.mark.parametrize("program", SAMPLE, ids=lambda program: program.name)
 def test_exactly_the_planted_mistakes_are_named(program, tmp_path):
     result = grade(program.write(tmp_path), extras=program.extras)
     assert (result.status, named(result), result.warnings) == ("failed", program.mistakes, ())
