@@ -11,10 +11,10 @@ from pathlib import Path
 import psutil
 import pytest
 
-from _softgrade.grader.errors import GraderError
-from _softgrade.grader.request import Request
-from _softgrade.grader.running.sandbox import choose_backend, search_path
-from _softgrade.grader.running.toolchain import find_toolchain
+from softgrade.base.errors import GraderError
+from softgrade.grading.request import Request
+from softgrade.running.sandbox import choose_backend, search_path
+from softgrade.running.toolchain import find_toolchain
 from tests.programs import PLAIN
 
 ROOT = Path(__file__).parent.parent

@@ -12,11 +12,11 @@ from pathlib import Path
 import pytest
 
 import softgrade
-from _softgrade.grader import installation
-from _softgrade.grader.config import Config, load_config
-from _softgrade.grader.running.limits import Limits
-from _softgrade.grader.running.sandbox import CONTAINER_ADVICE
-from _softgrade.reference.mistakes.catalogue import MISTAKES
+from softgrade.base import installation
+from softgrade.base.limits import Limits
+from softgrade.grading.config import Config, load_config
+from softgrade.running.sandbox import CONTAINER_ADVICE
+from softgrade_reference.mistakes.catalogue import MISTAKES
 from tests.helpers import ROOT, SOUND_SOURCE, need_sandbox, read_grades, write, write_zip
 
 README = (ROOT / "README.md").read_text(encoding="utf-8")

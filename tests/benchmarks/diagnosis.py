@@ -8,7 +8,7 @@ import tempfile
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-from _softgrade.grader.request import Request
+from softgrade.grading.request import Request
 from tests.programs import OUTSIDE, SINGLES, unmasked_pairs
 
 

@@ -18,8 +18,8 @@ from pathlib import Path
 
 import psutil
 
-from _softgrade.grader.config import Config
-from _softgrade.reference.protocol import as_text, join
+from softgrade.grading.config import Config
+from softgrade_reference.protocol import as_text, join
 from tests.programs import CORPUS, PLAIN, PLANTED, SINGLES
 
 BIN = Path(sys.executable).parent

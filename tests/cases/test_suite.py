@@ -1,17 +1,17 @@
 import pytest
 from hypothesis import given
 
-from _softgrade.cases.probes import probes, state_probes
-from _softgrade.cases.strategies import fair_scripts
-from _softgrade.cases.suite import build_suite
-from _softgrade.grader.simulation import judge_method, judge_model
-from _softgrade.reference.methods import METHODS
-from _softgrade.reference.mistakes.catalogue import MISTAKES
-from _softgrade.reference.mistakes.model import extend
-from _softgrade.reference.parsing import is_sendable
-from _softgrade.reference.protocol import CORE_QUERIES, EXTRAS, NEEDS, join, questions
-from _softgrade.reference.solution import solve
-from _softgrade.reference.verdict import Rule
+from softgrade.assurance.simulation import judge_method, judge_model
+from softgrade_cases.probes import probes, state_probes
+from softgrade_cases.strategies import fair_scripts
+from softgrade_cases.suite import build_suite
+from softgrade_reference.methods import METHODS
+from softgrade_reference.mistakes.catalogue import MISTAKES
+from softgrade_reference.mistakes.model import extend
+from softgrade_reference.parsing import is_sendable
+from softgrade_reference.protocol import CORE_QUERIES, EXTRAS, NEEDS, join, questions
+from softgrade_reference.solution import solve
+from softgrade_reference.verdict import Rule
 
 CORE = build_suite(0, 4)
 EVERYTHING = build_suite(0, 4, list(EXTRAS))

@@ -113,7 +113,9 @@ def test_an_error_is_retried():
 
 
 def test_the_first_format_of_an_output_folder_still_opens():
-    shutil.copytree(Path(__file__).parents[1] / "promises/a7262f4/one-student", ".", dirs_exist_ok=True)
+    shutil.copytree(
+        Path(__file__).parents[1] / "promises/a7262f4/one-student", ".", dirs_exist_ok=True
+    )
     stored = json.loads(Path("graded/results/student01.py.json").read_text())
     write("class/student01.py", FAULTY)
     assert grade_class().returncode == 0

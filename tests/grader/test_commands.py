@@ -8,9 +8,9 @@ from pathlib import Path
 import pexpect
 import pytest
 
-from _softgrade.cases.suite import CHECKS
-from _softgrade.grader.cli.main import main
-from _softgrade.reference.mistakes.catalogue import MISTAKES
+from softgrade.cli.main import main
+from softgrade_cases.suite import CHECKS
+from softgrade_reference.mistakes.catalogue import MISTAKES
 from tests.helpers import SOUND_SOURCE, check, softgrade, write
 from tests.programs import PLAIN, PLANTED
 
@@ -50,8 +50,8 @@ def test_every_id_is_listed_and_explained(capsys):
 @pytest.mark.parametrize(
     ("arguments", "unwanted"),
     [
-        (["--help"], {"rich", "psutil", "mpmath", "subprocess", "_softgrade.cases"}),
-        (["check", str(PLAIN)], {"hypothesis", "mpmath", "jinja2", "_softgrade.grader.diagnosis"}),
+        (["--help"], {"rich", "psutil", "mpmath", "subprocess", "softgrade_cases"}),
+        (["check", str(PLAIN)], {"hypothesis", "mpmath", "jinja2", "softgrade.diagnosis"}),
     ],
 )
 def test_a_command_imports_only_what_it_needs(arguments, unwanted):

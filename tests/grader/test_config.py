@@ -2,8 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from _softgrade.grader.config import load_config
-from _softgrade.grader.errors import GraderError
+from softgrade.base.errors import GraderError
+from softgrade.grading.config import load_config
 from tests.helpers import SOUND_SOURCE, failed, grade, write
 from tests.programs import PLAIN
 

@@ -12,7 +12,7 @@ import junitparser
 import pytest
 import yaml
 
-from _softgrade.grader.running.languages import LANGUAGES
+from softgrade.base.languages import LANGUAGES
 from tests.helpers import ROOT, SOUND_SOURCE, grade, named, need, need_language, softgrade, write
 from tests.programs import CORPUS, PLANTED
 
@@ -147,7 +147,7 @@ def test_pytest_shows_each_check_and_grades_once(tmp_path):
 
 
 def test_other_projects_test_runs_import_nothing_of_ours():
-    ours = "{'softgrade', '_softgrade', 'grader', 'cases', 'reference'}"
+    ours = "{'softgrade', 'softgrade_cases', 'softgrade_reference'}"
     write("test_x.py", f"import sys\ndef test_x():\n    assert not {ours} & sys.modules.keys()\n")
     assert "1 passed" in run("pytest").stdout
 

@@ -3,8 +3,8 @@ import sys
 
 import pytest
 
-from _softgrade.grader.diagnosis import diagnose
-from _softgrade.reference.mistakes.catalogue import MISTAKES
+from softgrade.diagnosis import diagnose
+from softgrade_reference.mistakes.catalogue import MISTAKES
 from tests.helpers import SOUND_SOURCE, grade, named, write
 from tests.programs import HOMEWORK, OUTSIDE, PLANTED, SINGLES, edited, unmasked_pairs
 

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from _softgrade.grader.classes.download import read_download
-from _softgrade.grader.errors import GraderError, SubmissionError
+from softgrade.base.errors import GraderError, SubmissionError
+from softgrade.classes.download import read_download
 from tests.helpers import write, write_zip
 
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from _softgrade.grader.errors import SubmissionError
-from _softgrade.grader.submission.find import find_program
+from softgrade.base.errors import SubmissionError
+from softgrade.submission.find import find_program
 from tests.helpers import SOUND_SOURCE, check, grade, need_language, write, write_zip
 from tests.programs import CORPUS, PLAIN
 

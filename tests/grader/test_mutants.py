@@ -5,12 +5,12 @@ import copy
 
 import pytest
 
-from _softgrade.grader.config import Config
-from _softgrade.grader.judging.judge import judge
-from _softgrade.grader.judging.trial import Examiner
-from _softgrade.grader.running.program import built
-from _softgrade.grader.running.workspace import Containment
-from _softgrade.grader.submission.find import program_at
+from softgrade.grading.config import Config
+from softgrade.judging.judge import judge
+from softgrade.judging.trial import Examiner
+from softgrade.running.program import built
+from softgrade.running.workspace import Containment
+from softgrade.submission.find import program_at
 
 pytestmark = pytest.mark.usefixtures("quick_python")
 

@@ -2,11 +2,11 @@ from pathlib import Path
 
 import pytest
 
-from _softgrade.grader.classes.download import Submission
-from _softgrade.grader.classes.marking import Row
-from _softgrade.grader.classes.matching import fill_in
-from _softgrade.grader.classes.roster import read_roster
-from _softgrade.grader.errors import GraderError
+from softgrade.base.errors import GraderError
+from softgrade.classes.download import Submission
+from softgrade.classes.marking import Row
+from softgrade.classes.matching import fill_in
+from softgrade.classes.roster import read_roster
 from tests.helpers import write
 
 CANVAS = """\

@@ -6,7 +6,7 @@ import uuid
 
 import pytest
 
-from _softgrade.grader import grading
+from softgrade.grading import pipeline
 from tests.helpers import (
     SOUND_SOURCE,
     check,
@@ -145,6 +145,6 @@ def test_no_child_survives_an_interruption(stop):
 
 
 def test_a_fault_of_the_grader_is_an_error_and_not_a_zero(monkeypatch):
-    monkeypatch.setattr(grading, "judge", None)
+    monkeypatch.setattr(pipeline, "judge", None)
     result = grade(PLAIN)
     assert (result.status, result.score, result.error_source) == ("error", None, "grader")

@@ -11,9 +11,9 @@ from pathlib import Path
 
 import pytest
 
-from _softgrade.grader.running import sandbox
-from _softgrade.grader.running.access import OUR_FOLDERS
-from _softgrade.grader.running.toolchain import find_toolchain
+from softgrade.base.packages import FOLDERS
+from softgrade.running import sandbox
+from softgrade.running.toolchain import find_toolchain
 from tests.helpers import (
     ROOT,
     SOUND_SOURCE,
@@ -100,8 +100,8 @@ def attempts(tmp_path):
             "write": f"open({str(secret.parent / 'new')!r}, 'w')",
             "chmod": f"os.chmod({str(secret)!r}, 0o644)",
             "environment": "os.environ['COURSE_TOKEN']",
-            "import": "import softgrade",
-            "reference": f"open({str(OUR_FOLDERS[-1] / 'solution.py')!r}).read()",
+            "import": "import softgrade.base",
+            "reference": f"open({str(FOLDERS[-1] / 'solution.py')!r}).read()",
             "solve": "subprocess.run(['softgrade', 'solve'], input=b'', check=True, stderr=-3)",
             "tcp": f"socket.create_connection({tcp.getsockname()}, 2)",
             "udp": f"s = socket.socket(type=2); s.connect({udp.getsockname()}); "
@@ -171,7 +171,7 @@ def test_nothing_outlives_a_run_or_fills_the_disk(backend, user):
 
 
 def test_a_class_is_not_graded_unprotected_by_accident(monkeypatch, capsys):
-    from _softgrade.grader.cli.main import main
+    from softgrade.cli.main import main
 
     write("class/a.py", SOUND_SOURCE)
     monkeypatch.setattr(sandbox, "_obstacle", lambda backend: "blocked")

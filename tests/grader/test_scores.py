@@ -88,7 +88,7 @@ def test_what_fails_only_late_in_a_run_costs_state_points():
 
 
 def test_memorised_answers_fail_on_another_seed():
-    from _softgrade.grader.config import Config
+    from softgrade.grading.config import Config
 
     known = {line.values for case in Config().suite.cases for line in case.script}
     memoriser = variation(

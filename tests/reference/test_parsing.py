@@ -1,7 +1,7 @@
 import pytest
 
-from _softgrade.reference.parsing import ScriptError, is_sendable, read_script
-from _softgrade.reference.protocol import as_text, join, questions, script
+from softgrade_reference.parsing import ScriptError, is_sendable, read_script
+from softgrade_reference.protocol import as_text, join, questions, script
 
 
 def test_a_script_is_sent_in_clean_form():

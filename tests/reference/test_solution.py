@@ -7,12 +7,12 @@ from hypothesis import example, given
 from scipy import special
 
 import softgrade
-from _softgrade.cases.strategies import any_questions
-from _softgrade.grader.verification import MAX_SHARE_OF_ALLOWANCE
-from _softgrade.reference.allowance import allowance
-from _softgrade.reference.exact import errors, exact
-from _softgrade.reference.methods import METHODS, PRECISE_METHODS
-from _softgrade.reference.protocol import (
+from softgrade.assurance.verification import MAX_SHARE_OF_ALLOWANCE
+from softgrade_cases.strategies import any_questions
+from softgrade_reference.allowance import allowance
+from softgrade_reference.exact import errors, exact
+from softgrade_reference.methods import METHODS, PRECISE_METHODS
+from softgrade_reference.protocol import (
     BCE,
     GRAD,
     LOGPROBS,
@@ -23,7 +23,7 @@ from _softgrade.reference.protocol import (
     Question,
     format_answer,
 )
-from _softgrade.reference.solution import solve
+from softgrade_reference.solution import solve
 
 QUESTIONS = any_questions(list(NEEDS))
 LARGEST = sys.float_info.max

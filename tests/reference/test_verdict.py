@@ -4,12 +4,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from _softgrade.cases.strategies import any_questions
-from _softgrade.reference.allowance import allowance
-from _softgrade.reference.exact import errors
-from _softgrade.reference.protocol import GRAD, LOSS, NEEDS, PROBS, Question
-from _softgrade.reference.solution import solve
-from _softgrade.reference.verdict import Rule
+from softgrade_cases.strategies import any_questions
+from softgrade_reference.allowance import allowance
+from softgrade_reference.exact import errors
+from softgrade_reference.protocol import GRAD, LOSS, NEEDS, PROBS, Question
+from softgrade_reference.solution import solve
+from softgrade_reference.verdict import Rule
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,43 @@
+"""A check is one claim, with a weight and many cases as evidence."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import NamedTuple
+
+from softgrade_cases.seeded import Dice
+from softgrade_reference.protocol import Command, Script
+
+
+class Role(Enum):
+    SIMPLEST = auto()  # If its first case fails, the checks that need its query are skipped.
+    PLAIN = auto()
+    STATE = auto()  # A case is no evidence if one of its queries fails alone.
+    CLEAN_EXIT = auto()  # Every run that got all its answers right is evidence too.
+
+
+@dataclass(frozen=True)
+class Check:
+    id: str  # Permanent: configs name it.
+    title: str
+    weight: float
+    needs: tuple[Command, ...]
+    lane: str  # The checks of a lane share a process.
+    # These alone must decide the check for every known mistake, the most telling ones first.
+    fixed: Sequence[Script] = ()
+    # Seeded cases only defeat memorised answers, so they are milder than the fixed ones.
+    draw: Callable[[Dice], Script] | None = None
+    draws: int = 3
+    role: Role = Role.PLAIN
+    extra: str = ""
+
+    @property
+    def precise(self) -> bool:
+        return self.extra == "precision"
+
+
+class Case(NamedTuple):
+    check: str
+    name: str
+    script: Script
+    seeded: bool = False

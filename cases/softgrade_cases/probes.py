@@ -1,0 +1,138 @@
+"""Scripts that tell the mistakes apart. They never count towards a score.
+
+Each list has its plainest scripts first, because the first that shows a mistake is the one that
+the student sees.
+"""
+
+import math
+from collections.abc import Iterable, Sequence
+
+from softgrade_reference.protocol import (
+    LABEL,
+    LOGITS,
+    NEEDS,
+    TARGETS,
+    Command,
+    Line,
+    Script,
+    ask,
+    line,
+)
+
+Input = tuple[Sequence[float], int]  # Logits and a label.
+
+# Here only a wrong formula shows.
+_MILD: list[Input] = [
+    ([0, 0], 0),
+    ([0.5, 1.5, 3], 1),
+    ([0, 1, 2], 1),
+    ([1, 0], 0),
+    ([-1, -2, 0], 2),
+    ([2, -1, 1], 1),
+    ([3], 0),
+]
+_EXTREME: list[Input] = [
+    ([1000, 1000], 0),
+    ([0, -1000], 1),
+    ([-1000, -1000], 0),
+    ([1000, 999], 1),
+    ([0, 1000], 0),
+    ([0, 0, 1000], 0),
+    ([0, 1500], 0),
+    ([0, -1000], 0),
+    ([-1000, 0], 1),
+    ([-1000, 0, 0], 2),
+    ([0, 0, -1000], 2),
+    ([-1000, -1001], 1),
+    ([-2e9, -2e9], 0),
+    ([0, -10000.1], 1),
+    ([1000, 0, 1000], 1),
+    ([1500, 1499, -3000], 1),
+    ([-1e30], 0),
+    ([1e8 + 1, 1e8], 1),
+    ([-1e8, -1e8 - 1], 1),
+    ([-1500, -1500], 1),
+    ([-1e300], 0),
+    ([1e300], 0),
+]
+# Inside the range of exp, so that they rarely end a shared run.
+_WIDE: list[Input] = [
+    *(([0, -gap], 1) for gap in (10, 24, 40, 56, 72, 300)),
+    *(([-gap, 0], 1) for gap in (10, 24, 40, 300)),
+    *(([-depth, -depth], 1) for depth in (12, 24, 36, 48, 150, 400, 700)),
+    ([0, 0, -30], 2),
+    ([0, 0, -600], 2),
+    ([0, -123.4567], 1),
+    ([12, 0], 0),
+    *(([top - 1, top], 1) for top in (13, 61, 150, 400)),
+    ([0, 150], 0),
+    ([700, 699], 1),
+    ([0, 700], 1),
+    ([0, 720], 1),
+    ([0, -740], 1),
+]
+
+
+def _ask_each(query: Command, inputs: Iterable[Input]) -> list[Script]:
+    return list(dict.fromkeys(ask(query, line(LOGITS, z), label) for z, label in inputs))
+
+
+def mild_probes(query: Command) -> list[Script]:
+    return _ask_each(query, _MILD)
+
+
+def probes(query: Command) -> list[Script]:
+    return _ask_each(query, _MILD + _EXTREME + _WIDE)
+
+
+def cautious_probes(query: Command) -> list[Script]:
+    """The same probes, with the ones that may end the run last."""
+    return _ask_each(query, _MILD + _WIDE + _EXTREME)
+
+
+def guard_probe(query: Command, epsilon: float) -> Script:
+    """A probability near `epsilon`, where adding it and clipping to it differ."""
+    return ask(query, line(LOGITS, [0, round(math.log(epsilon))]), 1)
+
+
+def offset_probe(query: Command, top: float) -> Script:
+    """Logits whose largest is `top`: two close ones, for as long as that is well conditioned."""
+    logits = [top - 1, top] if abs(top) <= 1e6 else [top]
+    return ask(query, line(LOGITS, logits), len(logits) - 1)
+
+
+def order_probes(query: Command) -> list[Script]:
+    """Two scripts whose answers depend on their order if the program carries anything over."""
+    return _ask_each(query, [([600, 599], 1), ([-600, -598], 1)])
+
+
+def state_probes(queries: Sequence[Command]) -> list[Script]:
+    """Short sequences in which only memory can make a later answer wrong."""
+
+    def sequence(query: Command, *logits: Sequence[float]) -> Script:
+        first, *later = (line(LOGITS, z) for z in logits)
+        return ask(query, first, 1) + tuple(each for z in later for each in (z, Line(query)))
+
+    def relabelled(query: Command) -> Script:
+        return ask(query, plain, 1) + ask(query, plain, 2)[1:]
+
+    def followed(first: Command, second: Command) -> Script:
+        setters = dict.fromkeys(ask(first, plain, 1)[:-1] + ask(second, plain, 1)[:-1])
+        return *setters, Line(first), Line(second)
+
+    plain = line(LOGITS, [0, 1, 2])
+    moves = [
+        ([1, 0], [0, 2]),
+        ([1000, 1000], [0, 0]),
+        ([0, 0], [1000, 1000]),
+        ([600, 600], [-600, -600]),
+        ([-600, -600], [600, 600]),
+        ([-600, -600], [0, 0], [600, 600]),
+        ([60, 60], [-60, -60]),  # Within the range of float32's exp.
+    ]
+    return [
+        *(followed(query, query) for query in queries),
+        *(relabelled(query) for query in queries if {LABEL, TARGETS} & {*NEEDS[query]}),
+        *(sequence(query, *move) for move in moves for query in queries),
+        *(followed(first, second) for first in queries for second in queries if first != second),
+    ]

@@ -1,0 +1,87 @@
+"""Hypothesis strategies for logits and for whole command sequences."""
+
+from collections.abc import Sequence
+
+from hypothesis import strategies as st
+
+from softgrade_reference.parsing import MAX_SPREAD, is_sendable
+from softgrade_reference.protocol import (
+    LABEL,
+    LOGITS,
+    MAX_LOGITS,
+    NEEDS,
+    TARGETS,
+    Command,
+    Line,
+    Question,
+    Script,
+    join,
+    line,
+    questions,
+)
+from softgrade_reference.verdict import Rule
+
+
+def _floats(bound: float) -> st.SearchStrategy[float]:
+    return st.floats(-bound, bound, allow_subnormal=False)
+
+
+# Simplest first, which is where shrinking heads.
+_CLOSE = st.integers(-5, 5).map(float) | st.integers(-4000, 4000).map(lambda n: n / 100)
+_EDGES = st.sampled_from([88.8, -104.0, 709.78, 710.0, -708.0, -740.0, -746.0, 2.0**31, 2.0**53])
+_POWERS = st.builds(lambda m, e: float(f"{m}e{e}"), st.integers(-4, 4), st.integers(-20, 299))
+
+
+@st.composite
+def logit_lists(draw: st.DrawFn, bound: float = MAX_SPREAD / 2) -> list[float]:
+    """A few scattered logits, a cluster around one offset, or a long repeated pattern."""
+    anywhere = _CLOSE | st.integers(-2000, 2000).map(float) | _EDGES | _POWERS | _floats(bound)
+    shape = draw(st.integers(0, 3))
+    if shape == 0:
+        return draw(st.lists(anywhere, min_size=1, max_size=8))
+    offset = draw(st.just(0.0) | anywhere)
+    cluster = [offset + x for x in draw(st.lists(_CLOSE | _floats(3), min_size=1, max_size=12))]
+    if shape < 3:
+        return cluster
+    length = draw(st.integers(1, 70) | st.integers(1, MAX_LOGITS))
+    return (cluster * length)[:length]
+
+
+@st.composite
+def any_questions(
+    draw: st.DrawFn, queries: Sequence[Command], bound: float = MAX_SPREAD / 2
+) -> Question:
+    logits = draw(logit_lists(bound))
+    label = draw(st.integers(0, len(logits) - 1))
+    pattern = draw(st.lists(st.sampled_from([0.0, 1.0]), min_size=1, max_size=5))
+    targets = (pattern * len(logits))[: len(logits)]
+    return Question(draw(st.sampled_from(queries)), tuple(logits), label, tuple(targets))
+
+
+@st.composite
+def _steps(draw: st.DrawFn, queries: Sequence[Command], rule: Rule) -> Script:
+    """New logits, then queries and the setters that they need. Unfair queries are left out."""
+    logits = line(LOGITS, draw(logit_lists()))
+    size = len(logits.values)
+    setters = {
+        LABEL: st.integers(0, size - 1).map(lambda label: [label]),
+        TARGETS: st.lists(st.integers(0, 1), min_size=1, max_size=5).map(
+            lambda y: (y * size)[:size]
+        ),
+    }
+    lines = [logits]
+    for query in draw(st.lists(st.sampled_from(queries), min_size=1, max_size=6)):
+        for setter in NEEDS[query][1:]:
+            if all(each.command is not setter for each in lines) or draw(st.booleans()):
+                lines.append(line(setter, draw(setters[setter])))
+        *_, question = questions([*lines, Line(query)])
+        if rule.is_well_conditioned(question) and rule.is_clear_of_ties(question):
+            lines.append(Line(query))
+    if len(lines) > 1 and lines[1].command is LABEL and draw(st.booleans()):
+        lines[:2] = lines[1], lines[0]
+    return tuple(lines)
+
+
+def fair_scripts(queries: Sequence[Command], rule: Rule) -> st.SearchStrategy[Script]:
+    """Valid scripts on which every sound method prints the same."""
+    return st.lists(_steps(queries, rule), min_size=1, max_size=12).map(join).filter(is_sendable)

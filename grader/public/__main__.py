@@ -1,5 +1,0 @@
-import sys
-
-from _softgrade.grader.cli.main import main
-
-sys.exit(main())

@@ -1,0 +1,5 @@
+import sys
+
+from softgrade.cli.main import main
+
+sys.exit(main())

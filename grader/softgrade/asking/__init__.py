@@ -1,0 +1,1 @@
+"""How a question reaches a submission, and how its reply comes back."""

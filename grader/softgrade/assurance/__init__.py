@@ -1,0 +1,1 @@
+"""Evidence beyond one grade: fuzzing a submission, and proving a suite against the models."""

@@ -1,0 +1,110 @@
+"""The frozen result of grading one submission. All its text is already safe to show."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any
+
+from softgrade.base import VERSION
+
+
+class Status(StrEnum):
+    PASSED = "passed"
+    FAILED = "failed"
+    ERROR = "error"  # No verdict could be reached.
+
+
+class Outcome(StrEnum):
+    PASSED = "passed"
+    FAILED = "failed"
+    SKIPPED = "skipped"  # Something that this check builds on has failed.
+
+
+@dataclass(frozen=True, slots=True)
+class Difference:
+    """One value of a wrong answer, beside the right one."""
+
+    place: int
+    expected: str
+    got: str
+    wrong: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Failure:
+    """A script that fails when run alone, and how it fails."""
+
+    kind: str
+    message: str
+    input: str = ""
+    expected: str = ""
+    got: str = ""
+    stderr: str = ""
+    values: tuple[Difference, ...] = ()  # Those around the first wrong one.
+
+
+@dataclass(frozen=True, slots=True)
+class CheckResult:
+    id: str
+    title: str
+    outcome: Outcome
+    score: float
+    max_score: float
+    failure: Failure | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Cause:
+    """One reason for which checks failed. `id` names the mistake, or else the kind of failure."""
+
+    id: str
+    title: str
+    input: str
+    failure: Failure
+    checks: tuple[str, ...]
+    notes: tuple[str, ...] = ()
+    help: str = ""
+    constant: float | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Result:
+    schema: int = 1
+    status: Status
+    score: float | None = None
+    max_score: float = 0.0
+    version: str = VERSION
+    suite: str = ""
+    seed: int = 0
+    sandbox: str = "off"
+    program: str = ""
+    language: str = ""
+    checks: tuple[CheckResult, ...] = ()
+    mistakes: tuple[Cause, ...] = ()
+    unexplained: tuple[Cause, ...] = ()
+    warnings: tuple[str, ...] = ()
+    error: str | None = None
+    error_source: str | None = None  # "submission" or "grader"
+
+    @property
+    def causes(self) -> tuple[Cause, ...]:
+        return self.mistakes + self.unexplained
+
+
+def load_result(data: Any) -> Result:
+    """The inverse of `dataclasses.asdict`, after a trip through JSON."""
+
+    def build(kind: Any, data: Any, **converters: Any) -> Any:
+        converted = {key: convert(data[key]) for key, convert in converters.items()}
+        return kind(**data | converted)
+
+    def each(kind: Any, **converters: Any) -> Any:
+        return lambda items: tuple(build(kind, item, **converters) for item in items)
+
+    def failure(data: Any) -> Any:
+        return data and build(Failure, data, values=each(Difference))
+
+    checks = each(CheckResult, outcome=Outcome, failure=failure)
+    causes = each(Cause, failure=failure, checks=tuple, notes=tuple)
+    converters = {"checks": checks, "mistakes": causes, "unexplained": causes}
+    result: Result = build(Result, data, status=Status, warnings=tuple, **converters)
+    return result

@@ -1,0 +1,115 @@
+"""Sorting a folder or zip into students' submissions. Every entry is accounted for."""
+
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import chain
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
+
+from softgrade.base.errors import GraderError
+from softgrade.submission.archives import list_zip, reading, unpacked
+from softgrade.submission.files import Files, Member, collect, is_debris, walk
+
+MAX_ENTRIES = 20_000
+
+_MOODLE = re.compile(r"(?P<student>.+?)(_(?P<id>\d+))?_+assignsubmission_[a-z]+_?(?P<file>.*)")
+_CANVAS_FILE = r"_((?P<upload>\d+)_(?P<file>.+)|(text|link)\.html)"
+_CANVAS = [
+    re.compile(r"(?P<late>LATE_)?(?P<student>anon)_(?P<id>[A-Za-z0-9]{5})" + _CANVAS_FILE),
+    # A name may end in a number, as in group_1, so a long id is looked for first.
+    re.compile(r"(?P<student>.+?)(?P<late>[_-](?i:late))?_(?P<id>\d{3,})" + _CANVAS_FILE),
+    re.compile(r"(?P<student>.+?)(?P<late>[_-](?i:late))?_(?P<id>\d+)" + _CANVAS_FILE),
+]
+_CLASH_SUFFIX = re.compile(r"-(\d|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12})(?=(\.\w+)+$)")
+
+# The members of one top-level entry, as if it had the given name.
+Lister = Callable[[PurePosixPath], Iterable[Member]]
+
+
+@dataclass
+class Submission:
+    name: str
+    student: str
+    lms_id: str = ""
+    late: bool = False
+    notes: list[str] = field(default_factory=list)
+    entries: dict[str, Lister] = field(default_factory=dict)
+
+    def read(self) -> Files:
+        members = (lister(PurePosixPath(name)) for name, lister in self.entries.items())
+        with reading("the submission"):
+            return collect(unpacked(chain.from_iterable(members)))
+
+
+class Download(NamedTuple):
+    submissions: list[Submission]
+    ignored: list[str]  # Debris, and the instructor's own files.
+
+
+def read_download(source: Path, own_files: Collection[Path] = ()) -> Download:
+    if not source.exists():
+        raise GraderError(f"{source}: no such folder or zip file")
+    if source.is_dir():
+        entries: dict[str, Lister] = {p.name: partial(walk, p) for p in source.iterdir()}
+    else:
+        with reading(source):
+            entries = _zip_entries(list(list_zip(source)))
+    if len(entries) > MAX_ENTRIES:
+        raise GraderError(f"{source} has over the limit of {MAX_ENTRIES:,} entries")
+    own = {path.name for path in own_files if path.resolve().parent == source.resolve()}
+    ignored = sorted(name for name in entries if is_debris(name) or name in own)
+    entries = {name: entries[name] for name in sorted(entries.keys() - ignored)}
+    if not entries:
+        raise GraderError(f"{source} holds no submissions")
+    return Download(_submissions(entries), ignored)
+
+
+def _zip_entries(members: list[Member]) -> dict[str, Lister]:
+    def by_first_name(members: Iterable[Member]) -> dict[str, list[Member]]:
+        groups: dict[str, list[Member]] = {}
+        for member in (each for each in members if each.path.parts):
+            first, *rest = member.path.parts
+            groups.setdefault(first, []).append(member._replace(path=PurePosixPath(*rest)))
+        return groups
+
+    groups = by_first_name(members)
+    visible = [name for name in groups if not is_debris(name)]
+    # Zipping the class's folder wraps everything in one more.
+    if len(visible) == 1 and visible[0] not in ("..", "/") and not _MOODLE.match(visible[0]):
+        inner = by_first_name(groups[visible[0]])
+        if sum(not is_debris(name) for name in inner) > 1:
+            groups = inner
+    return {name: partial(_placed, group) for name, group in groups.items()}
+
+
+def _placed(members: list[Member], name: PurePosixPath) -> Iterator[Member]:
+    return (member._replace(path=name / member.path) for member in members)
+
+
+def _submissions(entries: dict[str, Lister]) -> list[Submission]:
+    canvas = {name: match for name in entries if (match := _canvas_name(name))}
+    if 2 * len(canvas) < len(entries):  # A few names can look like Canvas's by chance.
+        canvas = {}
+    found: dict[str, Submission] = {}
+    # Canvas numbers its uploads in order, and a later one replaces an earlier of the same name.
+    for name in sorted(entries, key=lambda n: int(canvas[n]["upload"] or 0) if n in canvas else 0):
+        if not (match := canvas.get(name) or _MOODLE.fullmatch(name)):
+            found[f"/{name}"] = Submission(name, name, entries={name: entries[name]})
+            continue
+        student, id = match["student"], match["id"] or ""
+        key = f"{student}_{id}" if id else student
+        submission = found.setdefault(key, Submission(key, student, id))
+        file = match["file"] or name
+        if name in canvas:
+            file = _CLASH_SUFFIX.sub("", file)
+            submission.late |= bool(match["late"])
+            if file in submission.entries:
+                submission.notes.append(f"{file} was uploaded more than once; the last is graded")
+        submission.entries[file if not is_debris(file) else name] = entries[name]
+    return sorted(found.values(), key=lambda submission: submission.name)
+
+
+def _canvas_name(name: str) -> re.Match[str] | None:
+    return next(filter(None, (pattern.fullmatch(name) for pattern in _CANVAS)), None)

@@ -1,0 +1,231 @@
+"""Every command and flag. This is all that `--help` imports."""
+
+import math
+from argparse import ArgumentParser, ArgumentTypeError, RawDescriptionHelpFormatter
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from softgrade.base import VERSION
+from softgrade.base.languages import LANGUAGES
+from softgrade.reports.formats import FORMATS
+from softgrade_reference.protocol import EXTRAS
+
+_SANDBOXES = ("auto", "bubblewrap", "landlock", "user", "off")
+_EXIT_STATUSES = "exit status: 0 passed, 1 the submission failed, 2 no verdict could be reached"
+
+
+def build_parser() -> ArgumentParser:
+    parser = ArgumentParser(
+        prog="softgrade",
+        description="Grade programs that compute softmax, cross-entropy loss and its gradient.",
+        epilog=_examples("check main.py", "explain no-shift", "class submissions.zip --out graded")
+        + f"\n\n{_EXIT_STATUSES}",
+        formatter_class=RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    parser.add_argument("--version", action="version", version=f"softgrade {VERSION}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for add in (_check, _class, _fuzz, _explain, _solve, _verify, _init, _export):
+        add(commands)
+    return parser
+
+
+def _check(commands: Any) -> None:
+    parser = _command(
+        commands,
+        "check",
+        "grade one file or folder",
+        "check main.py --watch",
+        "check src --with log-softmax --json result.json",
+        'check --cmd "ruby main.rb"',
+    )
+    _add_program(parser)
+    parser.add_argument("--watch", action="store_true", help="grade again on every save")
+    parser.add_argument(
+        "--only",
+        action="append",
+        default=[],
+        metavar="CHECK",
+        help="run only this check; repeatable",
+    )
+    reports = parser.add_argument_group("reports, each to a file or to - for standard output")
+    for format, description in FORMATS.items():
+        reports.add_argument(f"--{format}", metavar="FILE", help=description)
+
+
+def _class(commands: Any) -> None:
+    parser = _command(
+        commands,
+        "class",
+        "grade a folder or zip of submissions",
+        "class submissions.zip --out graded --roster gradebook.csv",
+        "class repositories --out graded --scheduler tcp://127.0.0.1:8786",
+        module="grade_class",
+    )
+    parser.add_argument("source", type=Path, metavar="SOURCE")
+    parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="where results go")
+    parser.add_argument(
+        "--jobs", type=_positive(int), metavar="N", help="submissions at once (default: all cores)"
+    )
+    parser.add_argument(
+        "--roster",
+        type=Path,
+        metavar="CSV",
+        help="a Canvas gradebook or Moodle worksheet to fill in",
+    )
+    parser.add_argument("--column", metavar="NAME", help="the roster's column for this assignment")
+    parser.add_argument("--scheduler", metavar="ADDRESS", help="grade on this Dask cluster")
+    _add_settings(parser, seed="a secret one, kept in DIR")
+    _add_sandbox(parser, "auto")
+
+
+def _fuzz(commands: Any) -> None:
+    parser = _command(
+        commands,
+        "fuzz",
+        "search beyond the checks, and shrink what fails",
+        "fuzz main.py --seconds 60",
+        "fuzz main.py --save cases/found.in",
+    )
+    _add_program(parser, seed="a new one each time")
+    parser.add_argument(
+        "--seconds", type=_positive(float), default=10, metavar="N", help="to search (default: 10)"
+    )
+    parser.add_argument("--save", type=Path, metavar="FILE", help="keep the script as a case")
+
+
+def _explain(commands: Any) -> None:
+    summary = "list or explain mistakes and checks"
+    parser = _command(commands, "explain", summary, "explain", "explain epsilon-guard")
+    parser.add_argument("id", nargs="?", metavar="ID")
+
+
+def _solve(commands: Any) -> None:
+    summary = "answer the commands on standard input, as the reference does"
+    _add_config(_command(commands, "solve", summary, "solve < cases/mine.in"))
+
+
+def _verify(commands: Any) -> None:
+    summary = "test the reference against mpmath, and the checks against every model"
+    _add_settings(_command(commands, "verify", summary, "verify --config softgrade.toml"))
+
+
+def _init(commands: Any) -> None:
+    summary = "write a course repository: starter, task, config and CI"
+    parser = _command(commands, "init", summary, "init lab3 --language python")
+    parser.add_argument("folder", type=Path, metavar="DIR")
+    parser.add_argument("--language", required=True, choices=LANGUAGES)
+    parser.add_argument(
+        "--source",
+        metavar="URL",
+        help="where pip gets softgrade (default: where this copy came from, at its commit)",
+    )
+    _add_extras(parser)
+
+
+def _export(commands: Any) -> None:
+    examples = "export cases cases-out", "export gradescope autograder.zip --language c"
+    parser = _command(commands, "export", "write the cases, or a Gradescope autograder", *examples)
+    kinds = parser.add_subparsers(metavar="KIND", required=True)
+
+    summary = "the cases as NAME.in and NAME.out pairs"
+    cases = _command(kinds, "cases", summary, examples[0], module="export_cases")
+    cases.add_argument("folder", type=Path, metavar="DIR")
+    _add_settings(cases)
+
+    autograder = _command(
+        kinds, "gradescope", "an autograder zip", examples[1], module="export_gradescope"
+    )
+    autograder.add_argument("file", type=Path, metavar="FILE")
+    autograder.add_argument(
+        "--language", choices=LANGUAGES, help="the one to accept (default: the config's, or python)"
+    )
+    autograder.add_argument(
+        "--show-seeded-cases", action="store_true", help="let students see those that they fail"
+    )
+    _add_settings(autograder, seed="a secret one, kept in the zip")
+
+
+def _command(
+    commands: Any, name: str, summary: str, *examples: str, module: str = ""
+) -> ArgumentParser:
+    parser: ArgumentParser = commands.add_parser(
+        name,
+        help=summary,
+        description=f"{summary[0].upper()}{summary[1:]}.",
+        epilog=_examples(*examples),
+        formatter_class=RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    parser.set_defaults(module=module or name)
+    return parser
+
+
+def _examples(*examples: str) -> str:
+    return "examples:" + "".join(f"\n  softgrade {example}" for example in examples)
+
+
+def _add_program(parser: ArgumentParser, seed: str = "0") -> None:
+    parser.add_argument(
+        "path",
+        nargs="?",
+        type=Path,
+        default=Path(),
+        metavar="PATH",
+        help="file or folder (default: .)",
+    )
+    parser.add_argument("--cmd", metavar="COMMAND", help="run this instead, in PATH's folder")
+    _add_settings(parser, seed)
+    _add_sandbox(parser, "off")
+
+
+def _add_settings(parser: ArgumentParser, seed: str = "0") -> None:
+    _add_config(parser)
+    _add_extras(parser)
+    parser.add_argument(
+        "--seed",
+        type=_seed,
+        metavar="N",
+        help=f"a number, or 'secret' for a new one (default: the config's, or {seed})",
+    )
+
+
+def _add_config(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--config", type=Path, metavar="FILE", help="(default: softgrade.toml in this folder)"
+    )
+
+
+def _add_extras(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--with",
+        dest="extras",
+        action="append",
+        default=[],
+        choices=EXTRAS,
+        metavar="EXTRA",
+        help=f"also ask for {', '.join(EXTRAS)}; repeatable",
+    )
+
+
+def _add_sandbox(parser: ArgumentParser, default: str) -> None:
+    help = f"how to contain the code: {', '.join(_SANDBOXES)} (default: {default})"
+    parser.add_argument("--sandbox", choices=_SANDBOXES, default=default, metavar="NAME", help=help)
+
+
+def _seed(text: str) -> int:
+    from softgrade.grading.config import secret_seed
+
+    if text != "secret" and not text.isdecimal():
+        raise ArgumentTypeError(f"{text!r} is neither a whole number from 0 up nor 'secret'")
+    return secret_seed() if text == "secret" else int(text)
+
+
+def _positive(kind: Callable[[str], float]) -> Callable[[str], float]:
+    def number(text: str) -> float:
+        if not 0 < (value := kind(text)) < math.inf:
+            raise ArgumentTypeError(f"{text} is not a number above 0")
+        return value
+
+    return number

@@ -1,0 +1,64 @@
+"""`softgrade check`"""
+
+import os
+import sys
+from argparse import Namespace
+from pathlib import Path
+
+from softgrade.base.errors import GraderError
+from softgrade.base.result import Result, Status
+from softgrade.cli.main import FAILED, NO_VERDICT, PASSED
+from softgrade.grading.request import request_of
+from softgrade.reports.formats import FORMATS, write_report
+from softgrade.running.family import adopt_orphans
+
+
+def run(options: Namespace) -> int:
+    adopt_orphans()
+    if [vars(options)[format] for format in FORMATS].count("-") > 1:
+        raise GraderError("only one report can go to standard output")
+    if options.watch:
+        from softgrade.cli.watch import watch
+
+        return watch(options, check)
+    result = check(options)
+    if options.classroom50:  # There, any other status means that the infrastructure failed.
+        return NO_VERDICT if result.error_source == "grader" else PASSED
+    return {Status.PASSED: PASSED, Status.FAILED: FAILED, Status.ERROR: NO_VERDICT}[result.status]
+
+
+def check(options: Namespace) -> Result:
+    """Grade once, and write every report."""
+    result = request_of(options).grade()
+    reports = {format: path for format in FORMATS if (path := vars(options)[format])}
+    for format, destination in reports.items():
+        write_report(format, result, destination)
+    _show(result, options, stdout_is_taken="-" in reports.values())
+    return result
+
+
+def _show(result: Result, options: Namespace, stdout_is_taken: bool) -> None:
+    def print_report() -> None:
+        if result.error or not stdout_is_taken:
+            from softgrade.reports import terminal
+
+            terminal.show(result, _same_command(options, result), terminal.console(log))
+
+    log = sys.stderr if result.error or stdout_is_taken else sys.stdout
+    if os.environ.get("GITHUB_ACTIONS") != "true":
+        print_report()
+        return
+    from softgrade.reports import github
+
+    with github.commands_stopped(log):
+        print_report()
+    file: Path = options.path / result.program if options.path.is_dir() else options.path
+    github.announce(result, file if result.language else None, log)
+
+
+def _same_command(options: Namespace, result: Result) -> list[str]:
+    words = ["softgrade", "check", *([str(options.path)] if options.path != Path() else [])]
+    flags = [("--cmd", options.cmd), ("--config", options.config), ("--seed", options.seed)]
+    flags += [("--with", extra) for extra in options.extras]
+    flags += [("--sandbox", options.sandbox)] if result.sandbox != "off" else []
+    return words + [str(word) for flag in flags if flag[1] is not None for word in flag]

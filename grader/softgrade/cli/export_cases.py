@@ -1,0 +1,32 @@
+"""`softgrade export cases`"""
+
+import re
+from argparse import Namespace
+
+from softgrade.base.errors import GraderError
+from softgrade.base.storage import write_atomically
+from softgrade.grading.request import request_of
+from softgrade_cases.check import Case
+from softgrade_cases.suite import INSTRUCTOR
+from softgrade_reference.exact import exact
+from softgrade_reference.protocol import as_text, format_answer, questions
+
+
+def run(options: Namespace) -> int:
+    suite = request_of(options).load_config().suite
+    names = [_name(case) for case in suite.cases]
+    if len(set(names)) < len(names):
+        raise GraderError("two of the course's own scripts would get the same name; rename one")
+    for name, case in zip(names, suite.cases):
+        answers = ([float(value) for value in exact(each)] for each in questions(case.script))
+        expected = "".join(f"{format_answer(answer, suite.decimals)}\n" for answer in answers)
+        write_atomically(options.folder / f"{name}.in", as_text(case.script).encode())
+        write_atomically(options.folder / f"{name}.out", expected.encode())
+    print(f"Wrote {len(suite.cases)} cases to {options.folder}")
+    return 0
+
+
+def _name(case: Case) -> str:
+    if case.check != INSTRUCTOR.id:
+        return case.name
+    return f"{case.check}-{re.sub(r'[/ ]', '-', case.name[:-3])}"

@@ -1,0 +1,39 @@
+"""The entry point: parse the arguments, run one command, and turn errors into exit status 2."""
+
+import io
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from softgrade.cli.arguments import build_parser
+
+PASSED, FAILED, NO_VERDICT, INTERRUPTED = 0, 1, 2, 130
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    options = build_parser().parse_args(arguments)
+
+    from softgrade.base.errors import GraderError
+    from softgrade.base.text import printable
+    from softgrade.running.system import interrupt_on_termination
+
+    interrupt_on_termination()
+    try:
+        status: int = import_module(f"{__package__}.{options.module}").run(options)
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        print("softgrade: interrupted", file=sys.stderr)
+        return INTERRUPTED
+    except BrokenPipeError:  # As under `| head`.
+        sys.stdout = None
+        return NO_VERDICT
+    except (GraderError, OSError) as error:
+        print(f"error: {printable(str(error), 4000)}", file=sys.stderr)
+        return NO_VERDICT
+    except Exception:  # Python would exit 1, which says that the submission failed.
+        sys.excepthook(*sys.exc_info())
+        return NO_VERDICT
+    return status

@@ -1,0 +1,21 @@
+"""`softgrade solve`"""
+
+import sys
+from argparse import Namespace
+
+from softgrade.base.errors import GraderError
+from softgrade.grading.config import load_config
+from softgrade_reference.parsing import ScriptError, read_lines
+from softgrade_reference.protocol import format_answer, questions
+from softgrade_reference.solution import solve
+
+
+def run(options: Namespace) -> int:
+    decimals = load_config(options.config).decimals
+    with open(sys.stdin.fileno(), encoding="utf-8-sig", errors="replace", closefd=False) as source:
+        try:
+            for question in questions(read_lines(source)):
+                print(format_answer(solve(question), decimals), flush=True)
+        except ScriptError as error:
+            raise GraderError(str(error)) from None
+    return 0

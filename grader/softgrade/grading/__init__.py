@@ -1,0 +1,1 @@
+"""From a config and a hand-in to one frozen result."""

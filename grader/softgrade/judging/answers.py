@@ -1,0 +1,41 @@
+"""Reading a program's output. Layout is not what is taught, so much of it is forgiven."""
+
+import re
+
+from softgrade_reference.protocol import Command
+
+_BRACKETED = re.compile(r"\[[^\[\]]*\]")  # NumPy and Node wrap a long one over several lines.
+_WRAPPERS = re.compile(r"np\.float\d+\(|array\(")
+_SEPARATORS = str.maketrans("[](){},;'\"", " " * 10)
+_NUMERALS = re.compile(r"[0-9eE+\-.\s]*", re.ASCII)
+_NOT_FINITE = re.compile(r"[+-]?(nan|inf|infinity)", re.IGNORECASE)
+_DECIMAL_COMMA = re.compile(r"(?<=\d),(?=\d)")
+
+
+def answer_lines(stdout: str) -> list[str]:
+    unwrapped = _BRACKETED.sub(lambda found: found[0].replace("\n", " "), stdout)
+    return [line for raw in unwrapped.split("\n") if (line := raw.strip())]
+
+
+def words(query: Command, line: str) -> list[str]:
+    """What is left of `line` without the query's name, brackets and separators."""
+    if line[: len(query)].upper() == query:
+        line = line[len(query) :].lstrip(" \t:=")
+    return _WRAPPERS.sub(" ", line).translate(_SEPARATORS).split()
+
+
+def numbers(tokens: list[str]) -> list[float] | None:
+    """The values, or None if anything else is among them."""
+    # float() alone would also take 1_000 and digits of other scripts.
+    if _NUMERALS.fullmatch(" ".join(tokens)) or all(
+        _NUMERALS.fullmatch(token) or _NOT_FINITE.fullmatch(token) for token in tokens
+    ):
+        try:
+            return list(map(float, tokens))
+        except ValueError:
+            pass
+    return None
+
+
+def has_decimal_commas(query: Command, line: str, width: int) -> bool:
+    return len(words(query, _DECIMAL_COMMA.sub(".", line))) == width

@@ -1,0 +1,61 @@
+"""A job summary and annotations, for when the grader finds itself in GitHub Actions."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+from softgrade.base.result import Result
+from softgrade.reports.wording import cause_as_text, headline, points
+
+_MAX_ANNOTATIONS = 10  # For each step and severity.
+_MAX_MESSAGE = 4000
+
+
+@contextmanager
+def commands_stopped(log: IO[str]) -> Iterator[None]:
+    """The runner obeys nothing that is printed inside, up to a token that no student can know."""
+    token = os.urandom(16).hex()
+    print(f"::stop-commands::{token}", file=log, flush=True)
+    try:
+        yield
+    finally:
+        print(f"\n::{token}::", file=log, flush=True)
+
+
+def announce(result: Result, file: Path | None, log: IO[str]) -> None:
+    where = {"file": file.as_posix()} if file else {}
+    for cause in result.causes[:_MAX_ANNOTATIONS]:
+        print(_annotation("error", cause_as_text(cause), title=cause.id, **where), file=log)
+    severity, message = ("error", result.error) if result.error else ("notice", headline(result))
+    print(_annotation(severity, message, title="softgrade"), file=log)
+    if summary := os.environ.get("GITHUB_STEP_SUMMARY"):
+        with Path(summary).open("a", encoding="utf-8") as stream:
+            stream.write(_summary(result))
+
+
+def _annotation(severity: str, message: str, **properties: str) -> str:
+    def escape(text: str, special: str) -> str:
+        return re.sub(f"[%\r\n{special}]", lambda found: f"%{ord(found[0]):02X}", text)
+
+    listed = ",".join(f"{name}={escape(value, ':,')}" for name, value in properties.items())
+    return f"::{severity} {listed}::{escape(message[:_MAX_MESSAGE], '')}"
+
+
+def _summary(result: Result) -> str:
+    blocks = [f"## softgrade\n\n**{headline(result)}**"]
+    if result.checks:
+        rows = (
+            f"| {c.outcome} | `{c.id}` | {points(c.score, c.max_score)} | {c.title} |"
+            for c in result.checks
+        )
+        blocks.append(
+            "\n".join(["| Outcome | Check | Points | Claim |", "|---|---|--:|---|", *rows])
+        )
+    for text in filter(None, [result.error, *map(cause_as_text, result.causes)]):
+        # A fence longer than any in the text, so that the text cannot close it.
+        fence = "`" * max(3, 1 + max(map(len, re.findall("`*", text))))
+        blocks.append(f"{fence}text\n{text}\n{fence}")
+    return "\n\n".join(blocks) + "\n"

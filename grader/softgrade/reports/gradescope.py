@@ -1,0 +1,32 @@
+"""Gradescope's results.json. It never shows the seed."""
+
+import json
+
+from softgrade.base.result import Outcome, Result
+from softgrade.reports.wording import cause_as_text, explanation, headline
+
+
+def render(result: Result) -> str | None:
+    if result.error_source == "grader":
+        return None  # A missing file is how Gradescope hears that the autograder failed.
+    summary = [result.error or headline(result), *map(cause_as_text, result.causes)]
+    tests = [
+        {
+            "name": f"{check.id}: {check.title}",
+            "score": check.score,
+            "max_score": check.max_score,
+            "status": "passed" if check.outcome is Outcome.PASSED else "failed",
+            "output": explanation(check, result),
+        }
+        for check in result.checks
+    ]
+    report = {
+        "score": result.score or 0,
+        "output": "\n\n".join(summary),
+        "output_format": "text",  # The default would render a student's HTML.
+        "test_output_format": "text",
+        "test_name_format": "text",
+        "stdout_visibility": "hidden",
+        "tests": tests,
+    }
+    return json.dumps(report, indent=2) + "\n"

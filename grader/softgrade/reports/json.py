@@ -1,0 +1,10 @@
+"""The result as JSON, field for field."""
+
+import json
+from dataclasses import asdict
+
+from softgrade.base.result import Result
+
+
+def render(result: Result) -> str:
+    return json.dumps(asdict(result), indent=2, allow_nan=False) + "\n"

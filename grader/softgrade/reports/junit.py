@@ -1,0 +1,34 @@
+"""JUnit XML, with one test for each check. Jenkins reads `message`, and GitLab the text."""
+
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from softgrade.base.result import Outcome, Result
+from softgrade.reports.wording import SKIPPED, explanation
+
+
+def render(result: Result) -> str:
+    root = Element("testsuites")
+    suite = SubElement(root, "testsuite", name="softgrade")
+
+    def add_case(name: str, tag: str = "", message: str = "", text: str = "") -> None:
+        case = SubElement(suite, "testcase", classname="softgrade", name=name)
+        if tag:
+            SubElement(case, tag, message=message).text = text
+
+    if result.error:
+        add_case("grading", "error", result.error.partition("\n")[0], result.error)
+    for check in result.checks:
+        if check.failure:
+            named = (
+                f"{each.id}: {each.title}" for each in result.mistakes if check.id in each.checks
+            )
+            add_case(
+                check.id, "failure", next(named, check.failure.message), explanation(check, result)
+            )
+        else:
+            add_case(check.id, "skipped" * (check.outcome is Outcome.SKIPPED), SKIPPED, SKIPPED)
+    suite.set("tests", str(len(suite)))
+    for total, tag in (("failures", "failure"), ("errors", "error"), ("skipped", "skipped")):
+        suite.set(total, str(len(suite.findall(f"*/{tag}"))))
+    indent(root)
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, encoding="unicode")}\n'

@@ -1,0 +1,141 @@
+"""What every report says about a result, before any format dresses it."""
+
+import os
+import shlex
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from softgrade.base.result import Cause, CheckResult, Difference, Failure, Outcome, Result
+from softgrade.base.text import count
+
+_MAX_SCRIPT_LINES = 12
+_MAX_OUTPUT_LINES = 4
+_MAX_STDERR_LINES = 7
+_MAX_BUILD_LINES = 20
+_MAX_VALUE_WIDTH = 22
+
+SKIPPED = "Skipped, because a check that this one builds on failed."
+
+
+class Row(NamedTuple):
+    """A line of evidence. `role` is input, expected, got, marks or stderr."""
+
+    role: str
+    text: str
+    label: str = ""
+
+
+def points(score: float | None, most: float) -> str:
+    return f"{number(score or 0)}/{number(most)}"
+
+
+def number(value: float) -> str:
+    return f"{value:.6f}".rstrip("0").removesuffix(".")
+
+
+def headline(result: Result) -> str:
+    if result.score is None:
+        return "No verdict"
+    passed = sum(check.outcome is Outcome.PASSED for check in result.checks)
+    score = points(result.score, result.max_score)
+    return f"Score {score}: {passed} of {count(len(result.checks), 'check')} passed"
+
+
+def evidence(failure: Failure, width: int = 72) -> list[Row]:
+    """The failure in few lines, none much wider than `width`."""
+    script = _abridged(failure.input.splitlines(), _MAX_SCRIPT_LINES)
+    rows = [Row("input", _clip(line, width, "values")) for line in script]
+    if failure.values:
+        rows += _side_by_side(failure.values, width - 10)
+    elif failure.input:
+        for role, text in (("expected", failure.expected), ("got", failure.got)):
+            lines = _abridged(text.strip("\n").splitlines() or ["(nothing)"], _MAX_OUTPUT_LINES)
+            rows += _labelled(role, [_clip(line, width - 10, "") for line in lines])
+    complaint = failure.stderr.strip("\n").splitlines()
+    complaint = _abridged(complaint, _MAX_STDERR_LINES) if failure.input else complaint
+    return rows + _labelled(
+        "stderr", [_clip(line, 300, "") for line in complaint[:_MAX_BUILD_LINES]]
+    )
+
+
+def notes(cause: Cause) -> Iterator[tuple[str, str]]:
+    """Facts under `note`, and advice under `help`."""
+    failure = cause.failure
+    if cause.title != failure.message and not (failure.values or failure.stderr):
+        yield "note", failure.message
+    yield from (("note", note) for note in cause.notes)
+    if cause.help:
+        yield "help", cause.help
+
+
+def rerun(cause: Cause, command: Sequence[str]) -> str:
+    words = [*command, *(["--only", cause.checks[0]] if cause.checks and cause.input else [])]
+    return (
+        " ".join(f'"{w}"' if " " in w else w for w in words)
+        if os.name == "nt"
+        else shlex.join(words)
+    )
+
+
+def cause_as_text(cause: Cause) -> str:
+    """For formats that show plain text. No line starts with the student's own characters."""
+    rows = (
+        f"  | {row.label:>8}  {row.text}" if row.role != "input" else f"  | {row.text}"
+        for row in evidence(cause.failure)
+    )
+    remarks = (f"  = {kind}: {text}" for kind, text in notes(cause))
+    return "\n".join([f"error[{cause.id}]: {cause.title}", *rows, *remarks])
+
+
+def explanation(check: CheckResult, result: Result) -> str:
+    """Why `check` did not pass."""
+    if not check.failure:
+        return SKIPPED if check.outcome is Outcome.SKIPPED else ""
+    failure = check.failure
+    causes = [cause for cause in result.causes if check.id in cause.checks]
+    own = Cause(failure.kind, failure.message, failure.input, failure, (check.id,))
+    return "\n\n".join(map(cause_as_text, causes or [own]))
+
+
+def _labelled(role: str, lines: Sequence[str]) -> list[Row]:
+    return [Row(role, line, "" if index else role) for index, line in enumerate(lines)]
+
+
+def _side_by_side(values: Sequence[Difference], width: int) -> list[Row]:
+    columns = [(_short(each.expected), _short(each.got), each) for each in values]
+    while len(columns) > 1 and sum(1 + max(len(a), len(b)) for a, b, _ in columns) > width - 4:
+        first_wrong = next(index for index, column in enumerate(columns) if column[2].wrong)
+        columns.pop(0 if first_wrong >= len(columns) / 2 else -1)
+    lead = "... " if columns[0][2].place else ""
+    expected, got, marks = lead, lead, " " * len(lead)
+    for wanted, printed, each in columns:
+        size = 1 + max(len(wanted), len(printed))
+        expected += wanted.ljust(size)
+        got += printed.ljust(size)
+        marks += ("^" * len(printed) if each.wrong else "").ljust(size)
+    return [
+        Row("expected", expected.rstrip(), "expected"),
+        Row("got", got.rstrip(), "got"),
+        Row("marks", marks.rstrip()),
+    ]
+
+
+def _short(value: str) -> str:
+    """A 300-digit loss, in the digits that matter."""
+    return value if len(value) <= _MAX_VALUE_WIDTH else repr(float(value))
+
+
+def _clip(line: str, width: int, unit: str) -> str:
+    if len(line) <= width:
+        return line
+    ending = f" ... ({len(line.split()) - 1:,} {unit})" if unit else " ..."
+    kept = line[: width - len(ending)]
+    return (kept.rpartition(" ")[0] if unit else kept) + ending
+
+
+def _abridged(lines: list[str], most: int) -> list[str]:
+    if len(lines) <= most:
+        return lines
+    head = most // 3
+    tail = most - head - 1
+    return [*lines[:head], f"... ({len(lines) - head - tail:,} more lines)", *lines[-tail:]]

@@ -1,0 +1,90 @@
+"""Landlock's rules for files, and a seccomp filter for what Landlock leaves open."""
+
+import errno
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
+from pathlib import Path
+
+import landlockpy
+import pyseccomp
+from landlockpy import AccessFS, Ruleset, Scope
+
+from softgrade.base.errors import GraderError
+from softgrade.running.access import Access
+
+_LEAST_ABI = 3  # Linux 6.2. Before it, any file could be truncated.
+
+_READ_FILE = AccessFS.READ_FILE | AccessFS.EXECUTE
+_READ = _READ_FILE | AccessFS.READ_DIR
+_WRITE_FILE = _READ_FILE | AccessFS.WRITE_FILE | AccessFS.TRUNCATE
+_WRITE = ~(AccessFS.MAKE_CHAR | AccessFS.MAKE_BLOCK | AccessFS.IOCTL_DEV)
+
+_DEVICES = ("/dev/null", "/dev/zero", "/dev/random", "/dev/urandom")
+_MACHINE_FACTS = ("/proc/cpuinfo", "/proc/meminfo", "/proc/stat", "/sys/devices/system/cpu")
+
+# Landlock closes UDP and Unix sockets only on the newest kernels. The rest would let a program
+# reserve disk at once, or leave memory and keys behind it.
+_ALWAYS_REFUSED = (
+    *("socket", "socketcall", "io_uring_setup", "fallocate"),
+    *("shmget", "msgget", "semget", "mq_open", "add_key", "keyctl", "request_key"),
+)
+# Landlock lets a file's owner change these anywhere. Linkers need them; programs do not.
+_REFUSED_IN_RUNS = (
+    *("chmod", "fchmod", "fchmodat", "fchmodat2", "chown", "fchown", "fchownat", "lchown"),
+    *("utime", "utimes", "utimensat", "futimesat", "setxattr", "lsetxattr", "fsetxattr"),
+    *("removexattr", "lremovexattr", "fremovexattr"),
+)
+_FCHMODAT2 = 452  # The same on every architecture, and unknown to an older libseccomp.
+
+
+@contextmanager
+def confinement(access: Access, scratch: Path) -> Iterator[Callable[[], None]]:
+    """A function that confines the process which calls it."""
+    if landlockpy.abi_version() < _LEAST_ABI:
+        raise GraderError("it needs Linux 6.2 or newer, with Landlock enabled")
+    system_calls = _filter(access.is_build)
+    with Ruleset(scoped=Scope.SIGNAL | Scope.ABSTRACT_UNIX_SOCKET) as rules:
+        for path, rights in _read_rules(access.readable, access.hidden):
+            with suppress(FileNotFoundError, PermissionError):
+                rules.allow_path(path, rights)
+        for device in _DEVICES:
+            rules.allow_path(device, _WRITE_FILE)
+        for folder in (scratch, *access.writable):
+            rules.allow_path(folder, _WRITE)
+
+        def confine() -> None:
+            rules.allow_path("/proc/self", _READ)  # Only here is that the child.
+            rules.restrict()
+            system_calls.load()
+
+        yield confine
+
+
+def _read_rules(
+    readable: tuple[Path, ...], hidden: tuple[Path, ...]
+) -> Iterator[tuple[Path, AccessFS]]:
+    """Landlock has no way to say "except", so a hidden path's siblings are allowed one by one."""
+    on_the_way = {parent for path in hidden for parent in path.parents}
+    pending = [*readable, *map(Path, _MACHINE_FACTS)]
+    while pending:
+        if (path := pending.pop()) in on_the_way:
+            yield path, AccessFS.READ_DIR
+            # A rule would follow a link, perhaps to something hidden.
+            pending += (child for child in path.iterdir() if not child.is_symlink())
+        elif path not in hidden:
+            yield path, _READ if path.is_dir() else _READ_FILE
+
+
+@cache
+def _filter(is_build: bool) -> pyseccomp.SyscallFilter:
+    system_calls = pyseccomp.SyscallFilter(pyseccomp.ALLOW)
+    for name in _ALWAYS_REFUSED + (() if is_build else _REFUSED_IN_RUNS):
+        # Callers of fallocate fall back on writing if it is "not supported".
+        reply = errno.EOPNOTSUPP if name == "fallocate" else errno.EPERM
+        system_calls.add_rule(pyseccomp.ERRNO(reply), _FCHMODAT2 if name == "fchmodat2" else name)
+    return system_calls
+
+
+def threads_on_machine() -> int:
+    return int(Path("/proc/loadavg").read_text().split()[3].partition("/")[2])

@@ -1,0 +1,63 @@
+"""Finding a language's tools by running them, since a name on PATH may be a stub or a shim."""
+
+import os
+import re
+import shutil
+import subprocess
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from softgrade.base.errors import GraderError
+from softgrade.base.languages import LANGUAGES
+
+_PROBE_SECONDS = 60
+
+
+class Toolchain(NamedTuple):
+    location: str
+    paths: tuple[Path, ...]  # What has to be readable for it to work.
+
+
+@cache
+def find_toolchain(name: str, search_path: str) -> Toolchain:
+    language = LANGUAGES[name]
+    for command, *arguments in language.probes:
+        executable = shutil.which(command, path=search_path)
+        if executable and (probe := _try([executable, *arguments], search_path)):
+            printed = re.findall(language.location, probe) if language.location else [executable]
+            if found := [Path(path) for path in printed if Path(path).is_absolute()]:
+                return Toolchain(str(found[0]), tuple(p for path in found for p in installed(path)))
+    tried = ", ".join(probe[0] for probe in language.probes)
+    raise GraderError(
+        f"no working {language.title} toolchain is on PATH (tried {tried}). "
+        f"On Debian or Ubuntu: apt-get install {' '.join(language.debian_packages)}"
+    )
+
+
+def installed(path: Path) -> list[Path]:
+    """`path`, and for a program in a `bin` folder, the rest of its installation."""
+    paths = [path, path.resolve()]
+    prefixes = {each.parent.parent for each in paths if each.parent.name == "bin"}
+    # Not the prefix itself, which may be a home folder.
+    parts = ("bin", "lib", "lib64", "libexec", "include", "pyvenv.cfg")
+    paths += [prefix / part for prefix in sorted(prefixes) for part in parts]
+    return [each for each in paths if os.path.exists(each)]  # noqa: PTH110 - never raises
+
+
+def _try(command: list[str], search_path: str) -> str | None:
+    try:
+        probe = subprocess.run(
+            command,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            encoding="utf-8",
+            errors="surrogateescape",
+            # Python would import from a PYTHONPATH of ".", which may be the submission.
+            env=os.environ | {"PATH": search_path, "PYTHONUTF8": "1", "PYTHONPATH": ""},
+            timeout=_PROBE_SECONDS,
+            check=True,
+        )
+    except (OSError, subprocess.SubprocessError):
+        return None
+    return probe.stdout or probe.stderr

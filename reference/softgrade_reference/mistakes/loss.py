@@ -1,0 +1,176 @@
+"""Mistakes in the loss."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from softgrade_reference.mistakes.recipe import Arithmetic, Recipe
+from softgrade_reference.mistakes.variant import (
+    GRADIENTS,
+    LOGARITHMS,
+    Fitted,
+    Mistake,
+    Ruler,
+    Variant,
+)
+from softgrade_reference.protocol import BCE, GRAD, LOGPROBS, LOSS, PROBS
+
+
+def as_it_is(do: Arithmetic, p: float) -> float:
+    return p
+
+
+def plus(epsilon: float) -> Callable[[Arithmetic, float], float]:
+    return lambda do, p: p + epsilon
+
+
+def at_least(epsilon: float) -> Callable[[Arithmetic, float], float]:
+    return lambda do, p: max(p, epsilon)
+
+
+def _rounded(do: Arithmetic, p: float) -> float:
+    return round(p, do.decimals)
+
+
+def _rounded_to(places: int) -> Variant:
+    recipe = Recipe(log_of=lambda do, p: round(p, places))
+    return Variant(f"takes the log of a probability rounded to {places} decimals", recipe, (LOSS,))
+
+
+LOG_OF_PROBABILITY = Mistake(
+    "log-of-probability",
+    Variant("computes a probability, then its log", Recipe(log_of=as_it_is), (LOSS, LOGPROBS)),
+    Variant(
+        "sums y·ln p over all the classes", Recipe(log_of=as_it_is, logs_every_class=True), (LOSS,)
+    ),
+    title="the log meets a probability that underflowed to 0",
+    why="below e^-745 a float64 is 0, and ln 0 is -inf, though the true logarithm is ordinary",
+    nudge="expand ln(e^a / total) on paper; do you need the probability at all?",
+    lesson="With logits 0 and -1000 the second probability is e^-1000. That is too small for "
+    "float64 and becomes 0, which is fine for PROBS. But its logarithm, -1000, is an easy number, "
+    "and once the probability is 0 it cannot be recovered. Just above the limit, digits go "
+    "missing without any error. Stay in log space: the log of a quotient is a difference, and "
+    "the log of an exponential needs no computing.",
+)
+
+ROUNDED_PROBABILITY = Mistake(
+    "rounded-probability",
+    Variant("rounds a probability, then takes its log", Recipe(log_of=_rounded), (LOSS, LOGPROBS)),
+    *map(_rounded_to, (2, 3, 5, 6, 7, 8, 9, 10, 12)),
+    title="the log is taken of a rounded probability",
+    why="an error of δ in p becomes an error of δ / p in ln p, and a small p rounds to 0",
+    nudge="round once, at the moment of printing",
+    lesson="Four decimals are how answers are shown, not how they are computed. If your softmax "
+    "returns rounded values, everything that is built on it inherits their error, and the "
+    "logarithm magnifies it most for the small probabilities, where the loss matters.",
+)
+
+EPSILON_GUARD = Mistake(
+    "epsilon-guard",
+    Fitted(
+        "adds {} to the probability before the log",
+        lambda epsilon: Recipe(log_of=plus(epsilon)),
+        LOGARITHMS,
+        Ruler.TINY,
+        (1e-4, 1e-12, 1e-100),
+    ),
+    Fitted(
+        "raises the probability to at least {} before the log",
+        lambda epsilon: Recipe(log_of=at_least(epsilon)),
+        LOGARITHMS,
+        Ruler.TINY,
+        (1e-7, 5e-324),
+    ),
+    Fitted(
+        "clips the probability to {0} .. 1 - {0} before the log",
+        lambda epsilon: Recipe(
+            log_of=lambda do, p: min(max(p, epsilon), 1 - epsilon), guards_once=True
+        ),
+        LOGARITHMS,
+        Ruler.TINY,
+        (1e-4,),
+    ),
+    title="a small constant caps the loss",
+    why="with a guard ε the loss can never exceed -ln ε, however wrong the prediction is",
+    nudge="the guard hides ln 0 but does not mend it; can you get ln p without ever forming p?",
+    lesson="The guard turns an error message into a plausible wrong number. Every prediction "
+    "worse than ε gets the same loss, so a bad model and a hopeless one look alike. No choice of "
+    "ε helps, because the true loss has no upper bound. Work from the logits instead.",
+)
+
+LOG_BASE = Mistake(
+    "log-base",
+    Variant("uses log2", Recipe(log_base=2), LOGARITHMS),
+    Variant("uses log10", Recipe(log_base=10), LOGARITHMS),
+    title="the logarithm is not the natural one",
+    why="the loss is in nats: two equal logits give ln 2 = 0.6931",
+    nudge="which of your language's logarithms undoes exp?",
+    lesson="Information theory often counts in bits, and a calculator's log is base 10. Here the "
+    "logarithm has to undo the exponential in softmax; only then is the gradient simply p - y.",
+)
+
+LOSS_SIGN = Mistake(
+    "loss-sign",
+    Variant("returns +ln p", Recipe(sign=-1), (LOSS, BCE)),
+    title="the loss has the wrong sign",
+    why="a probability is at most 1, so its log is never positive, and a loss is never negative",
+    nudge="should a worse prediction give a larger loss or a smaller one?",
+    lesson="ln p is the log-likelihood, which training raises. The loss is what training lowers: "
+    "0 for a certain, right prediction, and growing as the true class gets less probable.",
+)
+
+AVERAGED = Mistake(
+    "averaged",
+    Variant("divides by the number of logits", Recipe(averaged=True), (LOSS, BCE, *GRADIENTS)),
+    title="the answer is divided by the number of classes",
+    why="a mean belongs over the examples of a batch, and the logits here are one example",
+    nudge="look for a mean, or a division by a length",
+    lesson="Training code averages the loss over a batch, with one row of logits for each "
+    "example. Given a single row, the same code averages over the classes instead. The answer "
+    "then shrinks as classes are added, though the prediction is no better.",
+)
+
+BINARY_LOSS = Mistake(
+    "binary-loss",
+    Variant("adds -ln(1 - p) for each other class", Recipe(complement="guarded"), (LOSS,)),
+    Variant(
+        "adds an unguarded -ln(1 - p) for each other class", Recipe(complement="plain"), (LOSS,)
+    ),
+    title="the loss also charges for the other classes",
+    why="the (1 - y)·ln(1 - p) terms belong to independent yes-or-no outputs, not to softmax",
+    nudge="how many of the probabilities appear in the definition of LOSS?",
+    lesson="Softmax's probabilities sum to 1, so raising the true class already lowers the "
+    "others. Binary cross-entropy has a second term because its outputs are independent. With "
+    "two classes, using it here counts the loss exactly twice.",
+)
+
+DOUBLE_SOFTMAX = Mistake(
+    "double-softmax",
+    Variant("takes the softmax of the probabilities", Recipe(softmax_twice=True), (LOSS, GRAD)),
+    Variant(
+        "takes the softmax of the probabilities, still shifted by the largest logit",
+        Recipe(softmax_twice=True, reuses_shift=True),
+        (LOSS, GRAD),
+    ),
+    title="softmax is applied twice",
+    why="probabilities differ by at most 1, so a second softmax makes them nearly uniform",
+    nudge="does your loss function expect logits or probabilities, and which does it get?",
+    lesson="A stable loss has softmax built in: it takes logits. Hand it probabilities and it "
+    "treats them as logits between 0 and 1, so the loss can neither reach 0 nor grow large.",
+)
+
+LABEL_OFF_BY_ONE = Mistake(
+    "label-off-by-one",
+    Variant("counts labels from 1", Recipe(label_step=-1), (LOSS, GRAD)),
+    Variant("adds 1 to the label", Recipe(label_step=1), (LOSS, GRAD)),
+    title="the answer is for a neighbouring class",
+    why="labels count from 0, so LABEL 1 is the second logit",
+    nudge="follow the label from where it is read to where it is used as an index",
+    lesson="Textbooks number classes from 1 and the protocol numbers them from 0. The slip can "
+    "hide: equal logits have the same loss for every label, and in Python index -1 is no error.",
+)
+
+# Where one function computes everything, a loss that raises takes the other answers with it.
+LOSS_ALONGSIDE = [
+    replace(way, recipe=way.recipe._replace(takes_loss_too=True), queries=(PROBS, GRAD))
+    for way in (*LOG_OF_PROBABILITY.variants, ROUNDED_PROBABILITY.variants[0])
+]

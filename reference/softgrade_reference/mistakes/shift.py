@@ -1,0 +1,180 @@
+"""Mistakes on the way from the logits to the probabilities."""
+
+import math
+from collections.abc import Sequence
+from statistics import median, median_high, median_low
+
+from softgrade_reference.mistakes.recipe import Arithmetic, Recipe, mean, shifted, to_float32
+from softgrade_reference.mistakes.variant import (
+    EVERY_QUERY,
+    SOFTMAXES,
+    Fitted,
+    Mistake,
+    Ruler,
+    Variant,
+)
+from softgrade_reference.protocol import BCE, LOGPROBS, LOSS
+
+NO_SHIFT = Mistake(
+    "no-shift",
+    Variant("takes exp of the logits as they are", Recipe(shift=lambda z: 0.0), SOFTMAXES),
+    title="exp overflows or vanishes for logits far from 0",
+    why="e^x overflows float64 above 709.78 and is 0 below -745.13; inf / inf and 0 / 0 are nan",
+    nudge="adding one constant to every logit leaves softmax unchanged; "
+    "which constant keeps every exponent at or below zero?",
+    lesson="Softmax depends only on the differences between logits: 1000 1000 has the same answer "
+    "as 0 0. The formula, taken literally, goes through e^1000, which no float64 can hold. A "
+    "factor common to the numerator and the denominator cancels, so you are free to pick one "
+    "that keeps the exponentials in range. The loss needs the same care as the probabilities.",
+)
+
+
+def _shifts_by(what: str, recipe: Recipe) -> Variant:
+    return Variant(f"shifts the logits by {what}", recipe, SOFTMAXES)
+
+
+def _largest_size(z: Sequence[float]) -> float:
+    return max(map(abs, z))
+
+
+WRONG_SHIFT = Mistake(
+    "wrong-shift",
+    _shifts_by("the smallest one", Recipe(shift=min)),
+    _shifts_by("the first one", Recipe(shift=lambda z: z[0])),
+    _shifts_by("the last one", Recipe(shift=lambda z: z[-1])),
+    _shifts_by("their mean", Recipe(shift=mean)),
+    _shifts_by("their median", Recipe(shift=median)),
+    _shifts_by("their upper median", Recipe(shift=median_high)),
+    _shifts_by("their lower median", Recipe(shift=median_low)),
+    _shifts_by("the middle of their range", Recipe(shift=lambda z: max(z) / 2 + min(z) / 2)),
+    _shifts_by("their sum", Recipe(shift=sum)),
+    _shifts_by("the largest absolute value", Recipe(shift=_largest_size)),
+    _shifts_by("the one furthest from 0", Recipe(shift=lambda z: max(z, key=abs))),
+    _shifts_by("adding the largest one", Recipe(shift=lambda z: -max(z))),
+    Fitted(
+        "shifts the logits by a constant of about {}",
+        lambda constant: Recipe(shift=lambda z: constant),
+        SOFTMAXES,
+        Ruler.SHIFT,
+        (100, 700),
+    ),
+    title="the shift does not keep exp in range",
+    why="any shift is right on paper, but in float64 a shifted logit above 709.78 overflows, "
+    "and the total vanishes if all are below -745.13",
+    nudge="after the shift no exponent may be positive, and one should be exactly 0",
+    lesson="Every shift cancels on paper, so a poor one passes all the small tests. Two things "
+    "have to hold for every input: no exponential overflows, and at least one stays large enough "
+    "to keep the total from vanishing. Try your shift on logits that are far apart, in each "
+    "order, and on logits that are all very negative.",
+)
+
+MAX_INITIAL_VALUE = Mistake(
+    "max-initial-value",
+    Variant(
+        "starts its search for the maximum at 0, or at the least positive float",
+        Recipe(shift=lambda z: max(0.0, *z)),
+        SOFTMAXES,
+    ),
+    Fitted(
+        "starts its search for the maximum at about {}",
+        lambda start: Recipe(shift=lambda z: max(start, *z)),
+        SOFTMAXES,
+        Ruler.START,
+        (-1000, -1e9, -3.4e38),
+    ),
+    title="the maximum is wrong when all logits are very negative",
+    why="when no logit beats the starting value, that value becomes the shift, "
+    "and every exponential underflows to 0",
+    nudge="which starting value is never larger than the true maximum?",
+    lesson="A loop that keeps the largest value so far has to start from something. Zero, or a "
+    "number that merely looks very negative, wins whenever all the logits lie below it. Beware of "
+    "DBL_MIN, Double.MIN_VALUE and Number.MIN_VALUE: they are the least positive floats, not the "
+    "most negative ones.",
+)
+
+
+def _unshifted(do: Arithmetic, logit: float, shift: float) -> float:
+    return do.exp(logit)
+
+
+def _shifted_late(do: Arithmetic, logit: float, shift: float) -> float:
+    return do.exp(logit) - shift
+
+
+MISPLACED_SHIFT = Mistake(
+    "misplaced-shift",
+    Variant("computes exp(z) - m", Recipe(weights=(_shifted_late, _shifted_late)), SOFTMAXES),
+    Variant("shifts only the numerator", Recipe(weights=(shifted, _unshifted)), SOFTMAXES),
+    Variant("shifts only the denominator", Recipe(weights=(_unshifted, shifted)), SOFTMAXES),
+    Variant("never adds the shift back", Recipe(shifts_restored=0), (LOSS, LOGPROBS)),
+    Variant("adds the shift back twice", Recipe(shifts_restored=2), (LOSS, LOGPROBS)),
+    Variant("subtracts the shift again", Recipe(shifts_restored=-1), (LOSS, LOGPROBS)),
+    title="the shift does not cancel",
+    why="a shift is harmless only if it happens inside exp, to every logit that the formula uses",
+    nudge="write your formula out with e^(z - m) = e^z / e^m; does every e^m cancel?",
+    lesson="Subtracting m inside exp divides that exponential by e^m. Done to the numerator and "
+    "to the whole denominator, it changes nothing. Done anywhere else it changes the answer, "
+    "except when m is 0, so test with a largest logit that is not 0. In the loss, a shifted sum "
+    "has to meet a shifted logit, or get its m back.",
+)
+
+CLIPPED_LOGITS = Mistake(
+    "clipped-logits",
+    Fitted(
+        "clips the logits to about ±{}",
+        lambda bound: Recipe(clip=(-bound, bound)),
+        EVERY_QUERY,
+        Ruler.BOUND,
+        (20, 500),
+    ),
+    Fitted(
+        "caps the logits at about {}",
+        lambda bound: Recipe(clip=(-math.inf, bound)),
+        (*SOFTMAXES, BCE),
+        Ruler.BOUND,
+        (700,),
+    ),
+    Fitted(
+        "raises the logits to at least about -{}",
+        lambda bound: Recipe(clip=(-bound, math.inf)),
+        (*SOFTMAXES, BCE),
+        Ruler.BOUND,
+        (100,),
+    ),
+    Fitted(
+        "clips the shifted logits at {}",
+        lambda least: Recipe(least_exponent=least),
+        (LOSS, LOGPROBS),
+        Ruler.FLOOR,
+        (-100,),
+    ),
+    title="logits beyond a bound are all treated alike",
+    why="softmax depends on the differences between logits, and clipping erases them",
+    nudge="can you bring the logits into range in a way that keeps their differences?",
+    lesson="Clipping stops the overflow, and the output looks like probabilities, so the damage "
+    "is silent. But 1000 999 should give the same answer as 1 0, and after clipping it gives the "
+    "same as 0 0. What you need is a change that softmax cannot see.",
+)
+
+SINGLE_PRECISION = Mistake(
+    "single-precision",
+    Variant("computes in float32", Recipe(read=to_float32, narrow=to_float32), EVERY_QUERY),
+    Variant(
+        "computes m + ln Σ in float32",
+        Recipe(read=to_float32, narrow=to_float32, lesson_form=True),
+        (LOSS, LOGPROBS),
+    ),
+    Variant("reads the logits as float32", Recipe(read=to_float32), EVERY_QUERY),
+    Variant("keeps its results in float32", Recipe(narrow=to_float32), EVERY_QUERY),
+    title="only about seven digits are right",
+    why="float32 has 24 bits: 10000.1 becomes 10000.0996, and anything above 3.4e38 is inf",
+    nudge="follow the type of every value, from parsing to printing",
+    lesson="Four decimals of a loss in the thousands take eight digits, and float32 has about "
+    "seven. One narrow step is enough to lose them: a float variable, stof, expf, an f32 or a "
+    "float32 array. The exercise is set in float64.",
+)
+
+# Harmless beside a total of at least 1, but it changes how a missing shift looks.
+PADDED_DENOMINATOR = Fitted(
+    "adds {} to the denominator", lambda pad: Recipe(padding=pad), SOFTMAXES, Ruler.TINY, (1e-12,)
+)

@@ -1,0 +1,52 @@
+"""The verdict rule: right means within half a printed unit, plus the allowance, of the truth."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from softgrade_reference.allowance import allowance
+from softgrade_reference.protocol import DEFAULT_DECIMALS, Question
+from softgrade_reference.solution import solve
+
+MARGIN = 0.01  # In units of the last decimal.
+
+
+class Rule(NamedTuple):
+    decimals: int = DEFAULT_DECIMALS
+    precise: bool = False
+
+    @property
+    def unit(self) -> float:
+        return 10.0**-self.decimals
+
+    def wrong_places(self, question: Question, printed: Sequence[float]) -> list[int]:
+        """Which of the `printed` values are wrong."""
+        # The float64 solution is within a quarter of the allowance of the truth. So it gives
+        # mpmath's verdict on all but the closest calls, and spares most runs the slow import.
+        half = self.unit / 2
+        misses = [abs(a - b) for a, b in zip(printed, solve(question), strict=True)]
+        doubtful = [place for place, miss in enumerate(misses) if not miss <= half]
+        if not doubtful:
+            return []
+        allowed = allowance(question, precise=self.precise)
+
+        def is_right(place: int) -> bool:
+            if misses[place] <= half + allowed[place] / 2:
+                return True
+            if not misses[place] <= half + 2 * allowed[place]:  # Phrased so that nan is wrong.
+                return False
+            from softgrade_reference.exact import errors
+
+            return errors(question, printed)[place] <= half + allowed[place]
+
+        return [place for place in doubtful if not is_right(place)]
+
+    def is_well_conditioned(self, question: Question) -> bool:
+        """Whether all sound methods agree on the answer to far below its last decimal."""
+        bounds = zip(solve(question), allowance(question, precise=self.precise))
+        return all(bound <= max(MARGIN * self.unit, 1e-13 * abs(value)) for value, bound in bounds)
+
+    def is_clear_of_ties(self, question: Question) -> bool:
+        """Whether an error too small to matter cannot change how the answer rounds."""
+        fractions = (math.fmod(abs(value), self.unit) / self.unit for value in solve(question))
+        return all(abs(fraction - 0.5) > MARGIN for fraction in fractions)
