@@ -13,7 +13,8 @@ import pytest
 
 from softgrade.base.errors import GraderError
 from softgrade.grading.request import Request
-from softgrade.running.sandbox import choose_backend, search_path
+from softgrade.running.choice import choose_backend
+from softgrade.running.sandbox import search_path
 from softgrade.running.toolchain import find_toolchain
 from tests.programs import PLAIN
 

@@ -12,7 +12,8 @@ from softgrade_reference.protocol import Command, Script
 class Role(Enum):
     SIMPLEST = auto()  # If its first case fails, the checks that need its query are skipped.
     PLAIN = auto()
-    STATE = auto()  # A case is no evidence if one of its queries fails alone.
+    STATE = auto()  # A query that fails alone is taken out of the case, once it has been paid for.
+    BATCH = auto()  # Likewise, for one of its rows.
     CLEAN_EXIT = auto()  # Every run that got all its answers right is evidence too.
 
 
@@ -30,6 +31,7 @@ class Check:
     draws: int = 3
     role: Role = Role.PLAIN
     extra: str = ""
+    is_advice: bool = False  # It is still run at a weight of 0.
 
     @property
     def precise(self) -> bool:

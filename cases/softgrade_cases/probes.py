@@ -14,6 +14,7 @@ from softgrade_reference.protocol import (
     TARGETS,
     Command,
     Line,
+    Question,
     Script,
     ask,
     line,
@@ -54,10 +55,17 @@ _EXTREME: list[Input] = [
     ([-1500, -1500], 1),
     ([-1e300], 0),
     ([1e300], 0),
+    # float32 tells each pair apart, and a clip does not.
+    ([1e8 + 8, 1e8], 1),
+    ([2e30, 1e30], 0),
+    ([-1e30, -2e30], 0),
+    ([0, -1e30], 1),
+    ([-1e300, -2e299], 1),
+    ([1e300, 2e299], 0),
 ]
 # Inside the range of exp, so that they rarely end a shared run.
 _WIDE: list[Input] = [
-    *(([0, -gap], 1) for gap in (10, 24, 40, 56, 72, 300)),
+    *(([0, -gap], 1) for gap in (10, 24, 40, 56, 72, 300, 7, 13, 16, 19, 28, 33)),
     *(([-gap, 0], 1) for gap in (10, 24, 40, 300)),
     *(([-depth, -depth], 1) for depth in (12, 24, 36, 48, 150, 400, 700)),
     ([0, 0, -30], 2),
@@ -96,9 +104,31 @@ def guard_probe(query: Command, epsilon: float) -> Script:
 
 
 def offset_probe(query: Command, top: float) -> Script:
-    """Logits whose largest is `top`: two close ones, for as long as that is well conditioned."""
-    logits = [top - 1, top] if abs(top) <= 1e6 else [top]
-    return ask(query, line(LOGITS, logits), len(logits) - 1)
+    """Logits whose largest is `top`, as close as stays well conditioned."""
+    return ask(query, line(LOGITS, [top - (1 if abs(top) <= 1e6 else abs(top) / 1e5), top]), 1)
+
+
+def spare_probes(query: Command) -> list[Script]:
+    """To tell apart models that agree on all the others. Few of these are ever run."""
+    sizes = [sign * size for size in (5, 30, 80, 120, 500, 730, 3000, 1e5, 1e7) for sign in (1, -1)]
+    pairs = ([top - gap, top] for top in (0, *sizes) for gap in (2, 22, 50, 200, 730, 2000))
+    return _ask_each(query, ((z, label) for z in pairs for label in (0, 1)))
+
+
+def vanishing_probes(query: Command) -> list[Script]:
+    """The true class lies so far down that even a poor softmax gives it 0."""
+    return _ask_each(query, [([0, -5000], 1), ([0, 0, -20000], 2), ([-9000, 1], 0)])
+
+
+def spread_probes(query: Command) -> list[Script]:
+    """Mild, and positive too, so that a poor softmax still gives probabilities."""
+    return _ask_each(query, [([1, 2], 0), ([2, 1, 3], 2), ([1, 1.5, 2, 3], 1), ([3, 2], 1), *_MILD])
+
+
+def label_probes(query: Command) -> list[Script]:
+    """Label 1 comes before the logits, then also 2 after them, and last 2 before them."""
+    one, two, logits = line(LABEL, [1]), line(LABEL, [2]), line(LOGITS, [0.5, 1.5, 3, 1])
+    return [(*each, Line(query)) for each in ((one, logits), (one, logits, two), (two, logits))]
 
 
 def order_probes(query: Command) -> list[Script]:
@@ -136,3 +166,9 @@ def state_probes(queries: Sequence[Command]) -> list[Script]:
         *(sequence(query, *move) for move in moves for query in queries),
         *(followed(first, second) for first in queries for second in queries if first != second),
     ]
+
+
+def law_inputs() -> list[Question]:
+    """The smallest first."""
+    inputs = [((0.0, 0.0), 0), ((0.0, 1.0), 1), ((0.0, 1.0, 2.0), 1), ((2.0, -1.0, 0.5, 1.0), 3)]
+    return [Question(Command.PROBS, *each) for each in inputs]

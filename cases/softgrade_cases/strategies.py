@@ -4,8 +4,12 @@ from collections.abc import Sequence
 
 from hypothesis import strategies as st
 
+from softgrade_cases.batches import asking, batch_of
+from softgrade_cases.form import Form
+from softgrade_cases.suite import Suite
 from softgrade_reference.parsing import MAX_SPREAD, is_sendable
 from softgrade_reference.protocol import (
+    CORE_QUERIES,
     LABEL,
     LOGITS,
     MAX_LOGITS,
@@ -85,3 +89,26 @@ def _steps(draw: st.DrawFn, queries: Sequence[Command], rule: Rule) -> Script:
 def fair_scripts(queries: Sequence[Command], rule: Rule) -> st.SearchStrategy[Script]:
     """Valid scripts on which every sound method prints the same."""
     return st.lists(_steps(queries, rule), min_size=1, max_size=12).map(join).filter(is_sendable)
+
+
+@st.composite
+def _batches(draw: st.DrawFn, queries: Sequence[Command], form: Form) -> Script:
+    """Rows that lie far above and below one another. Each value is exact in float32 too."""
+    classes, rows = draw(st.integers(2, 6)), []
+    eighths = st.lists(st.integers(-40, 40), min_size=classes, max_size=classes)
+    for _ in range(draw(st.integers(1, 7))):
+        offset = draw(st.just(0) | st.integers(-3000, 3000))
+        rows.append(([offset + n / 8 for n in draw(eighths)], draw(st.integers(0, classes - 1))))
+    return asking(batch_of(draw(st.sampled_from(queries)), rows, form))
+
+
+def scripts_for(suite: Suite, rule: Rule) -> st.SearchStrategy[Script]:
+    """Fair scripts, in the form and with the queries that `suite` has."""
+    queries = [q for q in NEEDS if any(q in check.needs for check in suite.checks.values())]
+    scripts = fair_scripts(queries or CORE_QUERIES, rule)
+    if not (form := suite.form):
+        return scripts
+    scripts |= _batches(list(form.names), form) if form.has_rows else st.nothing()
+    return scripts.map(form.adapted).filter(
+        lambda script: script and all(map(rule.is_well_conditioned, questions(script)))
+    )

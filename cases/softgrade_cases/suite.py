@@ -4,18 +4,28 @@ import hashlib
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
-from itertools import count, islice
+from functools import cache, cached_property
+from itertools import islice
+from typing import Self
 
 from softgrade_cases.check import Case, Check, Role
 from softgrade_cases.core import CORE
 from softgrade_cases.extras import EXTRA
+from softgrade_cases.form import Form
 from softgrade_cases.seeded import Dice
+from softgrade_reference.floats import FLOAT64
 from softgrade_reference.protocol import Script, as_text, questions
 from softgrade_reference.verdict import Rule
 
 INSTRUCTOR = Check("instructor-cases", "The course's own cases pass", 10, (), "instructor")
-CHECKS = {check.id: check for check in (*CORE, *EXTRA, INSTRUCTOR)}
+_MOST_DRAWS = 1000  # For a check. A form may admit none of them.
+
+
+@cache
+def every_check() -> dict[str, Check]:
+    from softgrade_cases.functions import only_for_functions
+
+    return {check.id: check for check in (*CORE, *EXTRA, *only_for_functions(), INSTRUCTOR)}
 
 
 @dataclass(frozen=True)
@@ -23,9 +33,22 @@ class Suite:
     checks: Mapping[str, Check]
     cases: Sequence[Case]
     decimals: int
+    form: Form | None = None  # None: for a program.
 
-    def rule(self, check: str) -> Rule:
-        return Rule(self.decimals, self.checks[check].precise)
+    def rule(self, check: str = "") -> Rule:
+        precise = check in self.checks and self.checks[check].precise
+        return Rule(self.decimals, precise, self.form.floats if self.form else FLOAT64)
+
+    def admits(self, script: Script) -> bool:
+        return not self.form or self.form.admits(script)
+
+    def without_seeded_cases(self) -> Self:
+        return replace(self, cases=[case for case in self.cases if not case.seeded])
+
+    def shared(self, ways: Mapping[str, int]) -> Self:
+        """With each check's points divided by the number of suites that have it."""
+        checks = {id: replace(c, weight=c.weight / ways[id]) for id, c in self.checks.items()}
+        return replace(self, checks=checks)
 
     @cached_property
     def digest(self) -> str:
@@ -40,31 +63,41 @@ def build_suite(
     extras: Sequence[str] = (),
     weights: Sequence[tuple[str, float]] = (),
     own_scripts: Sequence[tuple[str, Script]] = (),
+    form: Form | None = None,
 ) -> Suite:
-    """A check whose weight is 0 is left out."""
+    """A check is left out if it has no case, or no weight and is not advice."""
     wanted = [check for check in (*CORE, *EXTRA) if check.extra in ("", *extras)]
-    if own_scripts:
-        asked = {question.query for _, script in own_scripts for question in questions(script)}
-        wanted.append(replace(INSTRUCTOR, needs=tuple(sorted(asked))))
-    weighted = (
-        replace(check, weight=dict(weights).get(check.id, check.weight)) for check in wanted
-    )
-    checks = {check.id: check for check in weighted if check.weight}
-    cases = [case for check in checks.values() for case in _cases(check, seed, decimals)]
-    if INSTRUCTOR.id in checks:
-        cases += [Case(INSTRUCTOR.id, name, script) for name, script in own_scripts]
-    return Suite(checks, cases, decimals)
+    if form:
+        from softgrade_cases.functions import checks_for
+
+        wanted = checks_for(form, extras)
+        own_scripts = [(name, s) for name, each in own_scripts if (s := form.adapted(each))]
+    asked = {question.query for _, script in own_scripts for question in questions(script)}
+    wanted.append(replace(INSTRUCTOR, needs=tuple(sorted(asked))))
+    checks, cases = {}, []
+    for check in wanted:
+        weight = dict(weights).get(check.id, check.weight)
+        own = [Case(check.id, *each) for each in own_scripts if check.id == INSTRUCTOR.id]
+        if (weight or check.is_advice) and (own := own or [*_cases(check, seed, decimals, form)]):
+            # Advice is given on whatever works, so it waits for nothing.
+            checks[check.id] = replace(check, weight=weight, needs=check.needs if weight else ())
+            cases += own
+    return Suite(checks, cases, decimals, form)
 
 
-def _cases(check: Check, seed: int, decimals: int) -> Iterator[Case]:
-    for number, script in enumerate(check.fixed, start=1):
+def _cases(check: Check, seed: int, decimals: int, form: Form | None) -> Iterator[Case]:
+    def adapted(script: Script) -> Script:
+        return form.adapted(script) if form else script
+
+    fixed = [(n, s) for n, each in enumerate(check.fixed, start=1) if (s := adapted(each))]
+    for number, script in fixed:
         if check.role is Role.SIMPLEST and number == 1:
             script *= 2  # So that a program which answers once and exits fails it.
         if _can_be_rounded(script, decimals):
             yield Case(check.id, f"{check.id}-{number:02}", script)
-    if check.draw:
+    if check.draw and fixed:
         dice, rule = Dice(f"{seed} {check.id}"), Rule(decimals)
-        drawn = (check.draw(dice) for _ in count())
+        drawn = filter(None, (adapted(check.draw(dice)) for _ in range(_MOST_DRAWS)))
         fair = (script for script in drawn if all(map(rule.is_clear_of_ties, questions(script))))
         for number, script in enumerate(islice(fair, check.draws), start=1):
             yield Case(check.id, f"{check.id}-seeded-{number}", script, seeded=True)

@@ -4,7 +4,7 @@ from softgrade.base import VERSION as __version__
 
 TYPE_CHECKING = False  # As typing's, which is slow to import.
 if TYPE_CHECKING:
-    from softgrade.api import grade, pytest_checks
+    from softgrade.api import check, grade, pytest_checks
     from softgrade.base.result import (
         Cause,
         CheckResult,
@@ -35,6 +35,7 @@ __all__ = [
     "__version__",
     "bce",
     "bce_grad",
+    "check",
     "grad",
     "grade",
     "log_softmax",

@@ -10,6 +10,7 @@ from typing import Any
 
 import mpmath
 
+from softgrade_reference.batches import combined
 from softgrade_reference.protocol import Command, Question
 
 _mp = mpmath.MPContext()
@@ -18,7 +19,9 @@ _mp.prec = 160  # Errors stay some 2^100 times below the least allowance.
 
 @lru_cache(maxsize=64)
 def exact(question: Question) -> list[Any]:
-    query, logits, label, targets = question
+    query, logits, label, targets, batch = question
+    if batch:
+        return combined(query, batch, [exact(row) for row in batch.rows])
     if query in (Command.SIGMOID, Command.BCE, Command.BCEGRAD):
         return _multilabel(query, logits, targets)
     powers = [_mp.exp(logit) for logit in logits]

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from functools import reduce
 from typing import NamedTuple
 
+from softgrade_reference.batches import combined
 from softgrade_reference.protocol import Command, Question
 
 Logits = Sequence[float]
@@ -63,7 +64,9 @@ class Method(NamedTuple):
     distribution: Callable[[Logits], Distribution]
 
     def solve(self, question: Question) -> list[float]:
-        query, z, label, targets = question
+        query, z, label, targets, batch = question
+        if batch:
+            return combined(query, batch, [self.solve(row) for row in batch.rows])
         if query in (Command.SIGMOID, Command.BCE, Command.BCEGRAD):
             pairs = [self.distribution((0.0, x)) for x in z]
             if query is Command.BCE:

@@ -50,7 +50,7 @@ def read_script(source: Iterable[str]) -> Script:
 
 def is_sendable(lines: Script) -> bool:
     try:
-        read_script(map(str, lines))
+        read_script(str(each) for each in lines if not each.batch)
     except ScriptError:
         return False
     return any(each.command in NEEDS for each in lines)

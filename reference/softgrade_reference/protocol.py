@@ -1,5 +1,6 @@
 """The commands of the exercise, and the scripts that are made of them."""
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from enum import StrEnum
 from typing import NamedTuple
@@ -34,6 +35,8 @@ NEEDS: dict[Command, tuple[Command, ...]] = {
     BCEGRAD: (LOGITS, TARGETS),
 }
 CORE_QUERIES = (PROBS, LOSS, GRAD)
+LOSSES, GRADIENTS = (LOSS, BCE), (GRAD, BCEGRAD)
+SOFTMAXES, MULTILABEL = (*CORE_QUERIES, LOGPROBS), (SIGMOID, BCE, BCEGRAD)
 EXTRAS: dict[str, tuple[Command, ...]] = {
     "log-softmax": (LOGPROBS,),
     "multilabel": (SIGMOID, BCE, BCEGRAD),
@@ -45,12 +48,35 @@ def queries_with(extras: Iterable[str]) -> tuple[Command, ...]:
     return CORE_QUERIES + tuple(query for extra in extras for query in EXTRAS[extra])
 
 
+Matrix = tuple[tuple[float, ...], ...]
+
+
+class Linear(NamedTuple):
+    """A classifier whose logits are `inputs @ weights`, with the penalty k·reg·Σ weights²."""
+
+    inputs: Matrix
+    weights: Matrix
+    reg: float = 0.0
+    k: float = 1.0
+
+
+class Batch(NamedTuple):
+    """Rows that a function is given at once. Programs are never asked about one."""
+
+    rows: tuple["Question", ...]
+    reduction: str = "mean"
+    linear: Linear | None = None
+    is_integer: bool = False  # The logits come as integers.
+    is_watched: bool = False  # The arguments must be left as they were.
+
+
 class Line(NamedTuple):
     """One command. `words` keeps the values' spelling, which a program has to parse."""
 
     command: Command
     words: str = ""
     values: tuple[float, ...] = ()
+    batch: Batch | None = None  # A query with one needs no setters.
 
     def __str__(self) -> str:
         return f"{self.command} {self.words}".rstrip()
@@ -96,18 +122,42 @@ class Question(NamedTuple):
     logits: tuple[float, ...]
     label: int = 0
     targets: tuple[float, ...] = ()
+    batch: Batch | None = None  # Then the fields above are those of its first row.
+
+    @property
+    def rows(self) -> tuple["Question", ...]:
+        return self.batch.rows if self.batch else (self,)
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        batch, classes = self.batch, len(self.logits)
+        if self.query in LOSSES:
+            return (len(batch.rows),) if batch and batch.reduction == "none" else ()
+        if batch and batch.linear and self.query in GRADIENTS:
+            return len(batch.linear.weights), classes
+        return (len(batch.rows), classes) if batch else (classes,)
 
     @property
     def width(self) -> int:
         """How many values the answer has."""
-        return 1 if self.query in (LOSS, BCE) else len(self.logits)
+        return math.prod(self.shape)
+
+
+def script_of(question: Question) -> Script:
+    """The shortest script that asks it."""
+    if question.batch:
+        return (Line(question.query, batch=question.batch),)
+    given = {LOGITS: question.logits, LABEL: (question.label,), TARGETS: question.targets}
+    return *(line(setter, given[setter]) for setter in NEEDS[question.query]), Line(question.query)
 
 
 def parts(lines: Iterable[Line]) -> Iterator[Script]:
     """Each query of a script as a script of its own: the setters it needs, then the query."""
     latest: dict[Command, Line] = {}
     for each in lines:
-        if each.command in NEEDS:
+        if each.batch:
+            yield (each,)
+        elif each.command in NEEDS:
             yield *(latest[setter] for setter in NEEDS[each.command]), each
         else:
             latest[each.command] = each
@@ -115,6 +165,9 @@ def parts(lines: Iterable[Line]) -> Iterator[Script]:
 
 def questions(lines: Iterable[Line]) -> Iterator[Question]:
     for part in parts(lines):
+        if batch := part[-1].batch:
+            yield batch.rows[0]._replace(batch=batch)
+            continue
         given = {each.command: each.values for each in part}
         (label,) = given.get(LABEL, (0,))
         yield Question(part[-1].command, given[LOGITS], int(label), given.get(TARGETS, ()))
@@ -140,7 +193,7 @@ def join(scripts: Iterable[Script]) -> Script:
                 joined.append(line(LOGITS, [0] * size))
         elif each.command is TARGETS:
             target_count = len(each.values)
-        elif target_count not in (0, size):
+        elif target_count not in (0, size) and not each.batch:
             target_count = size
             joined.append(line(TARGETS, [0] * size))
         joined.append(each)

@@ -6,6 +6,7 @@ Every value is within a quarter of the allowance of the exact one. The verdict r
 import math
 from collections.abc import Sequence
 
+from softgrade_reference.batches import combined
 from softgrade_reference.protocol import Command, Question
 
 
@@ -65,7 +66,9 @@ def bce_grad(logits: Sequence[float], targets: Sequence[float]) -> list[float]:
 
 
 def solve(question: Question) -> list[float]:
-    query, logits, label, targets = question
+    query, logits, label, targets, batch = question
+    if batch:
+        return combined(query, batch, [solve(row) for row in batch.rows])
     match query:
         case Command.PROBS:
             return softmax(logits)

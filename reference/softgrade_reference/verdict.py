@@ -2,33 +2,44 @@
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from softgrade_reference.allowance import allowance
-from softgrade_reference.protocol import DEFAULT_DECIMALS, Question
+from softgrade_reference.floats import FLOAT64, FloatType
+from softgrade_reference.protocol import DEFAULT_DECIMALS, LOSSES, Question
 from softgrade_reference.solution import solve
 
 MARGIN = 0.01  # In units of the last decimal.
 
 
+_solved = lru_cache(maxsize=1024)(solve)  # A class is asked the same questions again and again.
+
+
 class Rule(NamedTuple):
     decimals: int = DEFAULT_DECIMALS
     precise: bool = False
+    floats: FloatType = FLOAT64
 
     @property
     def unit(self) -> float:
         return 10.0**-self.decimals
 
+    def allowance(self, question: Question) -> list[float]:
+        return allowance(question, precise=self.precise, u=self.floats.roundoff)
+
     def wrong_places(self, question: Question, printed: Sequence[float]) -> list[int]:
         """Which of the `printed` values are wrong."""
         # The float64 solution is within a quarter of the allowance of the truth. So it gives
         # mpmath's verdict on all but the closest calls, and spares most runs the slow import.
-        half = self.unit / 2
-        misses = [abs(a - b) for a, b in zip(printed, solve(question), strict=True)]
+        half, batch = self.unit / 2, question.batch
+        if batch and batch.reduction == "sum" and (question.query in LOSSES or batch.linear):
+            half *= len(batch.rows)  # Or errors that are too small in each row would add up.
+        misses = [abs(a - b) for a, b in zip(printed, _solved(question), strict=True)]
         doubtful = [place for place, miss in enumerate(misses) if not miss <= half]
         if not doubtful:
             return []
-        allowed = allowance(question, precise=self.precise)
+        allowed = self.allowance(question)
 
         def is_right(place: int) -> bool:
             if misses[place] <= half + allowed[place] / 2:
@@ -43,8 +54,10 @@ class Rule(NamedTuple):
 
     def is_well_conditioned(self, question: Question) -> bool:
         """Whether all sound methods agree on the answer to far below its last decimal."""
-        bounds = zip(solve(question), allowance(question, precise=self.precise))
-        return all(bound <= max(MARGIN * self.unit, 1e-13 * abs(value)) for value, bound in bounds)
+        coarseness = self.floats.roundoff / FLOAT64.roundoff  # float32 cannot reach the margin.
+        least = max(MARGIN * self.unit, 1e-12 * coarseness)
+        bounds = zip(solve(question), self.allowance(question))
+        return all(bound <= max(least, 1e-13 * coarseness * abs(value)) for value, bound in bounds)
 
     def is_clear_of_ties(self, question: Question) -> bool:
         """Whether an error too small to matter cannot change how the answer rounds."""

@@ -9,7 +9,7 @@ import pexpect
 import pytest
 
 from softgrade.cli.main import main
-from softgrade_cases.suite import CHECKS
+from softgrade_cases.suite import every_check
 from softgrade_reference.mistakes.catalogue import MISTAKES
 from tests.helpers import SOUND_SOURCE, check, softgrade, write
 from tests.programs import PLAIN, PLANTED
@@ -40,7 +40,7 @@ def test_every_id_is_listed_and_explained(capsys):
     main(["explain"])
     index = capsys.readouterr().out
     assert max(map(len, index.splitlines())) <= 80
-    for id in [*MISTAKES, *CHECKS]:
+    for id in [*MISTAKES, *every_check()]:
         assert id in index and main(["explain", id]) == 0
         assert ("expected" if id in MISTAKES else "points") in capsys.readouterr().out
     assert main(["explain", "noshift"]) == 2

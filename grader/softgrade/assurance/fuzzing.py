@@ -1,52 +1,55 @@
-"""Searching beyond the checks for a script that a program fails."""
+"""Searching the checks, and then beyond them, for a script that a submission fails."""
 
-import math
 import time
-from collections.abc import Callable
-from contextlib import suppress
-
-from hypothesis.errors import Flaky
+from collections.abc import Callable, Iterator, Sequence
+from itertools import count
 
 from softgrade.assurance.generation import for_each
-from softgrade.grading.config import Config
+from softgrade.judging.examiner import Examiner
+from softgrade.judging.judge import judge
+from softgrade.judging.shrink import shrink
 from softgrade.judging.trial import Trial
-from softgrade.running.program import Program
-from softgrade_cases.strategies import fair_scripts
-from softgrade_reference.protocol import Script, as_text, queries_with
+from softgrade_cases.strategies import scripts_for
+from softgrade_reference.protocol import Script, join
 from softgrade_reference.verdict import Rule
 
-_SHRINKING_SECONDS = 5
+# Starting a process can take longer than answering a hundred scripts.
+_RUNS_AT_ONCE, _SCRIPTS_IN_A_RUN = 4, 10
+_RUNS_TO_SHRINK = 150
+
+Progress = Callable[[int], None]  # Told how many more scripts were tried.
 
 
-class _Failed(Exception):
-    pass
+def fuzz(examiner: Examiner, seed: int, seconds: float, progress: Progress) -> Trial | None:
+    """The checks go first, so that no known mistake is left to luck or to the time allowed."""
+    deadline, checks = time.monotonic() + seconds, examiner.suite.checks
+    failed = [each.trial for id, each in judge(examiner).failed.items() if checks[id].weight]
+    progress(len(examiner.suite.cases))
+    found = failed[0] if failed else search(examiner, seed, deadline, progress)
+    return found and shrink(found, examiner, _RUNS_TO_SHRINK)
 
 
-class _TimeIsUp(BaseException):
-    """Not an `Exception`, which Hypothesis would take for a failure and shrink."""
-
-
-def fuzz(
-    program: Program, config: Config, seconds: float, on_script: Callable[[], None]
-) -> Trial | None:
-    """The smallest failing trial that was found, if any."""
-    rule = Rule(config.decimals, "precision" in config.extras)
-    deadline = time.monotonic() + seconds
-    smallest: Trial | None = None
-
-    def test(script: Script) -> None:
-        nonlocal deadline, smallest
+def search(examiner: Examiner, seed: int, deadline: float, progress: Progress) -> Trial | None:
+    suite = examiner.suite
+    rule = suite.rule()._replace(precise=any(check.precise for check in suite.checks.values()))
+    strategy = scripts_for(suite, rule)
+    for wave in count():
         if time.monotonic() > deadline:
-            raise _TimeIsUp
-        program.renew_time()
-        trial = Trial(script, program.run_all([script])[0], rule)
-        on_script()
-        if trial.fault or trial.ends_badly:
-            if not smallest:  # Each try at shrinking a time-out would take the whole limit.
-                deadline = -math.inf if trial.run.limit else time.monotonic() + _SHRINKING_SECONDS
-            smallest = min(trial, smallest or trial, key=lambda each: len(as_text(each.script)))
-            raise _Failed
+            break
+        scripts: list[Script] = []
+        for_each(strategy, scripts.append, seed << 32 | wave, _RUNS_AT_ONCE * _SCRIPTS_IN_A_RUN)
+        groups = list(filter(None, (scripts[i::_RUNS_AT_ONCE] for i in range(_RUNS_AT_ONCE))))
+        progress(len(scripts))
+        for together in _failing(list(map(join, groups)), examiner, rule):
+            group = next(each for each in groups if join(each) == together.script)
+            # A slow program can reach a limit in company, which is no failure.
+            in_company = None if together.hearing.limit else together
+            if found := next(_failing(group, examiner, rule), in_company):
+                return found
+    return None
 
-    with suppress(_Failed, _TimeIsUp, Flaky):
-        for_each(fair_scripts(queries_with(config.extras), rule), test, config.seed or 0, 10**9)
-    return smallest
+
+def _failing(scripts: Sequence[Script], examiner: Examiner, rule: Rule) -> Iterator[Trial]:
+    """Past the examiner, which would remember them all."""
+    trials = (Trial(*each, rule) for each in zip(scripts, examiner.asker.ask(scripts)))
+    return (trial for trial in trials if trial.fault or trial.hearing.ending)

@@ -1,39 +1,114 @@
 """Judging a model in place of a process, by the very rules that judge a student."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple
 
-from softgrade.base.limits import Run
-from softgrade.judging.judge import Verdict, judge
-from softgrade.judging.trial import Examiner, Trial
+from softgrade.asking.asker import Hearing
+from softgrade.asking.functions import Answer, FunctionAsker
+from softgrade.asking.lines import LineAsker, read
+from softgrade.asking.table import Table
+from softgrade.base.limits import Limits, Run
+from softgrade.grading.config import Reading
+from softgrade.judging.examiner import Examiner
+from softgrade.judging.judge import judge
+from softgrade.judging.trial import Trial
+from softgrade.judging.verdict import Verdict
 from softgrade_cases.probes import probes, state_probes
-from softgrade_cases.suite import Suite
 from softgrade_reference.methods import Method
-from softgrade_reference.mistakes.model import Model, perform
-from softgrade_reference.protocol import DEFAULT_DECIMALS, Script, format_answer, questions
+from softgrade_reference.mistakes.model import Model, simulate
+from softgrade_reference.mistakes.recipe import Recipe
+from softgrade_reference.mistakes.variant import SOUND
+from softgrade_reference.protocol import Question, Script, format_answer, questions
 
 
-def plainest_failure(model: Model) -> Trial | None:
-    """The first probe that `model` fails. If there is none, it is as good as sound."""
+class _Act(NamedTuple):
+    """What is done about one question."""
+
+    values: Sequence[float]
+    recipe: Recipe = SOUND
+    raises: str = ""
+
+
+Actor = Callable[[Script], Iterable[_Act]]
+
+
+def judge_model(model: Model, reading: Reading) -> Verdict:
+    return judge(examine_model(model, reading))
+
+
+def judge_method(method: Method, reading: Reading) -> Verdict:
+    return judge(_examiner(lambda s: map(_Act, map(method.solve, questions(s))), reading))
+
+
+def plainest_failure(model: Model, examiner: Examiner) -> Trial | None:
+    """The first probe or case that `model` fails. If there is none, it is as good as sound."""
     scripts = [probe for query in model for probe in probes(query)] + state_probes(list(model))
-    trials = map(_examine_model(model, DEFAULT_DECIMALS).trial, scripts)
-    return next((trial for trial in trials if trial.fault or trial.ends_badly), None)
+    scripts += (case.script for case in examiner.suite.cases if case.script[0].batch)
+    form = examiner.suite.form
+    trials = map(examiner.trial, filter(None, map(form.adapted, scripts)) if form else scripts)
+    return next((trial for trial in trials if trial.fault or trial.hearing.ending), None)
 
 
-def judge_model(model: Model, suite: Suite) -> Verdict:
-    return judge(suite, _examine_model(model, suite.decimals))
+def examine_model(model: Model, reading: Reading) -> Examiner:
+    def act(script: Script) -> Iterator[_Act]:
+        for outlook in simulate(model, script, reading.suite.rule()):
+            recipe = outlook.recipe
+            error = "ArithmeticError" if recipe.failing.raises and outlook.may_raise else ""
+            yield _Act(
+                outlook.values, recipe, "NotImplementedError" * recipe.process.placeholder or error
+            )
+
+    return _examiner(act, reading)
 
 
-def judge_method(method: Method, suite: Suite) -> Verdict:
-    def run(script: Script) -> Run:
-        answers = map(method.solve, questions(script))
-        return Run("".join(f"{format_answer(answer, suite.decimals)}\n" for answer in answers))
-
-    return judge(suite, _examiner(run, suite.decimals))
+def _examiner(act: Actor, reading: Reading) -> Examiner:
+    suite, table = reading
+    asker = _Functions(act, table, suite.decimals) if table else _Program(act, suite.decimals)
+    return Examiner(asker, suite)
 
 
-def _examine_model(model: Model, decimals: int) -> Examiner:
-    return _examiner(lambda script: Run(*perform(model, script, decimals)), decimals)
+class _Program(LineAsker):
+    def __init__(self, act: Actor, decimals: int) -> None:
+        self._act, self.decimals, self.files = act, decimals, ()
+
+    def ask(self, scripts: Sequence[Script]) -> list[Hearing]:
+        return [read(script, self._run(script), Limits()) for script in scripts]
+
+    def _run(self, script: Script) -> Run:
+        printed, status = "", 0
+        for values, recipe, raises in self._act(script):
+            if raises:
+                return Run(printed, raises, 1)
+            own_digits = recipe.printing.show and " ".join(map(repr, values))
+            printed += (
+                f"{recipe.process.prompt}{own_digits or format_answer(values, self.decimals)}\n"
+            )
+            status = status or recipe.process.exit_status
+        return Run(printed, "", status)
 
 
-def _examiner(run: Callable[[Script], Run], decimals: int) -> Examiner:
-    return Examiner(lambda scripts: list(map(run, scripts)), decimals)
+class _Functions(FunctionAsker):
+    def __init__(self, act: Actor, table: Table, decimals: int) -> None:
+        self._act, self.table, self.decimals, self.files = act, table, decimals, ()
+        self._hint = lambda name: ""
+
+    def ask(self, scripts: Sequence[Script]) -> list[Hearing]:
+        asked = (list(questions(script)) for script in scripts)
+        return [
+            self.hearing(own, list(map(self._answer, own, self._act(script))), Run(""))
+            for script, own in zip(scripts, asked)
+        ]
+
+    def _answer(self, question: Question, act: _Act) -> Answer:
+        values, calling, shape = act.values, act.recipe.calling, self.shape(question)
+        if calling.is_missing:
+            return Answer(raised="NameError", missing=self.table.students_names[0])
+        if act.raises:
+            return Answer(raised=act.raises)
+        batch = question.batch
+        if calling.keeps_integers and batch and batch.is_integer:
+            values = [float(int(value)) for value in values]
+        if calling.transposes and len(shape) == 2:
+            shape, values = shape[::-1], [v for c in range(shape[1]) for v in values[c :: shape[1]]]
+        is_changed = calling.changes_input and batch and batch.is_watched
+        return Answer(shape, len(values), values, changed=["logits"] if is_changed else [])

@@ -4,14 +4,21 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from softgrade.assurance.generation import for_each
-from softgrade.assurance.simulation import judge_method, judge_model, plainest_failure
-from softgrade.grading.config import Config
+from softgrade.assurance.simulation import (
+    examine_model,
+    judge_method,
+    judge_model,
+    plainest_failure,
+)
+from softgrade.grading.config import Config, Reading
 from softgrade_cases.strategies import any_questions
+from softgrade_cases.suite import every_check
 from softgrade_reference.allowance import allowance
 from softgrade_reference.exact import errors
 from softgrade_reference.methods import METHODS, PRECISE_METHODS
-from softgrade_reference.mistakes.model import extend
-from softgrade_reference.mistakes.variant import Mistake
+from softgrade_reference.mistakes.model import Model, extend
+from softgrade_reference.mistakes.recipe import Batching, Calling
+from softgrade_reference.mistakes.variant import Mistake, Variant
 from softgrade_reference.protocol import LOSS, PROBS, Question, queries_with, questions
 from softgrade_reference.solution import solve
 
@@ -26,7 +33,8 @@ class Accuracy(NamedTuple):
 
 
 def reference_accuracy(config: Config) -> Accuracy:
-    asked: list[Question] = [q for case in config.suite.cases for q in questions(case.script)]
+    cases = (case for suite, _ in config.readings for case in suite.cases)
+    asked: list[Question] = [q for case in cases for q in questions(case.script)]
     generated = any_questions(queries_with(config.extras))
     for_each(generated, asked.append, config.seed or 0, _GENERATED_QUESTIONS)
     worst_error = worst_share = 0.0
@@ -41,21 +49,36 @@ def reference_accuracy(config: Config) -> Accuracy:
 
 def sound_methods(config: Config) -> Iterator[tuple[str, list[str]]]:
     """Each sound method, with the checks that wrongly fail it."""
-    suite = config.suite
     for method in METHODS:
-        failed = judge_method(method, suite).failed
+        failed = {id for each in config.readings for id in judge_method(method, each).failed}
         is_precise = method in PRECISE_METHODS
-        yield method.name, [id for id in failed if is_precise or not suite.checks[id].precise]
+        yield (
+            method.name,
+            sorted(id for id in failed if is_precise or not every_check()[id].precise),
+        )
 
 
 def faulty_models(mistake: Mistake, config: Config) -> Iterator[tuple[str, list[str]]]:
     """Each way to make `mistake` in the queries that are asked, with the checks that catch it."""
-    asked = queries_with(config.extras)
-    for variant in mistake.examples:
-        everywhere = [query for query in variant.queries if query in asked]
-        scopes = {variant.does: everywhere} if everywhere else {}
-        # The loss often has a softmax of its own.
-        if {PROBS, LOSS} <= {*everywhere} and plainest_failure(extend({}, variant, [LOSS])):
-            scopes[f"{variant.does}, in LOSS only"] = [LOSS]
-        for does, scope in scopes.items():
-            yield does, list(judge_model(extend({}, variant, scope), config.suite).failed)
+    for reading in config.readings:
+        form = reading.suite.form
+        asked = list(form.names) if form else queries_with(config.extras)
+        for variant in (each for each in mistake.examples if form or not _needs_functions(each)):
+            everywhere = [query for query in variant.queries if query in asked]
+            scopes = {variant.does: everywhere} if everywhere else {}
+            if {PROBS, LOSS} <= {*everywhere}:  # The loss often has a softmax of its own.
+                scopes[f"{variant.does}, in LOSS only"] = [LOSS]
+            for does, scope in scopes.items():
+                model = extend({}, variant, scope)
+                is_certain = scope is everywhere and not form
+                if is_certain or _can_show(model, reading):
+                    yield does, list(judge_model(model, reading).failed)
+
+
+def _needs_functions(variant: Variant) -> bool:
+    return variant.touches(Batching, Calling)
+
+
+def _can_show(model: Model, reading: Reading) -> bool:
+    """A loss that is given probabilities cannot overflow, and a function prints no prompt."""
+    return plainest_failure(model, examine_model(model, reading)) is not None

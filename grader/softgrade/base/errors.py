@@ -7,3 +7,11 @@ class GraderError(Exception):
 
 class SubmissionError(GraderError):
     """What was handed in is not one program that can be run here."""
+
+
+class NotInstalled(SubmissionError):
+    """The program needs a library, or a version of its language, that this machine lacks."""
+
+    def __init__(self, what: str) -> None:
+        super().__init__(f"the program needs {what}, which is not installed here")
+        self.what = what

@@ -1,15 +1,19 @@
 """A language is one record. Nothing else in the grader branches on its name."""
 
+import os
+import posixpath
 import re
 import site
 from collections.abc import Mapping
-from pathlib import PurePosixPath
 from typing import NamedTuple
 
 Words = tuple[str, ...]
 
+NOTEBOOK = ".ipynb"
+HEADERS = (".h", ".hpp", ".hh", ".hxx", ".inc", ".tpp")
+
 PLACEHOLDER = re.compile(r"\{(\w+)\}")
-PLACEHOLDERS = ("toolchain", "entry", "sources", "program", "out", "main_class")
+PLACEHOLDERS = ("toolchain", "entry", "sources", "program", "out", "main_class", "options")
 
 
 class Commands(NamedTuple):
@@ -28,13 +32,9 @@ class Language(NamedTuple):
     self_test: str  # Prints "ok". If it cannot, the fault is not the student's.
     imports: str  # Its group holds the names of the other files that a source uses.
     location: str = ""
+    version: str = ""  # Its group is the version, in what the probe prints.
     main: str = ""  # Marks a source that can be started. Without it, any source can.
-    declared_name: str = ""  # Its group is the name that the file has to have.
-    # Its compiler reads the machine's encoding, so a Latin-1 comment is fine at a student's home.
-    needs_recoding: bool = False
-    manifest: str = ""  # A file that changes how the sources beside it are read.
-    compiles_one_folder: bool = False
-    missing_library: str = ""  # On standard error, when the machine lacks a well-known library.
+    manifests: Words = ()  # Files that mark the top of a project.
     extra_sources: Mapping[str, str] = {}
     environment: Mapping[str, str] = {}
     debian_packages: Words = ()
@@ -52,8 +52,11 @@ _INCLUDES = r'#\s*include\s*["<]([^">\n]+)[">]'
 _C_MAIN = r"\bmain\s*\([^()]*\)\s*(?:\{|try\b|->|/[/*])"
 _WHERE_IS_PYTHON = (
     "import site, sys; assert sys.version_info >= (3,); "
-    "print(sys.executable, getattr(sys, '_base_executable', ''), site.USER_SITE, sep='\\n')"
+    "print(sys.executable, getattr(sys, '_base_executable', ''), site.USER_SITE, sep='\\n'); "
+    "print('version %d.%d' % sys.version_info[:2])"
 )
+# On Windows an environment has no python3, so that name would find another Python's libraries.
+_PYTHONS = [["python"], ["py", "-3"], ["python3"]] if os.name == "nt" else [["python3"], ["python"]]
 _JVM = (
     *("-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData", "-Xms16m"),
     *("-Duser.language=en", "-Duser.country=US", "-Dfile.encoding=UTF-8"),
@@ -64,18 +67,18 @@ PYTHON = Language(
     title="Python",
     suffixes=(".py",),
     commands=Commands(run=("{toolchain}", "{entry}")),
-    probes=tuple(
-        (*command, "-c", _WHERE_IS_PYTHON) for command in (["python3"], ["python"], ["py", "-3"])
-    ),
+    probes=tuple((*command, "-c", _WHERE_IS_PYTHON) for command in _PYTHONS),
+    version=r"(?m)^version (\S+)",
     location=r"(?m)^.+$",
     self_test='print("ok")',
     imports=r"(?m)^[ \t]*(?:from|import)[ \t]+([^#\n]+)",
-    missing_library=r"No module named '(numpy|scipy|mpmath|pandas|sympy|torch|jax)'",
+    manifests=("pyproject.toml", "setup.py"),
     environment={
         "PYTHONUNBUFFERED": "1",
         "PYTHONUTF8": "1",
         "PYTHONHASHSEED": "0",
         "PYTHONSAFEPATH": "",
+        "MPLBACKEND": "agg",
         "PYTHONUSERBASE": site.getuserbase(),  # A sandbox has another home.
     },
     debian_packages=("python3",),
@@ -90,6 +93,7 @@ C = Language(
     self_test='#include <stdio.h>\nint main(void) { puts("ok"); return 0; }',
     imports=_INCLUDES,
     main=_C_MAIN,
+    manifests=("Makefile", "makefile", "CMakeLists.txt"),
     extra_sources={"softgrade_buffering.c": _LINE_BUFFERING},
     debian_packages=("gcc", "libc6-dev"),
 )
@@ -98,7 +102,7 @@ CPP = C._replace(
     title="C++",
     suffixes=(".cpp", ".cc", ".cxx", ".c++"),
     commands=Commands(
-        ("{program}",), ("{toolchain}", "-std=gnu++2a", "{sources}", "-o", "{program}")
+        ("{program}",), ("{toolchain}", "-std=gnu++2a", "{options}", "{sources}", "-o", "{program}")
     ),
     probes=tuple((compiler, "--version") for compiler in ("c++", "g++", "clang++")),
     extra_sources={"softgrade_buffering.cpp": _LINE_BUFFERING},
@@ -109,7 +113,7 @@ JAVA = Language(
     title="Java",
     suffixes=(".java",),
     commands=Commands(
-        run=("{toolchain}/bin/java", *_JVM, "-cp", "{out}", "{main_class}"),
+        run=("{toolchain}/bin/java", *_JVM, "-cp", f"{{out}}{os.pathsep}.", "{main_class}"),
         build=(
             "{toolchain}/bin/javac",
             *(f"-J{option}" for option in _JVM),
@@ -118,11 +122,11 @@ JAVA = Language(
     ),
     probes=(("java", "-XshowSettings:properties", "-version"),),
     location=r"java\.home = (.+)",
+    version=r"java\.specification\.version = (\S+)",
     self_test='class main { public static void main(String[] a) { System.out.println("ok"); } }',
     imports=r"\b([A-Z]\w*)",
     main=r"\bvoid\s+main\s*\(",
-    declared_name=r"(?m)^[ \t]*public\s+(?:final\s+)?(?:class|interface|enum|record)\s+(\w+)",
-    needs_recoding=True,
+    manifests=("pom.xml", "build.gradle", "build.gradle.kts"),
     debian_packages=("default-jdk-headless",),
 )
 JAVASCRIPT = Language(
@@ -130,11 +134,14 @@ JAVASCRIPT = Language(
     title="JavaScript",
     suffixes=(".js", ".mjs", ".cjs"),
     commands=Commands(run=("{toolchain}", "{entry}")),
-    probes=tuple((node, "-p", "process.execPath") for node in ("node", "nodejs")),
+    probes=tuple(
+        (node, "-p", "process.execPath + '\\n' + process.version") for node in ("node", "nodejs")
+    ),
     location=r"(?m)^.+$",
     self_test='console.log("ok")',
     imports=r"""["'`](\.\.?/[^"'`\n]+)""",
-    manifest="package.json",
+    version=r"(?m)^v(\S+)",
+    manifests=("package.json",),
     debian_packages=("nodejs",),
 )
 RUST = Language(
@@ -144,7 +151,7 @@ RUST = Language(
     commands=Commands(
         run=("{program}",),
         build=(
-            *("{toolchain}/bin/rustc", "--edition=2021", "--crate-name=main", "-Awarnings"),
+            *("{toolchain}/bin/rustc", "{options}", "-Awarnings"),
             *("{entry}", "-o", "{program}"),
         ),
     ),
@@ -153,6 +160,7 @@ RUST = Language(
     self_test='fn main() { println!("ok"); }',
     imports=r"\bmod\s+(\w+)\s*;",
     main=r"\bfn\s+main\s*\(",
+    manifests=("Cargo.toml",),
     environment={"RUST_BACKTRACE": "0"},
     debian_packages=("rustc",),
 )
@@ -163,13 +171,13 @@ GO = Language(
     commands=Commands(
         ("{program}",), ("{toolchain}/bin/go", "build", "-o", "{program}", "{sources}")
     ),
-    probes=(("go", "env", "GOROOT"),),
+    probes=(("go", "env", "GOROOT", "GOVERSION"),),
+    version=r"(?m)^go(\d\S*)",
     location=r"(?m)^.+$",
     self_test='package main\nimport "fmt"\nfunc main() { fmt.Println("ok") }',
     imports=r'"([\w.-]+/[\w./-]+)"',
     main=r"\bfunc\s+main\s*\(",
-    manifest="go.mod",
-    compiles_one_folder=True,
+    manifests=("go.mod",),
     environment={"CGO_ENABLED": "0", "GOMAXPROCS": "2", "GOPROXY": "off", "GOTOOLCHAIN": "local"},
     debian_packages=("golang-go",),
 )
@@ -179,4 +187,9 @@ _BY_SUFFIX = {suffix: each for each in LANGUAGES.values() for suffix in each.suf
 
 
 def language_of(file_name: str) -> Language | None:
-    return _BY_SUFFIX.get(PurePosixPath(file_name).suffix.lower())
+    return _BY_SUFFIX.get(posixpath.splitext(file_name)[1].lower())
+
+
+def version_of(text: str) -> tuple[int, ...]:
+    """The major and the minor number."""
+    return tuple(map(int, re.findall(r"\d{1,6}", text)[:2]))

@@ -40,6 +40,9 @@ class Failure:
     got: str = ""
     stderr: str = ""
     values: tuple[Difference, ...] = ()  # Those around the first wrong one.
+    file: str | None = None  # With `line`, the student's own line at which it went wrong.
+    line: int | None = None
+    cell: int | None = None  # In a notebook. `line` then counts from the top of the cell.
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +53,7 @@ class CheckResult:
     score: float
     max_score: float
     failure: Failure | None = None
+    waits_for: tuple[str, ...] = ()  # For a skipped check, the failed ones that it builds on.
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,6 +68,9 @@ class Cause:
     notes: tuple[str, ...] = ()
     help: str = ""
     constant: float | None = None
+    points: float = 0.0  # What its checks are worth, with those that they keep from running.
+    file: str | None = None  # As in `failure`.
+    line: int | None = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -74,7 +81,7 @@ class Result:
     max_score: float = 0.0
     version: str = VERSION
     suite: str = ""
-    seed: int = 0
+    seed: int | None = 0  # None where the seeded cases are hidden.
     sandbox: str = "off"
     program: str = ""
     language: str = ""
@@ -84,17 +91,21 @@ class Result:
     warnings: tuple[str, ...] = ()
     error: str | None = None
     error_source: str | None = None  # "submission" or "grader"
+    missing: str | None = None  # What has to be installed before there can be a verdict.
+    advice: tuple[Cause, ...] = ()  # On checks that are worth nothing.
+    assumed: str | None = None  # The [functions] table, if there was none and it was inferred.
 
     @property
     def causes(self) -> tuple[Cause, ...]:
-        return self.mistakes + self.unexplained
+        """The one that costs most comes first."""
+        return tuple(sorted(self.mistakes + self.unexplained, key=lambda cause: -cause.points))
 
 
 def load_result(data: Any) -> Result:
     """The inverse of `dataclasses.asdict`, after a trip through JSON."""
 
     def build(kind: Any, data: Any, **converters: Any) -> Any:
-        converted = {key: convert(data[key]) for key, convert in converters.items()}
+        converted = {key: convert(data[key]) for key, convert in converters.items() if key in data}
         return kind(**data | converted)
 
     def each(kind: Any, **converters: Any) -> Any:
@@ -103,8 +114,8 @@ def load_result(data: Any) -> Result:
     def failure(data: Any) -> Any:
         return data and build(Failure, data, values=each(Difference))
 
-    checks = each(CheckResult, outcome=Outcome, failure=failure)
+    checks = each(CheckResult, outcome=Outcome, failure=failure, waits_for=tuple)
     causes = each(Cause, failure=failure, checks=tuple, notes=tuple)
-    converters = {"checks": checks, "mistakes": causes, "unexplained": causes}
+    converters = {"checks": checks, "mistakes": causes, "unexplained": causes, "advice": causes}
     result: Result = build(Result, data, status=Status, warnings=tuple, **converters)
     return result

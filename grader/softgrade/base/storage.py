@@ -6,7 +6,7 @@ from pathlib import Path
 
 def write_atomically(path: Path, content: bytes) -> None:
     """A link at `path` is replaced and not followed, since a submission may have put it there."""
-    if path.is_relative_to("/dev") or (not path.is_symlink() and path.is_fifo()):
+    if _is_a_stream(path):
         path.write_bytes(content)
         return
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -16,3 +16,10 @@ def write_atomically(path: Path, content: bytes) -> None:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def _is_a_stream(path: Path) -> bool:
+    """As /dev/stdout is, and the /dev/fd/63 of a shell's >(...). /dev/shm has ordinary files."""
+    if path.parent in (Path("/dev"), Path("/dev/fd"), Path("/proc/self/fd")):
+        return True
+    return not path.is_symlink() and (path.is_fifo() or path.is_char_device())

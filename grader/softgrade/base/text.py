@@ -10,11 +10,15 @@ _DIRECTIVES = re.compile(r"(?<=##)\[|(?<=\[)\[(?=ATTACHMENT)")
 
 def printable(text: str, limit: int = 2000) -> str:
     """`text` with its middle cut to fit `limit`, and anything that a reader might obey escaped."""
-    if len(text) > limit:
-        omitted = f"\n[... {len(text) - limit:,} characters omitted ...]\n"
-        text = text[: limit // 2] + omitted + text[-(limit // 2) :]
-    escaped = "".join(map(_escape, text.replace("\r\n", "\n").expandtabs(4)))
+    escaped = "".join(map(_escape, shortened(text, limit).replace("\r\n", "\n").expandtabs(4)))
     return _DIRECTIVES.sub(r"\\x5b", escaped)
+
+
+def shortened(text: str, limit: int) -> str:
+    if len(text) <= limit:
+        return text
+    omitted = f"\n[... {len(text) - limit:,} characters omitted ...]\n"
+    return text[: limit // 2] + omitted + text[-(limit // 2) :]
 
 
 def printable_name(name: str) -> str:
@@ -38,3 +42,8 @@ def unknown(what: str, name: object, allowed: Iterable[str]) -> str:
     names = list(allowed)
     guess = "".join(f" Did you mean {n}?" for n in get_close_matches(str(name), names, 1))
     return f"unknown {what} {name!r}.{guess} Allowed: {', '.join(names)}"
+
+
+def listed(items: Iterable[str], conjunction: str = "and") -> str:
+    *first, last = items
+    return f"{', '.join(first)} {conjunction} {last}" if first else last

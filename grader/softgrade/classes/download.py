@@ -9,8 +9,8 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from softgrade.base.errors import GraderError
-from softgrade.submission.archives import list_zip, reading, unpacked
-from softgrade.submission.files import Files, Member, collect, is_debris, walk
+from softgrade.submission.archives import list_archive, reading
+from softgrade.submission.files import HandIn, Member, collect, is_debris, walk
 
 MAX_ENTRIES = 20_000
 
@@ -37,10 +37,10 @@ class Submission:
     notes: list[str] = field(default_factory=list)
     entries: dict[str, Lister] = field(default_factory=dict)
 
-    def read(self) -> Files:
+    def read(self) -> HandIn:
         members = (lister(PurePosixPath(name)) for name, lister in self.entries.items())
         with reading("the submission"):
-            return collect(unpacked(chain.from_iterable(members)))
+            return collect(chain.from_iterable(members))
 
 
 class Download(NamedTuple):
@@ -55,7 +55,7 @@ def read_download(source: Path, own_files: Collection[Path] = ()) -> Download:
         entries: dict[str, Lister] = {p.name: partial(walk, p) for p in source.iterdir()}
     else:
         with reading(source):
-            entries = _zip_entries(list(list_zip(source)))
+            entries = _zip_entries(list(list_archive(source.name, source.open("rb"))))
     if len(entries) > MAX_ENTRIES:
         raise GraderError(f"{source} has over the limit of {MAX_ENTRIES:,} entries")
     own = {path.name for path in own_files if path.resolve().parent == source.resolve()}

@@ -3,7 +3,6 @@
 Both call `grade_job`, and a job carries all that it needs.
 """
 
-import os
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -12,27 +11,27 @@ from typing import NamedTuple
 from softgrade.base.errors import GraderError
 from softgrade.base.installation import code_digest
 from softgrade.base.result import Result
+from softgrade.grading.choosing import choose
 from softgrade.grading.config import Config
 from softgrade.grading.pipeline import grade
-from softgrade.running.sandbox import choose_backend
+from softgrade.running.choice import choose_backend
+from softgrade.running.machine import cores
 from softgrade.running.worker import Worker
 from softgrade.running.workspace import Containment
-from softgrade.submission.files import Files
-from softgrade.submission.find import find_program
+from softgrade.submission.files import HandIn
 
 _CONNECT_SECONDS = 15
 
 
 class Job(NamedTuple):
-    files: Files
+    hand_in: HandIn
+    entry: str | None  # The file that the instructor chose.
     config: Config
     containment: Containment
 
     def grade(self) -> Result:
-        files, config, containment = self
-        return grade(
-            lambda: find_program(files, config.language, config.program), config, containment
-        )
+        hand_in, entry, config, containment = self
+        return grade(lambda: choose(hand_in, config, entry), config, containment)
 
 
 class Graders(NamedTuple):
@@ -53,10 +52,8 @@ def grade_job(job: Job) -> Result:
 
 @contextmanager
 def local(sandbox: str, jobs: int | None) -> Iterator[Graders]:
-    usable = getattr(os, "sched_getaffinity", None)
-    cores = len(usable(0)) if usable else os.cpu_count() or 1
     try:
-        yield Graders(grade_job, jobs or cores, choose_backend(sandbox))
+        yield Graders(grade_job, jobs or cores(), choose_backend(sandbox))
     finally:
         while _workers:
             _workers.popitem()[1].close()

@@ -47,12 +47,14 @@ def mark(
     def mark_one(submission: Submission) -> Row:
         fingerprint = ""
         try:
-            files = submission.read()
-            contents = sorted((name, hashlib.sha256(data).digest()) for name, data in files.items())
+            hand_in = submission.read()
+            contents = sorted(
+                (name, hashlib.sha256(data).digest()) for name, data in hand_in.files.items()
+            )
             fingerprint = hashlib.sha256(f"{setting} {contents!a}".encode()).hexdigest()
             if earlier := folder.earlier_result(submission.name, fingerprint):
                 return _row(submission, earlier, folder, is_fresh=False)
-            result = graders.grade(Job(files, config, containment))
+            result = graders.grade(Job(hand_in, None, config, containment))
         except Exception as error:
             result = without_verdict(error, blank)
         if not stopping.is_set():

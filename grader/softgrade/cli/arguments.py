@@ -18,7 +18,10 @@ _EXIT_STATUSES = "exit status: 0 passed, 1 the submission failed, 2 no verdict c
 def build_parser() -> ArgumentParser:
     parser = ArgumentParser(
         prog="softgrade",
-        description="Grade programs that compute softmax, cross-entropy loss and its gradient.",
+        description=(
+            "Grade functions and programs that compute softmax, cross-entropy loss and "
+            "its gradient."
+        ),
         epilog=_examples("check main.py", "explain no-shift", "class submissions.zip --out graded")
         + f"\n\n{_EXIT_STATUSES}",
         formatter_class=RawDescriptionHelpFormatter,
@@ -35,7 +38,8 @@ def _check(commands: Any) -> None:
     parser = _command(
         commands,
         "check",
-        "grade one file or folder",
+        "grade one file, notebook, folder or archive",
+        "check hw1.ipynb",
         "check main.py --watch",
         "check src --with log-softmax --json result.json",
         'check --cmd "ruby main.rb"',
@@ -47,7 +51,13 @@ def _check(commands: Any) -> None:
         action="append",
         default=[],
         metavar="CHECK",
-        help="run only this check; repeatable",
+        help="run only this check, or all with this word in their id, such as loss; repeatable",
+    )
+    parser.add_argument(
+        "--fail-under",
+        type=_score,
+        metavar="SCORE",
+        help="exit 0 at or above this score, and 1 below it",
     )
     reports = parser.add_argument_group("reports, each to a file or to - for standard output")
     for format, description in FORMATS.items():
@@ -99,6 +109,7 @@ def _explain(commands: Any) -> None:
     summary = "list or explain mistakes and checks"
     parser = _command(commands, "explain", summary, "explain", "explain epsilon-guard")
     parser.add_argument("id", nargs="?", metavar="ID")
+    _add_config(parser)
 
 
 def _solve(commands: Any) -> None:
@@ -113,9 +124,22 @@ def _verify(commands: Any) -> None:
 
 def _init(commands: Any) -> None:
     summary = "write a course repository: starter, task, config and CI"
-    parser = _command(commands, "init", summary, "init lab3 --language python")
+    examples = "--functions numpy", "--from solution.py", "--language c"
+    parser = _command(commands, "init", summary, *(f"init lab3 {each}" for each in examples))
     parser.add_argument("folder", type=Path, metavar="DIR")
-    parser.add_argument("--language", required=True, choices=LANGUAGES)
+    parser.add_argument(
+        "--language", choices=LANGUAGES, help="a starter for a program in this language"
+    )
+    parser.add_argument(
+        "--functions", choices=("numpy", "torch", "list"), help="a starter for functions on these"
+    )
+    parser.add_argument(
+        "--from",
+        dest="solution",
+        type=Path,
+        metavar="FILE",
+        help="infer [functions] from your solution, and copy none of it",
+    )
     parser.add_argument(
         "--source",
         metavar="URL",
@@ -220,6 +244,12 @@ def _seed(text: str) -> int:
     if text != "secret" and not text.isdecimal():
         raise ArgumentTypeError(f"{text!r} is neither a whole number from 0 up nor 'secret'")
     return secret_seed() if text == "secret" else int(text)
+
+
+def _score(text: str) -> float:
+    if not 0 <= (value := float(text)) < math.inf:
+        raise ArgumentTypeError(f"{text} is not a number from 0 up")
+    return value
 
 
 def _positive(kind: Callable[[str], float]) -> Callable[[str], float]:

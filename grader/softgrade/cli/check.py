@@ -3,13 +3,16 @@
 import os
 import sys
 from argparse import Namespace
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 
 from softgrade.base.errors import GraderError
 from softgrade.base.result import Result, Status
 from softgrade.cli.main import FAILED, NO_VERDICT, PASSED
+from softgrade.grading.pipeline import Watcher, unwatched
 from softgrade.grading.request import request_of
 from softgrade.reports.formats import FORMATS, write_report
+from softgrade.reports.wording import is_ungradable
 from softgrade.running.family import adopt_orphans
 
 
@@ -23,18 +26,31 @@ def run(options: Namespace) -> int:
         return watch(options, check)
     result = check(options)
     if options.classroom50:  # There, any other status means that the infrastructure failed.
-        return NO_VERDICT if result.error_source == "grader" else PASSED
+        return NO_VERDICT if is_ungradable(result) else PASSED
+    if options.fail_under is not None and result.score is not None:
+        return PASSED if result.score >= options.fail_under else FAILED
     return {Status.PASSED: PASSED, Status.FAILED: FAILED, Status.ERROR: NO_VERDICT}[result.status]
 
 
 def check(options: Namespace) -> Result:
     """Grade once, and write every report."""
-    result = request_of(options).grade()
+    with _watcher(options) as watcher:
+        # A grade that a platform records never rests on a guess.
+        may_guess = not (options.gradescope or options.classroom50)
+        result = request_of(options).grade(watcher, may_guess)
     reports = {format: path for format in FORMATS if (path := vars(options)[format])}
     for format, destination in reports.items():
         write_report(format, result, destination)
     _show(result, options, stdout_is_taken="-" in reports.values())
     return result
+
+
+def _watcher(options: Namespace) -> AbstractContextManager[Watcher]:
+    if not sys.stdout.isatty() or "-" in (vars(options)[format] for format in FORMATS):
+        return nullcontext(unwatched)
+    from softgrade.reports import live, terminal
+
+    return live.watching(terminal.console())
 
 
 def _show(result: Result, options: Namespace, stdout_is_taken: bool) -> None:
@@ -52,13 +68,16 @@ def _show(result: Result, options: Namespace, stdout_is_taken: bool) -> None:
 
     with github.commands_stopped(log):
         print_report()
-    file: Path = options.path / result.program if options.path.is_dir() else options.path
-    github.announce(result, file if result.language else None, log)
+    github.announce(result, options.path, log)
 
 
 def _same_command(options: Namespace, result: Result) -> list[str]:
     words = ["softgrade", "check", *([str(options.path)] if options.path != Path() else [])]
-    flags = [("--cmd", options.cmd), ("--config", options.config), ("--seed", options.seed)]
+    flags = [
+        ("--cmd", options.cmd),
+        ("--config", options.config),
+        ("--seed", None if result.seed is None else options.seed),
+    ]
     flags += [("--with", extra) for extra in options.extras]
     flags += [("--sandbox", options.sandbox)] if result.sandbox != "off" else []
     return words + [str(word) for flag in flags if flag[1] is not None for word in flag]

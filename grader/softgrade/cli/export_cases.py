@@ -13,7 +13,11 @@ from softgrade_reference.protocol import as_text, format_answer, questions
 
 
 def run(options: Namespace) -> int:
-    suite = request_of(options).load_config().suite
+    ((suite, table), *_) = request_of(options).load_config().readings
+    if table:
+        raise GraderError(
+            "cases are exported as a program's input, but the config grades [functions]"
+        )
     names = [_name(case) for case in suite.cases]
     if len(set(names)) < len(names):
         raise GraderError("two of the course's own scripts would get the same name; rename one")

@@ -18,7 +18,7 @@ def run(options: Namespace) -> int:
         show_seeded_cases=options.show_seeded_cases or bool(config.show_seeded_cases),
     )
     write_atomically(options.file, autograder_zip(config))
-    points = sum(check.weight for check in config.suite.checks.values())
+    points = sum(check.weight for check in config.checks.values())
     shown = "shown to" if config.show_seeded_cases else "hidden from"
     print(f"Wrote {options.file}, for submissions in {config.language}.")
     print(f"It holds the seed, so keep it private. Seeded cases are {shown} students.")

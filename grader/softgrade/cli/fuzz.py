@@ -14,12 +14,17 @@ from softgrade.base.storage import write_atomically
 from softgrade.base.text import count, printable
 from softgrade.cli.main import FAILED, PASSED
 from softgrade.diagnosis.causes import unexplained
+from softgrade.diagnosis.finding import Findings
 from softgrade.grading.config import Config, secret_seed
+from softgrade.grading.inference import inferred
+from softgrade.grading.opening import Opened, opened
 from softgrade.grading.request import request_of
-from softgrade.judging.trial import Examiner, Trial
+from softgrade.judging.examiner import Examiner
+from softgrade.judging.trial import Trial
 from softgrade.reports.terminal import cause_lines, console
+from softgrade.running.building import BuildError
 from softgrade.running.family import adopt_orphans
-from softgrade.running.program import BuildError, Program, built, require_libraries
+from softgrade_reference.protocol import as_text
 
 
 def run(options: Namespace) -> int:
@@ -30,39 +35,53 @@ def run(options: Namespace) -> int:
         config = replace(config, seed=secret_seed() % 10**6)
     if options.save and options.save.exists():
         raise GraderError(f"{options.save} exists already; choose another name")
-    source = request.source(config)
+    source, must_guess = request.source_or_guess(config)
     out.print(f"Fuzzing for {options.seconds:g} s with --seed {config.seed}")
+    limits = config.limits._replace(total_seconds=config.limits.total_seconds + options.seconds)
     try:
-        with built(source, config, request.containment()) as program:
-            trial, scripts = _search(program, config, options.seconds)
-            if not trial:
+        with opened(
+            source, replace(config, limits=limits), request.containment(), must_guess
+        ) as submission:
+            if must_guess:
+                config = replace(config, functions=inferred(submission, config).table)
+            found, scripts = _search(submission, config, options.seconds)
+            if not found:
                 out.print(f"No failure in {count(scripts, 'script')}.", style="bold green")
                 return PASSED
-            require_libraries(source, [trial.run])
-            examiner = Examiner(program.run_all, config.decimals)
-            (cause,) = unexplained({"": trial}, examiner, config.limits)
+            trial, examiner = found
+            submission.require_fair_machine([trial.hearing])
+            (cause,) = unexplained({"": trial}, examiner, Findings())
     except BuildError as error:
         out.print(f"The program does not compile:\n{printable(str(error))}")
         return FAILED
     out.print(Text("\n").join([Text(), *cause_lines(cause, out.width), Text()]))
-    if options.save:
+    kept = "Keep it as a case with --save FILE.in."
+    if any(line.batch for line in trial.script):
+        kept = "It needs a batch, which a case file cannot hold."
+    elif options.save:
         origin = f"# Found by softgrade fuzz --seed {config.seed}\n"
-        write_atomically(options.save, (origin + cause.input).encode())
-    kept = f"Saved as {options.save}." if options.save else "Keep it as a case with --save FILE.in."
+        write_atomically(options.save, (origin + as_text(trial.script)).encode())
+        kept = f"Saved as {options.save}."
     out.print(f"Found and shrunk in {count(scripts, 'script')}. {kept}")
     return FAILED
 
 
-def _search(program: Program, config: Config, seconds: float) -> tuple[Trial | None, int]:
+def _search(
+    submission: Opened, config: Config, seconds: float
+) -> tuple[tuple[Trial, Examiner] | None, int]:
     scripts, started, log = 0, time.monotonic(), console(sys.stderr)
     columns = BarColumn(), TextColumn("{task.description}")
     with Progress(*columns, console=log, transient=True, disable=not log.is_terminal) as progress:
         task = progress.add_task("", total=seconds)
 
-        def advance() -> None:
+        def advance(more: int) -> None:
             nonlocal scripts
-            scripts += 1
+            scripts += more
             elapsed = time.monotonic() - started
             progress.update(task, completed=elapsed, description=count(scripts, "script"))
 
-        return fuzz(program, config, seconds, advance), scripts
+        for reading in config.readings:
+            examiner = Examiner(submission.asker(reading), reading.suite)
+            if trial := fuzz(examiner, config.seed or 0, seconds / len(config.readings), advance):
+                return (trial, examiner), scripts
+    return None, scripts

@@ -4,7 +4,8 @@ from argparse import Namespace
 
 from softgrade.base.languages import LANGUAGES
 from softgrade.course.repository import install_source, repository_files
-from softgrade.grading.config import FILE_NAME, Config, load_config
+from softgrade.grading.config import FILE_NAME, Config
+from softgrade.grading.config_file import load_config
 
 
 def run(options: Namespace) -> int:

@@ -4,7 +4,7 @@ import sys
 from argparse import Namespace
 
 from softgrade.base.errors import GraderError
-from softgrade.grading.config import load_config
+from softgrade.grading.config_file import load_config
 from softgrade_reference.parsing import ScriptError, read_lines
 from softgrade_reference.protocol import format_answer, questions
 from softgrade_reference.solution import solve

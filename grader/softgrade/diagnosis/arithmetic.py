@@ -3,19 +3,26 @@
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
-from softgrade.diagnosis.lab import Lab, Observation
-from softgrade.diagnosis.search import FITTED, Fit, Search
-from softgrade_cases.probes import cautious_probes, guard_probe, mild_probes, offset_probe, probes
-from softgrade_reference.mistakes.matching import roughly_matches
+from softgrade.diagnosis.lab import Lab
+from softgrade_cases.probes import (
+    cautious_probes,
+    guard_probe,
+    mild_probes,
+    offset_probe,
+    spare_probes,
+)
+from softgrade_reference.mistakes.matching import Observation, differ, roughly_matches
 from softgrade_reference.mistakes.prediction import Prediction
 from softgrade_reference.mistakes.rulers import from_edge
-from softgrade_reference.mistakes.variant import SOFTMAXES, Variant, combine
-from softgrade_reference.protocol import Command, Script, questions
+from softgrade_reference.mistakes.search import FITTED, Search
+from softgrade_reference.mistakes.variant import Fit, Variant, combine
+from softgrade_reference.protocol import SOFTMAXES, Command, Question, Script, questions
 
 # Each crash costs a process. So a fit is held to every answer that it predicts, but only to
 # these many of its breakdowns, and to those on which a rival disagrees.
 _BREAKDOWNS_CONFIRMED = 2
-_LADDER = [2.0**power for power in range(12)] + [10.0**power for power in (*range(4, 41), 100, 300)]
+_MOST_RIVALS = 12
+_LADDER = [2.0**power for power in range(12)] + [10.0**power for power in (*range(4, 41), 100, 299)]
 
 
 class Explanation(NamedTuple):
@@ -30,66 +37,87 @@ def explain(query: Command, known: Collection[Variant], lab: Lab) -> Explanation
 class _Inquiry:
     def __init__(self, query: Command, known: Collection[Variant], lab: Lab) -> None:
         self.query, self.lab = query, lab
-        self.search = Search(query, known, lab.decimals)
-        self.search.observations += lab.already_seen(probes(query))
+        self.probes = self._asking(cautious_probes(query))
+        self.mild = self._asking(mild_probes(query))
+        self.search = Search(list(self.mild.values()), known, lab.rule)
+        self.search.observations += lab.already_seen(list(self.probes))
         self.guess = tuple(variant for variant in known if query in variant.queries)
+        self.has_measured = False
 
     def conclude(self) -> Explanation:
         if self._never_answers():
             return Explanation([], [])
-        wanted = self._unseen(cautious_probes(self.query))
-        wanted.sort(key=lambda probe: self._breaks(self.guess, probe))
+        breaking = self._breaking(self.guess)
+        wanted = sorted(self._unseen(self.probes), key=breaking.__contains__)
         fits: list[Fit] = []
         while wanted:
+            if not self.lab.can_share_runs:  # Each is then a process, and a few often settle it.
+                wanted = wanted[:24]
             self.search.observations += self.lab.observe(wanted)
             fits = self.search.fits() or self._fits_after_measuring()
-            wanted = self._unseen(self._tests_of(fits)) if fits else []
+            wanted = self._tests_of(fits) if fits else []
         return Explanation(fits, self.search.observations)
+
+    def _asking(self, probes: Sequence[Script]) -> dict[Script, Question]:
+        return {probe: next(questions(probe)) for probe in self.lab.fair(probes)}
 
     def _never_answers(self) -> bool:
         """As with a syntax error. Further probes would only show the same."""
-        mild, seen = mild_probes(self.query), self.search.observations
-        lesson = next(questions(mild[1]))
-        if any(each.answer for each in seen) or all(each.question != lesson for each in seen):
+        if any(each.answer for each in self.search.observations):
             return False
-        last_chances = self.lab.alone([mild[0], offset_probe(self.query, 1000)])
-        return not any(each.answer for each in last_chances)
+        last_chances = [*list(self.mild)[:2], *self._asking([offset_probe(self.query, 1000)])]
+        return not any(self.lab.read(probe).answer for probe in last_chances)
 
-    def _unseen(self, scripts: Sequence[Script]) -> list[Script]:
+    def _unseen(self, probes: dict[Script, Question]) -> list[Script]:
         seen = {each.question for each in self.search.observations}
-        fair = self.lab.examiner.rule.is_well_conditioned
-        asked = {script: next(questions(script)) for script in scripts}
-        return [script for script, q in asked.items() if q not in seen and fair(q)]
+        return [script for script, question in probes.items() if question not in seen]
 
-    def _breaks(self, fit: Fit, probe: Script) -> bool:
-        return Prediction(combine(fit), next(questions(probe)), self.lab.decimals).breaks_down
+    def _predictions(self, fit: Fit, probes: dict[Script, Question]) -> Iterator[Prediction]:
+        recipe = combine(fit)
+        return (Prediction(recipe, question, self.lab.rule) for question in probes.values())
+
+    def _breaking(self, fit: Fit) -> list[Script]:
+        predictions = zip(self.probes, self._predictions(fit, self.probes))
+        return [probe for probe, prediction in predictions if prediction.breaks_down]
 
     def _tests_of(self, fits: list[Fit]) -> list[Script]:
         best, *rivals = fits
-        guards = (each.constant for each in best if each.constant and "log_of" in each.changes)
-        scripts = probes(self.query) + [guard_probe(self.query, epsilon) for epsilon in guards]
-        breaking = [probe for probe in scripts if self._breaks(best, probe)]
-        disputed = [
-            p for p in self._unseen(breaking) if not all(self._breaks(r, p) for r in rivals)
-        ]
-        safe = [probe for probe in scripts if probe not in breaking]
-        return safe + breaking[:_BREAKDOWNS_CONFIRMED] + disputed
+        guards = (each.constant for each in best if each.constant and "guard" in each.fields)
+        self.probes |= self._asking([guard_probe(self.query, epsilon) for epsilon in guards])
+        unseen, breaking = self._unseen(self.probes), self._breaking(best)
+        confirmed = sum(seen.answer is None for seen in self.search.observations)
+        tests = [probe for probe in unseen if probe not in breaking]
+        tests += [p for p in breaking if p in unseen][: max(0, _BREAKDOWNS_CONFIRMED - confirmed)]
+        for rival in rivals[:_MOST_RIVALS]:
+            tests += self._telling(best, rival, self.probes)
+        for rival in [] if tests else rivals[:_MOST_RIVALS]:
+            if {each.mistake for each in rival} != {each.mistake for each in best}:
+                tests += self._telling(best, rival, self._asking(spare_probes(self.query)))
+        return list(dict.fromkeys(tests))
+
+    def _telling(self, one: Fit, other: Fit, probes: dict[Script, Question]) -> list[Script]:
+        """A probe not yet run on which the two disagree, if there is one."""
+        unseen = {probe: probes[probe] for probe in self._unseen(probes)}
+        verdicts = map(differ, self._predictions(one, unseen), self._predictions(other, unseen))
+        return next(([probe] for probe, differs in zip(unseen, verdicts) if differs), [])
 
     def _fits_after_measuring(self) -> list[Fit]:
         """With bounds, starting values and constant shifts, whose sizes take runs to find."""
-        formulas = self.search.formulas()
-        if self.search.measured or not formulas or self.query not in SOFTMAXES:
+        if not (formulas := self.search.formulas()):
             return []
-        edges = [edge for sign in (1, -1) if (edge := self._edge(formulas[0], sign))]
-        self.search.measured = [v for way in FITTED for edge in edges for v in from_edge(way, edge)]
-        return self.search.fits() if self.search.measured else []
+        if not self.has_measured and self.query in SOFTMAXES:
+            self.has_measured = True
+            edges = [edge for sign in (1, -1) if (edge := self._edge(formulas[0], sign))]
+            self.search.measured = [v for way in FITTED for e in edges for v in from_edge(way, e)]
+        return self.search.fits(thorough=True)
 
     def _edge(self, formula: Fit, sign: int) -> float | None:
         """The offset at which the answers part from `formula`'s."""
+        recipe = combine(formula)
 
         def first_miss(sizes: Sequence[float]) -> int:
-            for index, seen in enumerate(self._each(sizes, sign)):
-                if not roughly_matches(self.search.predict(combine(formula), seen), seen.answer):
+            for index, seen in self._each(sizes, sign):
+                if not roughly_matches(self.search.predict(recipe, seen), seen.answer):
                     return index
             return len(sizes)
 
@@ -100,15 +128,17 @@ class _Inquiry:
         if index in (0, len(ladder)):
             return None
         low, high = ladder[index - 1], ladder[index]
-        steps = 64 if self.lab.can_share_runs else 2
+        steps = 32 if self.lab.can_share_runs else 2
         while high - low > max(0.1, 1e-5 * low):
             sizes = [low * (high / low) ** (step / steps) for step in range(steps + 1)]
             index = 1 + first_miss(sizes[1:-1])
             low, high = sizes[index - 1], sizes[index]
         return sign * high
 
-    def _each(self, sizes: Sequence[float], sign: int) -> Iterator[Observation]:
-        scripts = [offset_probe(self.query, sign * size) for size in sizes]
-        batch = len(scripts) if self.lab.can_share_runs else 4
-        for start in range(0, len(scripts), batch):
-            yield from self.lab.observe(scripts[start : start + batch])
+    def _each(self, sizes: Sequence[float], sign: int) -> Iterator[tuple[int, Observation]]:
+        fair = (self.lab.fair([offset_probe(self.query, sign * size)]) for size in sizes)
+        numbered = [(index, own[0]) for index, own in enumerate(fair) if own]
+        step = len(sizes) if self.lab.can_share_runs else 4
+        for start in range(0, len(numbered), step):
+            indices, scripts = zip(*numbered[start : start + step])
+            yield from zip(indices, self.lab.observe(scripts))

@@ -1,182 +1,196 @@
 """From a verdict to the mistakes behind it. A wrong name is worse than none."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from typing import NamedTuple
 
-from softgrade.base.limits import Limit
-from softgrade.diagnosis.arithmetic import explain
-from softgrade.diagnosis.lab import Inconclusive, Lab, Observation
-from softgrade.diagnosis.memory import depends_on_company, explain_memory
-from softgrade.diagnosis.noise import Noise
-from softgrade.diagnosis.process import (
-    repeats_last_answer,
-    shows_placeholder,
-    with_extra_text,
+from softgrade.asking.asker import Kind
+from softgrade.diagnosis.arithmetic import Explanation, explain
+from softgrade.diagnosis.batches import (
+    explain_axis,
+    explain_batches,
+    explain_penalty,
+    runs_down_columns,
 )
-from softgrade.judging.judge import Verdict
-from softgrade.judging.trial import Examiner, Kind, Trial
+from softgrade.diagnosis.clues import from_clues
+from softgrade.diagnosis.dependents import explain_dependent
+from softgrade.diagnosis.finding import Finding, Findings
+from softgrade.diagnosis.lab import Inconclusive, Lab
+from softgrade.diagnosis.memory import depends_on_company, explain_memory
+from softgrade.judging.examiner import Examiner
+from softgrade.judging.trial import Trial
+from softgrade.judging.verdict import Verdict
 from softgrade_cases.check import Role
 from softgrade_cases.probes import probes, state_probes
-from softgrade_cases.suite import Suite
-from softgrade_reference.mistakes.catalogue import MISTAKES
-from softgrade_reference.mistakes.matching import predicts_failure
-from softgrade_reference.mistakes.model import Model, mend, simulate
-from softgrade_reference.mistakes.output import END_OF_INPUT, EXTRA_OUTPUT, UNIMPLEMENTED
-from softgrade_reference.mistakes.variant import SOFTMAXES, Mistake, Variant
-from softgrade_reference.protocol import LOSS, NEEDS, Command, Script
+from softgrade_reference.mistakes.matching import Observation, fails
+from softgrade_reference.mistakes.model import Model, mend, mistakes_in
+from softgrade_reference.mistakes.output import END_OF_INPUT
+from softgrade_reference.mistakes.shift import NO_SHIFT
+from softgrade_reference.mistakes.variant import Variant
+from softgrade_reference.protocol import GRAD, LOSS, NEEDS, PROBS, SOFTMAXES, Command
 
 _MAX_LOGITS_SHOWN = 3
 _MAY_BE_NUMERICAL = {*Kind} - {Kind.NO_ANSWER, Kind.DECIMAL_COMMA}
 
 
-class Finding(NamedTuple):
-    variant: Variant
-    witness: Trial  # It fails alone, and would not do so in this way without the mistake.
-    checks: tuple[str, ...]
-    queries: tuple[Command, ...] = ()
+def diagnose(verdict: Verdict, examiner: Examiner) -> Findings:
+    failures = {id: witness.trial for id, witness in verdict.failed.items()}
+    plain = list(from_clues(failures, examiner))
+    settled = {id for finding in plain for id in finding.checks}
+    fitting = _Fitting({id: t for id, t in failures.items() if id not in settled}, examiner)
+    is_broken = (id for id in settled if examiner.suite.checks[id].role is Role.SIMPLEST)
+    with suppress(Inconclusive):
+        fitting.fit(verdict, {failures[id].failed_question.query for id in is_broken})
+    fitting.findings.named += [*fitting.named(), *plain, *fitting.unclean_ending()]
+    return fitting.findings
 
 
-def diagnose(suite: Suite, verdict: Verdict, examiner: Examiner) -> list[Finding]:
-    return _Diagnosis(suite, verdict, examiner).findings()
+class _Fitting:
+    """Builds one model of the whole submission, query by query."""
 
-
-class _Diagnosis:
-    def __init__(self, suite: Suite, verdict: Verdict, examiner: Examiner) -> None:
-        self.suite, self.verdict, self.examiner = suite, verdict, examiner
-        self.failures = {id: evidence.trial for id, evidence in verdict.failed.items()}
+    def __init__(self, failures: Mapping[str, Trial], examiner: Examiner) -> None:
+        self.failures, self.examiner, self.lab = failures, examiner, Lab(examiner)
+        self.findings = Findings()
         self.model: Model = {}  # Of the queries that are understood.
         self.certain: set[str] = set()
         self.observations: list[Observation] = []
-        trials = self.failures.values()
-        self.unwritten = list(filter(shows_placeholder, trials))
-        self.noisy = with_extra_text(trial for trial in trials if trial not in self.unwritten)
-        self.lab = Lab(examiner, Noise.among(self.noisy))
+        self.asides: dict[str, str] = {}
 
-    def findings(self) -> list[Finding]:
-        self._fit({trial.questions[0].query for trial in self.unwritten})
-        trials, noise = self.failures.values(), self.lab.noise
-        repeating = [trial for trial in trials if repeats_last_answer(trial, self.examiner)]
-        # Text is only extra if answers come with it: right ones, or ones that a model explains.
-        understood = any(trial.questions[0].query in self.model for trial in self.noisy)
-        noisy = self.noisy if noise and (noise.is_certain or understood) else []
-        unclean = [trial for trial in trials if not trial.fault] + repeating
-        unclean += filter(self._answers_and_ends_badly, trials)
-        found = [
-            *self._numerical_findings(),
-            *self._process_finding(UNIMPLEMENTED, self.unwritten),
-            *self._process_finding(EXTRA_OUTPUT, [t for t in noisy if t not in repeating]),
-            *self._process_finding(END_OF_INPUT, unclean),
-        ]
-        unique = {finding.variant.mistake: finding for finding in found}
-        return [unique[id] for id in MISTAKES if id in unique]
-
-    def _process_finding(self, mistake: Mistake, trials: Sequence[Trial]) -> Iterator[Finding]:
-        if trials:
-            checks = tuple(id for id, trial in self.failures.items() if trial in trials)
-            queries = dict.fromkeys(trial.questions[0].query for trial in trials)
-            witness = min(trials, key=lambda t: len(t.questions[0].logits) > _MAX_LOGITS_SHOWN)
-            named = tuple(queries) if mistake is UNIMPLEMENTED else ()
-            yield Finding(mistake.variants[0], witness, checks, named)
-
-    def _answers_and_ends_badly(self, trial: Trial) -> bool:
-        """Wrong or noisy answers keep the check for a clean exit from ever seeing the end."""
-        if not trial.ends_badly or trial.hit_a_limit or len(trial.questions) > 1:
-            return False
-        seen = self.lab.read(trial)
-        is_answer = seen.question.query in self.model and seen.fits(self.model, self.lab.decimals)
-        return seen.answer is not None and is_answer
-
-    def _fit(self, unwritten: set[Command]) -> None:
-        checks = self.suite.checks
+    def fit(self, verdict: Verdict, unwritten: set[Command]) -> None:
+        checks = self.examiner.suite.checks
         asked = {query for check in checks.values() for query in check.needs} - unwritten
-        faults = [
-            (trial.questions[trial.fault.answer].query, trial.fault.kind)
-            for id, trial in self.failures.items()
-            if trial.fault and checks[id].role is not Role.STATE
-        ]
-        sound = asked - {query for query, _ in faults}
-        self.model = {query: () for query in NEEDS if query in sound}
-        suspects = asked & {query for query, kind in faults if kind in _MAY_BE_NUMERICAL}
-        suspects -= {query for query, kind in faults if isinstance(kind, Limit)}
+        wrong, hopeless = self._failing(Role.SIMPLEST, Role.PLAIN), self._hopeless()
+        self.model = {query: () for query in NEEDS if query in asked - wrong}
         # The loss goes first: where it is computed with everything else, it can crash the rest.
-        ordered = [query for query in dict.fromkeys([LOSS, *NEEDS]) if query in suspects]
-        state_untested = any(checks[id].role is Role.STATE for id in self.verdict.skipped)
-        with suppress(Inconclusive):
-            untested = [query for query in ordered if query in SOFTMAXES and state_untested]
-            leaks = self.verdict.leaks_state or depends_on_company(untested, self.lab)
-            self.lab.can_share_runs = not leaks
-            for query in ordered:
-                self._fit_query(query)
-            if leaks or state_untested:
-                self._fit_memory()
+        suspects = [q for q in dict.fromkeys([LOSS, *NEEDS]) if q in (asked & wrong) - hopeless]
+        is_state_untested = any(checks[id].role is Role.STATE for id in verdict.skipped)
+        untested = [query for query in suspects if query in SOFTMAXES and is_state_untested]
+        leaks = verdict.leaks_state or depends_on_company(untested, self.lab)
+        self.lab.can_share_runs = not leaks
+        self._fit_rows(suspects)
+        if leaks or is_state_untested:
+            self._fit_memory()
+        skipped = {query for id in verdict.skipped for query in checks[id].needs}
+        for query in [q for q in self.model if q in self._failing(Role.BATCH) | skipped]:
+            if not any(map(runs_down_columns, self.model[query])):
+                self._adopt(query, explain_batches(query, self.model[query], self.lab))
+                self._adopt(query, explain_penalty(query, self.model[query], self.lab))
+
+    def _failing(self, *roles: Role) -> set[Command]:
+        checks, failures = self.examiner.suite.checks, self.failures.items()
+        return {trial.failed_question.query for id, trial in failures if checks[id].role in roles}
+
+    def _hopeless(self) -> set[Command]:
+        faulty = ((trial, trial.fault) for trial in self.failures.values() if trial.fault)
+        return {t.failed_question.query for t, f in faulty if f.kind not in _MAY_BE_NUMERICAL}
+
+    def _fit_rows(self, suspects: list[Command]) -> None:
+        for query in suspects:
+            if query in self._failing(Role.SIMPLEST):
+                self._adopt(query, explain_axis(query, self.lab))
+            if query not in self.model:
+                self._adopt(query, explain(query, self._known(), self.lab))
+        # What the later queries have shown may be what an earlier one lacked.
+        known = self._known()
+        for query in suspects[:1] if len(suspects) > 1 and known else ():
+            if query not in self.model or query in self.findings.undecided:
+                self._adopt(query, explain(query, known, self.lab))
+        self.findings.unfitted = set(suspects) - self.model.keys()
+        if PROBS in self._failing(Role.SIMPLEST):
+            for query in (q for q in (LOSS, GRAD) if q in self.findings.unfitted):
+                self._fit_dependent(query)
+
+    def _known(self) -> list[Variant]:
+        variants = (variant for own in self.model.values() for variant in own)
+        return list(dict.fromkeys(each for each in variants if each.mistake in self.certain))
+
+    def _adopt(self, query: Command, explanation: Explanation) -> None:
+        if not (fits := explanation.fits):
+            return
+        names = [{variant.mistake for variant in fit} for fit in fits]
+        certain = set.intersection(*names)
+        doubtful = {v.mistake: v for fit in fits[::-1] for v in fit if v.mistake not in certain}
+        doubtful.pop("", None)
+        # No shift at all is simpler than one that never has an effect.
+        if NO_SHIFT.id in doubtful and all("shift" in each.fields for each in doubtful.values()):
+            fits = [fit for fit, own in zip(fits, names) if NO_SHIFT.id in own]
+            del doubtful[NO_SHIFT.id]
+            self.asides[NO_SHIFT.id] = (
+                f"no input tells that from one that {doubtful.popitem()[1].does}"
+            )
+            certain, doubtful = certain | {NO_SHIFT.id}, {}
+        self.model = {**self.model, query: fits[0]}
+        self.certain |= certain
+        self.findings.undecided[query] = list(doubtful.values())[::-1]
+        if len(doubtful) < 2:
+            del self.findings.undecided[query]
+        self.observations += explanation.observations
+
+    def _fit_dependent(self, query: Command) -> None:
+        if (found := explain_dependent(query, self.lab)) is None:
+            return
+        checks = tuple(id for id, t in self.failures.items() if t.failed_question.query is query)
+        note = f"that is so even if the probabilities that it gives for {PROBS} are taken as right"
+        self.findings.named += [Finding(*each, checks, (query,), (note,)) for each in found]
+        if all("guard" in variant.fields for variant, _ in found):
+            self.findings.faithful.append(query)
 
     def _fit_memory(self) -> None:
-        before = _mistakes(self.model)
+        before = mistakes_in(self.model)
         self.model, observations = explain_memory(self.model, self.lab)
         self.observations += observations
-        self.certain |= _mistakes(self.model) - before
+        self.certain |= mistakes_in(self.model) - before
 
-    def _fit_query(self, query: Command) -> None:
-        variants = (variant for own in self.model.values() for variant in own)
-        known = dict.fromkeys(variant for variant in variants if variant.mistake in self.certain)
-        fits, observations = explain(query, known, self.lab)
-        if fits:
-            self.model = {**self.model, query: fits[0]}
-            self.certain |= set.intersection(*({v.mistake for v in fit} for fit in fits))
-            self.observations += observations
-
-    def _numerical_findings(self) -> Iterator[Finding]:
-        for mistake in self.certain & _mistakes(self.model) - {""}:
-            queries = tuple(
-                query
-                for query in NEEDS
-                if any(v.mistake == mistake for v in self.model.get(query, ()))
-            )
+    def named(self) -> Iterator[Finding]:
+        for mistake in sorted(self.certain & mistakes_in(self.model) - {""}):
+            own = {q: v for q in NEEDS for v in self.model.get(q, ()) if v.mistake == mistake}
             if witness := self._witness(mistake):
-                shown = witness.questions[-1].query
-                owners = (self.model[query] for query in (shown, *queries))
-                variant = next(v for own in owners for v in own if v.mistake == mistake)
+                variant = own.get(witness.questions[-1].query) or next(iter(own.values()))
                 checks = tuple(id for id, t in self.failures.items() if self._causes(mistake, t))
-                yield Finding(variant, witness, checks, queries)
+                notes = (self.asides[mistake],) if mistake in self.asides else ()
+                yield Finding(variant, witness, checks, tuple(own), notes)
 
-    def _fails(self, model: Model, script: Script) -> bool:
-        return any(map(predicts_failure, simulate(model, script, self.lab.decimals)))
+    def unclean_ending(self) -> Iterator[Finding]:
+        """Wrong answers keep the check for a clean exit from ever seeing the end."""
+        for trial in self.failures.values():
+            hearing, question = trial.hearing, trial.failed_question
+            if hearing.is_whole and hearing.ending and not hearing.limit:
+                seen = self.lab.read(trial.script)
+                if (
+                    question.query in self.model
+                    and seen.answer
+                    and seen.fits(self.model, trial.rule)
+                ):
+                    yield Finding(END_OF_INPUT.variants[0], trial, ())
 
     def _witness(self, mistake: str) -> Trial | None:
         """The plainest probe that needs `mistake`; at best, one that mending it would pass."""
-        mended = mend(self.model, mistake)
+        mended, rule = mend(self.model, mistake), self.lab.rule
         queries = [query for query in NEEDS if query in self.model]
         plainest = [probe for query in queries for probe in probes(query)] + state_probes(queries)
         rank = {probe: index for index, probe in reversed(list(enumerate(plainest)))}
-        telling = [
-            seen
-            for seen in self.observations
-            if len(seen.question.logits) <= _MAX_LOGITS_SHOWN
-            and not seen.fits(mended, self.lab.decimals)
-            and not seen.fits({}, self.lab.decimals)
-        ]
 
         def awkwardness(seen: Observation) -> tuple[bool, bool, int]:
-            by_the_way = any(v.recipe.takes_loss_too for v in self.model[seen.question.query])
-            return by_the_way, self._fails(mended, seen.script), rank.get(seen.script, len(rank))
+            by_the_way = any("takes_loss_too" in v.fields for v in self.model[seen.question.query])
+            return (
+                by_the_way,
+                len(seen.question.logits) > _MAX_LOGITS_SHOWN,
+                rank.get(seen.script, len(rank)),
+            )
 
-        trials = (self.examiner.trial(seen.script) for seen in sorted(telling, key=awkwardness)[:3])
-        return next((trial for trial in trials if trial.fault), None)
+        second_best = []
+        for seen in sorted(self.observations, key=awkwardness):
+            if not seen.fits(mended, rule) and not seen.fits({}, rule):
+                if fails(mended, seen.script, rule):
+                    second_best.append(seen.script)
+                elif (trial := self.examiner.trial(seen.script)).fault:
+                    return trial
+        return next((t for t in map(self.examiner.trial, second_best[:3]) if t.fault), None)
 
     def _causes(self, mistake: str, trial: Trial) -> bool:
         """Whether `mistake` would fail the script: alone, or else together with the others."""
         if not trial.fault or trial.hit_a_limit:
             return False
-        others = _mistakes(self.model) - {mistake}
-        alone = {
-            q: tuple(v for v in own if v.mistake not in others) for q, own in self.model.items()
-        }
-        if self._fails(alone, trial.script):
+        model, script, rule = self.model, trial.script, self.lab.rule
+        if fails(mend(model, *mistakes_in(model) - {mistake, ""}), script, rule):
             return True
-        mended = mend(self.model, mistake)
-        return self._fails(self.model, trial.script) and not self._fails(mended, trial.script)
-
-
-def _mistakes(model: Model) -> set[str]:
-    return {variant.mistake for own in model.values() for variant in own}
+        return fails(model, script, rule) and not fails(mend(model, mistake), script, rule)

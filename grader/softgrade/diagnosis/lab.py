@@ -1,58 +1,59 @@
-"""Putting probes to a program, and reading what it did."""
+"""Putting probes to a submission, and reading what it did."""
 
 import math
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
 
-from softgrade.diagnosis.noise import Noise
-from softgrade.judging.trial import Examiner, Trial
-from softgrade_reference.mistakes.matching import Answer, matches
-from softgrade_reference.mistakes.model import Model, simulate
-from softgrade_reference.protocol import Question, Script, join, parts, questions
+from softgrade.asking.asker import Reply
+from softgrade.judging.examiner import Examiner
+from softgrade_reference.mistakes.matching import Observation, Values
+from softgrade_reference.protocol import Script, join, parts, questions
 
 
 class Inconclusive(Exception):
     """A probe hit a limit. More of them would take long and prove nothing."""
 
 
-class Observation(NamedTuple):
-    script: Script
-    question: Question  # The script's first, which for most probes is the only one.
-    answers: Sequence[Answer]  # Fewer than were asked for, after a crash.
-
-    @property
-    def answer(self) -> Answer:
-        return self.answers[0] if self.answers else None
-
-    def fits(self, model: Model, decimals: int) -> bool:
-        predictions = simulate(model, self.script, decimals)
-        if not all(matches(next(predictions), answer) for answer in self.answers):
-            return False
-        # A crash takes buffered answers with it, so any later query may have caused it.
-        unanswered = list(predictions)
-        return not unanswered or any(prediction.breaks_down for prediction in unanswered)
-
-
 class Lab:
-    def __init__(self, examiner: Examiner, noise: Noise | None) -> None:
-        self.examiner, self.decimals, self.noise = examiner, examiner.rule.decimals, noise
+    def __init__(self, examiner: Examiner) -> None:
+        self.examiner, self.rule = examiner, examiner.rule
         self.can_share_runs = True
+
+    def fair(self, probes: Iterable[Script]) -> list[Script]:
+        """In the submission's floats, and only those to which sound methods give one answer."""
+        form = self.examiner.suite.form
+        adapted = (form.adapted(probe) for probe in probes) if form else probes
+        is_fair = self.rule.is_well_conditioned
+        return [
+            each for each in dict.fromkeys(adapted) if each and all(map(is_fair, questions(each)))
+        ]
 
     def alone(self, probes: Sequence[Script]) -> list[Observation]:
         self.examiner.prepare(probes)
-        return [self.read(self.examiner.trial(probe)) for probe in probes]
+        return list(map(self.read, probes))
 
     def observe(self, probes: Sequence[Script]) -> list[Observation]:
         """The probes in order, sharing a run if they can. A crash may leave the last ones out."""
         return self.together(probes) if self.can_share_runs else self.alone(probes)
 
+    def observe_all(self, probes: Sequence[Script], runs: int = 6) -> list[Observation]:
+        """Likewise, but going on after a crash for as long as `runs` last."""
+        seen: list[Observation] = []
+        while len(seen) < len(probes) and (runs := runs - 1) >= 0:
+            seen += self.observe(probes[len(seen) :])
+        return seen
+
     def together(self, probes: Sequence[Script]) -> list[Observation]:
-        trial = self.examiner.trial(join(probes))
-        answers, asked = self.read(trial).answers, len(trial.questions)
-        crashed = len(answers) < asked and trial.run.exit_status
-        if len(probes) > 1 and not (len(answers) == asked or (answers and crashed)):
+        if not probes:
+            return []
+        script = join(probes)
+        answers, hearing = self.read(script).answers, self.examiner.heard[script]
+        if len(probes) > 1 and not (hearing.is_whole or (answers and hearing.ending)):
             # The output was lost, or cannot be matched up with the queries.
-            half = len(probes) // 2
+            half = (
+                1
+                if hearing.ending and len(probes) > 8 and not self._is_buffered
+                else len(probes) // 2
+            )
             seen = self.together(probes[:half])
             return seen + (self.together(probes[half:]) if seen[-1].answers else [])
         seen, start = [], 0
@@ -64,20 +65,28 @@ class Lab:
             start = end
         return seen
 
-    def read(self, trial: Trial) -> Observation:
-        if trial.hit_a_limit:
+    @property
+    def _is_buffered(self) -> bool:
+        """Unless some crash has been seen to leave answers behind it."""
+        hearings = self.examiner.heard.values()
+        return not any(len(each.replies) > 1 and not each.is_whole for each in hearings)
+
+    def read(self, script: Script) -> Observation:
+        self.examiner.prepare([script])
+        hearing = self.examiner.heard[script]
+        if hearing.limit and not hearing.is_whole:
             raise Inconclusive
-        answers = self.noise.answers(trial) if self.noise else trial.answers
-        if not self.noise and len(trial.lines) > len(trial.questions):
-            answers = []
-        return Observation(trial.script, trial.questions[0], list(map(_finite, answers)))
+        replies = hearing.replies if hearing.is_whole else hearing.replies[:-1]
+        return Observation(script, next(questions(script)), list(map(_finite, replies)))
 
     def already_seen(self, probes: Sequence[Script]) -> list[Observation]:
         """Those of `probes` that the checks have run alone, however their numbers were spelled."""
-        wanted = [list(questions(probe)) for probe in probes]
-        trials = (trial for trial in self.examiner.trials.values() if trial.questions in wanted)
-        return [self.read(trial) for trial in trials if not trial.hit_a_limit]
+        wanted = {tuple(questions(probe)) for probe in probes}
+        trials = (each for each in self.examiner.trials.values() if len(each.questions) == 1)
+        seen = (each for each in trials if tuple(each.questions) in wanted and not each.hit_a_limit)
+        return [self.read(trial.script) for trial in list(seen)]
 
 
-def _finite(values: Answer) -> Answer:
+def _finite(reply: Reply) -> Values:
+    values = reply.values or reply.misshapen
     return values if values and all(map(math.isfinite, values)) else None

@@ -3,16 +3,26 @@
 from collections.abc import Iterator, Sequence
 from itertools import combinations
 
-from softgrade.diagnosis.lab import Lab, Observation
+from softgrade.diagnosis.lab import Lab
 from softgrade_cases.probes import order_probes, state_probes
 from softgrade_reference.mistakes.catalogue import MISTAKES
+from softgrade_reference.mistakes.matching import Observation
 from softgrade_reference.mistakes.model import Model, extend, simulate
+from softgrade_reference.mistakes.recipe import Memory
 from softgrade_reference.mistakes.state import SHIFTS_IN_PLACE
-from softgrade_reference.mistakes.variant import MULTILABEL, SOFTMAXES, Stage, Variant
-from softgrade_reference.protocol import CORE_QUERIES, Command, Script, questions
+from softgrade_reference.mistakes.variant import Variant
+from softgrade_reference.protocol import (
+    CORE_QUERIES,
+    MULTILABEL,
+    SOFTMAXES,
+    Command,
+    Script,
+    questions,
+)
+from softgrade_reference.verdict import Rule
 
 _VARIANTS = [
-    *(v for mistake in MISTAKES.values() for v in mistake.variants if v.stage is Stage.STATE),
+    *(v for mistake in MISTAKES.values() for v in mistake.variants if v.touches(Memory)),
     SHIFTS_IN_PLACE,
 ]
 
@@ -21,7 +31,7 @@ def depends_on_company(queries: Sequence[Command], lab: Lab) -> bool:
     """Whether the same probes get other answers in another order."""
     if not queries:
         return False
-    pairs = [order_probes(query) for query in queries]
+    pairs = [lab.fair(order_probes(query)) for query in queries]
     forward = lab.together([probe for pair in pairs for probe in pair])
     backward = lab.together([probe for pair in pairs for probe in reversed(pair)])
     answers = {seen.script: seen.answer for seen in forward}
@@ -30,37 +40,35 @@ def depends_on_company(queries: Sequence[Command], lab: Lab) -> bool:
 
 def explain_memory(model: Model, lab: Lab) -> tuple[Model, list[Observation]]:
     """`model`, which covers the queries that are understood, with the memory that fits."""
-    probes = state_probes(list(model))
-    safe = [probe for probe in probes if not _breaks(model, probe, lab.decimals)]
-    if not safe or (lab.can_share_runs and not _misses(model, lab.together(safe), lab.decimals)):
+    probes = lab.fair(state_probes(list(model)))
+    safe = [probe for probe in probes if not _breaks(model, probe, lab.rule)]
+    if not safe or (lab.can_share_runs and not _misses(model, lab.together(safe), lab.rule)):
         return model, []
     observations = lab.alone(probes)
-    if fitted := _with_memory(model, observations, lab.decimals):
+    if fitted := _with_memory(model, observations, lab.rule):
         return fitted, observations
     # The other mistakes may have been fitted in a form that only memory tells from the true one.
-    if fitted := _with_memory(dict.fromkeys(model, ()), observations, lab.decimals):
+    if fitted := _with_memory(dict.fromkeys(model, ()), observations, lab.rule):
         return {query: model[query] + fitted[query] for query in model}, observations
     # Or they tangle with the memory in one query, and leave it plain in the next.
     for query, variants in model.items():
         own = [
             seen for seen in observations if {q.query for q in questions(seen.script)} == {query}
         ]
-        fitted = _with_memory({query: variants}, own, lab.decimals)
+        fitted = _with_memory({query: variants}, own, lab.rule)
         if fitted and fitted[query] != variants:
             return {**model, **fitted}, own
     return model, []
 
 
-def _with_memory(model: Model, observations: Sequence[Observation], decimals: int) -> Model | None:
+def _with_memory(model: Model, observations: Sequence[Observation], rule: Rule) -> Model | None:
     """Add whichever variant explains the most of what is left, until nothing is."""
-    missed = _misses(model, observations, decimals)
+    missed = _misses(model, observations, rule)
     while missed:
         helpful = (
-            m
-            for m in _extensions(model)
-            if missed[0].fits(m, decimals) or missed[-1].fits(m, decimals)
+            m for m in _extensions(model) if missed[0].fits(m, rule) or missed[-1].fits(m, rule)
         )
-        outcomes = ((_misses(each, observations, decimals), each) for each in helpful)
+        outcomes = ((_misses(each, observations, rule), each) for each in helpful)
         left, model = min(outcomes, key=lambda outcome: len(outcome[0]), default=(missed, model))
         if len(left) >= len(missed):
             return None
@@ -68,12 +76,12 @@ def _with_memory(model: Model, observations: Sequence[Observation], decimals: in
     return model
 
 
-def _breaks(model: Model, probe: Script, decimals: int) -> bool:
-    return any(prediction.breaks_down for prediction in simulate(model, probe, decimals))
+def _breaks(model: Model, probe: Script, rule: Rule) -> bool:
+    return any(prediction.breaks_down for prediction in simulate(model, probe, rule))
 
 
-def _misses(model: Model, observations: Sequence[Observation], decimals: int) -> list[Observation]:
-    return [seen for seen in observations if not seen.fits(model, decimals)]
+def _misses(model: Model, observations: Sequence[Observation], rule: Rule) -> list[Observation]:
+    return [seen for seen in observations if not seen.fits(model, rule)]
 
 
 def _extensions(model: Model) -> Iterator[Model]:

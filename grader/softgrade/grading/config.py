@@ -1,34 +1,42 @@
-"""softgrade.toml: what it can say, and the refusal of anything else."""
+"""The settings of a course, and the checks that they ask for."""
 
 import hashlib
 import os
-import shlex
-import tomllib
-from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass, fields, replace
+from collections import Counter
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from softgrade.base.errors import GraderError
-from softgrade.base.languages import (
-    LANGUAGES,
-    PLACEHOLDER,
-    PLACEHOLDERS,
-    Commands,
-    Words,
-)
+from softgrade.base.languages import Commands
 from softgrade.base.limits import Limits
 from softgrade.base.text import unknown
-from softgrade_cases.instructor import load_scripts, require_extras
-from softgrade_cases.suite import CHECKS, Suite, build_suite
+from softgrade.judging.verdict import total
+from softgrade_cases.check import Check
+from softgrade_cases.instructor import require_extras
+from softgrade_cases.suite import Suite, build_suite
 from softgrade_reference.parsing import ScriptError
 from softgrade_reference.protocol import DEFAULT_DECIMALS, EXTRAS, Script
 
+if TYPE_CHECKING:
+    from softgrade.asking.table import Table
+
 FILE_NAME = "softgrade.toml"
-MAX_BYTES = 100_000
-MAX_DECIMALS = 10
 MAX_SEED = 2**53 - 1  # Any JSON reader keeps it exact.
+
+
+class Late(NamedTuple):
+    percent_per_day: float = 0
+    grace_minutes: float = 0
+    max_percent: float = 100
+
+
+class Reading(NamedTuple):
+    """One pass over a submission. A list of calls makes several, and anything else one."""
+
+    suite: Suite
+    table: "Table | None" = None
 
 
 @dataclass(frozen=True)
@@ -45,15 +53,28 @@ class Config:
     weights: tuple[tuple[str, float], ...] = ()
     limits: Limits = Limits()  # noqa: RUF009
     languages: tuple[tuple[str, Commands], ...] = ()
+    functions: "Table | None" = None
+    late: Late = field(default=Late(), repr=False, compare=False)  # No result depends on it.
 
     @property
-    def suite(self) -> Suite:
-        return _suite(self)
+    def readings(self) -> list[Reading]:
+        return _readings(self)
+
+    @property
+    def checks(self) -> dict[str, Check]:
+        """Those that carry points, with all of their points."""
+        shares: dict[str, list[Check]] = {}
+        for check in (each for suite, _ in self.readings for each in suite.checks.values()):
+            shares.setdefault(check.id, []).append(check)
+        whole = (replace(own[0], weight=total(c.weight for c in own)) for own in shares.values())
+        return {check.id: check for check in whole if check.weight}
 
     @property
     def digest(self) -> str:
-        """Of the cases and of every setting."""
-        return hashlib.sha256(f"{self.suite.digest} {self!r}".encode()).hexdigest()[:16]
+        """Of the cases and of every setting. It is the same in every release."""
+        suites = " ".join(suite.digest for suite, _ in self.readings)
+        settings = repr(self).replace(", batch=None", "").replace(", functions=None", "")
+        return hashlib.sha256(f"{suites} {settings}".encode()).hexdigest()[:16]
 
     def adjusted(
         self, seed: int | None = None, extras: Iterable[str] = (), only: Collection[str] = ()
@@ -61,136 +82,58 @@ class Config:
         """With the command line's choices on top, and checked as a whole."""
         config = replace(
             self,
-            seed=self.seed if seed is None else _number("seed", seed, 0, MAX_SEED, whole=True),
-            extras=_extras([*self.extras, *extras]),
+            seed=self.seed if seed is None else number("seed", seed, 0, MAX_SEED, whole=True),
+            extras=known_extras([*self.extras, *extras]),
         )
         try:
-            require_extras(config.cases, config.extras)
+            require_extras(config.cases, EXTRAS if config.functions else config.extras)
         except ScriptError as error:
             raise GraderError(str(error)) from None
         if only:
-            _require_known("check", only, config.suite.checks)
-            others = {id: 0.0 for id in CHECKS if id not in only}
+            chosen = {id for name in only for id in _group(name, config.checks)}
+            others = {id: 0.0 for id in config.checks if id not in chosen}
             config = replace(config, weights=tuple((dict(config.weights) | others).items()))
-        if not config.suite.checks:
+        if not config.checks:
             raise GraderError("every weight is 0, so there is nothing to grade")
         return config
 
 
-@lru_cache(maxsize=2)  # A class shares one suite.
-def _suite(config: Config) -> Suite:
-    seed = config.seed or 0
-    return build_suite(seed, config.decimals, config.extras, config.weights, config.cases)
+@lru_cache(maxsize=4)  # A class shares one suite.
+def _readings(config: Config) -> list[Reading]:
+    def suite(table: "Table | None") -> Suite:
+        settings = config.decimals, config.extras, config.weights, config.cases
+        return build_suite(config.seed or 0, *settings, table.form if table else None)
+
+    if not config.functions:
+        return [Reading(suite(None))]
+    readings = [Reading(suite(table), table) for table in config.functions.readings()]
+    shares = Counter(id for each in readings for id in each.suite.checks)
+    return [each._replace(suite=each.suite.shared(shares)) for each in readings]
+
+
+def _group(name: str, checks: Collection[str]) -> list[str]:
+    """A check, or all those that have the word in their id: `loss`, `huge`, `state`."""
+    if not (ids := [id for id in checks if name in (id, *id.split("-"))]):
+        raise GraderError(unknown("check", name, checks))
+    return ids
 
 
 def secret_seed() -> int:
     return int.from_bytes(os.urandom(6))
 
 
-def split_command(command: str) -> Words:
-    try:
-        # Backslashes separate folders on Windows.
-        words = shlex.split(command.replace("\\", "\\\\") if os.name == "nt" else command)
-    except ValueError as error:
-        raise GraderError(f"cannot read the command {command!r}: {error}") from None
-    if not words:
-        raise GraderError("a command cannot be empty")
-    return tuple(words)
-
-
-def load_config(path: Path | None) -> Config:
-    """The config in `path`, or by default the current folder's, if it has one."""
-    if path is None and not Path(FILE_NAME).exists():
-        return Config()
-    path = path or Path(FILE_NAME)
-    try:
-        if path.stat().st_size > MAX_BYTES:
-            raise GraderError(f"the file is over the limit of {MAX_BYTES:,} bytes")
-        return _config(tomllib.loads(path.read_text(encoding="utf-8-sig")), path.parent)
-    except UnicodeDecodeError:
-        raise GraderError(f"{path}: this is not UTF-8 text; save it as UTF-8") from None
-    except OSError as error:
-        raise GraderError(f"{error.filename}: {error.strerror}") from None
-    except ScriptError as error:
-        raise GraderError(str(error)) from None
-    except (GraderError, tomllib.TOMLDecodeError) as error:
-        raise GraderError(f"{path}: {error}") from None
-
-
-def _config(table: dict[str, Any], folder: Path) -> Config:
-    _require_known("key", table, [field.name for field in fields(Config)])
-    return Config(**{key: _setting(key, value, folder) for key, value in table.items()})
-
-
-def _setting(key: str, value: Any, folder: Path) -> Any:
-    match key:
-        case "decimals":
-            return _number(key, value, 0, MAX_DECIMALS, whole=True)
-        case "seed":
-            return _number(key, value, 0, MAX_SEED, whole=True)
-        case "extras":
-            return _extras(_typed(key, value, list, f"a list out of {', '.join(EXTRAS)}"))
-        case "cases":
-            cases = folder / _typed(key, value, str, "the name of a folder")
-            if not cases.is_dir():
-                raise GraderError(f"cases must be a folder, and {cases} is not one")
-            return load_scripts(cases)
-        case "show_seeded_cases":
-            return _typed(key, value, bool, "true or false")
-        case "language":
-            _require_known(key, [value], LANGUAGES)
-            return value
-        case "program":
-            return _typed(key, value, str, "the name of a file")
-        case "weights":
-            weights = _table(key, value, CHECKS)
-            return tuple(
-                (id, _number(f"{key}.{id}", weights[id], 0, 1e6)) for id in sorted(weights)
-            )
-        case "limits":
-            limits = _table(key, value, Limits._fields).items()
-            return Limits(**{name: _number(f"{key}.{name}", n, 0.1, 1e6) for name, n in limits})
-        case _:
-            languages = _table(key, value, LANGUAGES).items()
-            return tuple((name, _commands(name, commands)) for name, commands in languages)
-
-
-def _commands(language: str, value: Any) -> Commands:
-    commands = {}
-    for step, command in _table(f"languages.{language}", value, Commands._fields).items():
-        words = split_command(command) if isinstance(command, str) else command
-        is_list = isinstance(words, list | tuple) and all(isinstance(w, str) for w in words)
-        if not is_list or not (words or step == "build"):
-            raise GraderError(f"languages.{language}.{step} must be a command or a list of words")
-        _require_known("placeholder", PLACEHOLDER.findall(" ".join(words)), PLACEHOLDERS)
-        commands[step] = tuple(words)
-    return LANGUAGES[language].commands._replace(**commands)
-
-
-def _extras(names: list[Any]) -> tuple[str, ...]:
-    _require_known("extra", names, EXTRAS)
+def known_extras(names: list[Any]) -> tuple[str, ...]:
+    require_known("extra", names, EXTRAS)
     return tuple(extra for extra in EXTRAS if extra in names)
 
 
-def _require_known(what: str, names: Iterable[object], allowed: Collection[str]) -> None:
+def require_known(what: str, names: Iterable[object], allowed: Collection[str]) -> None:
     for name in names:
         if name not in list(allowed):
             raise GraderError(unknown(what, name, allowed))
 
 
-def _typed(key: str, value: Any, kind: type, allowed: str) -> Any:
-    if not isinstance(value, kind):
-        raise GraderError(f"{key} must be {allowed}, not {value!r}")
-    return value
-
-
-def _table(key: str, value: Any, allowed: Collection[str]) -> Mapping[str, Any]:
-    table: Mapping[str, Any] = _typed(key, value, dict, f"a table, written [{key}]")
-    _require_known(f"key in [{key}]:", table, allowed)
-    return table
-
-
-def _number(key: str, value: Any, low: float, high: float, whole: bool = False) -> Any:
+def number(key: str, value: Any, low: float, high: float, whole: bool = False) -> Any:
     if type(value) not in ((int,) if whole else (int, float)) or not low <= value <= high:
         kind = "a whole number" if whole else "a number"
         raise GraderError(f"{key} must be {kind} from {low} to {high:.0f}, not {value!r}")

@@ -1,149 +1,156 @@
-"""One submission, from its source to a result: build, run, judge, diagnose."""
+"""One submission, from its source to a result: build, ask, judge, diagnose."""
 
-import math
-import traceback
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
-from softgrade.base.errors import GraderError, SubmissionError
-from softgrade.base.result import Cause, CheckResult, Failure, Outcome, Result, Status
+from softgrade.asking.asker import Asker, Hearing
+from softgrade.asking.places import place_in
+from softgrade.base.errors import GraderError, NotInstalled, SubmissionError
+from softgrade.base.result import CheckResult, Failure, Outcome, Result, Status
 from softgrade.base.text import printable, printable_name
 from softgrade.grading.config import Config
-from softgrade.judging.failure import describe
-from softgrade.judging.judge import Verdict, judge
-from softgrade.judging.trial import Examiner
-from softgrade.running.program import (
-    BuildError,
-    built,
-    require_libraries,
-    require_working_toolchain,
-)
+from softgrade.grading.marks import Marked, check_results, scored
+from softgrade.grading.opening import Opened, opened
+from softgrade.judging.examiner import Examiner
+from softgrade.judging.failure import at
+from softgrade.judging.judge import judge
+from softgrade.judging.verdict import Verdict, total
+from softgrade.running.building import BuildError
 from softgrade.running.workspace import Containment
-from softgrade.submission.find import Source
+from softgrade.submission.source import Source
 from softgrade_cases.instructor import warnings
-from softgrade_cases.suite import INSTRUCTOR, Suite
+from softgrade_cases.suite import Suite
 from softgrade_reference.verdict import Rule
 
-_HIDDEN = "the program fails a case whose input is not shown"
+# Told of the checks as they are decided, and then of the score, before the diagnosis.
+Watcher = Callable[[Result], None]
 
 
-def grade(find: Callable[[], Source], config: Config, containment: Containment) -> Result:
+def unwatched(result: Result) -> None:
+    pass
+
+
+def grade(
+    find: Callable[[], Source],
+    config: Config,
+    containment: Containment,
+    watcher: Watcher = unwatched,
+) -> Result:
     """Always a result. Whatever goes wrong on our side is an error, and never a score."""
     result = blank_result(config, containment)
     try:
         source = find()
-        program = printable_name(source.entry or " ".join(source.command))
-        result = replace(result, program=program, language=source.language)
-        return _graded(result, source, config, containment)
+        result = introduced(result, source)
+        try:
+            with opened(source, config, containment) as submission:
+                return graded(submission, result, config, watcher)
+        except BuildError as error:
+            return _unbuilt(result, config, error, source)
     except Exception as error:
         return without_verdict(error, result)
 
 
+def graded(submission: Opened, result: Result, config: Config, watcher: Watcher) -> Result:
+    def before_diagnosis(hearings: Iterable[Hearing]) -> None:
+        submission.require_fair_machine(hearings)
+        submission.program.renew_time()
+
+    askers = list(map(submission.asker, config.readings))
+    notes = submission.outline.notes if config.functions else ()
+    result = replace(result, warnings=(*result.warnings, *notes))
+    return examined(result, config, askers, watcher, before_diagnosis)
+
+
 def blank_result(config: Config, containment: Containment) -> Result:
     """What is known before the submission is looked at."""
+    hides = config.show_seeded_cases is False
     return Result(
         status=Status.ERROR,
-        max_score=_total(check.weight for check in config.suite.checks.values()),
-        suite=config.digest,
-        seed=config.seed or 0,
+        max_score=total(check.weight for check in config.checks.values()),
+        suite=(replace(config, seed=None) if hides else config).digest,
+        seed=None if hides else config.seed or 0,
         sandbox=containment.backend,
         warnings=tuple(warnings(config.cases, Rule(config.decimals))),
+    )
+
+
+def introduced(result: Result, source: Source) -> Result:
+    return replace(
+        result,
+        program=printable_name(source.entry or " ".join(source.command)),
+        language=source.language,
+        warnings=(*result.warnings, *map(printable_name, source.notes)),
     )
 
 
 def without_verdict(error: Exception, known: Result | None = None) -> Result:
     message = str(error)
     if not isinstance(error, GraderError | OSError):
+        import traceback
+
         message = "softgrade itself failed:\n" + "".join(traceback.format_exception(error))
     return replace(
         known or Result(status=Status.ERROR),
         error=printable(message, 4000),
         error_source="submission" if isinstance(error, SubmissionError) else "grader",
+        missing=printable_name(error.what) if isinstance(error, NotInstalled) else None,
     )
 
 
-def _graded(result: Result, source: Source, config: Config, containment: Containment) -> Result:
-    suite = config.suite
-    try:
-        with built(source, config, containment) as program:
-            examiner = Examiner(program.run_all, config.decimals)
-            verdict = judge(suite, examiner)
-            result = _scored(result, suite, _failures(verdict, config), verdict.skipped)
-            if result.status is Status.PASSED:
-                return result
-            require_libraries(source, list(examiner.runs.values()))
-            if not any(any(trial.answers) for trial in examiner.trials.values()):
-                require_working_toolchain(source, config, containment)
-            program.renew_time()
-            return _diagnosed(result, verdict, examiner, config)
-    except BuildError as error:
-        return _unbuilt(result, suite, error)
-
-
-def _failures(verdict: Verdict, config: Config) -> dict[str, Failure]:
-    failures = {id: describe(found.trial, config.limits) for id, found in verdict.failed.items()}
-    if own := failures.get(INSTRUCTOR.id):
-        file = printable_name(verdict.failed[INSTRUCTOR.id].case.name)
-        failures[INSTRUCTOR.id] = replace(own, message=f"{own.message}, in {file}")
-    for id in _hidden_checks(verdict, config):
-        failures[id] = Failure(failures[id].kind, _HIDDEN)
-    return failures
-
-
-def _hidden_checks(verdict: Verdict, config: Config) -> list[str]:
-    hides = config.show_seeded_cases is False
-    return [id for id, evidence in verdict.failed.items() if hides and evidence.seeded]
-
-
-def _scored(
-    result: Result, suite: Suite, failures: Mapping[str, Failure], skipped: set[str]
+def examined(
+    result: Result,
+    config: Config,
+    askers: Sequence[Asker],
+    watcher: Watcher = unwatched,
+    before_diagnosis: Callable[[Iterable[Hearing]], None] = lambda _: None,
 ) -> Result:
-    checks = []
-    for id, check in suite.checks.items():
-        outcome = Outcome.SKIPPED if id in skipped else Outcome.PASSED
-        outcome = Outcome.FAILED if id in failures else outcome
-        weight = float(check.weight)
-        score = weight if outcome is Outcome.PASSED else 0.0
-        checks.append(CheckResult(id, check.title, outcome, score, weight, failures.get(id)))
-    return replace(
-        result,
-        status=Status.FAILED if failures else Status.PASSED,
-        score=_total(check.score for check in checks),
-        checks=tuple(checks),
-    )
+    """`result` with its score and its causes. There is an asker for each reading."""
+    readings: list[Marked] = []
+    shares: list[CheckResult] = []
+    for (suite, _), asker in zip(config.readings, askers):
 
+        def on_progress(
+            verdict: Verdict, suite: Suite = suite, earlier: Sequence[CheckResult] = tuple(shares)
+        ) -> None:
+            so_far = scored(result, [*earlier, *check_results(suite, verdict)])
+            watcher(replace(result, checks=so_far.checks))
 
-def _total(points: Iterable[float]) -> float:
-    return round(math.fsum(points), 6)
-
-
-def _unbuilt(result: Result, suite: Suite, error: BuildError) -> Result:
-    # The first errors are the ones to mend.
-    complaint = "\n".join(str(error).splitlines()[:40])
-    failure = Failure(
-        "build-error", "the program does not compile", stderr=printable(complaint, 6000)
-    )
-    cause = Cause(failure.kind, failure.message, "", failure, tuple(suite.checks))
-    scored = _scored(result, suite, dict.fromkeys(suite.checks, failure), set())
-    return replace(scored, unexplained=(cause,))
-
-
-def _diagnosed(result: Result, verdict: Verdict, examiner: Examiner, config: Config) -> Result:
-    # A correct program pays nothing for diagnosis, not even the import.
-    from softgrade.diagnosis.causes import named, unexplained
-    from softgrade.diagnosis.diagnose import diagnose
-
-    hidden = tuple(_hidden_checks(verdict, config))
+        examiner = Examiner(asker, suite)
+        verdict = judge(examiner, on_progress if watcher is not unwatched else None)
+        readings.append(Marked(examiner, verdict, hides=config.show_seeded_cases is False))
+        shares += readings[-1].checks()
+    result = scored(result, shares)
+    if result.status is Status.FAILED:
+        before_diagnosis(each for marked in readings for each in marked.examiner.heard.values())
+    watcher(result)
     try:
-        mistakes = [
-            named(each, config.limits) for each in diagnose(config.suite, verdict, examiner)
-        ]
-        explained = {id for mistake in mistakes for id in mistake.checks}
-        left = {id: e.trial for id, e in verdict.failed.items() if id not in {*explained, *hidden}}
-        others = unexplained(left, examiner, config.limits)
+        return _diagnosed(result, readings)
     except Exception as error:  # The score stands without it.
         warning = f"the diagnosis stopped early: {printable(repr(error), 300)}"
         return replace(result, warnings=(*result.warnings, warning))
-    if secret := tuple(id for id in hidden if id not in explained):
-        others.append(Cause("hidden-case", _HIDDEN, "", Failure("hidden-case", _HIDDEN), secret))
-    return replace(result, mistakes=tuple(mistakes), unexplained=tuple(others))
+
+
+def _diagnosed(result: Result, readings: Sequence[Marked]) -> Result:
+    found = [each.causes() for each in readings]
+    named, others, advice = ([cause for own in kind for cause in own] for kind in zip(*found))
+    if len(readings) > 1 and (named or advice):
+        from softgrade.diagnosis.causes import each_once
+
+        named, advice = each_once(named), each_once(advice)
+    return replace(result, mistakes=(*named,), unexplained=(*others,), advice=(*advice,))
+
+
+def _unbuilt(result: Result, config: Config, error: BuildError, source: Source) -> Result:
+    from softgrade.diagnosis.causes import cause_without_name
+
+    complaint = "\n".join(str(error).splitlines()[:40])  # The first errors are the ones to mend.
+    failure = Failure(
+        "build-error", "the program does not compile", stderr=printable(complaint, 6000)
+    )
+    failure = at(failure, place_in(complaint, source.files))
+    checks = [
+        CheckResult(id, check.title, Outcome.FAILED, 0.0, float(check.weight), failure)
+        for id, check in config.checks.items()
+    ]
+    cause = replace(cause_without_name(failure, config.checks), points=result.max_score)
+    return replace(scored(result, checks), unexplained=(cause,))

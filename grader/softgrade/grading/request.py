@@ -3,13 +3,16 @@
 from pathlib import Path
 from typing import NamedTuple
 
+from softgrade.base.errors import GraderError
 from softgrade.base.result import Result
-from softgrade.grading.config import FILE_NAME, Config, load_config, split_command
-from softgrade.grading.pipeline import grade, without_verdict
-from softgrade.running.sandbox import choose_backend
+from softgrade.grading.choosing import NoTable, choose
+from softgrade.grading.config import FILE_NAME, Config
+from softgrade.grading.config_file import config_path, load_config, split_command
+from softgrade.grading.pipeline import Watcher, blank_result, grade, unwatched, without_verdict
+from softgrade.running.choice import choose_backend
 from softgrade.running.workspace import Containment
-from softgrade.submission.find import Source
-from softgrade.submission.local import read_source
+from softgrade.submission.local import command_source, read_hand_in
+from softgrade.submission.source import Source
 
 
 class Request(NamedTuple):
@@ -30,13 +33,34 @@ class Request(NamedTuple):
         return Containment(choose_backend(self.sandbox), (self.config or Path(FILE_NAME),))
 
     def source(self, config: Config) -> Source:
-        command = split_command(self.cmd) if self.cmd is not None else ()
-        return read_source(self.path, config, command, contained=self.sandbox != "off")
+        if self.cmd is None:
+            hand_in, entry = read_hand_in(self.path)
+            return choose(hand_in, config, entry)
+        if config.functions:
+            raise GraderError("--cmd runs a program, but the config grades [functions]")
+        return command_source(self.path, split_command(self.cmd), self.sandbox != "off")
 
-    def grade(self) -> Result:
+    def source_or_guess(self, config: Config, may_guess: bool = True) -> tuple[Source, bool]:
+        """With whether it is functions whose table has to be inferred."""
         try:
-            config = self.load_config()
-            return grade(lambda: self.source(config), config, self.containment())
+            return self.source(config), False
+        except NoTable as error:
+            if not may_guess or config_path(self.config):
+                raise
+            return error.source, True
+
+    def grade(self, watcher: Watcher = unwatched, may_guess: bool = True) -> Result:
+        try:
+            config, containment = self._replace(only=()).load_config(), self.containment()
+            try:
+                source, must_guess = self.source_or_guess(config, may_guess)
+            except (GraderError, OSError) as error:
+                return without_verdict(error, blank_result(self.load_config(), containment))
+            if must_guess:
+                from softgrade.grading.inference import grade_by_inference
+
+                return grade_by_inference(source, config, self.only, containment, watcher)
+            return grade(lambda: source, self.load_config(), containment, watcher)
         except Exception as error:
             return without_verdict(error)
 

@@ -1,1 +1,1 @@
-"""From a program's output to a verdict on each check."""
+"""From replies to a verdict on each check, and a score."""

@@ -1,215 +1,228 @@
-"""Deciding every check with few processes.
+"""Gathering the evidence for every check, with few processes.
 
 Cases share a run, and those that it answers rightly have passed. But a crash ends a run, and a
 state bug spills into later cases, so a case counts against its check only once it fails alone.
-What fails only in company is charged to the state checks.
+What fails only in company is a leak of state, and from then on company proves nothing.
 """
 
 from bisect import bisect_left
-from collections.abc import Iterable, Sequence
-from itertools import chain, islice
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Sequence
+from itertools import chain
 
+from softgrade.asking.asker import Kind
 from softgrade.base.limits import Limit
-from softgrade.judging.trial import Examiner, Fault, Kind, Trial
+from softgrade.judging.examiner import Examiner
+from softgrade.judging.trial import Fault, Trial
+from softgrade.judging.verdict import Evidence, Verdict, Witness, attribute
 from softgrade_cases.check import Case, Role
-from softgrade_cases.suite import Suite
-from softgrade_reference.protocol import Script, join, parts
+from softgrade_cases.shrinking import pieces, without
+from softgrade_reference.protocol import Command, Script, join, parts
 
-# Once state is known to leak, company proves nothing and each case would need its own process.
-# A check's first cases are its most telling, so these many stand for the rest.
-_SOLO_CASES = 5
-_PRINTED_WRONGLY = (Kind.WRONG_ANSWER, Kind.WRONG_COUNT)
-
-
-class Evidence(NamedTuple):
-    trial: Trial
-    case: Case
-    seeded: bool
+_ANSWERED_WRONGLY = (Kind.WRONG_ANSWER, Kind.WRONG_COUNT, Kind.WRONG_SHAPE)
+_COMPOUND = (Role.STATE, Role.BATCH)
+_ORDINARY_SIZE = 20  # Of a logit. Up to here, a piece is the business of a query's basic check.
 
 
-class Verdict(NamedTuple):
-    failed: dict[str, Evidence]
-    skipped: set[str]
-    leaks_state: bool
+def judge(examiner: Examiner, on_progress: Callable[[Verdict], None] | None = None) -> Verdict:
+    """`on_progress` is told of the checks that are decided so far."""
+    inquiry, suite = _Inquiry(examiner), examiner.suite
+    # Each query has a lane, so each is also tried as the first that a process is asked.
+    lanes: dict[str, list[Case]] = {}
+    for case in suite.cases:
+        lanes.setdefault(suite.checks[case.check].lane, []).append(case)
+    inquiry.open(list(lanes.values()))
+    # A state case or a batch leans on what is known of its pieces, so those lanes come later.
+    in_order = sorted(lanes.values(), key=lambda lane: inquiry.role(lane[0]) in _COMPOUND)
+    in_order.sort(key=lambda lane: not suite.checks[lane[0].check].fixed)
+    settled: set[str] = set()
+    for lane in in_order:
+        inquiry.settle(lane)
+        settled |= {c.check for c in lane if inquiry.role(c) not in (Role.STATE, Role.CLEAN_EXIT)}
+        if on_progress:
+            verdict = attribute(suite, inquiry.evidence)
+            decided = {id: outcome for id, outcome in verdict.outcomes.items() if id in settled}
+            on_progress(verdict._replace(outcomes=decided))
+    inquiry.examine_exit()
+    return attribute(suite, inquiry.evidence)
 
 
-def judge(suite: Suite, examiner: Examiner) -> Verdict:
-    return _Judge(suite, examiner).verdict()
+class _Inquiry:
+    """Adds to `evidence` until it decides every check."""
 
+    def __init__(self, examiner: Examiner) -> None:
+        self.examiner, self.suite, self.evidence = examiner, examiner.suite, Evidence()
+        self._failed: set[str] = set()
+        self._leaking: set[Command] = set()
 
-def _joined(cases: Iterable[Case]) -> Script:
-    return join(case.script for case in cases)
-
-
-class _Judge:
-    def __init__(self, suite: Suite, examiner: Examiner) -> None:
-        self.suite, self.examiner = suite, examiner
-        self.failed: dict[str, Evidence] = {}
-        self.skipped: set[str] = set()
-        self.cleared: set[str] = set()  # Names of the cases that passed or are no evidence.
-        self.leak: Evidence | None = None
-
-    def verdict(self) -> Verdict:
-        # Each query has a lane, so each is also tried as the first that a process is asked.
-        lanes: dict[str, list[Case]] = {}
-        for case in self.suite.cases:
-            lanes.setdefault(self.suite.checks[case.check].lane, []).append(case)
-        self.examiner.prepare(map(_joined, lanes.values()))
-        for lane in lanes.values():
-            self._run_together(lane)
-        self._try_simplest_cases()
-        for lane in lanes.values():  # A state lane comes after those of the queries that it asks.
-            self._settle(lane)
-        self._charge_leak()
-        self._judge_exit()
-        return Verdict(self.failed, self.skipped, self.leak is not None)
-
-    def _role(self, case: Case) -> Role:
+    def role(self, case: Case) -> Role:
         return self.suite.checks[case.check].role
 
-    def _is_decided(self, case: Case) -> bool:
-        return case.check in self.failed or case.check in self.skipped
+    def open(self, lanes: Sequence[Sequence[Case]]) -> None:
+        """The simplest questions go first, so that a hang is waited for only once."""
+        firsts = _first_of_each(c for c in self.suite.cases if self.role(c) is Role.SIMPLEST)
+        scouts = {case: next(parts(case.script)) for case in firsts}
+        self.examiner.prepare(scouts.values())
+        for case, scout in scouts.items():
+            if (trial := self.examiner.trial(scout)).hit_a_limit:
+                self._note_broken(case, trial)
+        wanted = [each for lane in lanes if (each := list(filter(self._is_open, lane)))]
+        self.examiner.prepare(map(self._joined, wanted))
+        for lane in wanted:
+            self._run_together(lane)
+        for case in filter(self._is_open, firsts):
+            trial = self.examiner.trial(scouts[case])
+            trial = trial if trial.fault else self._trial([case])
+            # The case asks one thing twice. A wrong answer the second time is a matter of state.
+            if trial.fault and not (trial.fault.answer and trial.fault.kind in _ANSWERED_WRONGLY):
+                self._note_broken(case, trial)
+            else:
+                self._try_alone(case)
+
+    def settle(self, lane: Sequence[Case]) -> None:
+        self._settle_together([case for case in lane if not self._is_waiting(case)], lane)
+        if doubted := [case for case in lane if self._leaking & _queries(case.script)]:
+            self.evidence.right -= {case.name for case in doubted}
+        size = 1
+        while unsettled := list(filter(self._is_open, lane)):
+            # Side by side in growing waves, since a check's first cases fail the most often.
+            wave, size = _first_of_each(unsettled, size), size * 3
+            self.examiner.prepare(filter(None, map(self._script, wave)))
+            for case in filter(self._is_open, wave):
+                self._try_alone(case)
+
+    def examine_exit(self) -> None:
+        """Every run that got all its answers right is evidence."""
+        trials = self.examiner.trials.values()
+        unclean = [trial for trial in trials if trial.hearing.ending and trial.hearing.is_whole]
+        for case in self.suite.cases:
+            if unclean and self.role(case) is Role.CLEAN_EXIT and not self._is_waiting(case):
+                others = (self._without_company(trial) for trial in unclean if not trial.fault)
+                witnesses = chain([self._trial([case])], others)
+                if trial := next((t for t in witnesses if t.hearing.ending and not t.fault), None):
+                    self._note_wrong(case, trial)
+
+    def _is_waiting(self, case: Case) -> bool:
+        needs = self.suite.checks[case.check].needs or _queries(case.script)
+        return not self.evidence.broken.isdisjoint(needs)
 
     def _is_open(self, case: Case) -> bool:
-        return not self._is_decided(case) and case.name not in self.cleared
+        is_decided = case.check in self._failed or self._is_waiting(case)
+        return not is_decided and case.name not in self.evidence.right
+
+    def _script(self, case: Case) -> Script:
+        """Less the pieces that are known to fail alone, where another check has paid for that."""
+        if self.role(case) not in _COMPOUND or not self._failed:
+            return case.script
+        heard = (
+            piece for own in pieces(case.script) for piece in own if piece in self.examiner.heard
+        )
+        faults = {piece: self.examiner.trial(piece).fault for piece in filter(self._is_paid, heard)}
+        wrong = [piece for piece, fault in faults.items() if fault]
+        fatal = [piece for piece in wrong if not self.examiner.heard[piece].is_whole]
+        script = without(case.script, wrong, fatal) if wrong else case.script
+        return script if _queries(script) else ()
+
+    def _is_paid(self, piece: Script) -> bool:
+        is_ordinary = max(map(abs, piece[0].values)) <= _ORDINARY_SIZE
+        checks = (self.suite.checks[id] for id in self._failed)
+        return any(
+            check.needs == (piece[-1].command,)
+            and (check.role is Role.SIMPLEST or (check.role is Role.PLAIN and not is_ordinary))
+            for check in checks
+        )
+
+    def _joined(self, cases: Iterable[Case]) -> Script:
+        return join(map(self._script, cases))
 
     def _trial(self, cases: Sequence[Case]) -> Trial:
-        return self.examiner.trial(_joined(cases), self.suite.rule(cases[0].check))
+        return self.examiner.trial(self._joined(cases), self.suite.rule(cases[0].check))
 
-    def _run_together(self, cases: Sequence[Case]) -> Trial:
-        trial = self._trial(cases)
-        right = iter(trial.right)
-        for case in cases:
-            own_answers = [next(right) for _ in parts(case.script)]
-            if all(own_answers):
-                self.cleared.add(case.name)
-        return trial
-
-    def _try_simplest_cases(self) -> None:
-        firsts = _first_of_each(c for c in self.suite.cases if self._role(c) is Role.SIMPLEST)
-        # Such a case asks one thing twice. A wrong answer the second time is a matter of state.
-        doubtful = {case: next(parts(case.script)) for case in firsts if self._is_open(case)}
-        self.examiner.prepare(doubtful.values())
-        for case, once in doubtful.items():
-            trial = self.examiner.trial(once)
-            trial = trial if trial.fault else self._trial([case])
-            if trial.fault and (not trial.fault.answer or trial.fault.kind not in _PRINTED_WRONGLY):
-                self.failed[case.check] = Evidence(trial, case, seeded=False)
-                continue
-            self.cleared.add(case.name)
-            if trial.fault:
-                self._note_leak([case])
-        broken = {query for id in self.failed for query in self.suite.checks[id].needs}
-        self.skipped = {
-            check.id
-            for check in self.suite.checks.values()
-            if broken.intersection(check.needs) and check.id not in self.failed
+    def _run_together(self, cases: Sequence[Case]) -> tuple[Fault, Case] | None:
+        """The first fault, with the case in which it lies."""
+        owners = [case for case in cases for _ in parts(self._script(case))]
+        trial = self._trial(cases) if owners else None
+        doubtful = {
+            case.name for case, right in zip(owners, trial.right if trial else ()) if not right
         }
+        self.evidence.right |= {case.name for case in cases} - doubtful
+        return (trial.fault, owners[trial.fault.answer]) if trial and trial.fault else None
 
-    def _settle(self, cases: Sequence[Case]) -> None:
-        """Decide each of `cases`, unless its check has been decided."""
-        batch = cases
+    def _settle_together(self, batch: Sequence[Case], lane: Sequence[Case]) -> None:
         while any(map(self._is_open, batch)):
-            if self.leak:
-                self._settle_alone(cases)
+            if any(self._leaking & _queries(case.script) for case in lane):
                 return
-            if fault := self._run_together(batch).fault:
-                self._find_culprit(batch, fault)
+            if found := self._run_together(batch):
+                self._find_culprit(batch, *found, lane)
             batch = list(filter(self._is_open, batch))
 
-    def _find_culprit(self, batch: Sequence[Case], fault: Fault) -> None:
-        owners = [case for case in batch for _ in parts(case.script)]
-        first = owners[fault.answer]
-        excused = list(filter(self._is_known_to_be_excused, batch))
-        self.cleared.update(case.name for case in excused)
-        if first in excused or self._is_decided(first):
+    def _find_culprit(
+        self, batch: Sequence[Case], fault: Fault, first: Case, lane: Sequence[Case]
+    ) -> None:
+        if first.check in self._failed:
             return
         suspects = _first_of_each([first, *filter(self._is_open, batch)])
-        self.examiner.prepare(case.script for case in suspects)
-        guilty = [self._fails_alone(case) for case in suspects]
+        self.examiner.prepare(filter(None, map(self._script, suspects)))
+        guilty = [self._try_alone(case) for case in suspects]
         if isinstance(fault.kind, Limit):
             # Limits are there to stop runaways. A program that is merely slow gets smaller runs.
-            if not any(guilty):
-                half = len(batch) // 2
-                self._settle(list(filter(self._is_open, batch[:half])))
-                self._settle(list(filter(self._is_open, batch[half:])))
-        elif fault.kind in _PRINTED_WRONGLY:
+            half = len(batch) // 2
+            for part in () if any(guilty) else (batch[:half], batch[half:]):
+                self._settle_together(list(filter(self._is_open, part)), lane)
+        elif fault.kind in _ANSWERED_WRONGLY:
             if not guilty[0]:
                 self._note_leak(batch[: batch.index(first) + 1])
         elif not any(guilty):
             # Buffered answers die with a crash, so the run does not show where it went wrong.
             sizes = range(1, len(batch))
-            last = bisect_left(sizes, True, key=lambda n: bool(self._trial(batch[:n]).fault))
-            if not self._fails_alone(batch[last]):
+            last = bisect_left(sizes, True, key=lambda n: bool(self._run_together(batch[:n])))
+            if not self._try_alone(batch[last]):
                 self._note_leak(batch[: last + 1])
 
-    def _settle_alone(self, cases: Sequence[Case]) -> None:
-        for suspect in _first_of_each(filter(self._is_open, cases)):
-            own = (case for case in cases if case.check == suspect.check)
-            chosen = [*islice(own, _SOLO_CASES), suspect]
-            for index, case in enumerate(chosen):
-                if suspect.check not in self.failed:
-                    # Side by side in growing waves, since the first cases fail the most often.
-                    self.examiner.prepare(each.script for each in chosen[index : 2 * index + 1])
-                    self._fails_alone(case)
-
-    def _fails_alone(self, case: Case) -> bool:
-        trial = self._trial([case])
-        is_about_state = self._role(case) is Role.STATE
-        doubtful = (part for part, right in zip(parts(trial.script), trial.right) if not right)
-        if not trial.fault or (is_about_state and self._is_excused(doubtful)):
-            self.cleared.add(case.name)
-        elif self._role(case) is Role.SIMPLEST and trial.fault.answer:
-            self.cleared.add(case.name)  # Its second answer, which is the state checks' business.
+    def _try_alone(self, case: Case) -> bool:
+        """Whether anything in it failed, excused or not."""
+        script = self._script(case)
+        trial = self._trial([case]) if script else None
+        if not (trial and trial.fault):
+            self.evidence.right.add(case.name)
+            return False
+        if self.role(case) in _COMPOUND:
+            doubtful = (own for own, right in zip(pieces(script), trial.right) if not right)
+            self.examiner.prepare(filter(self._is_paid, chain.from_iterable(doubtful)))
+        if self._script(case) != script:
+            self._try_alone(case)
+        elif self.role(case) is Role.SIMPLEST and trial.fault.answer:
+            self.evidence.right.add(case.name)  # Its second answer is the state checks' business.
+            self._note_leak([case])
         else:
-            self.failed.setdefault(case.check, Evidence(trial, case, case.seeded))
-            if is_about_state:
-                self._note_leak([case])
-        return trial.fault is not None
+            self._note_wrong(case, trial)
+        return True
 
-    def _is_known_to_be_excused(self, case: Case) -> bool:
-        already_run = (part for part in parts(case.script) if part in self.examiner.runs)
-        return self._role(case) is Role.STATE and self._is_excused(already_run)
+    def _note_wrong(self, case: Case, trial: Trial) -> None:
+        self.evidence.wrong[case.name] = trial
+        self._failed.add(case.check)
 
-    def _is_excused(self, queries: Iterable[Script]) -> bool:
-        """Whether one of a state case's `queries` fails alone, for which another check has paid."""
-        paid = {self.suite.checks[id].needs for id in self.failed}
-        return any(
-            (part[-1].command,) in paid and self.examiner.trial(part).fault for part in queries
-        )
+    def _note_broken(self, case: Case, trial: Trial) -> None:
+        self._note_wrong(case, trial)
+        self.evidence.broken.update(self.suite.checks[case.check].needs)
 
     def _note_leak(self, cases: Sequence[Case]) -> None:
-        seeded = any(case.seeded for case in cases)
-        self.leak = self.leak or Evidence(self._trial(cases), cases[-1], seeded)
-
-    def _charge_leak(self) -> None:
-        state = [check.id for check in self.suite.checks.values() if check.role is Role.STATE]
-        if self.leak and self.failed.keys().isdisjoint(state):
-            for id in state:
-                if id not in self.skipped:
-                    self.failed[id] = self.leak
-                    return
-
-    def _judge_exit(self) -> None:
-        trials = self.examiner.trials.values()
-        unclean = [t for t in trials if t.ends_badly and len(t.lines) == len(t.questions)]
-        for case in self.suite.cases:
-            if unclean and self._role(case) is Role.CLEAN_EXIT and case.check not in self.skipped:
-                own = self._trial([case])
-                others = (self._without_company(t) for t in unclean if not t.fault)
-                witnesses = (t for t in chain([own], others) if t.ends_badly and not t.fault)
-                if trial := next(witnesses, None):
-                    self.failed[case.check] = Evidence(trial, case, seeded=trial is not own)
+        trial = self._trial(cases)
+        if trial.fault:
+            self._leaking.add(trial.failed_question.query)
+            self.evidence.leak = self.evidence.leak or Witness(trial, cases[-1])
 
     def _without_company(self, trial: Trial) -> Trial:
         """A slow program can reach a limit just as a long script ends, which is no hang."""
         *_, last_query = parts(trial.script)
-        return self.examiner.trial(last_query, trial.rule) if trial.run.limit else trial
+        return self.examiner.trial(last_query, trial.rule) if trial.hearing.limit else trial
 
 
-def _first_of_each(cases: Iterable[Case]) -> list[Case]:
-    firsts: dict[str, Case] = {}
+def _queries(script: Script) -> set[Command]:
+    return {part[-1].command for part in parts(script)}
+
+
+def _first_of_each(cases: Iterable[Case], many: int = 1) -> list[Case]:
+    firsts: dict[str, list[Case]] = {}
     for case in cases:
-        firsts.setdefault(case.check, case)
-    return list(firsts.values())
+        firsts.setdefault(case.check, []).append(case)
+    return [case for own in firsts.values() for case in own[:many]]

@@ -5,11 +5,11 @@ import os
 from datetime import UTC, datetime
 
 from softgrade.base.result import Outcome, Result
-from softgrade.reports.wording import explanation
+from softgrade.reports.wording import explanation, is_ungradable
 
 
 def render(result: Result) -> str | None:
-    if result.error_source == "grader":
+    if is_ungradable(result):
         return None
     # Rounding would change the grade, so fractional weights are counted in smaller units.
     weights = [check.max_score for check in result.checks] or [result.max_score]

@@ -1,13 +1,15 @@
 """A job summary and annotations, for when the grader finds itself in GitHub Actions."""
 
+import glob
 import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import IO
 
-from softgrade.base.result import Result
+from softgrade.base.result import Cause, Result
 from softgrade.reports.wording import cause_as_text, headline, points
 
 _MAX_ANNOTATIONS = 10  # For each step and severity.
@@ -25,15 +27,26 @@ def commands_stopped(log: IO[str]) -> Iterator[None]:
         print(f"\n::{token}::", file=log, flush=True)
 
 
-def announce(result: Result, file: Path | None, log: IO[str]) -> None:
-    where = {"file": file.as_posix()} if file else {}
+def announce(result: Result, path: Path, log: IO[str]) -> None:
+    """`path` is what was graded."""
     for cause in result.causes[:_MAX_ANNOTATIONS]:
+        where = _where(cause, result, path) if result.language else {}
         print(_annotation("error", cause_as_text(cause), title=cause.id, **where), file=log)
     severity, message = ("error", result.error) if result.error else ("notice", headline(result))
     print(_annotation(severity, message, title="softgrade"), file=log)
     if summary := os.environ.get("GITHUB_STEP_SUMMARY"):
         with Path(summary).open("a", encoding="utf-8") as stream:
             stream.write(_summary(result))
+
+
+def _where(cause: Cause, result: Result, path: Path) -> dict[str, str]:
+    """The result's names are relative to the top of the program, which may lie above or below."""
+    name = cause.file or result.program
+    below = path.glob(f"**/{glob.escape(name)}") if path.is_dir() else ()
+    near = chain([path / name], below, (folder / name for folder in path.parents))
+    file = next(filter(Path.is_file, near), path)
+    has_line = cause.line and not cause.failure.cell and file.name == Path(name).name
+    return {"file": file.as_posix()} | ({"line": str(cause.line)} if has_line else {})
 
 
 def _annotation(severity: str, message: str, **properties: str) -> str:

@@ -3,13 +3,14 @@
 import json
 
 from softgrade.base.result import Outcome, Result
-from softgrade.reports.wording import cause_as_text, explanation, headline
+from softgrade.reports.wording import cause_as_text, explanation, headline, is_ungradable
 
 
 def render(result: Result) -> str | None:
-    if result.error_source == "grader":
+    if is_ungradable(result):
         return None  # A missing file is how Gradescope hears that the autograder failed.
     summary = [result.error or headline(result), *map(cause_as_text, result.causes)]
+    summary += [*(cause_as_text(each, "advice") for each in result.advice), *result.warnings]
     tests = [
         {
             "name": f"{check.id}: {check.title}",

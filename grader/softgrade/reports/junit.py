@@ -3,7 +3,7 @@
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from softgrade.base.result import Outcome, Result
-from softgrade.reports.wording import SKIPPED, explanation
+from softgrade.reports.wording import explanation, skipped
 
 
 def render(result: Result) -> str:
@@ -26,7 +26,12 @@ def render(result: Result) -> str:
                 check.id, "failure", next(named, check.failure.message), explanation(check, result)
             )
         else:
-            add_case(check.id, "skipped" * (check.outcome is Outcome.SKIPPED), SKIPPED, SKIPPED)
+            add_case(
+                check.id,
+                "skipped" * (check.outcome is Outcome.SKIPPED),
+                skipped(check),
+                skipped(check),
+            )
     suite.set("tests", str(len(suite)))
     for total, tag in (("failures", "failure"), ("errors", "error"), ("skipped", "skipped")):
         suite.set(total, str(len(suite.findall(f"*/{tag}"))))

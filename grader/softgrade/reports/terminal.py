@@ -10,7 +10,7 @@ from rich.text import Text
 
 from softgrade.base.result import Cause, Failure, Outcome, Result, Status
 from softgrade.base.text import printable_name
-from softgrade.reports.wording import evidence, headline, notes, points, rerun
+from softgrade.reports.wording import evidence, heading, headline, notes, points, rerun
 
 _OUTCOMES = {
     Outcome.PASSED: ("pass", "green"),
@@ -36,28 +36,44 @@ def _lines(result: Result, command: Sequence[str], width: int) -> Iterator[Text]
     if result.error:
         yield Text.assemble(("error: ", "bold red"), result.error)
         return
-    yield Text.assemble((result.program, "bold"), (f"  (seed {result.seed})", "dim"))
-    id_width = max(len(check.id) for check in result.checks)
+    yield from table_lines(result)
+    for cause in result.causes:
+        yield Text()
+        yield from cause_lines(cause, width)
+        if command:
+            yield _remark("rerun", printable_name(rerun(cause, command)))
+    for cause in result.advice:
+        yield Text()
+        yield from cause_lines(cause, width, "advice")
+    yield Text()
+    if result.assumed:
+        yield Text("There is no softgrade.toml, so this was assumed:\n", "dim")
+        yield Text(result.assumed)
+    for warning in result.warnings:
+        yield Text.assemble(("warning: ", "bold yellow"), warning)
+    yield score_line(result)
+    if named := [cause.id for cause in result.causes if cause in result.mistakes]:
+        yield Text(f"For the longer lesson: softgrade explain {named[0]}", "dim")
+
+
+def table_lines(result: Result) -> Iterator[Text]:
+    seed = "" if result.seed is None else f"  (seed {result.seed})"
+    yield Text.assemble((result.program, "bold"), (seed, "dim"))
+    id_width = max((len(check.id) for check in result.checks), default=0)
     for check in result.checks:
         earned = points(check.score, check.max_score)
         line = f"  {check.id:<{id_width}} {earned:>5}  {check.title}"
         yield Text.assemble(_OUTCOMES[check.outcome], (line, "" if check.failure else "dim"))
-    for cause in result.causes:
-        yield Text()
-        yield from cause_lines(cause, width)
-        yield _remark("rerun", printable_name(rerun(cause, command)))
-    yield Text()
-    for warning in result.warnings:
-        yield Text.assemble(("warning: ", "bold yellow"), warning)
-    yield Text(headline(result), "bold green" if result.status is Status.PASSED else "bold red")
-    if result.mistakes:
-        yield Text(f"For the longer lesson: softgrade explain {result.mistakes[0].id}", "dim")
 
 
-def cause_lines(cause: Cause, width: int) -> Iterator[Text]:
-    label = f"error[{cause.id}]"
-    first, *rest = textwrap.wrap(f"{label}: {cause.title}", width, subsequent_indent="    ")
-    yield Text.assemble((label, "bold red"), ("\n".join([first[len(label) :], *rest]), "bold"))
+def score_line(result: Result) -> Text:
+    return Text(headline(result), "bold green" if result.status is Status.PASSED else "bold red")
+
+
+def cause_lines(cause: Cause, width: int, severity: str = "error") -> Iterator[Text]:
+    label, style = f"{severity}[{cause.id}]", "bold red" if severity == "error" else "bold yellow"
+    first, *rest = textwrap.wrap(f"{label}: {heading(cause)}", width, subsequent_indent="    ")
+    yield Text.assemble((label, style), ("\n".join([first[len(label) :], *rest]), "bold"))
     yield from evidence_lines(cause.failure, width)
     for kind, note in notes(cause):
         yield _remark(kind, "\n          ".join(textwrap.wrap(note, max(width - 10, 20))))
@@ -67,7 +83,11 @@ def evidence_lines(failure: Failure, width: int) -> Iterator[Text]:
     for row in evidence(failure, width - 4):
         labelled = row.role != "input" and bool(failure.input)
         prefix = f"{row.label:>8}  " if labelled else ""
-        room = max(width - 4 - len(prefix), 20)
+        room = (
+            max(width - 4 - len(prefix), 20)
+            if labelled or row.role != "input"
+            else len(row.text) + 1
+        )
         for start in range(0, len(row.text) or 1, room):
             text = row.text[start : start + room], _ROLES.get(row.role, "")
             yield Text.assemble(("  | ", _GUTTER), " " * len(prefix) if start else prefix, text)

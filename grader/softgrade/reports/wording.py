@@ -6,15 +6,14 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from softgrade.base.result import Cause, CheckResult, Difference, Failure, Outcome, Result
-from softgrade.base.text import count
+from softgrade.base.text import count, listed
 
 _MAX_SCRIPT_LINES = 12
 _MAX_OUTPUT_LINES = 4
 _MAX_STDERR_LINES = 7
 _MAX_BUILD_LINES = 20
 _MAX_VALUE_WIDTH = 22
-
-SKIPPED = "Skipped, because a check that this one builds on failed."
+_MAX_PYTHON_WIDTH = 400
 
 
 class Row(NamedTuple):
@@ -44,13 +43,16 @@ def headline(result: Result) -> str:
 def evidence(failure: Failure, width: int = 72) -> list[Row]:
     """The failure in few lines, none much wider than `width`."""
     script = _abridged(failure.input.splitlines(), _MAX_SCRIPT_LINES)
-    rows = [Row("input", _clip(line, width, "values")) for line in script]
+    rows = [Row("input", _clip_input(line, width)) for line in script]
     if failure.values:
         rows += _side_by_side(failure.values, width - 10)
     elif failure.input:
         for role, text in (("expected", failure.expected), ("got", failure.got)):
             lines = _abridged(text.strip("\n").splitlines() or ["(nothing)"], _MAX_OUTPUT_LINES)
-            rows += _labelled(role, [_clip(line, width - 10, "") for line in lines])
+            rows += _labelled(
+                role,
+                [_clip(line, max(width - 10, 200 * line.startswith("[[")), "") for line in lines],
+            )
     complaint = failure.stderr.strip("\n").splitlines()
     complaint = _abridged(complaint, _MAX_STDERR_LINES) if failure.input else complaint
     return rows + _labelled(
@@ -61,11 +63,32 @@ def evidence(failure: Failure, width: int = 72) -> list[Row]:
 def notes(cause: Cause) -> Iterator[tuple[str, str]]:
     """Facts under `note`, and advice under `help`."""
     failure = cause.failure
+    if place := where(failure):
+        yield "at", place
     if cause.title != failure.message and not (failure.values or failure.stderr):
         yield "note", failure.message
     yield from (("note", note) for note in cause.notes)
     if cause.help:
         yield "help", cause.help
+
+
+def where(failure: Failure) -> str:
+    cell = f", cell {failure.cell}" if failure.cell else ""
+    return f"{failure.file}{cell}, line {failure.line}" if failure.file else ""
+
+
+def heading(cause: Cause) -> str:
+    cost = f" ({number(round(cause.points, 2))} point{'s' * (cause.points != 1)})"
+    return cause.title + (cost if cause.points else "")
+
+
+def skipped(check: CheckResult) -> str:
+    return f"Skipped until {listed(check.waits_for or ['the check that it builds on'])} passes."
+
+
+def is_ungradable(result: Result) -> bool:
+    """A platform that must record a score is then told that the autograder failed."""
+    return result.error_source == "grader" or bool(result.missing)
 
 
 def rerun(cause: Cause, command: Sequence[str]) -> str:
@@ -77,20 +100,20 @@ def rerun(cause: Cause, command: Sequence[str]) -> str:
     )
 
 
-def cause_as_text(cause: Cause) -> str:
+def cause_as_text(cause: Cause, severity: str = "error") -> str:
     """For formats that show plain text. No line starts with the student's own characters."""
     rows = (
         f"  | {row.label:>8}  {row.text}" if row.role != "input" else f"  | {row.text}"
         for row in evidence(cause.failure)
     )
     remarks = (f"  = {kind}: {text}" for kind, text in notes(cause))
-    return "\n".join([f"error[{cause.id}]: {cause.title}", *rows, *remarks])
+    return "\n".join([f"{severity}[{cause.id}]: {heading(cause)}", *rows, *remarks])
 
 
 def explanation(check: CheckResult, result: Result) -> str:
     """Why `check` did not pass."""
     if not check.failure:
-        return SKIPPED if check.outcome is Outcome.SKIPPED else ""
+        return skipped(check) if check.outcome is Outcome.SKIPPED else ""
     failure = check.failure
     causes = [cause for cause in result.causes if check.id in cause.checks]
     own = Cause(failure.kind, failure.message, failure.input, failure, (check.id,))
@@ -123,6 +146,12 @@ def _side_by_side(values: Sequence[Difference], width: int) -> list[Row]:
 def _short(value: str) -> str:
     """A 300-digit loss, in the digits that matter."""
     return value if len(value) <= _MAX_VALUE_WIDTH else repr(float(value))
+
+
+def _clip_input(line: str, width: int) -> str:
+    """Python is left whole while it is short enough to paste."""
+    is_command = line.partition(" ")[0].isupper()
+    return _clip(line, width, "values") if is_command else _clip(line, _MAX_PYTHON_WIDTH, "")
 
 
 def _clip(line: str, width: int, unit: str) -> str:

@@ -3,6 +3,7 @@
 psutil is slow to import and most runs end before the first look, so it is imported late.
 """
 
+import os
 import subprocess
 import threading
 from contextlib import suppress
@@ -35,10 +36,15 @@ class Usage(NamedTuple):
 
 
 class Family:
-    def __init__(self, command: list[str], **options: Any) -> None:
+    """The first `scaffolding` generations are ours: a sandbox's wrapper and its keeper."""
+
+    def __init__(self, command: list[str], scaffolding: int = 0, **options: Any) -> None:
         with _lock:  # A leader that is not listed yet would be taken for an orphan.
-            self.leader: subprocess.Popen[bytes] = subprocess.Popen(command, **options)
+            self.leader: subprocess.Popen[bytes] = subprocess.Popen(
+                command, start_new_session=True, **options
+            )
             _leaders.add(self.leader.pid)
+        self._scaffolding = scaffolding
         self._seen: set[Process] = set()
 
     def usage(self) -> Usage:
@@ -53,6 +59,13 @@ class Family:
                 wants_cpu = wants_cpu or _wants_cpu(process)
         return Usage(cpu, memory, alive, wants_cpu)
 
+    def signal(self, number: int) -> None:
+        import psutil
+
+        for process in self._members():
+            with suppress(psutil.Error):
+                process.send_signal(number)
+
     def end(self) -> None:
         """End the leader, its group, and what has been seen to leave the group."""
         self.leader.kill()
@@ -62,18 +75,18 @@ class Family:
             _leaders.remove(self.leader.pid)
             orphans_remain = _adopting and not _leaders and system.has_children()
         if self._seen or orphans_remain:
-            self.end_orphans()
+            self.end_members()
 
-    def end_orphans(self) -> None:
+    def end_members(self) -> None:
         import psutil
 
-        # Each round hands us the children of those it killed.
-        while doomed := self._members():
+        # Each round hands the keeper, or us, the children of those it killed.
+        while doomed := [each for each in self._members() if _needs_ending(each)]:
             for process in doomed:
                 with suppress(psutil.Error):
                     process.kill()
             self._seen.clear()
-            psutil.wait_procs(doomed, timeout=0.05)
+            psutil.wait_procs(doomed, timeout=0.005)
 
     def _members(self) -> "set[Process]":
         import psutil
@@ -87,15 +100,26 @@ class Family:
             if child.pid == self.leader.pid
             or (_adopting and others.isdisjoint((child.pid, system.session_of(child.pid))))
         ]
-        members = {process for process in self._seen if process.is_running()}
-        descendants: set[Process] = set()
+        members = {process for process in self._seen if process.is_running()} | set(roots)
         for root in roots:
             with suppress(psutil.Error):
-                descendants.update(root.children(recursive=True))
-            if len(descendants) > 1000:  # Past any limit, and each further look is slow.
+                descendants = root.children(recursive=True)  # The eldest comes first.
+                members.update(descendants)
+                if root.pid == self.leader.pid:
+                    members.difference_update([root, *descendants][: self._scaffolding])
+            if len(members) > 1000:  # Past any limit, and each further look is slow.
                 break
-        self._seen = members | descendants | set(roots)
-        return set(self._seen)
+        self._seen = members
+        return set(members)
+
+
+def _needs_ending(process: "Process") -> bool:
+    """A zombie is ours to reap only if it is our child."""
+    import psutil
+
+    with suppress(psutil.Error):
+        return process.status() != psutil.STATUS_ZOMBIE or process.ppid() == os.getpid()
+    return False
 
 
 def _wants_cpu(process: "Process") -> bool:

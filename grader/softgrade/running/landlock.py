@@ -39,8 +39,8 @@ _FCHMODAT2 = 452  # The same on every architecture, and unknown to an older libs
 
 
 @contextmanager
-def confinement(access: Access, scratch: Path) -> Iterator[Callable[[], None]]:
-    """A function that confines the process which calls it."""
+def confinement(access: Access, scratch: Path) -> Iterator[tuple[int, Callable[[], None]]]:
+    """A ruleset for each run to take on, and a function that filters its caller's system calls."""
     if landlockpy.abi_version() < _LEAST_ABI:
         raise GraderError("it needs Linux 6.2 or newer, with Landlock enabled")
     system_calls = _filter(access.is_build)
@@ -52,13 +52,7 @@ def confinement(access: Access, scratch: Path) -> Iterator[Callable[[], None]]:
             rules.allow_path(device, _WRITE_FILE)
         for folder in (scratch, *access.writable):
             rules.allow_path(folder, _WRITE)
-
-        def confine() -> None:
-            rules.allow_path("/proc/self", _READ)  # Only here is that the child.
-            rules.restrict()
-            system_calls.load()
-
-        yield confine
+        yield rules.fileno(), system_calls.load
 
 
 def _read_rules(

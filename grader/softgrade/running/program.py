@@ -1,196 +1,137 @@
-"""Building a submission, and running scripts through it."""
+"""A built submission, run many times and side by side."""
 
-import re
-import shutil
+import threading
 import time
-from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-from pathlib import Path
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, suppress
+from queue import Empty, SimpleQueue
+from typing import NamedTuple, Protocol, TypeVar
 
-from softgrade.base.errors import GraderError, SubmissionError
-from softgrade.base.languages import LANGUAGES, PLACEHOLDER, Commands, Words
-from softgrade.base.limits import BUILD_LIMITS, Limit, Limits, Run
-from softgrade.grading.config import Config
-from softgrade.running import system
-from softgrade.running.sandbox import search_path
-from softgrade.running.toolchain import Toolchain, find_toolchain, installed
-from softgrade.running.workspace import Containment, Workspace, private_folder
-from softgrade.submission.find import Source
-from softgrade_reference.protocol import NEEDS, Script, as_text
+from softgrade.base.errors import GraderError
+from softgrade.base.limits import Limit, Limits, Run
+from softgrade.running.cell import Cell, Spoiled
+from softgrade.running.machine import capacity
+from softgrade.running.supervisor import Errand
+from softgrade.running.workspace import Command, Workspace
+
+T = TypeVar("T")
 
 _SIDE_BY_SIDE = 4
+_LEAST_PATIENCE_SECONDS = 0.04
 
 
-class BuildError(Exception):
-    """The submission does not compile, and the toolchain is not to blame."""
+class Input(NamedTuple):
+    text: str
+    answers: int = 0  # How many lines it should get.
+    traced: bool = False
 
-    def __init__(self, run: Run) -> None:
-        stopped = f"The compiler hit {run.limit.describe(BUILD_LIMITS)}.\n" if run.limit else ""
-        super().__init__(stopped + run.stdout + run.stderr)
+
+class Runner(Protocol):
+    limits: Limits
+
+    def run_all(self, inputs: Sequence[Input], read: Callable[[int, Run], T]) -> list[T]: ...
 
 
 class Program:
-    def __init__(self, workspace: Workspace, command: Words, cwd: Path | None, limits: Limits):
-        self._workspace, self._command, self._cwd, self._limits = workspace, command, cwd, limits
-        self._pool = ThreadPoolExecutor(_SIDE_BY_SIDE)
+    def __init__(self, workspace: Workspace, command: Command, limits: Limits) -> None:
+        self.limits = capacity().fitted(limits)
+        self._workspace, self._command = workspace, command
+        room = capacity().at_once(limits, 2 * _SIDE_BY_SIDE)
+        self._pool = ThreadPoolExecutor(min(room, _SIDE_BY_SIDE))
+        self._second_tries = ThreadPoolExecutor(max(room - _SIDE_BY_SIDE, 1))
+        self._can_overlap_tries = room > _SIDE_BY_SIDE
+        self._idle: SimpleQueue[Cell] = SimpleQueue()
+        self._cells: dict[Cell, ExitStack] = {}
+        self._opening, self._reading = threading.Lock(), threading.Lock()
+        self._patience = 0.0
+        self._cancelled = threading.Event()
         self._seconds_left = limits.total_seconds
-        self._really_sleeps = False
-        self._hangs_at_the_end = False
+        self._really_sleeps = self._hangs_at_the_end = False
 
-    def run_all(self, scripts: Sequence[Script]) -> list[Run]:
-        """Each script in a fresh process."""
+    def run_all(self, inputs: Sequence[Input], read: Callable[[int, Run], T]) -> list[T]:
+        """Each input in a fresh process. Only what `read` makes of each run is kept."""
+
+        def task(index: int) -> T:
+            run = self._run(inputs[index])
+            with self._reading:  # Reading a flood takes far more memory than holding it.
+                return read(index, run)
+
         started = time.monotonic()
-        futures = [self._pool.submit(self._run, script) for script in scripts]
+        futures = [self._pool.submit(task, index) for index in range(len(inputs))]
         try:
-            runs = [f.result(started + self._seconds_left - time.monotonic()) for f in futures]
+            return [f.result(started + self._seconds_left - time.monotonic()) for f in futures]
         except TimeoutError:
-            self._workspace.cancelled.set()
-            total = self._limits.total_seconds
+            self._cancelled.set()
+            total = self.limits.total_seconds
             raise GraderError(f"grading took over limits.total_seconds = {total:g}") from None
         finally:
             self._seconds_left -= time.monotonic() - started
-        return runs
 
     def renew_time(self) -> None:
-        self._seconds_left = self._limits.total_seconds
+        self._seconds_left = self.limits.total_seconds
 
     def close(self) -> None:
-        self._workspace.cancelled.set()
-        self._pool.shutdown(cancel_futures=True)
+        self._cancelled.set()
+        # A cell dies with the thread that opened it, so idle ones are closed first, in order.
+        with suppress(Empty):
+            while True:
+                self._cells.pop(self._idle.get_nowait()).close()
+        for pool in (self._pool, self._second_tries):
+            pool.shutdown(cancel_futures=True)
+        while self._cells:
+            self._cells.popitem()[1].close()
 
-    def _run(self, script: Script) -> Run:
-        queries = sum(each.command in NEEDS for each in script)
-        enough_lines = queries if self._hangs_at_the_end else None
-        arguments = self._command, self._limits, self._cwd, as_text(script), enough_lines
-        run = self._workspace.run(*arguments)
-        # A stall can be the machine's, so time-outs get a second try until one is confirmed.
-        excusable = not (self._really_sleeps or enough_lines or self._workspace.cancelled.is_set())
-        if run.limit is Limit.WALL and excusable:
-            run = self._workspace.run(*arguments)
-            self._really_sleeps |= run.limit is Limit.WALL
+    def _run(self, given: Input) -> Run:
+        """A stall can be the machine's, so time-outs get a second try until one is confirmed."""
+        enough = given.answers if self._hangs_at_the_end else None
+        settled = threading.Event()
+        second: list[Future[Run]] = []
+        errand = Errand(
+            given.text, given.traced, enough, lambda: settled.is_set() or self._cancelled.is_set()
+        )
+
+        def try_again() -> None:
+            if not (second or self._really_sleeps or enough or self._cancelled.is_set()):
+                second.append(self._second_tries.submit(self._try, errand))
+
+        run = self._try(errand._replace(on_drowsy=try_again) if self._can_overlap_tries else errand)
+        if run.limit is Limit.WALL:
+            try_again()
+            run = second[0].result() if second else run
+            self._really_sleeps |= bool(second) and run.limit is Limit.WALL
+        settled.set()
         # After a longer script, the program may merely have been slow.
-        if run.limit in (Limit.WALL, Limit.CPU) and run.stdout.count("\n") == queries == 1:
+        if run.limit in (Limit.WALL, Limit.CPU) and run.stdout.count("\n") == given.answers == 1:
             self._hangs_at_the_end = True
         return run
 
+    def _try(self, errand: Errand) -> Run:
+        for is_last_chance in (False, True):
+            cell = self._new_cell() if is_last_chance else self._free_cell()
+            try:
+                return self._workspace.run(cell, self.limits, errand)
+            except Spoiled as error:
+                cell.is_usable, reason = False, str(error)
+            finally:
+                if cell.is_usable:
+                    self._idle.put(cell)
+                else:
+                    self._cells.pop(cell).close()
+        raise GraderError(reason)
 
-@contextmanager
-def built(source: Source, config: Config, containment: Containment) -> Iterator[Program]:
-    """The submission, ready to run. On leaving, its processes and files are gone."""
-    try:
-        with _built(source, config, containment) as program:
-            yield program
-    except BuildError:
-        require_working_toolchain(source, config, containment)
-        raise
+    def _free_cell(self) -> Cell:
+        """Another is opened only after a wait as long as opening takes: with torch, seconds."""
+        with self._opening:
+            if not self._cells:
+                return self._new_cell()
+        with suppress(Empty):
+            return self._idle.get(timeout=self._patience)
+        return self._new_cell()
 
-
-def require_working_toolchain(source: Source, config: Config, containment: Containment) -> None:
-    """Before a student gets nothing, see that a trivial program would have fared better."""
-    if not source.language:
-        return
-    language = LANGUAGES[source.language]
-    name = f"main{language.suffixes[0]}"
-    trivial = Source({name: language.self_test.encode()}, language.name, name, (name,))
-    try:
-        with _built(trivial, config, containment) as program:
-            (run,) = program.run_all([()])
-        complaint = run.limit.describe(config.limits) if run.limit else run.stderr
-        if run.stdout.strip() == "ok" and not run.limit:
-            return
-    except BuildError as error:
-        complaint = str(error)
-    raise GraderError(f"even a trivial {language.title} program fails here: {complaint.strip()}")
-
-
-def require_libraries(source: Source, runs: Sequence[Run]) -> None:
-    """That this machine lacks NumPy says nothing about a program that uses it."""
-    pattern = LANGUAGES[source.language].missing_library if source.language else ""
-    for run in runs:
-        if pattern and run.exit_status and (missing := re.search(pattern, run.stderr)):
-            raise SubmissionError(f"the program uses {missing[1]}, which is not installed here")
-
-
-@contextmanager
-def _built(source: Source, config: Config, containment: Containment) -> Iterator[Program]:
-    language = LANGUAGES.get(source.language)
-    commands, files, environment = Commands(run=source.command), dict(source.files), {}
-    if language:
-        commands = dict(config.languages).get(language.name, language.commands)
-        files |= {name: text.encode() for name, text in language.extra_sources.items()}
-        environment = dict(language.environment)
-    toolchain = _toolchain(source, commands, search_path(containment.backend))
-    with private_folder() as root:
-        workspace = Workspace(root, containment, toolchain.paths, environment)
-        workspace.stage(files)
-        if language:
-            sources = (*source.sources, *language.extra_sources)
-            command, cwd = _compile(commands, source.entry, sources, toolchain, workspace), None
-        else:
-            command, cwd = commands.run, source.folder or workspace.source
-        program = Program(workspace, command, cwd, config.limits)
-        try:
-            yield program
-        finally:
-            program.close()
-
-
-def _toolchain(source: Source, commands: Commands, search_path: str) -> Toolchain:
-    """The language's tools if the commands use them, and whatever else the commands name."""
-    toolchain = Toolchain("", ())
-    words = (*commands.build, *commands.run)
-    if source.language and any("{toolchain}" in word for word in words):
-        toolchain = find_toolchain(source.language, search_path)
-    named = [Path(word) for word in words if Path(word).is_absolute()]
-    tools = (command[0] for command in commands if command)
-    named += [Path(found) for tool in tools if (found := shutil.which(tool, path=search_path))]
-    extra = (each for path in named if path.is_absolute() for each in installed(path))
-    return toolchain._replace(paths=(*toolchain.paths, *extra))
-
-
-def _compile(
-    commands: Commands, entry: str, sources: Words, toolchain: Toolchain, workspace: Workspace
-) -> Words:
-    """Build, and return the command that runs the result."""
-    values = {
-        "toolchain": toolchain.location,
-        "entry": str(workspace.source / entry),
-        "out": str(workspace.out),
-        "program": str(workspace.out / f"program{system.EXECUTABLE_SUFFIX}"),
-    }
-
-    def expand(template: Words) -> Words:
-        words: list[str] = []
-        for word in template:
-            if word == "{sources}":  # Whole paths, so that no file's name reads as an option.
-                words += (str(workspace.source / name) for name in sources)
-            else:
-                words.append(PLACEHOLDER.sub(lambda name: values.get(name[1], name[0]), word))
-        return tuple(words)
-
-    if commands.build:
-        run = workspace.build(expand(commands.build))
-        if run.exit_status or run.limit:
-            raise BuildError(run)
-    if "{program}" in commands.run and not Path(values["program"]).exists():
-        raise BuildError(Run("The build made no program."))
-    if "{main_class}" in commands.run:
-        values["main_class"] = _main_class(workspace.out, Path(entry))
-    return expand(commands.run)
-
-
-def _main_class(classes: Path, entry: Path) -> str:
-    """The compiled class that has a `main`, preferably one that came from `entry`."""
-    name_in_constant_pool = b"\x01\x00\x04main"
-    compiled = {path: path.read_bytes() for path in sorted(classes.rglob("*.class"))}
-    candidates = [path for path, code in compiled.items() if name_in_constant_pool in code]
-    if not candidates:
-        raise BuildError(Run("No class has a method public static void main(String[] args)."))
-
-    def rank(path: Path) -> tuple[bool, ...]:
-        code = compiled[path]
-        takes_arguments = b"([Ljava/lang/String;)V" in code
-        return entry.name.encode() in code, takes_arguments, path.stem == entry.stem
-
-    return ".".join(max(candidates, key=rank).relative_to(classes).with_suffix("").parts)
+    def _new_cell(self) -> Cell:
+        started, stack = time.monotonic(), ExitStack()
+        cell = stack.enter_context(self._workspace.cell(self._command, self.limits))
+        self._cells[cell] = stack
+        self._patience = self._patience or max(time.monotonic() - started, _LEAST_PATIENCE_SECONDS)
+        return cell

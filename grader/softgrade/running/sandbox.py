@@ -3,31 +3,22 @@
 import os
 import shutil
 import subprocess
-import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from functools import cache
 from pathlib import Path
 
 from softgrade.base.errors import GraderError
-from softgrade.base.limits import MEGABYTE, Limits
-from softgrade.base.text import unknown
+from softgrade.base.limits import Limits
 from softgrade.running import system
-from softgrade.running.access import Access, access_to, is_public
-from softgrade.running.supervisor import Launch, supervise
+from softgrade.running.access import Access, is_public
+from softgrade.running.launch import Launch
+from softgrade.running.supervisor import room
 
 Backend = Callable[[Launch, Access, Limits], AbstractContextManager[Launch]]
 
 _THREADS_PER_PROCESS = 16
-
-CONTAINER_ADVICE = """\
-On macOS or Windows, grade in a container with no network. With a copy of softgrade's source in
-the folder softgrade/ and the submissions beside it:
-
-  docker build -t softgrade -f softgrade/docs/Dockerfile softgrade
-  docker run --rm --network none -v "${PWD}:/class" softgrade class submissions.zip --out graded
-
-Or pass --sandbox off, for code that you trust."""
+_PAGE_BYTES = 4096
 
 
 def jail_user(backend: str) -> int | None:
@@ -60,11 +51,33 @@ def _thread_limit(limits: Limits) -> int:
     return int(limits.processes * _THREADS_PER_PROCESS)
 
 
+@cache
+def _can_size_a_tmpfs() -> bool:
+    """Ubuntu 22.04's bubblewrap cannot."""
+    usage = subprocess.run([_tool("bwrap"), "--help"], capture_output=True, check=False)
+    return b"--size" in usage.stdout
+
+
+def _scratch_mounts(launch: Launch, limits: Limits) -> tuple[list[str], list[str]]:
+    """For /dev/shm and for the scratch folder."""
+    scratch, most = str(launch.scratch), room(launch, limits)
+    if not _can_size_a_tmpfs():  # Then both lie on the host, where their size is polled.
+        inner, shared = launch.scratch / "scratch", launch.scratch / "shm"
+        for folder in (inner, shared):
+            folder.mkdir()
+            folder.chmod(0o1777)
+        return ["--bind", str(shared), "/dev/shm"], ["--bind", str(inner), scratch]
+    size = most.bytes + _PAGE_BYTES * launch.brought.files
+    sized_tmpfs = ["--perms", "1777", "--size", str(size), "--tmpfs"]
+    return [*sized_tmpfs, "/dev/shm"], [*sized_tmpfs, scratch]
+
+
 @contextmanager
 def _bubblewrap(launch: Launch, access: Access, limits: Limits) -> Iterator[Launch]:
-    sized_tmpfs = ["--perms", "1777", "--size", str(int(limits.disk_mb * MEGABYTE)), "--tmpfs"]
+    shared_memory, scratch = _scratch_mounts(launch, limits)
     options = [f"--unshare-{space}" for space in ("pid", "net", "ipc", "uts", "cgroup-try")]
-    options += ["--die-with-parent", "--proc", "/proc", "--dev", "/dev", *sized_tmpfs, "/dev/shm"]
+    options += ["--as-pid-1", "--die-with-parent", "--proc", "/proc", "--dev", "/dev"]
+    options += shared_memory
     # bwrap would make a mount's missing parents with the host's modes, shutting the jail user out.
     mounts = (*access.readable, *dict(access.links), *access.writable, launch.scratch)
     for parent in sorted({parent for path in mounts for parent in path.parents[:-1]}):
@@ -76,15 +89,13 @@ def _bubblewrap(launch: Launch, access: Access, limits: Limits) -> Iterator[Laun
     for path in access.hidden:
         empty_folder = ["--tmpfs", str(path), "--remount-ro", str(path)]
         options += empty_folder if path.is_dir() else ["--ro-bind", os.devnull, str(path)]
-    options += [*sized_tmpfs, str(launch.scratch)]
+    options += scratch
     for path in access.writable:
         options += ["--bind", str(path), str(path)]
-    options += ["--remount-ro", "/dev", "--remount-ro", "/", "--chdir", str(launch.cwd)]
+    options += ["--remount-ro", "/dev", "--remount-ro", "/", "--chdir", str(launch.scratch)]
+    command = [_tool("bwrap"), *options, "--", *_as_user(launch)]
     # Set inside the user namespace, the thread limit counts this sandbox's threads alone.
-    backstops = system.backstops(limits, _thread_limit(limits))
-    limited = [_tool("prlimit"), *(f"--{name}={most}" for name, most in backstops.items()), "--"]
-    command = [_tool("bwrap"), *options, "--", *limited, *_as_user(launch)]
-    yield launch._replace(command=command, has_backstops=True)
+    yield launch._replace(command=command, threads=_thread_limit(limits), has_namespaces=True)
 
 
 @contextmanager
@@ -99,8 +110,8 @@ def _landlock(launch: Launch, access: Access, limits: Limits) -> Iterator[Launch
     command = _as_user(launch, *([] if all(map(is_public, access.readable)) else passkey))
     # Without a user of its own, the limit counts the real user's other threads too.
     threads = _thread_limit(limits) + (0 if launch.user else threads_on_machine())
-    with confinement(access, launch.scratch) as confine:
-        yield launch._replace(command=command, threads=threads, confine=(confine,))
+    with confinement(access, launch.scratch) as (ruleset, confine):
+        yield launch._replace(command=command, threads=threads, confine=(confine,), ruleset=ruleset)
 
 
 @contextmanager
@@ -122,35 +133,3 @@ BACKENDS: dict[str, Backend] = {
     "user": _user,
     "off": _off,
 }
-
-
-def choose_backend(wanted: str) -> str:
-    """`wanted`, or for `auto` the strongest backend, provided that it really works here."""
-    if wanted == "off":
-        return wanted
-    if wanted not in ("auto", *BACKENDS):
-        raise GraderError(unknown("sandbox", wanted, ("auto", *BACKENDS)))
-    obstacles = []
-    for backend in [wanted] if wanted != "auto" else list(BACKENDS)[:-1]:
-        if not (obstacle := _obstacle(backend)):
-            return backend
-        obstacles.append(f"  {backend}: {obstacle}\n")
-    raise GraderError(
-        f"no sandbox works here.\n{''.join(obstacles)}\n"
-        f"On Linux, install bubblewrap 0.7 or newer (apt-get install bubblewrap).\n"
-        f"{CONTAINER_ADVICE}"
-    )
-
-
-@cache
-def _obstacle(backend: str) -> str | None:
-    if not system.IS_LINUX:
-        return "it needs Linux"
-    with tempfile.TemporaryDirectory(prefix="softgrade-") as folder:
-        try:
-            launch = Launch([_tool("true")], Path(folder), {}, Path(folder), jail_user(backend))
-            with BACKENDS[backend](launch, access_to(), Limits()) as confined:
-                run = supervise(confined, Limits())
-        except (GraderError, OSError, RuntimeError, subprocess.SubprocessError) as error:
-            return str(error)
-    return (run.stderr.strip() or f"exit status {run.exit_status}") if run.exit_status else None

@@ -1,35 +1,52 @@
 """The one place where a command is run under limits."""
 
 import os
-import subprocess
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Mapping
-from contextlib import suppress
+from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from softgrade.base.limits import MAX_SCRATCH_FILES, MEGABYTE, Limit, Limits, Run
 from softgrade.running import system
-from softgrade.running.family import Family
+from softgrade.running.family import Usage
+from softgrade.running.launch import Launch, Size
 
 _FIRST_LOOK_SECONDS = 0.15  # Most runs are over by then.
 _LOOK_SECONDS = 0.05
 _STDERR_BYTES = 1 << 14
+_DROWSY_SHARE = 0.3  # Of the wall time.
 
 
-class Launch(NamedTuple):
-    """A command, ready to start."""
+class Streams(NamedTuple):
+    stdin: int
+    stdout: int
+    stderr: int
 
-    command: list[str]
-    cwd: Path
-    environment: Mapping[str, str]
-    scratch: Path  # What is written here counts towards the disk limit.
-    user: int | None = None  # Whom the command will turn into.
-    threads: int | None = None
-    confine: tuple[system.Step, ...] = ()  # Called in the child, before exec.
-    has_backstops: bool = False  # The command sets them itself, which spares us a slow fork.
+
+class Place(Protocol):
+    launch: Launch
+
+    def start(self, streams: Streams, traced: bool) -> None: ...
+
+    def wait(self, seconds: float) -> bool:
+        """Whether the main process has ended."""
+
+    def usage(self) -> Usage: ...
+
+    def finish(self, timed_out: bool) -> int:
+        """End whatever is left of the run, and give its exit status."""
+
+
+class Errand(NamedTuple):
+    """What one run is given, and when it need not be waited for."""
+
+    stdin: str = ""
+    traced: bool = False  # In Python, stop at the first inf or nan and name its line.
+    enough_lines: int | None = None  # For a program that is known to hang after its answers.
+    is_cancelled: Callable[[], bool] = lambda: False
+    on_drowsy: Callable[[], object] = lambda: None  # Called while it sleeps towards the limit.
 
 
 class _Capture(threading.Thread):
@@ -54,88 +71,80 @@ class _Capture(threading.Thread):
         return self.data.decode("utf-8-sig", "surrogateescape")
 
 
-def supervise(
-    launch: Launch,
-    limits: Limits,
-    stdin: str = "",
-    cancelled: Callable[[], bool] = lambda: False,
-    enough_lines: int | None = None,
-) -> Run:
-    """Run to the end of the main process or to a limit. Nothing that it started survives.
-
-    A program that is known to hang at the end is timed out once it has printed `enough_lines`.
-    """
-    prepare = system.preparation(system.backstops(limits, launch.threads), launch.confine)
+def supervise(place: Place, limits: Limits, errand: Errand) -> Run:
+    """Run to the end of the main process or to a limit. Nothing that it started survives."""
+    launch = place.launch
     (out_read, out_write), (err_read, err_write) = os.pipe(), os.pipe()
     stdout = _Capture(out_read, int(limits.output_mb * MEGABYTE))
     stderr = _Capture(err_read, _STDERR_BYTES, _STDERR_BYTES)
     try:
-        # A file, so that a program which never reads cannot block us.
-        with tempfile.TemporaryFile(dir=launch.scratch) as script:
-            script.write(stdin.encode())
+        # A file, so that a program which never reads cannot block us. Landlock lets the program
+        # reopen it as /dev/stdin only if it lies in the scratch folder.
+        with tempfile.TemporaryFile(dir=launch.scratch if launch.ruleset else None) as script:
+            script.write(errand.stdin.encode())
             script.seek(0)
+            streams = Streams(script.fileno(), out_write, err_write)
             if launch.user:  # Or it could not open /dev/stdin and /dev/stdout.
-                system.give(launch.user, script.fileno(), out_write, err_write)
-            family = Family(
-                launch.command,
-                stdin=script,
-                stdout=out_write,
-                stderr=err_write,
-                cwd=launch.cwd,
-                env=launch.environment,
-                start_new_session=True,
-                preexec_fn=None if launch.has_backstops else prepare,
-            )
+                system.give(launch.user, *streams)
+            place.start(streams, errand.traced)
     finally:
         os.close(out_write)
         os.close(err_write)
-
-    def must_stop() -> bool:
-        return cancelled() or (enough_lines is not None and stdout.data.count(10) >= enough_lines)
-
+    limit = None
     try:
-        limit = _watch(family, stdout, launch.scratch, limits, must_stop)
+        limit = _watch(place, stdout, limits, errand)
     finally:
-        family.end()
+        status = place.finish(limit in (Limit.CPU, Limit.WALL) and errand.enough_lines is None)
     for capture in (stdout, stderr):
-        capture.join(_LOOK_SECONDS)
-        if capture.is_alive():  # Perhaps something that detached itself holds the pipe.
-            family.end_orphans()
-            capture.join(limits.wall_seconds)
+        capture.join(limits.wall_seconds)
     if stdout.overflowed:
         limit = Limit.OUTPUT
-    elif not limit and _is_overfull(launch.scratch, limits):
+    elif not limit and _is_overfull(launch, limits):
         limit = Limit.DISK
-    return Run(stdout.text(), stderr.text(), family.leader.returncode, limit)
+    return Run(stdout.text(), stderr.text(), status, limit)
 
 
-def _watch(
-    family: Family, stdout: _Capture, scratch: Path, limits: Limits, must_stop: Callable[[], bool]
-) -> Limit | None:
+def _watch(place: Place, stdout: _Capture, limits: Limits, errand: Errand) -> Limit | None:
+    enough = errand.enough_lines
     pause, asleep, last_look = _FIRST_LOOK_SECONDS, 0.0, time.monotonic()
-    while True:
-        stdout.join(pause)  # The pipe closes at exit, which wakes us sooner than polling would.
-        with suppress(subprocess.TimeoutExpired):
-            family.leader.wait(0 if stdout.is_alive() else pause)
-            return None
-        usage, now = family.usage(), time.monotonic()
+    while not place.wait(_LOOK_SECONDS if enough else pause):
+        usage, now = place.usage(), time.monotonic()
         # Queueing for a busy machine's CPU is not the program's doing, so it is not counted.
         asleep += 0 if usage.wants_cpu else now - last_look
         pause, last_look = _LOOK_SECONDS, now
         working = usage.cpu_seconds if system.IS_LINUX else 0
+        has_answered = enough is not None and stdout.data.count(10) >= enough
         exceeded = {
             Limit.OUTPUT: stdout.overflowed,
             Limit.PROCESSES: usage.processes > limits.processes,
             Limit.MEMORY: usage.memory_bytes > limits.memory_mb * MEGABYTE,
-            Limit.DISK: _is_overfull(scratch, limits),
+            Limit.DISK: _is_overfull(place.launch, limits),
             Limit.CPU: usage.cpu_seconds > limits.cpu_seconds,
-            Limit.WALL: asleep + working > limits.wall_seconds or must_stop(),
+            Limit.WALL: asleep + working > limits.wall_seconds
+            or has_answered
+            or errand.is_cancelled(),
         }
         if limit := next((limit for limit, over in exceeded.items() if over), None):
             return limit
+        if asleep > _DROWSY_SHARE * limits.wall_seconds:
+            errand.on_drowsy()
+    return None
 
 
-def _is_overfull(folder: Path, limits: Limits) -> bool:
+def room(launch: Launch, limits: Limits) -> Size:
+    """How much the scratch folder may hold."""
+    brought = launch.brought
+    return Size(brought.bytes + int(limits.disk_mb * MEGABYTE), brought.files + MAX_SCRATCH_FILES)
+
+
+def _is_overfull(launch: Launch, limits: Limits) -> bool:
+    most = room(launch, limits)
+    size = size_of(launch.scratch, most)
+    return size.bytes >= most.bytes or size.files > most.files
+
+
+def size_of(folder: Path, most: Size) -> Size:
+    """Counted only until it passes `most`."""
     size, files, pending = 0, 0, [str(folder)]
     while pending:
         try:
@@ -143,12 +152,12 @@ def _is_overfull(folder: Path, limits: Limits) -> bool:
                 for entry in entries:
                     files += 1
                     size += entry.stat(follow_symlinks=False).st_size
-                    if size >= limits.disk_mb * MEGABYTE or files > MAX_SCRATCH_FILES:
-                        return True
+                    if size >= most.bytes or files > most.files:
+                        return Size(size, files)
                     if entry.is_dir(follow_symlinks=False):
                         pending.append(entry.path)
         except (FileNotFoundError, NotADirectoryError):
             continue
         except OSError:  # A folder that we cannot look into could hold anything.
-            return True
-    return False
+            return most
+    return Size(size, files)

@@ -13,6 +13,7 @@ from softgrade.base.limits import MEGABYTE, Limits
 Step = Callable[[], None]
 
 IS_LINUX = sys.platform == "linux"
+HAS_KEEPERS = IS_LINUX  # macOS can fork, but not safely once its system libraries are loaded.
 EXECUTABLE_SUFFIX = ".exe" if sys.platform == "win32" else ""
 
 _PR_SET_PDEATHSIG = 1
@@ -45,7 +46,9 @@ if sys.platform == "win32":
     def backstops(limits: Limits, threads: int | None) -> dict[str, int]:
         return {}
 
-    def preparation(backstops: Mapping[str, int], confine: Sequence[Step]) -> Step | None:
+    def preparation(
+        backstops: Mapping[str, int], confine: Sequence[Step], is_keeper: bool
+    ) -> Step | None:
         return None
 
     def kill_group(pid: int) -> None:
@@ -66,27 +69,27 @@ if sys.platform == "win32":
 else:
     import resource
 
-    def _resource(name: str) -> int:
-        return int(getattr(resource, f"RLIMIT_{name.upper()}"))
-
     def backstops(limits: Limits, threads: int | None) -> dict[str, int]:
-        """Limits that hold even if the grader is killed, under the names that prlimit uses."""
+        """Limits that hold even if the grader is killed."""
         wanted = {
-            "core": 0,
-            "cpu": int(limits.cpu_seconds) + 2,
-            "fsize": int(limits.disk_mb * MEGABYTE),
-        } | ({"nproc": threads} if threads else {})
-        in_force = {name: resource.getrlimit(_resource(name))[1] for name in wanted}
+            "RLIMIT_CORE": 0,
+            "RLIMIT_CPU": int(limits.cpu_seconds) + 2,
+            "RLIMIT_FSIZE": int(limits.disk_mb * MEGABYTE),
+        } | ({"RLIMIT_NPROC": threads} if threads else {})
+        in_force = {name: resource.getrlimit(getattr(resource, name))[1] for name in wanted}
         return wanted | {name: most for name, most in in_force.items() if 0 <= most < wanted[name]}
 
-    def preparation(backstops: Mapping[str, int], confine: Sequence[Step]) -> Step | None:
+    def preparation(
+        backstops: Mapping[str, int], confine: Sequence[Step], is_keeper: bool
+    ) -> Step | None:
         """What a child does before exec: take on the backstops, and arrange to die with us."""
 
         def prepare() -> None:
             # This runs between fork and exec beside other threads: no imports and no locks.
             for name, most in backstops.items():
-                resource.setrlimit(_resource(name), (most, most))
-            _prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+                resource.setrlimit(getattr(resource, name), (most, most))
+            _prctl(_PR_SET_PDEATHSIG, signal.SIGTERM if is_keeper else signal.SIGKILL)
+            _prctl(_PR_SET_CHILD_SUBREAPER, is_keeper)
             for step in confine:
                 step()
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from softgrade.base.errors import GraderError
-from softgrade.base.languages import LANGUAGES
+from softgrade.base.languages import LANGUAGES, version_of
 
 _PROBE_SECONDS = 60
 
@@ -17,6 +17,7 @@ _PROBE_SECONDS = 60
 class Toolchain(NamedTuple):
     location: str
     paths: tuple[Path, ...]  # What has to be readable for it to work.
+    version: tuple[int, ...] = ()
 
 
 @cache
@@ -27,7 +28,9 @@ def find_toolchain(name: str, search_path: str) -> Toolchain:
         if executable and (probe := _try([executable, *arguments], search_path)):
             printed = re.findall(language.location, probe) if language.location else [executable]
             if found := [Path(path) for path in printed if Path(path).is_absolute()]:
-                return Toolchain(str(found[0]), tuple(p for path in found for p in installed(path)))
+                paths = tuple(each for path in found for each in installed(path))
+                versions = re.findall(language.version, probe) if language.version else []
+                return Toolchain(str(found[0]), paths, version_of("".join(versions[:1])))
     tried = ", ".join(probe[0] for probe in language.probes)
     raise GraderError(
         f"no working {language.title} toolchain is on PATH (tried {tried}). "
@@ -35,6 +38,7 @@ def find_toolchain(name: str, search_path: str) -> Toolchain:
     )
 
 
+@cache
 def installed(path: Path) -> list[Path]:
     """`path`, and for a program in a `bin` folder, the rest of its installation."""
     paths = [path, path.resolve()]

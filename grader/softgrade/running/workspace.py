@@ -2,22 +2,27 @@
 
 import atexit
 import os
+import re
 import shutil
 import subprocess
+import sys
 import tempfile
-import threading
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, closing, contextmanager
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 from softgrade.base.errors import GraderError
-from softgrade.base.limits import BUILD_LIMITS, Limits, Run
+from softgrade.base.languages import Words
+from softgrade.base.limits import Limits, Run
 from softgrade.running import system
 from softgrade.running.access import Access, access_to
+from softgrade.running.cell import Cell, KeptCell, PlainCell, Plan, Spoiled
+from softgrade.running.launch import Launch, Size
 from softgrade.running.sandbox import BACKENDS, jail_user, search_path
-from softgrade.running.supervisor import Launch, supervise
+from softgrade.running.supervisor import Errand, size_of, supervise
+from softgrade.running.toolchain import installed
 
 # The same text and the same few threads, whatever the machine.
 _PINNED = {
@@ -27,7 +32,9 @@ _PINNED = {
     "OPENBLAS_NUM_THREADS": "1",
 }
 _WITHHELD = ("GITHUB_", "ACTIONS_", "FORCE_COLOR", "_JAVA_OPTIONS", "PYTHONINSPECT")
-_WRAPPER_ERRORS = ("bwrap: ", "setpriv: ", "prlimit: ")
+_INSIDE = Path(__file__).with_name("inside")
+_SYSTEM_PYTHON = Path("/usr/bin/python3")
+_ANY_SIZE = Size(sys.maxsize, sys.maxsize)
 
 
 class Containment(NamedTuple):
@@ -35,82 +42,119 @@ class Containment(NamedTuple):
     private: tuple[Path, ...] = ()  # To be kept unreadable, wherever they lie.
 
 
+class Command(NamedTuple):
+    """Its paths into the workspace's `source` are turned into those of each run's own copy."""
+
+    words: Words
+    home: str = ""  # The hand-in's folder in which it starts.
+    folder: Path | None = None  # Or this one, which is not a copy.
+    is_build: bool = False  # A build works on `source` itself.
+    preload: Words | None = None  # Unless None, it is a Python and a script, and may be forked.
+
+
 class Workspace:
-    """`source` holds the copy and `out` what is built from it. Each run has its own scratch."""
+    """`source` holds the hand-in, `out` what is built from it, and `tools` our scripts."""
 
     def __init__(
         self,
         root: Path,
         containment: Containment,
-        toolchain: tuple[Path, ...],
-        environment: Mapping[str, str],
+        files: Mapping[str, bytes],
+        toolchain: tuple[Path, ...] = (),
+        environment: Mapping[str, str] | None = None,
+        added_folder: str = "",
+        tools: Mapping[str, bytes] = {},
     ) -> None:
-        self.source, self.out = root / "source", root / "out"
-        self.cancelled = threading.Event()
         self._root, self._containment = root, containment
-        self._toolchain, self._environment = toolchain, environment
+        self._toolchain, self._environment = toolchain, environment or {}
         self._user = jail_user(containment.backend)
-
-    def stage(self, files: Mapping[str, bytes]) -> None:
-        for folder in (self.source, self.out):
-            folder.mkdir()
-        for name, content in files.items():
-            path = self.source / name
+        self._original, self.out, self.tools = root / "original", root / "out", root / "tools"
+        self.source, self._empty = self._original / "hand-in", self.tools / "empty"
+        for folder in (self.source, self.out, self._original / "tmp", self._empty / "tmp"):
+            folder.mkdir(parents=True)
+        for script in _INSIDE.glob("[a-z]*.py"):
+            shutil.copyfile(script, self.tools / script.name)
+        placed = ((self.source, files), (self.tools, tools))
+        for path, content in ((at / name, own[name]) for at, own in placed for name in own):
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(content)
-            path.chmod(0o755)  # With --cmd, any file may be the program.
+            path.chmod(0o755)  # A build command may be one of the files.
         if self._user:
-            system.give(self._user, self._root, *self._root.rglob("*"))
+            system.give(self._user, root, *root.rglob("*"))
+        self._our_paths = re.compile(
+            rf'(?m)^  File "({re.escape(str(self.tools))}|<frozen runpy|\S*softgrade_start)'
+            r".*\n(    .*\n)*"
+            rf"|{re.escape(str(root))}[/\\][\w-]+[/\\](hand-in[/\\]({re.escape(added_folder)}[/\\])?)?"
+        )
 
-    def build(self, command: Sequence[str]) -> Run:
-        return self._execute(command, BUILD_LIMITS, self.source, is_build=True)
-
-    def run(
-        self,
-        command: Sequence[str],
-        limits: Limits,
-        cwd: Path | None,
-        stdin: str,
-        enough_lines: int | None,
-    ) -> Run:
-        return self._execute(command, limits, cwd, stdin=stdin, enough_lines=enough_lines)
-
-    def _execute(
-        self,
-        command: Sequence[str],
-        limits: Limits,
-        cwd: Path | None,
-        *,
-        is_build: bool = False,
-        stdin: str = "",
-        enough_lines: int | None = None,
-    ) -> Run:
-        backend = self._containment.backend
-        with private_folder(self._root, self._user) as scratch:
-            access, environment = self._surroundings(scratch, is_build)
-            launch = Launch(list(command), cwd or scratch, environment, scratch, self._user)
+    def run_once(self, command: Command, limits: Limits) -> Run:
+        with self.cell(command, limits) as cell:
             try:
-                with BACKENDS[backend](launch, access, limits) as confined:
-                    run = supervise(confined, limits, stdin, self.cancelled.is_set, enough_lines)
-            except (OSError, subprocess.SubprocessError) as error:
-                raise GraderError(f"could not start {command[0]}: {error}") from error
-        if backend != "off" and run.exit_status and run.stderr.startswith(_WRAPPER_ERRORS):
-            raise GraderError(f"the sandbox failed: {run.stderr.strip()}")
-        return run._replace(stderr=run.stderr.replace(f"{self.source}{os.sep}", ""))
+                return self.run(cell, limits, Errand())
+            except Spoiled as error:
+                raise GraderError(str(error)) from None
 
-    def _surroundings(self, scratch: Path, is_build: bool) -> tuple[Access, dict[str, str]]:
+    def run(self, cell: Cell, limits: Limits, errand: Errand) -> Run:
+        """In what it printed, files have the names that their author gave them."""
+        try:
+            run = supervise(cell, limits, errand)
+        except (OSError, subprocess.SubprocessError) as error:
+            raise GraderError(f"could not start the program: {error}") from error
+        stdout, stderr = (self._our_paths.sub("", text) for text in (run.stdout, run.stderr))
+        return run._replace(stdout=stdout, stderr=stderr)
+
+    @contextmanager
+    def cell(self, command: Command, limits: Limits) -> Iterator[Cell]:
+        backend = self._containment.backend
+        with ExitStack() as stack:
+            scratch = stack.enter_context(private_folder(self._root, self._user))
+            plan = self._plan(command, scratch)
+            python = command.words[:1] if plan.forks else (_any_python(backend), "-I", "-S")
+            access, environment = self._surroundings(scratch, command.is_build, Path(python[0]))
+            keeper = [*python, str(self.tools / "keeper.py")]
+            brought = size_of(plan.original, _ANY_SIZE)
+            launch = Launch(keeper, environment, scratch, self._user, brought)
+            try:
+                confined = stack.enter_context(BACKENDS[backend](launch, access, limits))
+                cell = (KeptCell if system.HAS_KEEPERS else PlainCell)(confined, plan, limits)
+            except (OSError, RuntimeError, subprocess.SubprocessError) as error:
+                raise GraderError(f"could not start {command.words[0]}: {error}") from error
+            yield stack.enter_context(closing(cell))
+
+    def _plan(self, command: Command, scratch: Path) -> Plan:
+        if command.is_build:
+            return Plan(list(command.words), self.source / command.home, self.source, self._empty)
+        copy = scratch / self.source.name
+        words = [word.replace(str(self.source), str(copy)) for word in command.words]
+        cwd = command.folder or copy / command.home
+        forks = command.preload is not None
+        return Plan(words, cwd, copy, self._original, forks, command.preload or ())
+
+    def _surroundings(
+        self, scratch: Path, is_build: bool, python: Path
+    ) -> tuple[Access, dict[str, str]]:
         backend, private = self._containment
-        pinned = {**_PINNED, **self._environment, "TMPDIR": str(scratch)}
+        temporary = str(scratch / "tmp")
+        pinned = {**_PINNED, **self._environment, "TMPDIR": temporary}
         if backend == "off":
             inherited = {k: v for k, v in os.environ.items() if not k.startswith(_WITHHELD)}
             return Access((), ()), inherited | pinned
-        access = access_to(self._toolchain, private)
-        environment = {"PATH": search_path(backend), "HOME": str(scratch)} | pinned
+        access = access_to((*self._toolchain, *installed(python)), private)
+        environment = {"PATH": search_path(backend), "HOME": temporary} | pinned
+        readable = (*access.readable, self.tools)
         if not is_build:
-            return access._replace(readable=(*access.readable, self.source, self.out)), environment
+            return access._replace(readable=(*readable, self._original, self.out)), environment
         cache = _build_cache(self._user)
-        access = access._replace(writable=(self.source, self.out, cache), is_build=True)
+        writable = (self.source, self.out, cache)
+        access = access._replace(readable=readable, writable=writable, is_build=True)
         return access, environment | {"XDG_CACHE_HOME": str(cache)}
+
+
+def _any_python(backend: str) -> str:
+    """For the keeper of a program in another language. A sandbox has the system's anyway."""
+    if backend != "off" and _SYSTEM_PYTHON.exists():
+        return str(_SYSTEM_PYTHON)
+    return os.path.realpath(sys.executable)
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""A submission's files, read into memory within limits. The originals are never touched."""
+"""A hand-in's files, read into memory within limits. The originals are never touched."""
 
 import os
 from collections.abc import Callable, Iterable, Iterator
@@ -7,13 +7,18 @@ from pathlib import Path, PurePosixPath
 from typing import IO, NamedTuple
 
 from softgrade.base.errors import SubmissionError
-from softgrade.base.languages import language_of
+from softgrade.base.languages import HEADERS, NOTEBOOK, language_of
 from softgrade.base.limits import MEGABYTE
 
 MAX_FILES = 2000
+MAX_LISTED = 50_000
 MAX_DEPTH = 20
 MAX_SOURCE_BYTES = 1 * MEGABYTE
 MAX_BYTES = 16 * MEGABYTE
+MAX_CONTAINER_BYTES = 64 * MEGABYTE  # For archives and notebooks, of which little is kept.
+_MAX_NAME_BYTES, _MAX_PATH_BYTES = 255, 2000
+
+ZIPS, TARS, UNOPENED = (".zip",), (".tar", ".tar.gz", ".tgz", ".tar.xz"), (".rar", ".7z")
 
 _DEBRIS = {"__macosx", "__pycache__", "node_modules", "site-packages", "cmakefiles", "venv"}
 _DEBRIS |= {"thumbs.db", "desktop.ini", "target"}
@@ -21,13 +26,19 @@ _DEBRIS |= {"thumbs.db", "desktop.ini", "target"}
 Files = dict[str, bytes]  # By relative path, with forward slashes.
 
 
+class HandIn(NamedTuple):
+    files: Files
+    left_out: dict[str, str]  # Why, by path. Each reason completes a sentence about its file.
+
+
 class Member(NamedTuple):
-    """A file in a folder or an archive. Without `open`, a link, a device or an empty folder."""
+    """A file in a folder or an archive. Without `open`, a link or a device."""
 
     path: PurePosixPath
     size: int = 0
     open: Callable[[], IO[bytes]] | None = None
     is_folder: bool = False
+    modified: float = 0.0
 
     def read(self) -> bytes:
         assert self.open
@@ -39,47 +50,84 @@ def is_debris(name: str) -> bool:
     return (name.startswith(".") and name != "..") or name.lower() in _DEBRIS
 
 
+def is_archive(name: str) -> bool:
+    return name.lower().endswith(ZIPS + TARS + UNOPENED)
+
+
+def is_notebook(name: str) -> bool:
+    return name.lower().endswith(NOTEBOOK)
+
+
+def is_code(name: str) -> bool:
+    return bool(language_of(name)) or name.lower().endswith(HEADERS)
+
+
+def text_of(content: bytes) -> str:
+    return content.decode("utf-8-sig", "replace")
+
+
 def walk(path: Path, name: PurePosixPath | None = None) -> Iterator[Member]:
     """The files at or under `path`, as if that were called `name`. Links are not followed."""
-    name = name or PurePosixPath()
-    if path.is_symlink() or not (path.is_dir() or path.is_file()):
-        yield Member(name)
-    elif path.is_file():
-        yield Member(name, path.stat().st_size, lambda: path.open("rb"))
-    elif len(name.parts) > MAX_DEPTH:
-        yield Member(name, is_folder=True)  # For `collect` to refuse.
-    elif not (name.parts and (path / "pyvenv.cfg").exists()):
-        for child in sorted(path.iterdir()):
-            if not is_debris(child.name):
-                yield from walk(child, name / child.name)
+    pending = [(path, name or PurePosixPath())]
+    for path, name in pending:  # Level by level, so that a limit cuts off the deepest.
+        if path.is_symlink() or not (path.is_dir() or path.is_file()):
+            yield Member(name)
+        elif path.is_file():
+            status = path.stat()
+            yield Member(name, status.st_size, _opener(path), modified=status.st_mtime)
+        elif len(name.parts) > MAX_DEPTH + 1 or not os.access(path, os.R_OK | os.X_OK):
+            yield Member(name / "...")
+        elif not (name.parts and (path / "pyvenv.cfg").exists()):
+            children = (child for child in sorted(os.listdir(path)) if not is_debris(child))  # noqa: PTH208
+            pending += ((path / child, name / child) for child in children)
 
 
-def collect(members: Iterable[Member]) -> Files:
-    """Every source, and as many of the other files as fit, smallest first."""
-    wanted = (each for each in members if not any(map(is_debris, each.path.parts)))
-    listed = list(islice(wanted, MAX_FILES + 1))
-    if len(listed) > MAX_FILES:
-        raise SubmissionError(f"there are over {MAX_FILES:,} files; name the program's own folder")
-    for member in listed:
-        _require_acceptable(member)
-    readable = [member for member in listed if member.open]
-    if not readable and (links := [each for each in listed if not each.is_folder]):
-        raise SubmissionError(f"{links[0].path} is a link or a device, and those are not followed")
-    files, room = {}, MAX_BYTES
-    for member in sorted(readable, key=lambda each: (not language_of(each.path.name), each.size)):
-        if member.size <= room:
-            files[str(member.path)] = member.read()
-            room -= member.size
-        elif language_of(member.path.name):
-            raise SubmissionError(f"the sources are over the limit of {MAX_BYTES // MEGABYTE} MB")
-    return files
+def _opener(path: Path) -> Callable[[], IO[bytes]]:
+    return lambda: path.open("rb")
 
 
-def _require_acceptable(member: Member) -> None:
+def collect(members: Iterable[Member]) -> HandIn:
+    """As many of the files as fit the limits: code first, then the shallow and the small."""
+    wanted = (m for m in members if not (m.is_folder or any(map(is_debris, m.path.parts))))
+    listed = {str(member.path): member for member in islice(wanted, MAX_LISTED)}
+    folders = {str(parent) for member in listed.values() for parent in member.path.parents}
+    left_out = {name: why for name, member in listed.items() if (why := _objection(member))}
+    left_out |= dict.fromkeys(folders & listed.keys(), "is both a file and a folder")
+
+    def rank(name: str) -> tuple[bool, bool, int, int]:
+        may_hold_code = is_archive(name) or is_notebook(name)
+        return not is_code(name), not may_hold_code, name.count("/"), listed[name].size
+
+    used = dict.fromkeys([MAX_BYTES, MAX_CONTAINER_BYTES], 0)
+    for place, name in enumerate(sorted((n for n in listed if n not in left_out), key=rank)):
+        most = MAX_CONTAINER_BYTES if is_archive(name) or is_notebook(name) else MAX_BYTES
+        if place >= MAX_FILES:
+            left_out[name] = f"is past the limit of {MAX_FILES:,} files"
+        elif used[most] + listed[name].size > most:
+            left_out[name] = f"does not fit the limit of {most // MEGABYTE} MB"
+        else:
+            used[most] += listed[name].size
+    files = {}
+    for name, member in listed.items():  # In their own order, which a tar reads the quickest.
+        try:
+            if name not in left_out:
+                files[name] = member.read()
+        except (OSError, SubmissionError) as error:
+            left_out[name] = f"cannot be read: {error}"
+    return HandIn(files, left_out)
+
+
+def _objection(member: Member) -> str | None:
     path = member.path
     if path.is_absolute() or ".." in path.parts or (os.name == "nt" and ":" in str(path)):
-        raise SubmissionError(f"the path {path} leads outside the submission")
-    if len(path.parts) > MAX_DEPTH:
-        raise SubmissionError(f"folders are nested deeper than the limit of {MAX_DEPTH}")
+        return "leads outside the submission"
+    if len(path.parents) - 1 > MAX_DEPTH:
+        return f"is nested deeper than the limit of {MAX_DEPTH} folders"
+    lengths = [len(part.encode(errors="replace")) for part in path.parts]
+    if not lengths or max(lengths) > _MAX_NAME_BYTES or sum(lengths) > _MAX_PATH_BYTES:
+        return "has a name that no file system takes"
+    if not member.open:
+        return "is a link, a device or unreadable, and those are not followed"
     if language_of(path.name) and member.size > MAX_SOURCE_BYTES:
-        raise SubmissionError(f"{path} is over the limit of 1 MB for a source file")
+        return "is over the limit of 1 MB for a source file"
+    return None

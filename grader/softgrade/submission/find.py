@@ -1,180 +1,184 @@
-"""Which of a submission's files are the program."""
+"""Finding the one thing to grade in a hand-in, whatever lies beside it."""
 
 import posixpath
 import re
-from collections.abc import Iterable
-from pathlib import Path, PurePosixPath
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import NamedTuple, Protocol
 
 from softgrade.base.errors import SubmissionError
-from softgrade.base.languages import LANGUAGES, Language, Words, language_of
-from softgrade.submission.files import Files
+from softgrade.base.languages import PYTHON, language_of
+from softgrade.base.text import count, listed
+from softgrade.submission.files import Files, HandIn, is_archive, is_code, is_notebook, text_of
+from softgrade.submission.imports import Imports, imports, stem
+from softgrade.submission.source import Source
 
-_TESTS = re.compile(
-    r"(^|/)(tests?/|test_[^/]*$|(conftest|setup)\.py$)|(_test|\.test|\.spec|[a-z]Tests?)\.\w+$"
-)
+MAX_NESTING = 3
+MAX_ARCHIVES = 8
 
-
-class Source(NamedTuple):
-    """A program in a known language, or else a `command` to run among the files."""
-
-    files: Files
-    language: str = ""
-    entry: str = ""
-    sources: Words = ()  # What the compiler is given.
-    command: Words = ()
-    folder: Path | None = None  # Where the command runs, if not in a copy of the files.
+_CPP_ONLY = re.compile(rb"std::|using\s+namespace|#\s*include\s*<\w+>")
 
 
-def find_program(files: Files, language: str | None = None, preferred: str | None = None) -> Source:
-    """The one program among `files`. `preferred` names it, if a file of that name is there."""
-    files = _without_wrapper(files)
-    sources = [
-        name
-        for name in sorted(files)
-        if (found := language_of(name))
-        and language in (None, found.name)
-        and not _is_certainly_a_test(name, files)
-    ]
-    if not sources:
-        raise SubmissionError(_nothing_found(files, language))
-    entries = [preferred] if preferred and preferred in sources else _entries(sources, files)
-    if len(entries) > 1:
-        listed = "".join(f"\n  {name}" for name in entries[:10])
-        raise SubmissionError(
-            f"there are {len(entries)} programs; name one file, or remove the others:{listed}"
+class Candidates(NamedTuple):
+    entries: Sequence[str]
+    is_convincing: bool  # They are plainly answers to this exercise, and not just all there is.
+    parts: Sequence[str] = ()  # Files with functions that the entry lacks.
+
+
+class Seeker(Protocol):
+    """What is looked for. As text, the kinds of file."""
+
+    def accepts(self, name: str) -> bool: ...
+
+    def among(self, files: Files) -> Candidates: ...
+
+
+class _Place(NamedTuple):
+    """The loose files, or those of one archive."""
+
+    archive: str
+    hand_in: HandIn
+    renamed: dict[str, str]  # The new names, by the old.
+    candidates: Candidates
+
+
+def find(hand_in: HandIn, seeker: Seeker, preferred: str | None = None) -> Source:
+    """Loose files come before archives. `preferred` is taken if a file of that name is there."""
+    searched = _places("", hand_in, seeker, preferred, 0)
+    places = list(islice(searched, 1 + MAX_ARCHIVES))
+    best = [place for place in places if place.candidates.is_convincing]
+    left_out = {p.archive + name: why for p in places for name, why in p.hand_in.left_out.items()}
+    if not best:  # The program may be what was left out.
+        _refuse({n: why for n, why in left_out.items() if seeker.accepts(n) or is_archive(n)})
+    choices = [(place, entry) for place in best or places for entry in place.candidates.entries]
+    if not choices:
+        _refuse(left_out if not any(place.hand_in.files for place in places) else {})
+        seen = sorted(place.archive + name for place in places for name in place.hand_in.files)
+        found = f"only {', '.join(seen[:5])}" if seen else "no files"
+        raise SubmissionError(f"no program was found: looked for {seeker}, and saw {found}")
+    distinct = _without_copies(choices)
+    if len(distinct) > 1:
+        names = [place.archive + entry for place, entry in distinct]
+        raise Ambiguous(names)
+    ((place, entry),) = distinct
+    rivals = seeker.among(place.hand_in.files).entries if preferred else []
+    return _source(place, entry, [rival for rival in rivals if rival != entry])
+
+
+def named(hand_in: HandIn, entry: str) -> Source:
+    """The file that the user chose."""
+    _refuse({entry: hand_in.left_out[entry]} if entry in hand_in.left_out else {})
+    tidy, renamed = _tidied(hand_in)
+    if not (language_of(renamed[entry]) or is_notebook(renamed[entry])):
+        raise SubmissionError(f"{entry} is in no language that softgrade knows; run it with --cmd")
+    place = _Place("", tidy, renamed, Candidates([], False))
+    source = _source(place, renamed[entry], [])
+    return source._replace(notes=tuple(_renamings(place, source.entry)))
+
+
+class Ambiguous(SubmissionError):
+    def __init__(self, names: Sequence[str]) -> None:
+        lines = "".join(f"\n  {name}" for name in names[:10])
+        super().__init__(
+            f"there are {len(names)} programs; name one file, or remove the others:{lines}"
         )
-    return program_at(entries[0], files)
 
 
-def program_at(entry: str, files: Files) -> Source:
-    language = _language(entry)
-    # Another program's source is left out, and so is one that is pasted in by an #include.
-    used = used_by(entry, files)
-    pasted = {word for name in used for word in _imports(name, files)}
-    sources = [entry] + [
-        name
-        for name in sorted(files)
-        if name != entry
-        and language_of(name) is language
-        and _base(name) not in pasted
-        and (name in used or not (_can_start(name, files) or _TESTS.search(name)))
-        and not (language.compiles_one_folder and _folder(name) != _folder(entry))
-    ]
-    if language.needs_recoding:
-        files = files | {name: _text(name, files).encode() for name in sources}
-    renamed = {name: _proper_name(name, files) for name in sources}
-    files = {renamed.get(name, name): content for name, content in files.items()}
-    return Source(files, language.name, renamed[entry], tuple(renamed.values()))
+def _places(
+    archive: str, hand_in: HandIn, seeker: Seeker, preferred: str | None, depth: int
+) -> Iterator[_Place]:
+    hand_in, renamed = _tidied(hand_in)
+    files = hand_in.files
+    chosen = [name for name in files if preferred and _is_called(name, preferred, renamed)]
+    chosen = [name for name in ([preferred] if preferred in files else chosen) if name]
+    chosen = list(filter(seeker.accepts, chosen))
+    candidates = Candidates(chosen, True) if chosen else seeker.among(files)
+    yield _Place(archive, hand_in, renamed, candidates)
+    for name in [] if candidates.is_convincing else sorted(filter(is_archive, files)):
+        from softgrade.submission.archives import unpack
+
+        try:
+            if depth == MAX_NESTING:
+                raise SubmissionError(f"archives are nested deeper than the limit of {MAX_NESTING}")
+            inner = unpack(name, files[name])
+        except SubmissionError as error:
+            hand_in.left_out[name] = f"cannot be read: {error}"
+        else:
+            yield from _places(f"{archive}{name}/", inner, seeker, preferred, depth + 1)
 
 
-def imported_stems(name: str, files: Files) -> set[str]:
-    """The names, less their suffixes, of the files and folders that `name` may use."""
-    return {stem(word) for word in _imports(name, files)} | {
-        part for word in _imports(name, files) for part in word.split(".")
-    }
+def _is_called(name: str, wanted: str, renamed: dict[str, str]) -> bool:
+    return f"/{name}".endswith(f"/{wanted}") or renamed.get(wanted) == name
 
 
-def stem(name: str) -> str:
-    return PurePosixPath(name).stem
+def _tidied(hand_in: HandIn) -> tuple[HandIn, dict[str, str]]:
+    """Without the folders that hold everything, and with the suffixes that tools go by."""
+    files, left_out = hand_in
+    common = posixpath.commonpath(list(map(posixpath.dirname, files))) + "/" if files else ""
+    renamed = {}
+    for name, content in files.items():
+        proper = _proper_name(name, content)
+        renamed[name] = (name if proper in files else proper).removeprefix(common)
+    tidy = {renamed[name]: content for name, content in files.items()}
+    return HandIn(tidy, {n.removeprefix(common): why for n, why in left_out.items()}), renamed
 
 
-def used_by(entry: str, files: Files) -> set[str]:
-    """`entry`, and the files that it reaches through imports."""
-    used, pending = {entry}, [entry]
-    while pending:
-        stems = imported_stems(pending.pop(), files)
-        reached = {name for name in files if stem(name) in stems or _is_index(name, stems)} - used
-        used |= reached
-        pending += reached
-    return used
+def _proper_name(name: str, content: bytes) -> str:
+    base, suffix = posixpath.splitext(name)
+    if suffix.lower() in (".txt", ".json") and (is_code(base) or is_notebook(base)):
+        return _proper_name(base, content) if suffix != ".json" or is_notebook(base) else name
+    if suffix == ".C" and _CPP_ONLY.search(content):
+        return f"{base}.cpp"
+    return base + suffix.lower() if language_of(name) or is_notebook(name) else name
 
 
-def _entries(sources: list[str], files: Files) -> list[str]:
-    candidates = _narrow(sources, (name for name in sources if not _TESTS.search(name)))
-    candidates = _narrow(candidates, (name for name in candidates if _can_start(name, files)))
-    candidates = candidates[:50]  # Enough to call it ambiguous, and the next step is quadratic.
-    uses = {name: used_by(name, files) for name in candidates}
-    helpers = {
-        helper
-        for name, used in uses.items()
-        for helper in used & uses.keys()
-        if name not in uses[helper] and language_of(helper) is language_of(name)
-    }
-    candidates = _narrow(candidates, (name for name in candidates if name not in helpers))
-
-    def reads_commands(name: str) -> bool:
-        own = (each for each in uses[name] if language_of(each) in (None, language_of(name)))
-        return any(b"LOGITS" in files[each] for each in own)
-
-    return _narrow(candidates, filter(reads_commands, candidates))
+def _without_copies(choices: list[tuple[_Place, str]]) -> list[tuple[_Place, str]]:
+    """Of programs whose code is the same, the one with the shortest name."""
+    if len(choices) == 1:
+        return choices
+    distinct: dict[frozenset[bytes], tuple[_Place, str]] = {}
+    for place, entry in sorted(choices, key=lambda choice: len(choice[0].archive + choice[1])):
+        files, folder = place.hand_in.files, posixpath.dirname(entry)
+        inside = (n for n in files if posixpath.dirname(n) == folder and is_code(n))
+        code = frozenset(files[name].replace(b"\r", b"") for name in (entry, *inside))
+        distinct.setdefault(code | {b"entry " + files[entry].replace(b"\r", b"")}, (place, entry))
+    return sorted(distinct.values(), key=lambda choice: choice[0].archive + choice[1])
 
 
-def _is_certainly_a_test(name: str, files: Files) -> bool:
-    """The name alone is not proof: a lone test.py may be the program."""
-    return bool(_TESTS.search(name) and _imports(name, files) & {"pytest", "softgrade"})
-
-
-def _narrow(candidates: list[str], better: Iterable[str]) -> list[str]:
-    return list(better) or candidates
-
-
-def _language(name: str) -> Language:
-    if language := language_of(name):
-        return language
-    raise SubmissionError(f"{name} is in no language that softgrade knows; run it with --cmd")
-
-
-def _text(name: str, files: Files) -> str:
-    return files[name].decode("utf-8-sig", "replace")
-
-
-def _imports(name: str, files: Files) -> set[str]:
-    language = language_of(name) or (LANGUAGES["c"] if name.endswith((".h", ".hpp")) else None)
-    clauses = re.findall(language.imports, _text(name, files)) if language else []
-    return {word for clause in clauses for word in re.findall(r"[\w.+-]+", clause)}
-
-
-def _is_index(name: str, stems: set[str]) -> bool:
-    return stem(name) in ("__init__", "index", "mod") and _base(_folder(name)) in stems
-
-
-def _can_start(name: str, files: Files) -> bool:
-    return bool(re.search(_language(name).main, _text(name, files)))
-
-
-def _proper_name(name: str, files: Files) -> str:
-    """The name that the toolchain insists on. A download may have changed it."""
-    path, pattern = PurePosixPath(name), _language(name).declared_name
-    path = path.with_suffix(path.suffix.lower())
-    if pattern:
-        code = re.sub(
-            r"(?s)//[^\n]*|/\*.*?(\*/|$)|\"(\\.|[^\"\\\n])*\"|'\\?.'", "", _text(name, files)
+def _source(place: _Place, entry: str, rivals: Sequence[str]) -> Source:
+    files, left_out = place.hand_in
+    if left_out:
+        used = [name for name in Imports(files).reached_from(entry) if is_code(name)]
+        words = {part for n in used for word in imports(n, files) for part in word.split(".")}
+        text = "\n".join(text_of(files[name]) for name in used)
+        quoted = set(re.findall(r"""([^"'/\\\n]+)["']""", text[:2_000_000]))
+        _refuse(
+            {
+                place.archive + name: why
+                for name, why in left_out.items()
+                if (language_of(name) is language_of(entry) and stem(name) in words)
+                or (posixpath.basename(name) in quoted and "link" not in why)
+            }
         )
-        for found in re.finditer(pattern, code):
-            if code.count("{", 0, found.start()) == code.count("}", 0, found.start()):
-                path = path.with_stem(found[1])
-                break
-    return name if str(path) in files else str(path)
+    notes = [*_renamings(place, entry)]
+    if rivals := [rival for rival in rivals if files[rival] != files[entry]]:
+        notes.append(f"{entry} was graded, and not {listed(rivals[:5])}")
+    if unopened := sorted(name for name in files if is_archive(name)):
+        notes.append(f"left out, since the program lies beside it: {listed(unopened[:5])}")
+    if left_out:
+        name, why = min(left_out.items())
+        others = f" (and {count(len(left_out) - 1, 'other file')})" if len(left_out) > 1 else ""
+        notes.append(f"left out: {name}, which {why}{others}")
+    language = language_of(entry) or PYTHON
+    return Source(files, language.name, entry, tuple(notes), parts=tuple(place.candidates.parts))
 
 
-def _base(name: str) -> str:
-    return name.rpartition("/")[2]
+def _renamings(place: _Place, entry: str) -> Iterator[str]:
+    for old, new in place.renamed.items():
+        if new == entry and stem(old) != stem(new):
+            yield f"{posixpath.basename(old)} was graded as {posixpath.basename(new)}"
 
 
-def _folder(name: str) -> str:
-    return name.rpartition("/")[0]
-
-
-def _without_wrapper(files: Files) -> Files:
-    """Without the folders that hold everything, as zipping a folder adds one."""
-    common = posixpath.commonpath(list(map(_folder, files))) if files else ""
-    return {name.removeprefix(f"{common}/"): content for name, content in files.items()}
-
-
-def _nothing_found(files: Files, language: str | None) -> str:
-    accepted = [LANGUAGES[language]] if language else LANGUAGES.values()
-    suffixes = ", ".join(each.suffixes[0] for each in accepted)
-    found = f"only {', '.join(sorted(files)[:5])}" if files else "no files"
-    reason = f', as the config has language = "{language}"' if language else ""
-    return f"no program was found: looked for {suffixes}{reason}, and saw {found}"
+def _refuse(needed: dict[str, str]) -> None:
+    if needed:
+        raise SubmissionError("; ".join(f"{name} {why}" for name, why in [*needed.items()][:3]))

@@ -1,51 +1,132 @@
-"""The program at a path on this machine."""
+"""The hand-in at a path on this machine."""
 
-from itertools import chain
+import os
+import re
+from collections.abc import Iterator
+from itertools import chain, islice
 from pathlib import Path, PurePosixPath
 
 from softgrade.base.errors import GraderError
-from softgrade.base.languages import Words, language_of
-from softgrade.grading.config import Config
-from softgrade.submission.files import Files, collect, is_debris, walk
-from softgrade.submission.find import (
-    Source,
-    find_program,
-    imported_stems,
-    program_at,
-    stem,
+from softgrade.base.languages import Language, Words, language_of
+from softgrade.base.limits import MEGABYTE
+from softgrade.submission.files import (
+    HandIn,
+    collect,
+    is_archive,
+    is_code,
+    is_debris,
+    is_notebook,
+    text_of,
+    walk,
 )
+from softgrade.submission.imports import stem
+from softgrade.submission.source import Source
+
+# A folder with more than this is crowded, and only what the named file refers to is taken.
+_FEW_FILES, _FEW_BYTES = 200, 4 * MEGABYTE
+_MOST_LOOKED_AT = 3000  # Beyond the file's own folder.
+_MOST_LEVELS_UP = 8
+_INNER_FOLDERS = {"src", "source", "sources", "main", "java", "app", "bin", "cmd", "lib"}
+_WORD = re.compile(r"[\w-]+")
 
 
-def read_source(path: Path, config: Config, command: Words = (), contained: bool = False) -> Source:
+def read_hand_in(path: Path) -> tuple[HandIn, str | None]:
+    """The files, and the name among them of the file that `path` names, if it names one."""
+    real = _real(path)
+    if real.is_dir():
+        return collect(walk(real)), None
+    if is_archive(real.name):
+        return collect(walk(real, PurePosixPath(real.name))), None
+    root = _top_of_project(real)
+    entry = real.relative_to(root).as_posix()
+    return _neighbourhood(root, entry), entry
+
+
+def command_source(path: Path, command: Words, contained: bool) -> Source:
+    folder = real if (real := _real(path)).is_dir() else real.parent
+    if contained:
+        return Source(collect(walk(folder)).files, command=command)
+    return Source({}, command=command, folder=folder)
+
+
+def _real(path: Path) -> Path:
     if not path.exists():
         raise GraderError(f"{path}: no such file or folder")
-    real = path.resolve()  # The user named it, so this one link is followed.
-    if command:
-        folder = real if real.is_dir() else real.parent
-        if contained:
-            return Source(collect(walk(folder)), command=command)
-        return Source({}, command=command, folder=folder)
-    if real.is_dir():
-        files = collect(walk(real))
-    elif real.suffix.lower() == ".zip":
-        from softgrade.submission.archives import reading, unpacked
-
-        with reading(path):
-            files = collect(unpacked(walk(real, PurePosixPath(real.name))))
-    else:
-        return program_at(real.name, _with_imports(real))
-    return find_program(files, config.language, config.program)
+    return path.resolve()  # The user named it, so this one link is followed.
 
 
-def _with_imports(file: Path) -> Files:
-    """`file`, and those of its neighbours that it uses. The others may be anything."""
-    neighbours = [path for path in file.parent.iterdir() if not is_debris(path.name)]
+def _top_of_project(file: Path) -> Path:
+    """The folder that its author would hand in."""
     language = language_of(file.name)
-    chosen = {file} | {path for path in neighbours if language and path.name == language.manifest}
+    manifests = language.manifests if language else ()
+    with file.open("rb") as stream:
+        text = text_of(stream.read(MEGABYTE))
+    clauses = re.findall(r"(?m)^(?:package|from|import) +([\w.]+)", text)
+    packages = {part for clause in clauses for part in clause.split(".")} - {file.stem}
+    climbs = max(map(len, re.findall(r"(?:\.\./)+", text)), default=0) // 3
+    climbs = max([climbs, *(len(c) - len(c.lstrip(".")) - 1 for c in clauses)])
+    folder = file.parent
+    for level in range(_MOST_LEVELS_UP):
+        is_inner = (
+            level < climbs
+            or folder.name in _INNER_FOLDERS | packages
+            or folder.parent.name == "cmd"
+            or (folder / "__init__.py").exists()
+        )
+        if not is_inner or any((folder / name).exists() for name in manifests):
+            break
+        folder = folder.parent
+    return folder
+
+
+def _neighbourhood(root: Path, entry: str) -> HandIn:
+    own_folder = str(PurePosixPath(entry).parent)
+    names = [*_names_in(root, own_folder, False), *islice(_names_in(root), _MOST_LOOKED_AT)]
+    names = list(dict.fromkeys([entry, *names]))
+
+    def read(chosen: list[str]) -> HandIn:
+        return collect(chain.from_iterable(walk(root / n, PurePosixPath(n)) for n in chosen))
+
+    if len(names) <= _FEW_FILES and sum((root / n).lstat().st_size for n in names) <= _FEW_BYTES:
+        return read(names)
+    language = language_of(entry)
+    chosen = [entry, *islice((n for n in names if _may_belong(n, language)), _FEW_FILES)]
     while True:
-        files = collect(chain.from_iterable(walk(p, PurePosixPath(p.name)) for p in sorted(chosen)))
-        stems = {each for name in files for each in imported_stems(name, files)}
-        used = {path for path in neighbours if stem(path.name) in stems}
-        if used <= chosen:
-            return files
-        chosen |= used
+        hand_in = read(chosen)
+        texts = (text_of(c) for n, c in hand_in.files.items() if is_code(n) or n == entry)
+        words = set(_WORD.findall(" ".join(texts).lower()))
+        if not (
+            more := [n for n in names if _is_mentioned(n, words, language) and n not in chosen]
+        ):
+            return hand_in
+        chosen += more
+
+
+def _may_belong(name: str, language: Language | None) -> bool:
+    """A compiler needs files that the entry does not name."""
+    base = name.rpartition("/")[2]
+    if base == "__init__.py" or (language and base in language.manifests):
+        return True
+    return bool(language and language.commands.build and language_of(name) is language)
+
+
+def _is_mentioned(name: str, words: set[str], language: Language | None) -> bool:
+    own = language_of(name)
+    if is_notebook(name) or (own and language and own is not language):
+        return False
+    return words.issuperset(_WORD.findall((stem(name) if own else name.rpartition("/")[2]).lower()))
+
+
+def _names_in(root: Path, folder: str = ".", deep: bool = True) -> Iterator[str]:
+    """Files only, level by level, and without the cost of looking at each."""
+    pending = [folder]
+    for folder in islice(pending, _MOST_LOOKED_AT):
+        if os.access(root / folder, os.R_OK) and not (root / folder / "pyvenv.cfg").exists():
+            for entry in sorted(os.scandir(root / folder), key=lambda each: each.name):
+                name = f"{folder}/{entry.name}".removeprefix("./")
+                if is_debris(entry.name):
+                    continue
+                if not entry.is_dir(follow_symlinks=False):
+                    yield name
+                elif deep:
+                    pending.append(name)

@@ -1,11 +1,18 @@
-"""Every `Mistake` that the stage modules define, by id, in the order a program meets them."""
+"""Every `Mistake`, by id, in the order in which a program meets them."""
 
-from softgrade_reference.mistakes import gradient, loss, multilabel, output, shift, state
-from softgrade_reference.mistakes.variant import Mistake
+from softgrade_reference.mistakes import (
+    batch,
+    calling,
+    gradient,
+    loss,
+    multilabel,
+    output,
+    shift,
+    state,
+)
 
 MISTAKES = {
-    value.id: value
-    for stage in (shift, loss, gradient, multilabel, state, output)
-    for value in vars(stage).values()
-    if isinstance(value, Mistake)
+    mistake.id: mistake
+    for stage in (shift, loss, gradient, multilabel, state, output, batch, calling)
+    for mistake in stage.MISTAKES
 }

@@ -1,46 +1,66 @@
 """Mistakes in the loss."""
 
+import sys
 from collections.abc import Callable
 from dataclasses import replace
 
-from softgrade_reference.mistakes.recipe import Arithmetic, Recipe
-from softgrade_reference.mistakes.variant import (
-    GRADIENTS,
-    LOGARITHMS,
-    Fitted,
-    Mistake,
-    Ruler,
-    Variant,
+from softgrade_reference.mistakes.prediction import Prediction
+from softgrade_reference.mistakes.recipe import (
+    Answer,
+    Failing,
+    Logarithm,
+    Reading,
+    Softmax,
 )
-from softgrade_reference.protocol import BCE, GRAD, LOGPROBS, LOSS, PROBS
+from softgrade_reference.mistakes.variant import LOGARITHMS, Fitted, Mistake, Ruler, Variant
+from softgrade_reference.protocol import (
+    BCE,
+    GRAD,
+    GRADIENTS,
+    LOGPROBS,
+    LOSS,
+    PROBS,
+)
 
 
-def as_it_is(do: Arithmetic, p: float) -> float:
+def as_it_is(do: Prediction, p: float) -> float:
     return p
 
 
-def plus(epsilon: float) -> Callable[[Arithmetic, float], float]:
-    return lambda do, p: p + epsilon
+def plus(epsilon: float) -> Logarithm:
+    return Logarithm(guard=lambda do, p: p + epsilon)
 
 
-def at_least(epsilon: float) -> Callable[[Arithmetic, float], float]:
-    return lambda do, p: max(p, epsilon)
+def at_least(epsilon: float) -> Logarithm:
+    return Logarithm(guard=lambda do, p: max(p, epsilon))
 
 
-def _rounded(do: Arithmetic, p: float) -> float:
-    return round(p, do.decimals)
+def clipped(epsilon: float) -> Logarithm:
+    return Logarithm(guard=lambda do, p: min(max(p, epsilon), 1 - epsilon), guards_once=True)
+
+
+def _rounded(do: Prediction, p: float) -> float:
+    return round(p, do.rule.decimals)
 
 
 def _rounded_to(places: int) -> Variant:
-    recipe = Recipe(log_of=lambda do, p: round(p, places))
-    return Variant(f"takes the log of a probability rounded to {places} decimals", recipe, (LOSS,))
+    choices = Logarithm(guard=lambda do, p: round(p, places))
+    return Variant(f"takes the log of a probability rounded to {places} decimals", choices, (LOSS,))
 
 
 LOG_OF_PROBABILITY = Mistake(
     "log-of-probability",
-    Variant("computes a probability, then its log", Recipe(log_of=as_it_is), (LOSS, LOGPROBS)),
+    Variant("computes a probability, then its log", Logarithm(guard=as_it_is), (LOSS, LOGPROBS)),
     Variant(
-        "sums y·ln p over all the classes", Recipe(log_of=as_it_is, logs_every_class=True), (LOSS,)
+        "sums y·ln p over all the classes",
+        [Logarithm(guard=as_it_is), Answer(logs_every_class=True)],
+        (LOSS,),
+    ),
+    Variant("leaves out the log of a probability of 0", Logarithm(as_it_is, of_zero=0.0), (LOSS,)),
+    Variant(
+        "takes the log of a probability, and turns -inf into the least float",
+        Logarithm(as_it_is, of_zero=-sys.float_info.max),
+        (LOSS,),
     ),
     title="the log meets a probability that underflowed to 0",
     why="below e^-745 a float64 is 0, and ln 0 is -inf, though the true logarithm is ordinary",
@@ -54,7 +74,9 @@ LOG_OF_PROBABILITY = Mistake(
 
 ROUNDED_PROBABILITY = Mistake(
     "rounded-probability",
-    Variant("rounds a probability, then takes its log", Recipe(log_of=_rounded), (LOSS, LOGPROBS)),
+    Variant(
+        "rounds a probability, then takes its log", Logarithm(guard=_rounded), (LOSS, LOGPROBS)
+    ),
     *map(_rounded_to, (2, 3, 5, 6, 7, 8, 9, 10, 12)),
     title="the log is taken of a rounded probability",
     why="an error of δ in p becomes an error of δ / p in ln p, and a small p rounds to 0",
@@ -68,26 +90,31 @@ EPSILON_GUARD = Mistake(
     "epsilon-guard",
     Fitted(
         "adds {} to the probability before the log",
-        lambda epsilon: Recipe(log_of=plus(epsilon)),
+        plus,
         LOGARITHMS,
         Ruler.TINY,
         (1e-4, 1e-12, 1e-100),
     ),
     Fitted(
         "raises the probability to at least {} before the log",
-        lambda epsilon: Recipe(log_of=at_least(epsilon)),
+        at_least,
         LOGARITHMS,
         Ruler.TINY,
         (1e-7, 5e-324),
     ),
     Fitted(
         "clips the probability to {0} .. 1 - {0} before the log",
-        lambda epsilon: Recipe(
-            log_of=lambda do, p: min(max(p, epsilon), 1 - epsilon), guards_once=True
-        ),
+        clipped,
         LOGARITHMS,
         Ruler.TINY,
         (1e-4,),
+    ),
+    Fitted(
+        "replaces a probability of exactly 0 by {} before the log",
+        lambda epsilon: Logarithm(guard=lambda do, p: p or epsilon),
+        LOGARITHMS,
+        Ruler.TINY,
+        (1e-60,),
     ),
     title="a small constant caps the loss",
     why="with a guard ε the loss can never exceed -ln ε, however wrong the prediction is",
@@ -99,8 +126,8 @@ EPSILON_GUARD = Mistake(
 
 LOG_BASE = Mistake(
     "log-base",
-    Variant("uses log2", Recipe(log_base=2), LOGARITHMS),
-    Variant("uses log10", Recipe(log_base=10), LOGARITHMS),
+    Variant("uses log2", Logarithm(base=2), LOGARITHMS),
+    Variant("uses log10", Logarithm(base=10), LOGARITHMS),
     title="the logarithm is not the natural one",
     why="the loss is in nats: two equal logits give ln 2 = 0.6931",
     nudge="which of your language's logarithms undoes exp?",
@@ -110,7 +137,7 @@ LOG_BASE = Mistake(
 
 LOSS_SIGN = Mistake(
     "loss-sign",
-    Variant("returns +ln p", Recipe(sign=-1), (LOSS, BCE)),
+    Variant("returns +ln p", Answer(sign=-1), (LOSS, BCE)),
     title="the loss has the wrong sign",
     why="a probability is at most 1, so its log is never positive, and a loss is never negative",
     nudge="should a worse prediction give a larger loss or a smaller one?",
@@ -120,7 +147,7 @@ LOSS_SIGN = Mistake(
 
 AVERAGED = Mistake(
     "averaged",
-    Variant("divides by the number of logits", Recipe(averaged=True), (LOSS, BCE, *GRADIENTS)),
+    Variant("divides by the number of logits", Answer(averaged=True), (LOSS, BCE, *GRADIENTS)),
     title="the answer is divided by the number of classes",
     why="a mean belongs over the examples of a batch, and the logits here are one example",
     nudge="look for a mean, or a division by a length",
@@ -131,9 +158,9 @@ AVERAGED = Mistake(
 
 BINARY_LOSS = Mistake(
     "binary-loss",
-    Variant("adds -ln(1 - p) for each other class", Recipe(complement="guarded"), (LOSS,)),
+    Variant("adds -ln(1 - p) for each other class", Answer(complement="guarded"), (LOSS,)),
     Variant(
-        "adds an unguarded -ln(1 - p) for each other class", Recipe(complement="plain"), (LOSS,)
+        "adds an unguarded -ln(1 - p) for each other class", Answer(complement="plain"), (LOSS,)
     ),
     title="the loss also charges for the other classes",
     why="the (1 - y)·ln(1 - p) terms belong to independent yes-or-no outputs, not to softmax",
@@ -145,10 +172,10 @@ BINARY_LOSS = Mistake(
 
 DOUBLE_SOFTMAX = Mistake(
     "double-softmax",
-    Variant("takes the softmax of the probabilities", Recipe(softmax_twice=True), (LOSS, GRAD)),
+    Variant("takes the softmax of the probabilities", Softmax(twice=True), (LOSS, GRAD)),
     Variant(
         "takes the softmax of the probabilities, still shifted by the largest logit",
-        Recipe(softmax_twice=True, reuses_shift=True),
+        Softmax(twice=True, reuses_shift=True),
         (LOSS, GRAD),
     ),
     title="softmax is applied twice",
@@ -160,8 +187,8 @@ DOUBLE_SOFTMAX = Mistake(
 
 LABEL_OFF_BY_ONE = Mistake(
     "label-off-by-one",
-    Variant("counts labels from 1", Recipe(label_step=-1), (LOSS, GRAD)),
-    Variant("adds 1 to the label", Recipe(label_step=1), (LOSS, GRAD)),
+    Variant("counts labels from 1", Reading(label_step=-1), (LOSS, GRAD)),
+    Variant("adds 1 to the label", Reading(label_step=1), (LOSS, GRAD)),
     title="the answer is for a neighbouring class",
     why="labels count from 0, so LABEL 1 is the second logit",
     nudge="follow the label from where it is read to where it is used as an index",
@@ -169,8 +196,54 @@ LABEL_OFF_BY_ONE = Mistake(
     "hide: equal logits have the same loss for every label, and in Python index -1 is no error.",
 )
 
+
+def _weighted(logs: Callable[[Prediction], list[float]]) -> Answer:
+    return Answer(formula=lambda do: [-do.question.label * sum(logs(do))])
+
+
+def _logs(do: Prediction) -> list[float]:
+    return [do.log(do.guarded(p)) for p in do.probabilities]
+
+
+def _stable_logs(do: Prediction) -> list[float]:
+    return [do.log_probability(index) for index in range(len(do.logits))]
+
+
+LABEL_AS_WEIGHT = Mistake(
+    "label-as-weight",
+    Variant("multiplies the log of each probability by the label", _weighted(_logs), (LOSS,)),
+    Variant("multiplies the whole log-softmax by the label", _weighted(_stable_logs), (LOSS,)),
+    Variant(
+        "multiplies the log of the true class's probability by the label",
+        _weighted(lambda do: [do.log(do.guarded(do.probabilities[do.label]))]),
+        (LOSS,),
+    ),
+    Variant(
+        "multiplies the loss by the label",
+        _weighted(lambda do: [do.log_probability(do.label)]),
+        (LOSS,),
+    ),
+    Variant(
+        "subtracts the label from each probability",
+        Answer(formula=lambda do: [p - do.question.label for p in do.probabilities]),
+        (GRAD,),
+    ),
+    title="the label's number is used where its one-hot vector belongs",
+    why="in -Σ y·ln p and in p - y, y is 1 at the true class and 0 elsewhere; "
+    "the label only says where that 1 is",
+    nudge="should the loss for label 0 always be 0? Use the label as an index, not as a value",
+    lesson="Textbooks write the label as a one-hot vector y, and data sets store it as an index. "
+    "Arrays broadcast, so putting the index in y's place raises no error: it scales every class "
+    "alike. Either build the one-hot vector, or pick out the one entry that it would keep.",
+)
+
+MISTAKES = [
+    *(LOG_OF_PROBABILITY, ROUNDED_PROBABILITY, EPSILON_GUARD, LOG_BASE, LOSS_SIGN, AVERAGED),
+    *(BINARY_LOSS, DOUBLE_SOFTMAX, LABEL_OFF_BY_ONE, LABEL_AS_WEIGHT),
+]
+
 # Where one function computes everything, a loss that raises takes the other answers with it.
 LOSS_ALONGSIDE = [
-    replace(way, recipe=way.recipe._replace(takes_loss_too=True), queries=(PROBS, GRAD))
-    for way in (*LOG_OF_PROBABILITY.variants, ROUNDED_PROBABILITY.variants[0])
+    replace(way.also(Failing(takes_loss_too=True)), queries=(PROBS, GRAD))
+    for way in (*LOG_OF_PROBABILITY.variants[:2], ROUNDED_PROBABILITY.variants[0])
 ]

@@ -2,37 +2,59 @@
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
-from softgrade_reference.mistakes.prediction import Prediction
-from softgrade_reference.mistakes.recipe import to_float32
+from softgrade_reference.floats import FLOAT64, to_float32
+from softgrade_reference.mistakes.model import Model, simulate
+from softgrade_reference.mistakes.prediction import Outlook
+from softgrade_reference.protocol import Question, Script
 from softgrade_reference.verdict import Rule
 
 # None is a breakdown. An exception, nan and inf are faces of the same one.
-Answer = Sequence[float] | None
+Values = Sequence[float] | None
 
 # Telling formulas apart takes no more than this, and no subtler mistake moves an answer as far.
 ROUGHLY = 0.03
 
 
-def matches(prediction: Prediction, answer: Answer) -> bool:
+class Observation(NamedTuple):
+    script: Script
+    question: Question  # The script's first, which for most probes is the only one.
+    answers: Sequence[Values]  # Fewer than were asked for, after a crash.
+
+    @property
+    def answer(self) -> Values:
+        return self.answers[0] if self.answers else None
+
+    def fits(self, model: Model, rule: Rule) -> bool:
+        predictions = simulate(model, self.script, rule)
+        if not all(matches(next(predictions), answer) for answer in self.answers):
+            return False
+        # A crash takes buffered answers with it, so any later query may have caused it.
+        unanswered = list(predictions)
+        return not unanswered or any(prediction.breaks_down for prediction in unanswered)
+
+
+def matches(prediction: Outlook, answer: Values) -> bool:
     if answer is None or prediction.undefined:
         return prediction.breaks_down
     if len(answer) != len(prediction.values):
         return False
-    recipe = prediction.recipe
+    recipe, rule = prediction.recipe, prediction.rule
     # A model of printing has to give the very digits. Otherwise they have been rounded.
-    units = recipe.leeway + (0 if recipe.show else 0.5)
-    slack = units * 10.0**-prediction.decimals + 1e-11
+    slack = (recipe.leeway + (0 if recipe.printing.show else 0.5)) * rule.unit + 1e-11
+    relative_slack = 1.2e-7 if recipe.reading.read is to_float32 else 1e-12
     # Neither the order of float32 operations is modelled, nor which of them are really float64.
-    slack += 4e-6 if to_float32 in (recipe.read, recipe.narrow) else 0
-    relative_slack = 1.2e-7 if recipe.read is to_float32 else 1e-12
+    slack += 4e-6 if to_float32 in recipe.reading[:2] else 0
+    if rule.floats is not FLOAT64:
+        slack, relative_slack = slack + 2 * max(rule.allowance(prediction.asked)), 2e-6
     for got, predicted in zip(answer, prediction.values):
         if not abs(got - predicted) <= slack + relative_slack * abs(got):
             return prediction.erratic and _is_wrong(prediction, answer)
     return True
 
 
-def roughly_matches(prediction: Prediction, answer: Answer) -> bool:
+def roughly_matches(prediction: Outlook, answer: Values) -> bool:
     if answer is None or prediction.erratic or prediction.undefined:
         return matches(prediction, answer)
     return len(answer) == len(prediction.values) and all(
@@ -41,10 +63,18 @@ def roughly_matches(prediction: Prediction, answer: Answer) -> bool:
     )
 
 
-def predicts_failure(prediction: Prediction) -> bool:
-    return prediction.breaks_down or _is_wrong(prediction, prediction.values)
+def differ(one: Outlook, other: Outlook) -> bool:
+    """Whether any answer to their question would rule out one of the two."""
+    if one.breaks_down or other.breaks_down:
+        return one.breaks_down != other.breaks_down
+    return not matches(one, other.values)
 
 
-def _is_wrong(prediction: Prediction, values: Sequence[float]) -> bool:
-    rounded = [round(value, prediction.decimals) for value in values]
-    return bool(Rule(prediction.decimals).wrong_places(prediction.asked, rounded))
+def fails(model: Model, script: Script, rule: Rule) -> bool:
+    predictions = simulate(model, script, rule)
+    return any(each.breaks_down or _is_wrong(each, each.values) for each in predictions)
+
+
+def _is_wrong(prediction: Outlook, values: Sequence[float]) -> bool:
+    rounded = [round(value, prediction.rule.decimals) for value in values]
+    return bool(prediction.rule.wrong_places(prediction.asked, rounded))

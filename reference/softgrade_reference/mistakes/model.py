@@ -1,24 +1,24 @@
 """A whole program: each query's mistakes, run over a script."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from typing import NamedTuple
 
-from softgrade_reference.mistakes.prediction import Prediction
-from softgrade_reference.mistakes.variant import Variant, combine
+from softgrade_reference.mistakes.batch_prediction import BatchPrediction
+from softgrade_reference.mistakes.prediction import Outlook, Prediction
+from softgrade_reference.mistakes.recipe import Recipe
+from softgrade_reference.mistakes.variant import SOUND, Fit, Variant, combine
 from softgrade_reference.protocol import (
     GRAD,
+    LABEL,
     LOGITS,
     NEEDS,
     Command,
     Question,
     Script,
-    format_answer,
     questions,
-    spell,
 )
+from softgrade_reference.verdict import Rule
 
-Model = Mapping[Command, tuple[Variant, ...]]  # A query that is absent is answered soundly.
-SOUND = combine(())
+Model = Mapping[Command, Fit]  # A query that is absent is answered soundly.
 
 
 def extend(model: Model, variant: Variant, queries: Iterable[Command] | None = None) -> Model:
@@ -30,62 +30,64 @@ def extend(model: Model, variant: Variant, queries: Iterable[Command] | None = N
     return {**model, **changed}
 
 
-def mend(model: Model, mistake: str) -> Model:
-    return {query: tuple(v for v in own if v.mistake != mistake) for query, own in model.items()}
+def mend(model: Model, *mistakes: str) -> Model:
+    return {q: tuple(v for v in own if v.mistake not in mistakes) for q, own in model.items()}
 
 
-def simulate(model: Model, script: Script, decimals: int) -> Iterator[Prediction]:
+def mistakes_in(model: Model) -> set[str]:
+    return {variant.mistake for own in model.values() for variant in own}
+
+
+def simulate(model: Model, script: Script, rule: Rule) -> Iterator[Outlook]:
     recipes = {query: combine(variants) for query, variants in model.items()}
-    asked = questions(script)
-    history: list[tuple[float, ...]] = []  # Every LOGITS line so far.
-    overwritten: tuple[float, ...] = ()
-    cached: dict[Command, Question] = {}
-    edited: list[float] | None = None  # The stored probabilities, once GRAD has been at them.
-    for command, _, values in script:
-        if command is LOGITS:
-            history.append(values)
-            overwritten = ()
+    state, asked = _State(recipes), questions(script)
+    for command, _, values, _ in script:
         if command not in NEEDS:
-            cached = {
-                query: old for query, old in cached.items() if command in recipes[query].deaf_to
-            }
-            if GRAD in recipes and command in recipes[GRAD].edits_last_until:
-                edited = None
+            state.set(command, values)
             continue
-        question = true_question = next(asked)
-        recipe = recipes.get(command, SOUND)
-        if overwritten:
-            question = question._replace(logits=overwritten)
-        if recipe.deaf_to:
-            old = cached.setdefault(command, question)
-            question = old if recipe.caches_label else old._replace(label=question.label)
-        shift = recipe.recall and recipe.recall([recipe.shift(recipe.as_read(z)) for z in history])
-        stored = edited if recipe.edits_last_until else None
-        prediction = Prediction(recipe, question, decimals, shift, stored)
-        prediction.asked = true_question
-        if recipe.overwrites_logits_with:
-            overwritten = tuple(getattr(prediction, recipe.overwrites_logits_with))
-        if recipe.edits_last_until and command is GRAD:
-            edited = prediction.unprinted
-        yield prediction
+        question, recipe = next(asked), recipes.get(command, SOUND)
+        if question.batch or "column" in recipe.batching:
+            yield BatchPrediction(recipe, question, rule)
+        else:
+            yield state.answer(recipe, question, rule)
 
 
-class Transcript(NamedTuple):
-    stdout: str
-    stderr: str
-    exit_status: int
+class _State:
+    """All that a program might remember."""
 
+    def __init__(self, recipes: Mapping[Command, Recipe]) -> None:
+        self._recipes = recipes
+        self._history: list[tuple[float, ...]] = []  # Every LOGITS line so far.
+        self._label = self._label_at_logits = 0
+        self._overwritten: tuple[float, ...] = ()
+        self._cached: dict[Command, Question] = {}
+        self._edited: list[float] | None = None  # The probabilities, once GRAD has been at them.
 
-def perform(model: Model, script: Script, decimals: int) -> Transcript:
-    """What a process that followed `model` would leave behind."""
-    stdout, exit_status = "", 0
-    for prediction in simulate(model, script, decimals):
-        recipe = prediction.recipe
-        if recipe.placeholder:
-            return Transcript(stdout, "NotImplementedError\n", 1)
-        if recipe.raises and prediction.may_raise:
-            return Transcript(stdout, "OverflowError: math range error\n", 1)
-        own_digits = recipe.show and " ".join(map(spell, prediction.values))
-        stdout += f"{recipe.prompt}{own_digits or format_answer(prediction.values, decimals)}\n"
-        exit_status = recipe.exit_status
-    return Transcript(stdout, "", exit_status)
+    def set(self, command: Command, values: tuple[float, ...]) -> None:
+        if command is LOGITS:
+            self._history.append(values)
+            self._overwritten, self._label_at_logits = (), self._label
+        elif command is LABEL:
+            self._label = int(values[0])
+        recipes, cached = self._recipes, self._cached.items()
+        self._cached = {q: old for q, old in cached if command in recipes[q].memory.deaf_to}
+        if command in recipes.get(GRAD, SOUND).memory.edits_last_until:
+            self._edited = None
+
+    def answer(self, recipe: Recipe, asked: Question, rule: Rule) -> Prediction:
+        question, memory = asked._replace(logits=self._overwritten or asked.logits), recipe.memory
+        if memory.label_lags:
+            question = question._replace(label=self._label_at_logits)
+        if memory.deaf_to:
+            old = self._cached.setdefault(asked.query, question)
+            question = old if memory.caches_label else old._replace(label=question.label)
+        shifts = (recipe.softmax.shift(recipe.reading.of(logits)) for logits in self._history)
+        shift = memory.recall(list(shifts)) if memory.recall else None
+        stored = self._edited if memory.edits_last_until else None
+        prediction = Prediction(recipe, question, rule, shift, stored)
+        prediction.asked = asked
+        if memory.overwrites_logits_with:
+            self._overwritten = tuple(memory.overwrites_logits_with(prediction))
+        if memory.edits_last_until and asked.query is GRAD:
+            self._edited = prediction.unprinted
+        return prediction

@@ -1,42 +1,56 @@
 """Mistakes in the extra `multilabel`."""
 
+from collections.abc import Callable
+
 from softgrade_reference.mistakes.loss import as_it_is
-from softgrade_reference.mistakes.recipe import Recipe
-from softgrade_reference.mistakes.variant import MULTILABEL, Mistake, Variant
-from softgrade_reference.protocol import BCE
+from softgrade_reference.mistakes.prediction import Prediction
+from softgrade_reference.mistakes.recipe import (
+    Answer,
+    Failing,
+    Logarithm,
+    Softmax,
+)
+from softgrade_reference.mistakes.variant import Mistake, Variant
+from softgrade_reference.protocol import BCE, MULTILABEL
+
+
+def _summed(term: Callable[[Prediction, float, float], float]) -> Answer:
+    """`term` is of a logit and its target."""
+    return Answer(lambda do: [sum(term(do, *pair) for pair in zip(do.logits, do.question.targets))])
+
 
 NAIVE_SIGMOID = Mistake(
     "naive-sigmoid",
     # Where exp returns inf instead of raising, this form is sound.
     Variant(
         "computes 1 / (1 + e^-z) for every z",
-        Recipe(sigmoid=lambda do, x: do.divide(1, 1 + do.exp(-x)), raises=True),
+        [Softmax(sigmoid=lambda do, x: do.divide(1, 1 + do.exp(-x))), Failing(raises=True)],
         MULTILABEL,
     ),
     Variant(
         "computes e^z / (1 + e^z) for every z",
-        Recipe(sigmoid=lambda do, x: do.divide(do.exp(x), 1 + do.exp(x))),
+        Softmax(sigmoid=lambda do, x: do.divide(do.exp(x), 1 + do.exp(x))),
         MULTILABEL,
     ),
-    Variant("computes a sigmoid, then its log", Recipe(log_of=as_it_is), (BCE,)),
+    Variant("computes a sigmoid, then its log", Logarithm(guard=as_it_is), (BCE,)),
     Variant(
         "takes both ln s and ln(1 - s) of a sigmoid",
-        Recipe(log_of=as_it_is, logs_every_class=True),
+        [Logarithm(guard=as_it_is), Answer(logs_every_class=True)],
         (BCE,),
     ),
     Variant(
         "computes ln(1 + e^z) - y·z for every z",
-        Recipe(softplus=lambda do, x, y: do.log(1 + do.exp(x)) - y * x),
+        _summed(lambda do, x, y: do.log(1 + do.exp(x)) - y * x),
         (BCE,),
     ),
     Variant(
         "computes ln(1 + e^-z) + (1 - y)·z for every z",
-        Recipe(softplus=lambda do, x, y: do.log(1 + do.exp(-x)) + (1 - y) * x),
+        _summed(lambda do, x, y: do.log(1 + do.exp(-x)) + (1 - y) * x),
         (BCE,),
     ),
     Variant(
         "computes ln(1 + e^±z) for every z",
-        Recipe(softplus=lambda do, x, y: do.log(1 + do.exp(-x if y else x))),
+        _summed(lambda do, x, y: do.log(1 + do.exp(-x if y else x))),
         (BCE,),
     ),
     title="the sigmoid or its log breaks for a large logit",
@@ -49,10 +63,12 @@ NAIVE_SIGMOID = Mistake(
 
 SOFTMAX_FOR_MULTILABEL = Mistake(
     "softmax-for-multilabel",
-    Variant("uses softmax in place of the sigmoids", Recipe(sigmoid=None), MULTILABEL),
+    Variant("uses softmax in place of the sigmoids", Softmax(sigmoid=None), MULTILABEL),
     title="the labels compete, though they are independent",
     why="several labels can be true at once, so the outputs need not add up to 1",
     nudge="should changing one logit change the other outputs?",
     lesson="Softmax answers the question: which one? A multilabel problem asks a separate yes-or-"
     "no question for each label, so each output depends on its own logit alone.",
 )
+
+MISTAKES = [NAIVE_SIGMOID, SOFTMAX_FOR_MULTILABEL]

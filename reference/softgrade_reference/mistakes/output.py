@@ -3,7 +3,10 @@
 import math
 from collections.abc import Callable
 
-from softgrade_reference.mistakes.recipe import Recipe
+from softgrade_reference.mistakes.recipe import (
+    Printing,
+    Process,
+)
 from softgrade_reference.mistakes.variant import EVERY_QUERY, Mistake, Variant
 
 
@@ -11,17 +14,17 @@ def _rounds(does: str, to_whole: Callable[[float], int]) -> Variant:
     def show(x: float, decimals: int) -> float:
         return to_whole(x * 10.0**decimals) / 10.0**decimals if abs(x) < 2**53 else x
 
-    return Variant(does, Recipe(show=show), EVERY_QUERY)
+    return Variant(does, Printing(show=show), EVERY_QUERY)
 
 
 def _prints_fewer(missing: int) -> Variant:
-    recipe = Recipe(show=lambda x, decimals: round(x, decimals - missing))
-    return Variant(f"prints too few decimals ({missing} missing)", recipe, EVERY_QUERY)
+    choices = Printing(show=lambda x, decimals: round(x, decimals - missing))
+    return Variant(f"prints too few decimals ({missing} missing)", choices, EVERY_QUERY)
 
 
 def _prints_significant(digits: int) -> Variant:
-    recipe = Recipe(show=lambda x, decimals: float(f"{x:.{digits}g}"))
-    return Variant(f"prints {digits} significant digits", recipe, EVERY_QUERY)
+    choices = Printing(show=lambda x, decimals: float(f"{x:.{digits}g}"))
+    return Variant(f"prints {digits} significant digits", choices, EVERY_QUERY)
 
 
 TRUNCATED_OUTPUT = Mistake(
@@ -40,7 +43,7 @@ TRUNCATED_OUTPUT = Mistake(
 
 EXTRA_OUTPUT = Mistake(
     "extra-output",
-    Variant("prints more than the answers", Recipe(prompt="> "), EVERY_QUERY),
+    Variant("prints more than the answers", Process(prompt="> "), EVERY_QUERY),
     title="standard output has text that is not an answer",
     why="setters print nothing and a query prints one line; a prompt counts as output",
     nudge="remove prompts, and send debugging text to standard error, which is not graded",
@@ -51,7 +54,7 @@ EXTRA_OUTPUT = Mistake(
 
 END_OF_INPUT = Mistake(
     "end-of-input",
-    Variant("does not stop cleanly when the input ends", Recipe(exit_status=1), EVERY_QUERY),
+    Variant("does not stop cleanly when the input ends", Process(exit_status=1), EVERY_QUERY),
     title="the program answers, but does not end cleanly",
     why="there is no command to quit: at the end of the input, exit with status 0",
     nudge="what does your read return, or raise, when no line is left?",
@@ -62,11 +65,13 @@ END_OF_INPUT = Mistake(
 
 UNIMPLEMENTED = Mistake(
     "unimplemented",
-    Variant("still has a placeholder", Recipe(placeholder=True), EVERY_QUERY),
-    Variant("answers 0 to everything", Recipe(stub=True), EVERY_QUERY),
+    Variant("still has a placeholder", Process(placeholder=True), EVERY_QUERY),
+    Variant("answers 0 to everything", Printing(stub=True), EVERY_QUERY),
     title="a function is not written yet",
     why="a starter leaves the mathematics to you, and fails until it is filled in",
     nudge="take the functions in order, from softmax on; each earns its points alone",
     lesson="The starter reads the commands and prints the answers, and leaves the mathematics to "
     "you. Write the plain formula first, run the checks, and let them show where it breaks.",
 )
+
+MISTAKES = [TRUNCATED_OUTPUT, EXTRA_OUTPUT, END_OF_INPUT, UNIMPLEMENTED]

@@ -1,47 +1,26 @@
-"""What a recipe answers to one question."""
+"""What a recipe answers to a question about one row."""
 
 import math
 from collections.abc import Sequence
-from functools import cached_property
 
-from softgrade_reference.mistakes.recipe import Arithmetic, Entry, Recipe, stable_sigmoid
-from softgrade_reference.protocol import Command, Question
+from softgrade_reference.floats import FLOAT64
+from softgrade_reference.mistakes.recipe import Arithmetic, Recipe, stable_sigmoid
+from softgrade_reference.protocol import BCE, GRAD, LOGPROBS, LOSS, PROBS, SIGMOID, Question
+from softgrade_reference.verdict import Rule
 
 
-class Prediction(Arithmetic):
-    """`values` is the answer. `erratic` says that only its wrongness can be predicted.
+class Outlook(Arithmetic):
+    """`values` is the answer. `erratic` says that only its wrongness can be predicted."""
 
-    A program with memory passes the `shift` that it recalls, or the probabilities that it has
-    `stored`.
-    """
+    values: list[float]
 
-    def __init__(
-        self,
-        recipe: Recipe,
-        question: Question,
-        decimals: int,
-        shift: float | None = None,
-        stored: list[float] | None = None,
-    ) -> None:
-        super().__init__(recipe.narrow, decimals)
-        self.recipe, self.question, self._stored = recipe, question, stored
+    def __init__(self, recipe: Recipe, question: Question, rule: Rule) -> None:
+        super().__init__(recipe.reading.narrow if rule.floats is FLOAT64 else rule.floats.round)
+        self.recipe, self.rule = recipe, rule
         self.asked = question  # What the script asked, which memory may have distorted.
-        self.logits = recipe.as_read(question.logits)
-        self.may_raise = self.logits.count(0) > question.logits.count(0)  # As C++'s stof does.
         self.erratic = False
         # Where a number or an index is out of range, each language has its own reaction.
-        self.undefined = math.inf in map(abs, self.logits)
-        if recipe.softmax_twice:
-            first = Prediction(recipe._replace(softmax_twice=False), question, decimals, shift)
-            self.logits, self.erratic = first.probabilities, not 0 < first.total < math.inf
-            shift = first.shift if recipe.reuses_shift else None
-        self.shift: float = recipe.shift(self.logits) if shift is None else shift
-        if recipe.least_exponent is not None:
-            self.logits = [max(x, self.shift + recipe.least_exponent) for x in self.logits]
-        self.unprinted = [0.0] * question.width if recipe.stub else self._answer()
-        self.values = self.unprinted
-        if show := recipe.show:
-            self.values = [show(x, decimals) if math.isfinite(x) else x for x in self.unprinted]
+        self.undefined = False
 
     @property
     def breaks_down(self) -> bool:
@@ -49,109 +28,151 @@ class Prediction(Arithmetic):
         unpredictable = self.may_raise or self.erratic or self.undefined
         return unpredictable or not all(map(math.isfinite, self.values))
 
+    def shown(self, values: list[float]) -> list[float]:
+        if not (show := self.recipe.printing.show):
+            return values
+        return [show(x, self.rule.decimals) if math.isfinite(x) else x for x in values]
+
+
+class Prediction(Outlook):
+    """A program with memory passes the `shift` that it recalls, or its `stored` probabilities."""
+
+    def __init__(
+        self,
+        recipe: Recipe,
+        question: Question,
+        rule: Rule,
+        shift: float | None = None,
+        stored: Sequence[float] | None = None,
+    ) -> None:
+        super().__init__(recipe, question, rule)
+        self.question, self._stored = question, stored
+        self._total: float | None = None
+        self._probabilities = list(stored or ())
+        self.logits, softmax = self._read(), recipe.softmax
+        if softmax.twice:
+            once = recipe._replace(softmax=softmax._replace(twice=False))
+            first = Prediction(once, question, rule, shift)
+            self.logits, self.erratic = first.probabilities, not 0 < first.total < math.inf
+            shift = first.shift if softmax.reuses_shift else None
+        self.shift: float = softmax.shift(self.logits) if shift is None else shift
+        if softmax.least_exponent is not None:
+            self.logits = [max(x, self.shift + softmax.least_exponent) for x in self.logits]
+        self.unprinted = [0.0] * question.width if recipe.printing.stub else self._answer()
+        self.values = self.shown(self.unprinted)
+
+    def _read(self) -> list[float]:
+        reading = self.recipe.reading
+        logits = reading.of(self.question.logits)
+        self.may_raise = logits.count(0) > self.question.logits.count(0)  # As C++'s stof does.
+        if reading.divisor:
+            divisor = reading.divisor(logits)
+            logits = [x / (divisor or 1) for x in logits]
+            self.undefined = not divisor or max(map(abs, logits)) > 80
+        self.undefined |= math.inf in map(abs, logits)
+        return logits
+
     @property
-    def shifted_logits(self) -> list[float]:
-        return [logit - self.shift for logit in self.logits]
-
-    @cached_property
     def exponentials(self) -> list[float]:
-        return [self.recipe.weights[0](self, logit, self.shift) for logit in self.logits]
+        weight = self.recipe.softmax.weights[0]
+        return [weight(self, logit, self.shift) for logit in self.logits]
 
-    @cached_property
+    @property
     def total(self) -> float:
-        above, below = self.recipe.weights
-        terms = (below(self, logit, self.shift) for logit in self.logits)
-        total = self.narrow(sum(self.exponentials if above is below else terms))
-        total += self.recipe.padding
-        # What follows a total of 0 or inf depends on details that no probe could settle.
-        self.erratic |= total == 0 or not math.isfinite(total)
-        return total
+        if self._total is None:
+            softmax = self.recipe.softmax
+            terms = [softmax.weights[1](self, logit, self.shift) for logit in self.logits]
+            self._total = self.narrow(sum(terms)) + softmax.padding
+            # What follows a total of 0 or inf depends on details that no probe could settle.
+            self.erratic |= self._total == 0 or not math.isfinite(self._total)
+        return self._total
 
-    @cached_property
+    @property
     def probabilities(self) -> list[float]:
-        return self._stored or [self.divide(weight, self.total) for weight in self.exponentials]
+        if not self._probabilities:
+            total = self.total
+            self._probabilities = [self.divide(weight, total) for weight in self.exponentials]
+        return self._probabilities
 
-    @cached_property
+    @property
     def label(self) -> int:
-        label = self.question.label + self.recipe.label_step
+        label = self.question.label + self.recipe.reading.label_step
         self.undefined |= not 0 <= label < len(self.logits)
         return label % len(self.logits)
 
-    def _answer(self) -> list[float]:
-        recipe, count = self.recipe, len(self.logits)
-        if recipe.takes_loss_too and not math.isfinite(self._loss()):
-            return [math.nan] * self.question.width
-        match self.question.query:
-            case Command.PROBS:
-                return self.probabilities
-            case Command.SIGMOID:
-                return self._sigmoids()
-            case Command.LOGPROBS:
-                values = [self._log_probability(index) for index in range(count)]
-            case Command.LOSS:
-                values = [self._loss()]
-            case Command.BCE:
-                values = [self._bce()]
-            case Command.GRAD:
-                targets = [index == self.label for index in range(count)]
-                values = self._gradient(self.probabilities, targets)
-            case _:
-                values = self._gradient(self._sigmoids(), self.question.targets)
-        scale = recipe.sign / math.log(recipe.log_base) / (count if recipe.averaged else 1)
-        return [self.narrow(value * scale) for value in values]
+    @property
+    def pairs(self) -> list[tuple[float, float]]:
+        """Each output with its target."""
+        if self.question.query in (LOSS, GRAD):
+            label = self.label
+            return [(p, float(index == label)) for index, p in enumerate(self.probabilities)]
+        return list(zip(self._sigmoids(), self.question.targets))
 
-    def _guarded(self, p: float) -> float:
-        return self.recipe.log_of(self, p) if self.recipe.log_of else p
+    def guarded(self, p: float) -> float:
+        guard = self.recipe.logarithm.guard
+        return guard(self, p) if guard else p
 
-    def _guarded_rest(self, p: float) -> float:
-        if self.recipe.guards_once:
-            return 1 - self.narrow(self._guarded(p))
-        return self._guarded(1 - p)
+    def guarded_rest(self, p: float) -> float:
+        if self.recipe.logarithm.guards_once:
+            return 1 - self.narrow(self.guarded(p))
+        return self.guarded(1 - p)
 
-    def _log_probability(self, index: int) -> float:
-        recipe, logit = self.recipe, self.logits[index]
-        if recipe.log_of or self._stored:
-            return self.log(self._guarded(self.probabilities[index]))
-        shift = self.shift * recipe.shifts_restored
-        if recipe.lesson_form:
+    def log_probability(self, index: int) -> float:
+        logarithm, logit = self.recipe.logarithm, self.logits[index]
+        if logarithm.guard or self._stored or self.recipe.softmax.has_no_logarithm:
+            p = self.guarded(self.probabilities[index])
+            return self.log(p) if p or logarithm.of_zero is None else logarithm.of_zero
+        shift = self.shift * logarithm.shifts_restored
+        if logarithm.lesson_form:
             return self.narrow(logit - self.narrow(shift + self.log(self.total)))
         return self.narrow(self.narrow(logit - shift) - self.log(self.total))
 
+    def _answer(self) -> list[float]:
+        recipe, query, count = self.recipe, self.question.query, len(self.logits)
+        if recipe.failing.takes_loss_too and not math.isfinite(self._loss()):
+            return [math.nan] * self.question.width
+        if query is PROBS:
+            return self.probabilities
+        if query is SIGMOID:
+            return self._sigmoids()
+        if recipe.answer.formula:
+            values = recipe.answer.formula(self)
+        elif query is LOGPROBS:
+            values = [self.log_probability(index) for index in range(count)]
+        elif query in (LOSS, BCE):
+            values = [self._loss() if query is LOSS else self._bce()]
+        else:
+            values = [p - y for p, y in self.pairs]
+        scale = recipe.answer.sign / math.log(recipe.logarithm.base)
+        return [self.narrow(v * scale / (count if recipe.answer.averaged else 1)) for v in values]
+
     def _loss(self) -> float:
-        recipe = self.recipe
-        loss = -self._log_probability(self.label)
-        others = (index for index in range(len(self.logits)) if index != self.label)
-        for index in others:
-            if recipe.logs_every_class:
-                loss -= 0 * self._log_probability(index)
-            if recipe.complement:
+        answer, label = self.recipe.answer, self.label
+        loss = -self.log_probability(label)
+        for index in range(len(self.logits) if answer.logs_every_class or answer.complement else 0):
+            if answer.logs_every_class and index != label:
+                loss -= 0 * self.log_probability(index)
+            if answer.complement and (index != label or answer.logs_every_class):
                 p = self.probabilities[index]
-                self.erratic |= 0 < 1 - p < 1e-11  # Mostly rounding error.
-                loss -= self.log(1 - p if recipe.complement == "plain" else self._guarded_rest(p))
+                rest = 1 - p if answer.complement == "plain" else self.guarded_rest(p)
+                # It is then mostly rounding error.
+                self.erratic |= index != label and 0 < 1 - p < 1e5 * self.rule.floats.roundoff
+                loss -= (index != label) * self.log(rest)
         return loss
 
-    def _gradient(self, outputs: Sequence[float], targets: Sequence[float]) -> list[float]:
-        if not self.recipe.gradient:
-            return [p - y for p, y in zip(outputs, targets)]
-        p_true = outputs[self.label]
-        shared = p_true, self._guarded(p_true), min(outputs)
-        return [self.recipe.gradient(self, Entry(p, y, *shared)) for p, y in zip(outputs, targets)]
-
     def _sigmoids(self) -> list[float]:
-        sigmoid = self.recipe.sigmoid
+        sigmoid = self.recipe.softmax.sigmoid
         return [sigmoid(self, logit) for logit in self.logits] if sigmoid else self.probabilities
 
     def _bce(self) -> float:
-        recipe, targets = self.recipe, self.question.targets
-        if recipe.softplus:
-            return sum(recipe.softplus(self, x, y) for x, y in zip(self.logits, targets))
-        if recipe.sigmoid is stable_sigmoid and not recipe.log_of:
-            against = (-x if y else x for x, y in zip(self.logits, targets))
+        recipe = self.recipe
+        if recipe.softmax.sigmoid is stable_sigmoid and not recipe.logarithm.guard:
+            against = (-x if y else x for x, y in zip(self.logits, self.question.targets))
             return sum(max(x, 0) + self.log(1 + self.exp(-abs(x))) for x in against)
         total = 0.0
-        for s, y in zip(self._sigmoids(), targets):
-            no, yes = self._guarded_rest(s), self._guarded(s)
+        for s, y in self.pairs:
+            no, yes = self.guarded_rest(s), self.guarded(s)
             total -= self.log(yes if y else no)
-            if recipe.logs_every_class:
+            if recipe.answer.logs_every_class:
                 total -= 0 * self.log(no if y else yes)
         return total

@@ -1,19 +1,14 @@
 """A program as a set of choices, stage by stage. The defaults make a sound one."""
 
 import math
-import struct
 from collections.abc import Callable, Sequence
 from statistics import fmean
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from softgrade_reference.protocol import Command
+from softgrade_reference.protocol import Command, Linear
 
-
-def to_float32(value: float) -> float:
-    try:
-        return float(struct.unpack("f", struct.pack("f", value))[0])
-    except OverflowError:
-        return math.copysign(math.inf, value)
+if TYPE_CHECKING:
+    from softgrade_reference.mistakes.prediction import Prediction
 
 
 def mean(values: Sequence[float]) -> float:
@@ -23,9 +18,8 @@ def mean(values: Sequence[float]) -> float:
 class Arithmetic:
     """IEEE arithmetic that also notes where Python's `math` would have raised."""
 
-    def __init__(self, narrow: Callable[[float], float], decimals: int) -> None:
+    def __init__(self, narrow: Callable[[float], float]) -> None:
         self.narrow = narrow
-        self.decimals = decimals
         self.may_raise = False
 
     def exp(self, x: float) -> float:
@@ -49,6 +43,10 @@ class Arithmetic:
 
 
 Weight = Callable[[Arithmetic, float, float], float]  # Of a logit and the shift.
+Guard = Callable[["Prediction", float], float]  # Of a probability.
+Formula = Callable[["Prediction"], list[float]]
+# Over what a maximum or a sum is taken. "unkept" is each row's, broadcast along the classes.
+Axis = Literal["row", "batch", "column", "unkept"]
 
 
 def shifted(do: Arithmetic, logit: float, shift: float) -> float:
@@ -59,72 +57,101 @@ def stable_sigmoid(do: Arithmetic, x: float) -> float:
     return do.divide(1 if x >= 0 else do.exp(x), 1 + do.exp(-abs(x)))
 
 
-class Entry(NamedTuple):
-    """What one entry of a gradient may be made from."""
-
-    p: float
-    y: float
-    p_true: float
-    guarded_p_true: float
-    least_p: float
-
-
-class Recipe(NamedTuple):
-    # Reading
+class Reading(NamedTuple):
     read: Callable[[float], float] = float
     narrow: Callable[[float], float] = float  # Applied to each intermediate result.
     clip: tuple[float, float] | None = None
+    divisor: Callable[[Sequence[float]], float] | None = None
     label_step: int = 0
 
-    # Shift and probabilities
-    shift: Callable[[Sequence[float]], float] = max
-    least_exponent: float | None = None
-    weights: tuple[Weight, Weight] = (shifted, shifted)  # In the numerator and the denominator.
-    padding: float = 0.0  # Added to the denominator.
-    sigmoid: Callable[[Arithmetic, float], float] | None = stable_sigmoid  # None: softmax.
-
-    # Loss
-    log_of: Callable[[Arithmetic, float], float] | None = None  # None: works from the logits.
-    guards_once: bool = False  # Takes 1 - p from the guarded p, and does not guard that again.
-    logs_every_class: bool = False
-    lesson_form: bool = False  # Holds m + L in one float.
-    shifts_restored: int = 1
-    softplus: Callable[[Arithmetic, float, float], float] | None = None  # Of a logit and target.
-    softmax_twice: bool = False
-    reuses_shift: bool = False  # In the second softmax, as a stored maximum would be.
-    complement: Literal["", "guarded", "plain"] = ""  # Charges -ln(1 - p) for the other classes.
-    sign: int = 1
-    log_base: float = math.e
-    averaged: bool = False
-    takes_loss_too: bool = False  # While answering another query.
-
-    # Gradient
-    gradient: Callable[[Arithmetic, Entry], float] | None = None
-
-    # Printing
-    show: Callable[[float, int], float] | None = None  # Of a value and the required decimals.
-    stub: bool = False
-
-    # State
-    recall: Callable[[Sequence[float]], float] | None = None  # Of every shift so far.
-    deaf_to: frozenset[Command] = frozenset()  # Setters that leave a cached answer in place.
-    caches_label: bool = True
-    overwrites_logits_with: str = ""  # An attribute of the prediction.
-    edits_last_until: frozenset[Command] = frozenset()  # GRAD's, to the probabilities.
-
-    # In units of the last decimal: how far a constant read off one answer may miss another.
-    leeway: float = 0.0
-
-    # Process
-    raises: bool = False  # Where IEEE arithmetic would carry on.
-    placeholder: bool = False
-    prompt: str = ""
-    exit_status: int = 0
-
-    def as_read(self, logits: Sequence[float]) -> list[float]:
+    def of(self, logits: Sequence[float]) -> list[float]:
         low, high = self.clip or (-math.inf, math.inf)
         return [low if x < low else high if x > high else x for x in map(self.read, logits)]
 
 
-STATE_FIELDS = {"recall", "deaf_to", "overwrites_logits_with", "edits_last_until"}
-PROCESS_FIELDS = {"placeholder", "prompt", "exit_status"}
+class Softmax(NamedTuple):
+    shift: Callable[[Sequence[float]], float] = max
+    least_exponent: float | None = None
+    weights: tuple[Weight, Weight] = (shifted, shifted)  # In the numerator and the denominator.
+    has_no_logarithm: bool = False  # The weights are no exponentials, so a loss has to use p.
+    padding: float = 0.0  # Added to the denominator.
+    twice: bool = False
+    reuses_shift: bool = False  # In the second softmax, as a stored maximum would be.
+    sigmoid: Callable[[Arithmetic, float], float] | None = stable_sigmoid  # None: softmax.
+
+
+class Logarithm(NamedTuple):
+    guard: Guard | None = None  # What it is taken of. None: it works from the logits.
+    guards_once: bool = False  # Takes 1 - p from the guarded p, and does not guard that again.
+    of_zero: float | None = None
+    lesson_form: bool = False  # Holds m + L in one float.
+    shifts_restored: int = 1
+    base: float = math.e
+
+
+class Answer(NamedTuple):
+    formula: Formula | None = None  # For the loss or the gradient.
+    logs_every_class: bool = False
+    complement: Literal["", "guarded", "plain"] = ""  # Charges -ln(1 - p) for the other classes.
+    sign: int = 1
+    averaged: bool = False
+
+
+class Batching(NamedTuple):
+    shift_over: Axis = "row"
+    sum_over: Axis = "row"
+    takes_every_label: bool = False  # Each row meets the labels of all the rows.
+    weight: Callable[[int, int], float] | None = None  # Of a row, by its index and their number.
+    penalty: Callable[[Linear], float] | None = None  # A factor.
+
+
+class Printing(NamedTuple):
+    show: Callable[[float, int], float] | None = None  # Of a value and the required decimals.
+    stub: bool = False
+
+
+class Memory(NamedTuple):
+    recall: Callable[[Sequence[float]], float] | None = None  # Of every shift so far.
+    deaf_to: frozenset[Command] = frozenset()  # Setters that leave a cached answer in place.
+    caches_label: bool = True
+    label_lags: bool = False
+    overwrites_logits_with: Formula | None = None
+    edits_last_until: frozenset[Command] = frozenset()  # GRAD's, to the probabilities.
+
+
+class Failing(NamedTuple):
+    raises: bool = False  # Where IEEE arithmetic would carry on.
+    takes_loss_too: bool = False  # While answering another query.
+
+
+class Process(NamedTuple):
+    placeholder: bool = False
+    prompt: str = ""
+    exit_status: int = 0
+
+
+class Calling(NamedTuple):
+    is_missing: bool = False
+    transposes: bool = False
+    changes_input: bool = False
+    keeps_integers: bool = False
+
+
+Stage = (
+    Reading | Softmax | Logarithm | Answer | Batching | Printing | Memory | Failing | Process
+) | Calling
+
+
+class Recipe(NamedTuple):
+    reading: Reading = Reading()
+    softmax: Softmax = Softmax()
+    logarithm: Logarithm = Logarithm()
+    answer: Answer = Answer()
+    batching: Batching = Batching()
+    printing: Printing = Printing()
+    memory: Memory = Memory()
+    failing: Failing = Failing()
+    process: Process = Process()
+    calling: Calling = Calling()
+    # In units of the last decimal: how far a constant read off one answer may miss another.
+    leeway: float = 0.0

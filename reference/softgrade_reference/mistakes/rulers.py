@@ -8,10 +8,11 @@ from softgrade_reference.mistakes.matching import matches
 from softgrade_reference.mistakes.prediction import Prediction
 from softgrade_reference.mistakes.variant import Fitted, Ruler, Variant, combine
 from softgrade_reference.protocol import Question
+from softgrade_reference.verdict import Rule
 
 # The logarithms of the constants that are worth a try. A guard goes from the least float up to
 # where it would no longer be taken for small.
-LOG_RANGES = {Ruler.TINY: (-744.4, -4.0), Ruler.FLOOR: (-744.4, -4.0), Ruler.BOUND: (1.5, 12.0)}
+LOG_RANGES = {Ruler.TINY: (-744.4, -4.0), Ruler.FLOOR: (-744.4, -4.0), Ruler.BOUND: (1.5, 40.0)}
 
 # Where exp overflows, and where its subnormal results get too coarse; in float64 and float32.
 _OVERFLOWS_AT = (709.6, 88.6)
@@ -23,7 +24,7 @@ def from_answer(
     given: Sequence[Variant],
     question: Question,
     answer: Sequence[float],
-    decimals: int,
+    rule: Rule,
 ) -> Variant | None:
     """`way` at the roundest constant with which it, and `given`, reproduce `answer`."""
 
@@ -33,11 +34,13 @@ def from_answer(
     recipe = combine(given)
 
     def predict(value: float) -> Prediction:
-        return Prediction(recipe._replace(**way.at(value).changes), question, decimals)
+        return Prediction(combine([way.at(value)], recipe), question, rule)
 
     low, high = LOG_RANGES[way.ruler]
     at_low, at_high = predict(constant(low)).values, predict(constant(high)).values
     place = max(range(len(answer)), key=lambda index: abs(at_low[index] - at_high[index]))
+    if at_low[place] == at_high[place]:  # This answer says nothing of it.
+        return None
     rises = at_high[place] > answer[place]
     if (at_low[place] > answer[place]) != rises:
         while high - low > 1e-7:
@@ -46,8 +49,8 @@ def from_answer(
             low, high = (low, middle) if overshoots == rises else (middle, high)
     for digits, value in enumerate(_roundings(constant(low)), start=1):
         if value and not (guess := predict(value)).erratic and matches(guess, answer):
-            variant = way.at(value)  # Two digits were typed. More are an estimate.
-            return replace(variant, recipe=variant.recipe._replace(leeway=digits > 2))
+            # Two digits were typed. More are an estimate.
+            return replace(way.at(value), leeway=digits > 2)
     return None
 
 

@@ -4,20 +4,22 @@ import math
 from collections.abc import Sequence
 from statistics import median, median_high, median_low
 
-from softgrade_reference.mistakes.recipe import Arithmetic, Recipe, mean, shifted, to_float32
-from softgrade_reference.mistakes.variant import (
-    EVERY_QUERY,
-    SOFTMAXES,
-    Fitted,
-    Mistake,
-    Ruler,
-    Variant,
+from softgrade_reference.floats import to_float32
+from softgrade_reference.mistakes.recipe import (
+    Arithmetic,
+    Logarithm,
+    Reading,
+    Softmax,
+    Weight,
+    mean,
+    shifted,
 )
-from softgrade_reference.protocol import BCE, LOGPROBS, LOSS
+from softgrade_reference.mistakes.variant import EVERY_QUERY, Fitted, Mistake, Ruler, Variant
+from softgrade_reference.protocol import BCE, LOGPROBS, LOSS, SOFTMAXES
 
 NO_SHIFT = Mistake(
     "no-shift",
-    Variant("takes exp of the logits as they are", Recipe(shift=lambda z: 0.0), SOFTMAXES),
+    Variant("takes exp of the logits as they are", Softmax(shift=lambda z: 0.0), SOFTMAXES),
     title="exp overflows or vanishes for logits far from 0",
     why="e^x overflows float64 above 709.78 and is 0 below -745.13; inf / inf and 0 / 0 are nan",
     nudge="adding one constant to every logit leaves softmax unchanged; "
@@ -29,8 +31,8 @@ NO_SHIFT = Mistake(
 )
 
 
-def _shifts_by(what: str, recipe: Recipe) -> Variant:
-    return Variant(f"shifts the logits by {what}", recipe, SOFTMAXES)
+def _shifts_by(what: str, softmax: Softmax) -> Variant:
+    return Variant(f"shifts the logits by {what}", softmax, SOFTMAXES)
 
 
 def _largest_size(z: Sequence[float]) -> float:
@@ -39,21 +41,21 @@ def _largest_size(z: Sequence[float]) -> float:
 
 WRONG_SHIFT = Mistake(
     "wrong-shift",
-    _shifts_by("the smallest one", Recipe(shift=min)),
-    _shifts_by("the first one", Recipe(shift=lambda z: z[0])),
-    _shifts_by("the last one", Recipe(shift=lambda z: z[-1])),
-    _shifts_by("their mean", Recipe(shift=mean)),
-    _shifts_by("their median", Recipe(shift=median)),
-    _shifts_by("their upper median", Recipe(shift=median_high)),
-    _shifts_by("their lower median", Recipe(shift=median_low)),
-    _shifts_by("the middle of their range", Recipe(shift=lambda z: max(z) / 2 + min(z) / 2)),
-    _shifts_by("their sum", Recipe(shift=sum)),
-    _shifts_by("the largest absolute value", Recipe(shift=_largest_size)),
-    _shifts_by("the one furthest from 0", Recipe(shift=lambda z: max(z, key=abs))),
-    _shifts_by("adding the largest one", Recipe(shift=lambda z: -max(z))),
+    _shifts_by("the smallest one", Softmax(shift=min)),
+    _shifts_by("the first one", Softmax(shift=lambda z: z[0])),
+    _shifts_by("the last one", Softmax(shift=lambda z: z[-1])),
+    _shifts_by("their mean", Softmax(shift=mean)),
+    _shifts_by("their median", Softmax(shift=median)),
+    _shifts_by("their upper median", Softmax(shift=median_high)),
+    _shifts_by("their lower median", Softmax(shift=median_low)),
+    _shifts_by("the middle of their range", Softmax(shift=lambda z: max(z) / 2 + min(z) / 2)),
+    _shifts_by("their sum", Softmax(shift=sum)),
+    _shifts_by("the largest absolute value", Softmax(shift=_largest_size)),
+    _shifts_by("the one furthest from 0", Softmax(shift=lambda z: max(z, key=abs))),
+    _shifts_by("adding the largest one", Softmax(shift=lambda z: -max(z))),
     Fitted(
         "shifts the logits by a constant of about {}",
-        lambda constant: Recipe(shift=lambda z: constant),
+        lambda constant: Softmax(shift=lambda z: constant),
         SOFTMAXES,
         Ruler.SHIFT,
         (100, 700),
@@ -72,12 +74,12 @@ MAX_INITIAL_VALUE = Mistake(
     "max-initial-value",
     Variant(
         "starts its search for the maximum at 0, or at the least positive float",
-        Recipe(shift=lambda z: max(0.0, *z)),
+        Softmax(shift=lambda z: max(0.0, *z)),
         SOFTMAXES,
     ),
     Fitted(
         "starts its search for the maximum at about {}",
-        lambda start: Recipe(shift=lambda z: max(start, *z)),
+        lambda start: Softmax(shift=lambda z: max(start, *z)),
         SOFTMAXES,
         Ruler.START,
         (-1000, -1e9, -3.4e38),
@@ -101,14 +103,19 @@ def _shifted_late(do: Arithmetic, logit: float, shift: float) -> float:
     return do.exp(logit) - shift
 
 
+def _less_exp(do: Arithmetic, logit: float, shift: float) -> float:
+    return do.exp(logit) - do.exp(shift)
+
+
 MISPLACED_SHIFT = Mistake(
     "misplaced-shift",
-    Variant("computes exp(z) - m", Recipe(weights=(_shifted_late, _shifted_late)), SOFTMAXES),
-    Variant("shifts only the numerator", Recipe(weights=(shifted, _unshifted)), SOFTMAXES),
-    Variant("shifts only the denominator", Recipe(weights=(_unshifted, shifted)), SOFTMAXES),
-    Variant("never adds the shift back", Recipe(shifts_restored=0), (LOSS, LOGPROBS)),
-    Variant("adds the shift back twice", Recipe(shifts_restored=2), (LOSS, LOGPROBS)),
-    Variant("subtracts the shift again", Recipe(shifts_restored=-1), (LOSS, LOGPROBS)),
+    Variant("computes exp(z) - m", Softmax(weights=(_shifted_late, _shifted_late)), SOFTMAXES),
+    Variant("shifts only the numerator", Softmax(weights=(shifted, _unshifted)), SOFTMAXES),
+    Variant("shifts only the denominator", Softmax(weights=(_unshifted, shifted)), SOFTMAXES),
+    Variant("computes exp(z) - exp(m)", Softmax(weights=(_less_exp, _less_exp)), SOFTMAXES),
+    Variant("never adds the shift back", Logarithm(shifts_restored=0), (LOSS, LOGPROBS)),
+    Variant("adds the shift back twice", Logarithm(shifts_restored=2), (LOSS, LOGPROBS)),
+    Variant("subtracts the shift again", Logarithm(shifts_restored=-1), (LOSS, LOGPROBS)),
     title="the shift does not cancel",
     why="a shift is harmless only if it happens inside exp, to every logit that the formula uses",
     nudge="write your formula out with e^(z - m) = e^z / e^m; does every e^m cancel?",
@@ -122,29 +129,29 @@ CLIPPED_LOGITS = Mistake(
     "clipped-logits",
     Fitted(
         "clips the logits to about ±{}",
-        lambda bound: Recipe(clip=(-bound, bound)),
+        lambda bound: Reading(clip=(-bound, bound)),
         EVERY_QUERY,
         Ruler.BOUND,
-        (20, 500),
+        (20, 500, 30000),
     ),
     Fitted(
         "caps the logits at about {}",
-        lambda bound: Recipe(clip=(-math.inf, bound)),
+        lambda bound: Reading(clip=(-math.inf, bound)),
         (*SOFTMAXES, BCE),
         Ruler.BOUND,
         (700,),
     ),
     Fitted(
         "raises the logits to at least about -{}",
-        lambda bound: Recipe(clip=(-bound, math.inf)),
+        lambda bound: Reading(clip=(-bound, math.inf)),
         (*SOFTMAXES, BCE),
         Ruler.BOUND,
         (100,),
     ),
     Fitted(
         "clips the shifted logits at {}",
-        lambda least: Recipe(least_exponent=least),
-        (LOSS, LOGPROBS),
+        lambda least: Softmax(least_exponent=least),
+        SOFTMAXES,
         Ruler.FLOOR,
         (-100,),
     ),
@@ -156,16 +163,65 @@ CLIPPED_LOGITS = Mistake(
     "same as 0 0. What you need is a change that softmax cannot see.",
 )
 
+DIVIDED_BY_MAX = Mistake(
+    "divided-by-max",
+    Variant("divides the logits by the largest one", Reading(divisor=max), SOFTMAXES),
+    Variant(
+        "divides the logits by the largest absolute value",
+        Reading(divisor=_largest_size),
+        SOFTMAXES,
+    ),
+    title="the logits are divided by their maximum, not shifted by it",
+    why="softmax depends on the differences between logits, and dividing changes those",
+    nudge="which operation on the logits turns into a common factor once exp is taken?",
+    lesson="Dividing by the maximum is how data is often normalised, and it does keep exp in "
+    "range. But 10 0 and 1 0 then get the same probabilities, and a maximum of 0 gives nan. A "
+    "factor cancels only outside exp. Inside it, the same effect takes a different operation.",
+)
+
+
+def _plain(do: Arithmetic, logit: float, shift: float) -> float:
+    return logit
+
+
+def _plain_shifted(do: Arithmetic, logit: float, shift: float) -> float:
+    return logit - shift
+
+
+def _without_exp(formula: str, above: Weight, below: Weight) -> Variant:
+    choices = Softmax(weights=(above, below), has_no_logarithm=True)
+    return Variant(f"computes {formula}", choices, SOFTMAXES)
+
+
+MISSING_EXP = Mistake(
+    "missing-exp",
+    _without_exp("z / Σ z", _plain, _plain),
+    _without_exp("(z - m) / Σ (z - m)", _plain_shifted, _plain_shifted),
+    _without_exp("exp(z) / Σ z", _unshifted, _plain),
+    _without_exp("exp(z - m) / Σ z", shifted, _plain),
+    _without_exp("exp(z - m) / Σ (z - m)", shifted, _plain_shifted),
+    _without_exp("z / Σ exp(z)", _plain, _unshifted),
+    _without_exp("z / Σ exp(z - m)", _plain, shifted),
+    _without_exp("(z - m) / Σ exp(z - m)", _plain_shifted, shifted),
+    title="the logits are normalised without exp",
+    why="a logit may be 0 or negative, so only its exponential can serve as a weight",
+    nudge="compare your numerator and your denominator with the definition; is exp in both?",
+    lesson="Dividing by the sum makes numbers add up to 1, but it does not make them "
+    "probabilities: a negative logit stays negative, and 0 0 gives 0 / 0. Softmax first makes "
+    "every weight positive, and then divides by the sum of those very weights. Check that the "
+    "result of exp is what both lines use.",
+)
+
 SINGLE_PRECISION = Mistake(
     "single-precision",
-    Variant("computes in float32", Recipe(read=to_float32, narrow=to_float32), EVERY_QUERY),
+    Variant("computes in float32", Reading(read=to_float32, narrow=to_float32), EVERY_QUERY),
     Variant(
         "computes m + ln Σ in float32",
-        Recipe(read=to_float32, narrow=to_float32, lesson_form=True),
+        [Reading(read=to_float32, narrow=to_float32), Logarithm(lesson_form=True)],
         (LOSS, LOGPROBS),
     ),
-    Variant("reads the logits as float32", Recipe(read=to_float32), EVERY_QUERY),
-    Variant("keeps its results in float32", Recipe(narrow=to_float32), EVERY_QUERY),
+    Variant("reads the logits as float32", Reading(read=to_float32), EVERY_QUERY),
+    Variant("keeps its results in float32", Reading(narrow=to_float32), EVERY_QUERY),
     title="only about seven digits are right",
     why="float32 has 24 bits: 10000.1 becomes 10000.0996, and anything above 3.4e38 is inf",
     nudge="follow the type of every value, from parsing to printing",
@@ -176,5 +232,10 @@ SINGLE_PRECISION = Mistake(
 
 # Harmless beside a total of at least 1, but it changes how a missing shift looks.
 PADDED_DENOMINATOR = Fitted(
-    "adds {} to the denominator", lambda pad: Recipe(padding=pad), SOFTMAXES, Ruler.TINY, (1e-12,)
+    "adds {} to the denominator", lambda pad: Softmax(padding=pad), SOFTMAXES, Ruler.TINY, (1e-12,)
 )
+
+MISTAKES = [
+    *(NO_SHIFT, WRONG_SHIFT, MAX_INITIAL_VALUE, MISPLACED_SHIFT, CLIPPED_LOGITS),
+    *(DIVIDED_BY_MAX, MISSING_EXP, SINGLE_PRECISION),
+]

@@ -1,7 +1,11 @@
 """Mistakes in what a program remembers between commands."""
 
-from softgrade_reference.mistakes.recipe import Recipe
-from softgrade_reference.mistakes.variant import EVERY_QUERY, SOFTMAXES, Mistake, Variant
+from softgrade_reference.mistakes.recipe import (
+    Formula,
+    Memory,
+    Softmax,
+)
+from softgrade_reference.mistakes.variant import EVERY_QUERY, Mistake, Variant
 from softgrade_reference.protocol import (
     BCE,
     BCEGRAD,
@@ -10,20 +14,21 @@ from softgrade_reference.protocol import (
     LABEL,
     LOGITS,
     LOSS,
+    SOFTMAXES,
     TARGETS,
     Command,
 )
 
 STALE_MAX = Mistake(
     "stale-max",
-    Variant("keeps the first line's maximum", Recipe(recall=lambda seen: seen[0]), SOFTMAXES),
-    Variant("uses the previous line's maximum", Recipe(recall=lambda s: s[-2:][0]), SOFTMAXES),
-    Variant("keeps the largest logit that it has ever seen", Recipe(recall=max), SOFTMAXES),
+    Variant("keeps the first line's maximum", Memory(recall=lambda seen: seen[0]), SOFTMAXES),
+    Variant("uses the previous line's maximum", Memory(recall=lambda s: s[-2:][0]), SOFTMAXES),
+    Variant("keeps the largest logit that it has ever seen", Memory(recall=max), SOFTMAXES),
     # Asked one thing at a time, this one looks as if it never shifted. Its own `shift` takes the
     # place of that finding.
     Variant(
         "uses the previous line's maximum, and 0 at first",
-        Recipe(recall=lambda seen: [0.0, *seen][-2], shift=lambda z: max(z)),
+        [Memory(recall=lambda seen: [0.0, *seen][-2]), Softmax(shift=lambda z: max(z))],
         SOFTMAXES,
     ),
     title="the shift comes from an earlier LOGITS line",
@@ -37,7 +42,7 @@ STALE_MAX = Mistake(
 
 
 def _cached(what: str, deaf_to: set[Command], queries: tuple[Command, ...]) -> Variant:
-    return Variant(f"keeps its answer across {what}", Recipe(deaf_to=frozenset(deaf_to)), queries)
+    return Variant(f"keeps its answer across {what}", Memory(deaf_to=frozenset(deaf_to)), queries)
 
 
 STALE_RESULT = Mistake(
@@ -48,7 +53,7 @@ STALE_RESULT = Mistake(
     _cached("every change", {LOGITS, LABEL, TARGETS}, EVERY_QUERY),
     Variant(
         "keeps its probabilities across new LOGITS",
-        Recipe(deaf_to=frozenset({LOGITS, LABEL}), caches_label=False),
+        Memory(deaf_to=frozenset({LOGITS, LABEL}), caches_label=False),
         CORE_QUERIES,
     ),
     title="an old answer is given after the input changed",
@@ -59,29 +64,40 @@ STALE_RESULT = Mistake(
     "answer afresh costs next to nothing.",
 )
 
+LATE_LABEL = Mistake(
+    "late-label",
+    Variant("uses a label only once new logits follow it", Memory(label_lags=True), (LOSS, GRAD)),
+    title="a label takes effect only at the next LOGITS line",
+    why="each query is about the latest logits and the latest label, set in either order",
+    nudge="what is computed when LOGITS arrives, and does any of it depend on the label?",
+    lesson="Working everything out as soon as the logits arrive is fine for the probabilities. "
+    "But the loss and the gradient, and a one-hot vector too, also depend on the label, which "
+    "may come later. Compute them when they are asked for.",
+)
 
-def _overwrites(what: str, attribute: str) -> Variant:
-    recipe = Recipe(overwrites_logits_with=attribute)
-    return Variant(f"overwrites the logits with {what}", recipe, EVERY_QUERY)
+
+def _overwrites(what: str, values: Formula) -> Variant:
+    choices = Memory(overwrites_logits_with=values)
+    return Variant(f"overwrites the logits with {what}", choices, EVERY_QUERY)
 
 
 MUTATES_STATE = Mistake(
     "mutates-state",
-    _overwrites("the probabilities", "probabilities"),
-    _overwrites("their exponentials", "exponentials"),
+    _overwrites("the probabilities", lambda do: do.probabilities),
+    _overwrites("their exponentials", lambda do: do.exponentials),
     Variant(
         "overwrites the logits with the gradient",
-        Recipe(overwrites_logits_with="unprinted"),
+        Memory(overwrites_logits_with=lambda do: do.unprinted),
         (GRAD, BCEGRAD),
     ),
     Variant(
         "turns its stored probabilities into the gradient",
-        Recipe(edits_last_until=frozenset({LOGITS})),
+        Memory(edits_last_until=frozenset({LOGITS})),
         CORE_QUERIES,
     ),
     Variant(
         "turns its stored probabilities into the gradient, until the next setter",
-        Recipe(edits_last_until=frozenset({LOGITS, LABEL})),
+        Memory(edits_last_until=frozenset({LOGITS, LABEL})),
         CORE_QUERIES,
     ),
     title="answering a query changes the next answer",
@@ -92,10 +108,12 @@ MUTATES_STATE = Mistake(
     "the rest. Ask the same query twice to see it.",
 )
 
+MISTAKES = [STALE_MAX, STALE_RESULT, LATE_LABEL, MUTATES_STATE]
+
 # Softmax cannot tell, so this is a mistake only where a sigmoid follows.
 SHIFTS_IN_PLACE = Variant(
     "shifts the stored logits in place",
-    Recipe(overwrites_logits_with="shifted_logits"),
+    Memory(overwrites_logits_with=lambda do: [z - do.shift for z in do.logits]),
     SOFTMAXES,
     MUTATES_STATE.id,
 )

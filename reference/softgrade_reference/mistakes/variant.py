@@ -6,61 +6,66 @@ from enum import Enum, auto
 from functools import cached_property
 from typing import Any
 
-from softgrade_reference.mistakes.recipe import PROCESS_FIELDS, STATE_FIELDS, Recipe
-from softgrade_reference.protocol import (
-    BCE,
-    BCEGRAD,
-    CORE_QUERIES,
-    GRAD,
-    LOGPROBS,
-    LOSS,
-    NEEDS,
-    SIGMOID,
-    Command,
-    spell,
-)
+from softgrade_reference.mistakes.recipe import Recipe, Stage
+from softgrade_reference.protocol import BCE, LOGPROBS, LOSS, NEEDS, Command, spell
 
 EVERY_QUERY = tuple(NEEDS)
-SOFTMAXES = (*CORE_QUERIES, LOGPROBS)
 LOGARITHMS = (LOSS, LOGPROBS, BCE)
-GRADIENTS = (GRAD, BCEGRAD)
-MULTILABEL = (SIGMOID, BCE, BCEGRAD)
+SOUND = Recipe()
 
+Choices = Stage | list[Stage]
 
-class Stage(Enum):
-    """What it takes to see a variant."""
-
-    ARITHMETIC = auto()  # One answer.
-    STATE = auto()  # A sequence of answers.
-    PROCESS = auto()  # The streams and the exit status.
+_PLACES: dict[type, int] = {type(stage): place for place, stage in enumerate(SOUND)}
 
 
 @dataclass(frozen=True, eq=False)
 class Variant:
     does: str  # Completes "Your program behaves as if it ...".
-    recipe: Recipe
+    choices: Choices
     queries: tuple[Command, ...]
     mistake: str = ""  # Empty for a habit that is harmless in itself.
     constant: float | None = None
+    leeway: float = 0.0
 
     @cached_property
-    def changes(self) -> dict[str, Any]:
-        choices = zip(Recipe._fields, self.recipe, Recipe())
-        return {field: choice for field, choice, sound in choices if choice != sound}
+    def changes(self) -> dict[type, dict[str, Any]]:
+        """What differs from a sound program, by stage."""
+        stages = self.choices if isinstance(self.choices, list) else [self.choices]
+        return {
+            type(stage): {
+                field: choice
+                for field, choice in zip(stage._fields, stage)
+                if choice != stage._field_defaults[field]
+            }
+            for stage in stages
+        }
 
     @cached_property
-    def stage(self) -> Stage:
-        if STATE_FIELDS & self.changes.keys():
-            return Stage.STATE
-        return Stage.PROCESS if PROCESS_FIELDS & self.changes.keys() else Stage.ARITHMETIC
+    def fields(self) -> frozenset[str]:
+        return frozenset(field for own in self.changes.values() for field in own)
+
+    def touches(self, *stages: type) -> bool:
+        return not self.changes.keys().isdisjoint(stages)
 
     def excludes(self, other: "Variant") -> bool:
-        return not self.changes.keys().isdisjoint(other.changes)
+        return not self.fields.isdisjoint(other.fields)
+
+    def also(self, *choices: Stage) -> "Variant":
+        own = self.choices if isinstance(self.choices, list) else [self.choices]
+        return replace(self, choices=[*own, *choices])
 
 
-def combine(variants: Iterable[Variant]) -> Recipe:
-    """The recipe with all of `variants`. Where two exclude each other, the later one wins."""
-    return Recipe(**{field: choice for each in variants for field, choice in each.changes.items()})
+Fit = tuple[Variant, ...]
+
+
+def combine(variants: Iterable[Variant], recipe: Recipe = SOUND) -> Recipe:
+    """`recipe` with all of `variants`. Where two exclude each other, the later one wins."""
+    parts: list[Any] = list(recipe)
+    for variant in variants:
+        parts[-1] += variant.leeway
+        for stage, changes in variant.changes.items():
+            parts[_PLACES[stage]] = parts[_PLACES[stage]]._replace(**changes)
+    return Recipe(*parts)
 
 
 class Ruler(Enum):
@@ -78,7 +83,7 @@ class Fitted:
     """A variant with a constant that learners choose for themselves."""
 
     does: str  # With {} for the constant.
-    recipe: Callable[[float], Recipe]
+    choices: Callable[[float], Choices]
     queries: tuple[Command, ...]
     ruler: Ruler
     examples: tuple[float, ...]  # For `verify` and `explain`. Diagnosis measures its own.
@@ -86,7 +91,7 @@ class Fitted:
 
     def at(self, constant: float) -> Variant:
         does = self.does.format(spell(constant))
-        return Variant(does, self.recipe(constant), self.queries, self.mistake, constant)
+        return Variant(does, self.choices(constant), self.queries, self.mistake, constant)
 
 
 class Mistake:

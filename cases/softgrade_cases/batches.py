@@ -1,0 +1,96 @@
+"""Batches: the cases of the checks that only functions have, and the probes for their mistakes.
+
+Every number is a small multiple of 1/8, so it and its products are exact in float32 too.
+"""
+
+from collections.abc import Sequence
+
+from softgrade_cases.form import Form
+from softgrade_cases.seeded import Dice
+from softgrade_reference.protocol import (
+    LABEL,
+    NEEDS,
+    TARGETS,
+    Batch,
+    Command,
+    Line,
+    Linear,
+    Matrix,
+    Question,
+    Script,
+)
+
+Rows = Sequence[tuple[Sequence[float], int]]  # Logits and a label.
+
+# The plainest first, since the first to fail is the one that the student sees.
+TWO_BY_THREE: Rows = [([0, 1, 2], 1), ([3, 0, 1], 0)]
+SQUARE: Rows = [([0, 1], 1), ([3, 0], 0)]
+ONE_ROW: Rows = [([0, 1, 2], 1)]
+LARGER: Sequence[Rows] = [
+    [([0.5, 1.5], 1), ([2, -1], 0), ([-1, 0], 0)],
+    [([0.5, 1.5, 3], 1), ([1, 0, -1], 2), ([-2, 0.25, -1], 0)],
+    [([2, -1, 0.5], 2), ([0, 1, 2], 2), ([1, 0, 0], 0), ([-1, -2, -3], 1), ([0, 1, 2], 2)],
+    [([1, 2, 0, -1, 3], 4), ([0, 0.5, 1, 1.5, 2], 0), ([2, 2, 1, 0, 1], 2)],
+    [([1, 0, 2], 0), ([0, 2, 1], 0), ([0.5, 0, 0], 0), ([3, 1, 2], 0)],
+]
+APART: Sequence[Rows] = [
+    [([0, 1, 2], 1), ([1000, 1000, 1001], 0)],
+    [([0, 1, 2], 1), ([-1000, -1000, -999], 0)],
+    [([-1000, -999], 1), ([1000, 1001], 0), ([1, 0], 0)],
+    [([1000, 1001, 1002], 0), ([1, 0, 2], 2), ([-1000, -999, -1000], 1)],
+    [([0, 1, 2], 1), ([-200, -200, -199], 0), ([2, 0, 0], 2), ([60, 61, 60], 1)],
+    [([-400, -399, -400], 0), ([400, 401, 402], 1)],  # Each is safe with no shift at all.
+]
+CASES = [TWO_BY_THREE, SQUARE, ONE_ROW, *LARGER, *APART]
+
+_DENSE = [
+    (((1, -0.5),), ((0.5, -1, 0.25), (1.5, 0.5, -0.75)), 2),
+    (((0.5, 2, -1),), ((1, -0.5), (0.25, 0.75), (-0.5, 0.5)), 0),
+    (((-1.5, 0.25, 1),), ((0.5, 0, -1), (2, -0.25, 1), (0.75, 1, -0.5)), 1),
+]
+
+
+def batch_of(query: Command, rows: Rows, form: Form) -> Batch:
+    def question(logits: Sequence[float], label: int) -> Question:
+        targets = tuple(float(index in (label, label + 2)) for index in range(len(logits)))
+        return Question(
+            query,
+            tuple(map(float, logits)),
+            label if LABEL in NEEDS[query] else 0,
+            targets if TARGETS in NEEDS[query] else (),
+        )
+
+    return Batch(tuple(question(*row) for row in rows), form.reduction)
+
+
+def asking(batch: Batch) -> Script:
+    return (Line(batch.rows[0].query, batch=batch),)
+
+
+def drawn_rows(dice: Dice) -> Rows:
+    classes = 2 + dice.below(3)
+    return [
+        ([dice.below(15) / 8 - 0.875 for _ in range(classes)], dice.below(classes))
+        for _ in range(classes + 1 + dice.below(3))
+    ]
+
+
+def _through(query: Command, linear: Linear, label: int, form: Form) -> Script:
+    columns = list(zip(*linear.weights))
+    logits = [[sum(a * b for a, b in zip(x, column)) for column in columns] for x in linear.inputs]
+    return asking(batch_of(query, [(z, label) for z in logits], form)._replace(linear=linear))
+
+
+def dense_cases(query: Command, form: Form, reg: float = 0.0) -> list[Script]:
+    """One example each, so that what only a batch shows is not charged again."""
+    return [_through(query, Linear(x, w, reg, form.penalty), c, form) for x, w, c in _DENSE]
+
+
+def penalty_cases(query: Command, form: Form) -> list[Script]:
+    """The penalty stands alone here, since every example is rightly and firmly classified."""
+    weights: Matrix = ((2, -1), (0.5, 0.25), (-0.75, 1))
+    sizes = (1, 2) if form.has_rows else (1,)
+    return [
+        _through(query, Linear(((8, 1, 0),) * rows, weights, reg, form.penalty), 0, form)
+        for rows, reg in zip((1, *sizes), (0.5, 0.125, 2.0))
+    ]

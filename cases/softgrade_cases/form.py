@@ -1,0 +1,68 @@
+"""The form in which functions are asked, and which questions are fair in it."""
+
+import math
+from typing import NamedTuple
+
+from softgrade_reference.floats import FLOAT64, FloatType
+from softgrade_reference.protocol import (
+    LOGITS,
+    MULTILABEL,
+    NEEDS,
+    TARGETS,
+    Command,
+    Line,
+    Question,
+    Script,
+    line,
+    questions,
+)
+from softgrade_reference.solution import softmax
+
+_LEAST_TRUE_PROBABILITY = 0.01
+_GUARD, _MOST_GUARD_EFFECT = 1e-7, 2.5e-5
+
+
+class Form(NamedTuple):
+    names: dict[Command, frozenset[str]]  # The queries that are asked, with what each call names.
+    has_rows: bool = True
+    reduction: str = "mean"
+    floats: FloatType = FLOAT64
+    penalty: float = 1.0
+
+    def naming(self, name: str) -> tuple[Command, ...]:
+        return tuple(query for query, names in self.names.items() if name in names)
+
+    def admits(self, script: Script) -> bool:
+        return all(self._is_fair(row) for each in questions(script) for row in each.rows)
+
+    def adapted(self, script: Script) -> Script:
+        """In its floats, and with only the queries that are asked and fair. It may be empty."""
+        rounded = tuple(map(self._rounded, script))
+        fair = (all(map(self._is_fair, each.rows)) for each in questions(rounded))
+        kept = tuple(each for each in rounded if each.command not in NEEDS or next(fair))
+        return kept if any(each.command in NEEDS for each in kept) else ()
+
+    def _rounded(self, each: Line) -> Line:
+        if each.command in (LOGITS, TARGETS) and len(each.values) == 1:
+            each = line(each.command, each.values * 2)
+        if each.command is not LOGITS or self.floats is FLOAT64:
+            return each
+        return line(LOGITS, map(self.floats.round, each.values))
+
+    def _is_fair(self, question: Question) -> bool:
+        query, logits = question.query, question.logits
+        if query not in self.names or math.isinf(self.floats.round(max(logits) - min(logits))):
+            return False
+        # With one class, sound code can no longer tell labels from one-hot rows by their size.
+        if len(logits) < 2 or not math.isfinite(self.floats.round(max(map(abs, logits)))):
+            return False
+        if "probs" not in self.names[query]:
+            return True
+        # What is given probabilities cannot be stable, and a small guard is then good practice.
+        choices = [(softmax(logits), question.label)]
+        if query in MULTILABEL:
+            choices = [(softmax((0.0, z)), int(y)) for z, y in zip(logits, question.targets)]
+        if any(p[c] < _LEAST_TRUE_PROBABILITY or min(p) < self.floats.least for p, c in choices):
+            return False
+        is_saturated = query in MULTILABEL and any(min(p) < _GUARD * 1e3 for p, _ in choices)
+        return not is_saturated and sum(_GUARD / p[c] for p, c in choices) <= _MOST_GUARD_EFFECT

@@ -1,0 +1,85 @@
+"""The checks for functions: those of programs that apply, and those that only functions have."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from softgrade_cases import batches
+from softgrade_cases.batches import asking, batch_of
+from softgrade_cases.check import Check, Role
+from softgrade_cases.core import CORE
+from softgrade_cases.extras import EXTRA
+from softgrade_cases.form import Form
+from softgrade_cases.seeded import Dice
+from softgrade_reference.protocol import CORE_QUERIES, GRADIENTS, LOSSES, NEEDS, Command, Script
+
+_ONLY_FOR_PROGRAMS = ("state-logits", "state-label", "clean-exit")
+
+
+def checks_for(form: Form, extras: Sequence[str]) -> list[Check]:
+    """A call for a query brings in its checks, so only `precision` has to be asked for."""
+    shared = [
+        check for check in (*CORE, *EXTRA) if check.extra != "precision" or check.extra in extras
+    ]
+    sequences = [s for check in CORE if check.id in _ONLY_FOR_PROGRAMS[:2] for s in check.fixed]
+    checks: list[Check] = []
+    for check in shared:
+        own = [query for query in check.needs if not (check.extra and query in CORE_QUERIES)]
+        if check.id == "state-repeat":
+            title = "An answer does not depend on earlier calls"
+            check = replace(check, title=title, fixed=[*check.fixed, *sequences])
+        if check.id not in _ONLY_FOR_PROGRAMS and form.names.keys() & (own or check.needs):
+            checks.append(replace(check, needs=tuple(q for q in check.needs if q in form.names)))
+    for query in form.names if form.has_rows else ():
+        last = max(
+            i
+            for i, c in enumerate(checks)
+            if c.needs == (query,) and c.role is not Role.STATE and not c.precise
+        )
+        checks.insert(last + 1, _batch(query, form))
+    return [*checks, *_linear(form), *_advice(form)]
+
+
+def _batch(query: Command, form: Form) -> Check:
+    def draw(dice: Dice) -> Script:
+        return asking(batch_of(query, batches.drawn_rows(dice), form))
+
+    return Check(
+        f"{query.lower()}-batch",
+        f"{query} treats each row of a batch by itself",
+        4 if query in CORE_QUERIES else 1,
+        (query,),
+        "batch",
+        [asking(batch_of(query, rows, form)) for rows in batches.CASES],
+        draw,
+        2,
+        Role.BATCH,
+    )
+
+
+def _linear(form: Form) -> Iterator[Check]:
+    queries = form.naming("weights")
+    dense = [case for query in queries for case in batches.dense_cases(query, form)]
+    title = "The classifier is right on dense weights"
+    yield Check("linear-basic", title, 4, queries, "batch", dense, role=Role.BATCH)
+    queries = tuple(query for query in form.naming("reg") if query in queries)
+    queries = tuple(q for q in queries if q in LOSSES + GRADIENTS and form.reduction != "none")
+    cases = [case for query in queries for case in batches.penalty_cases(query, form)]
+    title = "The penalty is in the loss and the gradient"
+    yield Check("linear-penalty", title, 4, queries, "batch", cases, role=Role.BATCH)
+
+
+def _advice(form: Form) -> Iterator[Check]:
+    for id, title, queries, is_integer in (
+        ("input-unchanged", "The arguments are left as they were", tuple(form.names), False),
+        ("integer-input", "Integer logits give the same answers", form.naming("logits"), True),
+    ):
+        plain = (batch_of(query, batches.ONE_ROW, form) for query in queries)
+        cases = [
+            asking(b._replace(is_integer=is_integer, is_watched=not is_integer)) for b in plain
+        ]
+        yield Check(id, title, 0, queries, "batch", cases, role=Role.BATCH, is_advice=True)
+
+
+def only_for_functions() -> list[Check]:
+    everything = Form(dict.fromkeys(NEEDS, frozenset({"logits", "weights", "reg"})))
+    return [check for check in checks_for(everything, ()) if check.role is Role.BATCH]

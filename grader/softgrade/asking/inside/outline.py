@@ -1,0 +1,63 @@
+"""What a hand-in defines, as far as it can be told without running it."""
+
+from __future__ import annotations
+
+import ast
+import linecache
+import re
+from typing import Any
+
+from .hand_in import HandIn
+from .parsing import Broken
+from .statements import Statement
+
+_BATCHES = re.compile(r"(axis|dim) *= *-?1\b|\.(max|sum)\(-?1\b|\bndim\b|\[:, *\w+\]|arange\(")
+
+
+def outline(hand_in: HandIn, wanted: list[str]) -> dict[str, Any]:
+    definitions, reused = [], []
+    for module in map(hand_in.module, hand_in.entries):
+        for name in wanted:
+            for last in module.binders(name)[:1]:
+                reached, libraries = hand_in.reach([name])
+                text = "\n".join(map(_source, reached))
+                facts = {"libraries": sorted(libraries), "expects_batches": has_batches(text)}
+                definitions += [{**each, **facts} for each in _signatures(name, last.node)]
+                later = module.statements[module.statements.index(last) + 1 :]
+                uses = [each for each in later if name in each.binds and not each.is_guarded]
+                reused += [[name, each.file, each.node.lineno] for each in uses[:1]]
+    own = (each for path in hand_in.entries for each in hand_in.module(path).statements)
+    names = sorted({name for each in own for name in each.defines})
+    return {"definitions": definitions[:200], "reused": reused, "names": names[:2000]}
+
+
+def has_batches(code: str) -> bool:
+    return bool(_BATCHES.search(code))
+
+
+def _source(statement: Statement) -> str:
+    node = statement.node
+    return "".join(linecache.getlines(statement.file)[node.lineno - 1 : node.end_lineno or 0])
+
+
+def _signatures(name: str, node: Any) -> list[dict[str, Any]]:
+    if isinstance(node, ast.ClassDef):
+        methods = [each for each in node.body if isinstance(each, ast.FunctionDef)]
+        return [{**_signature(each.name, each), "owner": name} for each in methods]
+    if isinstance(node, Broken):
+        listed = re.search(r"\(([^()]*)\)", node.text)
+        parameters = re.findall(r"(?:^|,)\s*(\w+)[^,=]*(?=,|$)", listed[1] if listed else "")
+        return [{"name": name, "parameters": parameters, "optional": []}]
+    function = node.value if isinstance(node, ast.Assign) else node
+    return (
+        [_signature(name, function)]
+        if isinstance(getattr(function, "args", 0), ast.arguments)
+        else []
+    )
+
+
+def _signature(name: str, node: Any) -> dict[str, Any]:
+    names = [each.arg for each in (*node.args.posonlyargs, *node.args.args)]
+    required = len(names) - len(node.args.defaults)
+    parameters = [each for each in names[:required] if each not in ("self", "cls")]
+    return {"name": name, "parameters": parameters, "optional": names[required:]}

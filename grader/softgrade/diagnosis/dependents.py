@@ -1,0 +1,34 @@
+"""Explaining a loss or a gradient behind a softmax that no model fits."""
+
+from collections.abc import Iterator, Sequence
+
+from softgrade.diagnosis.lab import Lab
+from softgrade.judging.trial import Trial
+from softgrade_cases.probes import spread_probes, vanishing_probes
+from softgrade_reference.mistakes.own_probabilities import Pair, formulas_given, guard_given
+from softgrade_reference.mistakes.variant import Variant
+from softgrade_reference.protocol import LOSS, PROBS, Command, Script, ask, script_of
+
+
+def explain_dependent(query: Command, lab: Lab) -> list[tuple[Variant, Trial]] | None:
+    """Its own mistakes, each with a witness. None if it does not follow from the probabilities."""
+    mild = list(_pairs(spread_probes(query), lab))
+    if not (fits := formulas_given(mild, lab.rule)):
+        return None
+    certain = set.intersection(*({variant.mistake for variant in fit} for fit in fits))
+    if len(certain) < len(fits[0]):
+        return None
+    found = [(variant, mild) for variant in fits[0]]
+    far = list(_pairs(vanishing_probes(query), lab)) if query is LOSS else []
+    if guard := guard_given(fits[0], far, lab.rule):
+        found.append((guard, far))
+    witnesses = ((v, (lab.examiner.trial(script_of(p.question)) for p in own)) for v, own in found)
+    return [(v, t) for v, trials in witnesses if (t := next((t for t in trials if t.fault), None))]
+
+
+def _pairs(probes: Sequence[Script], lab: Lab) -> Iterator[Pair]:
+    probes = lab.fair(probes)
+    softmaxes = lab.observe_all([ask(PROBS, probe[0]) for probe in probes])
+    for softmax, seen in zip(softmaxes, lab.observe_all(probes)):
+        if softmax.answer and len(softmax.answer) == len(seen.question.logits):
+            yield Pair(seen.question, softmax.answer, seen.answer)

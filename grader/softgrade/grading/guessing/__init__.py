@@ -1,0 +1,1 @@
+"""Working out a [functions] table that nobody wrote."""

@@ -1,0 +1,26 @@
+"""The checks as they are decided, and the score, while someone at a terminal waits."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from rich.console import Console
+from rich.live import Live
+from rich.text import Text
+
+from softgrade.base.result import Result
+from softgrade.reports.terminal import score_line, table_lines
+
+
+@contextmanager
+def watching(out: Console) -> Iterator[Callable[[Result], None]]:
+    """What it shows is wiped at the end, to make way for the report."""
+    redirects = {"redirect_stdout": False, "redirect_stderr": False}
+    with Live(console=out, transient=True, auto_refresh=False, **redirects) as live:  # type: ignore[arg-type]
+
+        def show(result: Result) -> None:
+            lines = list(table_lines(result))
+            if result.score is not None:
+                lines += [Text(), score_line(result), Text("Looking for the causes...", "dim")]
+            live.update(Text("\n", no_wrap=True).join(lines[2 - out.height :]), refresh=True)
+
+        yield show

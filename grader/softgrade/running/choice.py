@@ -1,0 +1,61 @@
+"""Choosing a sandbox by trying it, since what is installed says little about what works."""
+
+from functools import cache
+from pathlib import Path
+
+from softgrade.base.errors import GraderError
+from softgrade.base.limits import Limits
+from softgrade.base.text import unknown
+from softgrade.running import system
+from softgrade.running.sandbox import BACKENDS
+from softgrade.running.workspace import Command, Containment, Workspace, private_folder
+
+_APPARMOR_SWITCH = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
+
+CONTAINER_ADVICE = """\
+On macOS or Windows, grade in a container with no network. With a copy of softgrade's source in
+the folder softgrade/ and the submissions beside it:
+
+  docker build -t softgrade -f softgrade/docs/Dockerfile softgrade
+  docker run --rm --network none -v "${PWD}:/class" softgrade class submissions.zip --out graded
+
+Or pass --sandbox off, for code that you trust."""
+
+
+def choose_backend(wanted: str) -> str:
+    """`wanted`, or for `auto` the strongest backend, provided that it really works here."""
+    if wanted == "off":
+        return wanted
+    if wanted not in ("auto", *BACKENDS):
+        raise GraderError(unknown("sandbox", wanted, ("auto", *BACKENDS)))
+    obstacles = []
+    for backend in [wanted] if wanted != "auto" else list(BACKENDS)[:-1]:
+        if not (obstacle := _obstacle(backend)):
+            return backend
+        remedy = _remedy(obstacle) if backend == "bubblewrap" else ""
+        obstacles.append(f"  {backend}: {obstacle}{remedy}\n")
+    raise GraderError(f"no sandbox works here.\n{''.join(obstacles)}\n{CONTAINER_ADVICE}")
+
+
+def _remedy(obstacle: str) -> str:
+    if "not installed" in obstacle:
+        return "\n    On Debian or Ubuntu: apt-get install bubblewrap"
+    if _APPARMOR_SWITCH.exists() and _APPARMOR_SWITCH.read_text().strip() == "1":
+        return (
+            "\n    AppArmor denies user namespaces here, as it does on Ubuntu 24.04. Grade as root,"
+            "\n    give bwrap an AppArmor profile that allows userns, or lift the restriction with"
+            f"\n    sysctl kernel.{_APPARMOR_SWITCH.name}=0"
+        )
+    return ""
+
+
+@cache
+def _obstacle(backend: str) -> str | None:
+    if not system.IS_LINUX:
+        return "it needs Linux"
+    with private_folder() as root:
+        try:
+            run = Workspace(root, Containment(backend), {}).run_once(Command(("true",)), Limits())
+        except GraderError as error:
+            return str(error)
+    return (run.stderr.strip() or f"exit status {run.exit_status}") if run.exit_status else None

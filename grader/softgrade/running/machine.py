@@ -1,0 +1,65 @@
+"""How much this machine, or the container around it, can really give."""
+
+import math
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from softgrade.base.limits import MEGABYTE, Limits
+
+_CONTROL_GROUPS = Path("/sys/fs/cgroup")
+_OWN_GROUPS = Path("/proc/self/cgroup")
+# For the grader, and for what a greedy program takes between two looks at it.
+_RESERVE_MB = 256
+
+
+class Capacity(NamedTuple):
+    memory_mb: float = math.inf
+    cores: float = math.inf
+
+    def fitted(self, limits: Limits) -> Limits:
+        """`limits`, with no more memory than there is."""
+        room = max(self.memory_mb - _RESERVE_MB, self.memory_mb / 2)
+        return limits._replace(memory_mb=min(limits.memory_mb, room))
+
+    def at_once(self, limits: Limits, wanted: int) -> int:
+        """How many of `wanted` runs fit side by side, if each takes all that it may."""
+        by_memory = (self.memory_mb - _RESERVE_MB) / self.fitted(limits).memory_mb
+        return max(1, int(min(wanted, by_memory, 4 * self.cores)))
+
+
+def cores() -> int:
+    usable = getattr(os, "sched_getaffinity", None)
+    return math.ceil(min(len(usable(0)) if usable else os.cpu_count() or 1, capacity().cores))
+
+
+@cache
+def capacity() -> Capacity:
+    """By the control groups of either version. Where none sets a limit, there is none."""
+    memory = [n[0] / MEGABYTE for n in _settings("memory.max", "memory.limit_in_bytes")]
+    quotas = [quota / period for quota, period in _settings("cpu.max")]
+    older = zip(_settings("cpu.cfs_quota_us"), _settings("cpu.cfs_period_us"))
+    quotas += [quota / period for (quota,), (period,) in older if quota > 0]
+    return Capacity(min(memory, default=math.inf), min(quotas, default=math.inf))
+
+
+def _settings(*names: str) -> Iterator[list[int]]:
+    for folder in _groups():
+        for name in names:
+            with suppress(OSError, ValueError):  # It is missing, or says "max".
+                yield list(map(int, (folder / name).read_text().split()))
+
+
+@cache
+def _groups() -> list[Path]:
+    """Ours and those above it. A container sees its own as the root."""
+    lines = _OWN_GROUPS.read_text().splitlines() if _OWN_GROUPS.exists() else []
+    return [
+        _CONTROL_GROUPS / controllers / level
+        for _, controllers, path in (line.split(":", 2) for line in lines)
+        if not controllers or {"memory", "cpu"} & {*controllers.split(",")}
+        for level in (Path(path[1:]), *Path(path[1:]).parents)
+    ]

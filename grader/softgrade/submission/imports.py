@@ -1,0 +1,58 @@
+"""Which of a hand-in's files use which, as far as their text tells."""
+
+import posixpath
+import re
+from collections import defaultdict
+from functools import lru_cache
+
+from softgrade.base.languages import LANGUAGES, language_of
+from softgrade.submission.files import Files, is_code, text_of
+
+_INDEXES = ("__init__", "index", "mod")
+TESTS = re.compile(
+    r"(^|/)(tests?/|test_[^/]*$|Test[A-Z][^/]*$|(conftest|setup)\.py$)"
+    r"|(_test|\.test|\.spec|[a-z]Tests?)\.\w+$"
+)
+
+
+def stem(name: str) -> str:
+    return posixpath.splitext(posixpath.basename(name))[0]
+
+
+def imports(name: str, files: Files) -> frozenset[str]:
+    """The words in its import clauses."""
+    if not is_code(name):
+        return frozenset()
+    return _words((language_of(name) or LANGUAGES["c"]).imports, files[name])
+
+
+@lru_cache(maxsize=256)
+def _words(clause: str, content: bytes) -> frozenset[str]:
+    return frozenset(re.findall(r"[\w.+-]+", " ".join(re.findall(clause, text_of(content)))))
+
+
+def can_start(name: str, files: Files) -> bool:
+    language = language_of(name)
+    return bool(language and re.search(language.main, text_of(files[name])))
+
+
+class Imports:
+    def __init__(self, files: Files) -> None:
+        self._files = files
+        self._by_stem: defaultdict[str, list[str]] = defaultdict(list)
+        for name in files:
+            key = stem(posixpath.dirname(name)) if stem(name) in _INDEXES else stem(name)
+            for each in {key, stem(name)}:
+                self._by_stem[each.lower()].append(name)
+
+    def reached_from(self, entry: str) -> set[str]:
+        """`entry`, and the files that it may reach."""
+        used, pending, seen = {entry}, [entry], set[str]()
+        while pending:
+            words = imports(pending.pop(), self._files)
+            stems = {part.lower() for word in words for part in (stem(word), *word.split("."))}
+            reached = {name for key in stems - seen for name in self._by_stem.get(key, ())} - used
+            seen |= stems
+            used |= reached
+            pending += reached
+        return used

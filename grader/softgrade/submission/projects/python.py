@@ -1,0 +1,105 @@
+"""A script is run as a script, and a part of a package as a module."""
+
+import posixpath
+import re
+
+from softgrade.submission.files import Files, text_of
+from softgrade.submission.imports import Imports, stem
+from softgrade.submission.projects.layout import Layout, Version, at_home, newer
+from softgrade.submission.source import Source
+
+_STARTER = "softgrade_start.py"
+_START = """import os, runpy, sys
+sys.path.append(os.path.join(sys.path[0], {folder!r}))
+runpy.run_module({module!r}, run_name="__main__", alter_sys=True)
+"""
+_IMPORTED = re.compile(r"(?m)^[ \t]*(?:from|import)[ \t]+([\w.]+)")
+_SETS_THE_SCENE = re.compile(r"environ|sys\.path|putenv")
+
+# Importing these prints nothing, reads no input and starts no thread, so it can precede a fork.
+PRELOADABLE = {
+    *("numpy", "scipy", "torch", "pandas", "mpmath", "sympy", "matplotlib", "sklearn", "seaborn"),
+    *("argparse", "collections", "dataclasses", "decimal", "enum", "fractions", "functools"),
+    *("itertools", "json", "logging", "math", "pathlib", "re", "runpy", "statistics", "typing"),
+}
+_NAMED = r"(has no attribute|cannot import name) '({})'"
+_FLAGGED_LINE = r"\n +{}.*\n( +\^+\n)?SyntaxError"
+_SIGNS: dict[Version, str] = {
+    (3, 10): _FLAGGED_LINE.format("match .+:")
+    + "|zip.. takes no keyword|for \\|: 'type'|"
+    + _NAMED.format("pairwise"),
+    (3, 11): _NAMED.format("exp2|cbrt|StrEnum|Self") + "|Unknown format code 'z'",
+    (3, 12): _NAMED.format("sumprod|batched|override")
+    + "|"
+    + _FLAGGED_LINE.format(r"(type \w+(\[.*\])? *=|(def|class) \w+\[)")
+    + r"|f-string expression part cannot include a backslash|"
+    + _FLAGGED_LINE.format(r""".*\bf(?P<q>["'])((?!(?P=q)).)*\{[^{}"']*(?P=q)[^{}]*(?P=q).*\}"""),
+    (3, 13): _NAMED.format("fma"),
+    (3, 14): "multiple exception types must be parenthesized",
+}
+
+
+def lay_out(source: Source, version: Version) -> Layout:
+    files, entry = source.files, source.entry
+    used = [files[name] for name in Imports(files).reached_from(entry) if name.endswith(".py")]
+    text = "\n".join(map(text_of, used))
+    preload = None
+    # A fork compiles the script as an import would, which forgives bytes that a start does not.
+    if "\ufffd" not in text_of(files[entry]):
+        wanted = () if _SETS_THE_SCENE.search(text) else _IMPORTED.findall(text)
+        preload = tuple(sorted({name for name in wanted if name.partition(".")[0] in PRELOADABLE}))
+    top, added = package_root(entry, files, text)
+    if top is None:
+        return at_home(Layout(files, entry, preload=preload), entry, posixpath.dirname(entry))
+    files = {posixpath.join(added, name): content for name, content in files.items()}
+    entry = posixpath.join(added, entry)
+    inner = posixpath.relpath(entry, top or ".")
+    start = _START.format(folder=posixpath.dirname(inner), module=inner[:-3].replace("/", "."))
+    starter = posixpath.join(top, _STARTER)
+    layout = Layout(files | {starter: start.encode()}, starter, added_folder=added, preload=preload)
+    return at_home(layout, entry, top)
+
+
+def package_root(entry: str, files: Files, text: str) -> tuple[str | None, str]:
+    """The folder from which `entry` has to be imported, or None if it is a plain script.
+
+    Where the hand-in is itself the package, the second is a name for it.
+    """
+    folders = posixpath.dirname(entry).split("/") if "/" in entry else []
+    imported = _IMPORTED.findall(text)
+    beside = _modules_in(posixpath.dirname(entry), files)
+    foreign = [name for name in imported if name.partition(".")[0] not in {"", *beside}]
+    dots = [len(n) - len(n.lstrip(".")) for n in _IMPORTED.findall(text_of(files[entry]))]
+    dots += [1 for n in imported if n.startswith(".") and n.strip(".").split(".")[0] in beside]
+    for depth in reversed(range(len(folders) - max([1, *dots]) + 1)):
+        modules = _modules_in("/".join(folders[:depth]), files)
+        if any(name.partition(".")[0] in modules for name in foreign):
+            return "/".join(folders[:depth]), ""
+    own = _modules_in("", files)
+    for package, module in re.findall(
+        r"(?m)^[ \t]*(?:from|import) +(\w+)(?:\.| import )(\w+)", text
+    ):
+        is_library = package in PRELOADABLE or package in own | beside
+        if module in own and not is_library and (own & {"__init__", "__main__"} or any(dots)):
+            return "", package
+    if not any(dots):
+        return None, ""
+    depth = len(folders) - max(dots)
+    return ("/".join(folders[:depth]), "") if depth >= 0 else ("", "hand_in")
+
+
+def _modules_in(folder: str, files: Files) -> set[str]:
+    prefix = f"{folder}/" if folder else ""
+    inside = (n.removeprefix(prefix) for n in files if n.startswith(prefix) and n.endswith(".py"))
+    return {stem(name.partition("/")[0]) for name in inside}
+
+
+def lacking(layout: Layout, complaint: str, version: Version) -> str | None:
+    own = {stem(part) for name in layout.files if name.endswith(".py") for part in name.split("/")}
+    for module in re.findall(
+        r"(?m)^ModuleNotFoundError: No module named '(\w+)[\w.]*'$", complaint
+    ):
+        is_part = f"named '{module}." in complaint  # Of a package that is there.
+        if module not in own and not is_part:
+            return str(module)
+    return newer("Python", _SIGNS, "\n".join(line[:300] for line in complaint.split("\n")), version)

@@ -1,0 +1,78 @@
+"""What a recipe answers to a batch: a few choices around what it does with each row."""
+
+import math
+from collections.abc import Callable, Sequence
+
+from softgrade_reference.batches import combined
+from softgrade_reference.mistakes.prediction import Outlook, Prediction
+from softgrade_reference.mistakes.recipe import Axis, Recipe
+from softgrade_reference.protocol import GRAD, LOSS, Batch, Question
+from softgrade_reference.verdict import Rule
+
+Rows = Sequence[Sequence[float]]
+
+
+class BatchPrediction(Outlook):
+    def __init__(self, recipe: Recipe, question: Question, rule: Rule) -> None:
+        super().__init__(recipe, question, rule)
+        batch, batching = question.batch or Batch((question,)), recipe.batching
+        rows, count = batch.rows, len(batch.rows)
+        is_unkept = "unkept" in (batching.shift_over, batching.sum_over)
+        if is_unkept and count not in (1, len(question.logits)):
+            self.values, self.may_raise = [math.nan] * question.width, True
+            return
+        answers = [self._answer(*row, rows) for row in self._inputs(rows)]
+        if weight := batching.weight:
+            answers = [[weight(i, count) * v for v in own] for i, own in enumerate(answers)]
+        if batch.linear and batching.penalty:
+            k = batch.linear.k * batching.penalty(batch.linear)
+            batch = batch._replace(linear=batch.linear._replace(k=k))
+        self.values = self.shown(combined(question.query, batch, answers))
+
+    def _inputs(
+        self, rows: Sequence[Question]
+    ) -> Sequence[tuple[Question, float | None, Sequence[float] | None]]:
+        """Each row, with the shift and the probabilities that the other rows force on it."""
+        shift_over, sum_over = self.recipe.batching[:2]
+        if sum_over == "row" and shift_over in ("row", "batch"):
+            shift = max(max(row.logits) for row in rows) if shift_over == "batch" else None
+            return [(row, shift, None) for row in rows]
+        logits = [row.logits for row in rows]
+        shifts = _spread(self.recipe.softmax.shift, logits, shift_over)
+        moved = [tuple(z - m for z, m in zip(*pair)) for pair in zip(logits, shifts)]
+        if sum_over == "row":
+            return [(row._replace(logits=own), None, None) for row, own in zip(rows, moved)]
+        weights = [list(map(self.exp, own)) for own in moved]
+        pairs = zip(rows, weights, _spread(sum, weights, sum_over))
+        return [(row, None, list(map(self.divide, own, totals))) for row, own, totals in pairs]
+
+    def _answer(
+        self,
+        row: Question,
+        shift: float | None,
+        stored: Sequence[float] | None,
+        rows: Sequence[Question],
+    ) -> list[float]:
+        def answer(label: int) -> list[float]:
+            own = Prediction(self.recipe, row._replace(label=label), self.rule, shift, stored)
+            self.may_raise |= own.may_raise
+            self.erratic |= own.erratic
+            self.undefined |= own.undefined
+            return own.unprinted
+
+        labels = [each.label for each in rows]
+        if not self.recipe.batching.takes_every_label or row.query not in (LOSS, GRAD):
+            return answer(row.label)
+        if row.query is LOSS:
+            return [sum(answer(label)[0] for label in labels)]
+        return [answer(i if i in labels else row.label)[i] for i in range(len(row.logits))]
+
+
+def _spread(reduce: Callable[[Sequence[float]], float], rows: Rows, over: Axis) -> Rows:
+    """What each entry meets, once `reduce` has been broadcast."""
+    classes = len(rows[0])
+    if over == "row" or (over == "unkept" and len(rows) == 1):
+        return [[reduce(row)] * classes for row in rows]
+    if over == "batch":
+        return [[reduce([value for row in rows for value in row])] * classes] * len(rows)
+    return [list(map(reduce, rows if over == "unkept" else zip(*rows)))] * len(rows)

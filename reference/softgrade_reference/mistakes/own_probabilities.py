@@ -1,0 +1,70 @@
+"""Holding a loss or a gradient against the program's own probabilities, however wrong those are."""
+
+import math
+import sys
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from softgrade_reference.mistakes.loss import EPSILON_GUARD, LOG_OF_PROBABILITY
+from softgrade_reference.mistakes.matching import Values
+from softgrade_reference.mistakes.prediction import Prediction
+from softgrade_reference.mistakes.search import arithmetic_variants, compatible
+from softgrade_reference.mistakes.variant import Fit, Variant, combine
+from softgrade_reference.protocol import LOSS, Question
+from softgrade_reference.verdict import Rule
+
+_LEAST_EVIDENCE = 3
+_AFTER_SOFTMAX = {"formula", "complement", "sign", "averaged", "base", "label_step"}
+_MACHINE_EPSILONS = (sys.float_info.epsilon, 2.0**-23, sys.float_info.min)
+
+
+class Pair(NamedTuple):
+    question: Question
+    probabilities: Sequence[float]  # As the program gave them for the same logits.
+    answer: Values
+
+
+def formulas_given(pairs: Sequence[Pair], rule: Rule) -> list[Fit]:
+    """The simplest ways from those probabilities to those answers. `()` is the right one."""
+    least = 200 * rule.unit  # Below this, too few of a probability's digits are known.
+    usable = [each for each in pairs if each.answer and min(each.probabilities) >= least]
+    if len({tuple(each.probabilities) for each in usable}) < _LEAST_EVIDENCE:
+        return []
+
+    def agrees(fit: Fit, pair: Pair) -> bool:
+        own = Prediction(combine(fit), pair.question, rule, stored=pair.probabilities)
+        slack = rule.unit * (1 + 2 / min(pair.probabilities) if pair.question.query is LOSS else 2)
+        misses = (abs(a - b) for a, b in zip(own.values, pair.answer or ()))
+        return not own.breaks_down and all(miss <= slack for miss in misses)
+
+    query = pairs[0].question.query
+    variants = [each for each in arithmetic_variants(query) if each.fields <= _AFTER_SOFTMAX]
+    for size in range(3):
+        fits = compatible(variants, size)
+        if found := [fit for fit in fits if all(agrees(fit, pair) for pair in usable)]:
+            return found
+    return []
+
+
+def guard_given(formula: Fit, pairs: Sequence[Pair], rule: Rule) -> Variant | None:
+    """What the loss does where the true class lies so far down that its probability is 0."""
+    vanished = [each for each in pairs if each.probabilities[each.question.label] == 0]
+    if len(vanished) < 2 or any(variant.fields & {"formula", "complement"} for variant in formula):
+        return None
+    if not any(each.answer for each in vanished):
+        return LOG_OF_PROBABILITY.variants[0]
+    # A softmax that clips levels off too, but hardly at a round number.
+    typed = (float(f"{digit}e-{power}") for power in range(3, 324) for digit in (1, 2, 5))
+    for guard in map(EPSILON_GUARD.fitted[0].at, (*_MACHINE_EPSILONS, *typed)):
+        recipe = combine((*formula, guard))
+        if all(
+            each.answer
+            and math.isclose(
+                Prediction(recipe, each.question, rule, stored=each.probabilities).values[0],
+                each.answer[0],
+                abs_tol=rule.unit,
+            )
+            for each in vanished
+        ):
+            return guard
+    return None

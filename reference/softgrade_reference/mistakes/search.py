@@ -1,0 +1,195 @@
+"""The smallest sets of variants that reproduce what a program answered to one query.
+
+A wrong formula shows on mild logits, where nothing else does. So formulas are settled first, and
+the many subtler variants are only tried with those that survive.
+"""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import cache
+from itertools import combinations, product
+
+from softgrade_reference.mistakes.catalogue import MISTAKES
+from softgrade_reference.mistakes.gradient import GRAD_JACOBIAN, GUARDED_DIVISIONS
+from softgrade_reference.mistakes.loss import LOSS_ALONGSIDE
+from softgrade_reference.mistakes.matching import Observation, matches, roughly_matches
+from softgrade_reference.mistakes.prediction import Prediction
+from softgrade_reference.mistakes.recipe import Batching, Calling, Memory, Process, Recipe
+from softgrade_reference.mistakes.rulers import LOG_RANGES, from_answer
+from softgrade_reference.mistakes.shift import (
+    MAX_INITIAL_VALUE,
+    MISPLACED_SHIFT,
+    NO_SHIFT,
+    PADDED_DENOMINATOR,
+    WRONG_SHIFT,
+)
+from softgrade_reference.mistakes.variant import Fit, Fitted, Variant, combine
+from softgrade_reference.protocol import Command, Question
+from softgrade_reference.solution import solve
+from softgrade_reference.verdict import Rule
+
+FITTED = [way for mistake in MISTAKES.values() for way in mistake.fitted]
+
+_MOST_AT_ONCE = 3  # Of formula mistakes, and again of subtle ones.
+_MOST_FORMULAS = 8
+_MOST_FOOTHOLDS = 4
+_SMALL = [
+    *(way for way in FITTED if way.ruler in LOG_RANGES),
+    *GUARDED_DIVISIONS,
+    PADDED_DENOMINATOR,
+]
+
+
+class Search:
+    def __init__(self, mild: Sequence[Question], known: Collection[Variant], rule: Rule) -> None:
+        """`known` is what other queries have shown."""
+        self.query, self.rule = mild[0].query, rule
+        self.observations: list[Observation] = []
+        self.measured: list[Variant] = []  # Variants whose constants took runs of their own.
+        self._known, self._known_mistakes = known, {variant.mistake for variant in known}
+        self._mild = set(mild)
+        self._gross, self._subtle = catalogued(tuple(mild), rule)
+        self._formulas: dict[int, list[Fit]] = {}  # By the number of mild observations.
+
+    def predict(self, recipe: Recipe, seen: Observation) -> Prediction:
+        return Prediction(recipe, seen.question, self.rule)
+
+    def formulas(self) -> list[Fit]:
+        mild = [seen for seen in self.observations if seen.question in self._mild]
+        if len(mild) not in self._formulas:
+            mild.sort(key=lambda seen: -len(seen.question.logits))  # These refute the most.
+            answered = [seen for seen in mild if seen.answer is not None]
+            # A crash on mild logits can come from a formula, or from a shift that is far off.
+            others = self._formulas_for(answered) if len(answered) < len(mild) else []
+            found = dict.fromkeys(others + self._formulas_for(mild))
+            self._formulas[len(mild)] = list(found)[:_MOST_FORMULAS]
+        return self._formulas[len(mild)]
+
+    def _formulas_for(self, evidence: Sequence[Observation]) -> list[Fit]:
+        def agrees(fit: Fit) -> bool:
+            recipe = combine(fit)
+            return all(roughly_matches(self.predict(recipe, s), s.answer) for s in evidence)
+
+        # A shift that does not cancel shows which shift it is, even on mild logits.
+        misplaced = [variant for variant in MISPLACED_SHIFT.variants if variant in self._gross]
+        shifts = list(product(misplaced, WRONG_SHIFT.variants + MAX_INITIAL_VALUE.variants))
+        for size in range(_MOST_AT_ONCE + 1):
+            others = compatible(self._gross, size - 2) if size >= 2 else ()
+            shifted = (pair + other for other in others for pair in shifts)
+            if fits := [*filter(agrees, compatible(self._gross, size))] or [
+                *filter(agrees, shifted)
+            ]:
+                return fits
+        return []
+
+    def fits(self, thorough: bool = False) -> list[Fit]:
+        """All the simplest fits. A `thorough` search also measures one constant beside another."""
+        options = {formula: self._options(formula, thorough) for formula in self.formulas()}
+        for size in range(2 * _MOST_AT_ONCE + 1):
+            fits = [
+                formula + fit
+                for formula, variants in options.items()
+                if 0 <= size - len(formula) <= _MOST_AT_ONCE
+                for fit in compatible(variants, size - len(formula))
+                if self._reproduces_all(combine(formula + fit))
+            ]
+            if fits:
+                fewest = min(map(self._novelty, fits))
+                return [fit for fit in fits if self._novelty(fit) == fewest]
+        return []
+
+    def _novelty(self, fit: Fit) -> tuple[int, int]:
+        new_mistakes = {variant.mistake for variant in fit} - self._known_mistakes - {""}
+        return len(new_mistakes), sum(variant not in self._known for variant in fit)
+
+    def _reproduces_all(self, recipe: Recipe) -> bool:
+        for index, seen in enumerate(self.observations):
+            if not matches(self.predict(recipe, seen), seen.answer):
+                self.observations.insert(0, self.observations.pop(index))  # It refutes many.
+                return False
+        return True
+
+    def _misses(self, fit: Fit) -> list[tuple[Observation, Prediction]]:
+        recipe = combine(fit)
+        pairs = ((seen, self.predict(recipe, seen)) for seen in self.observations)
+        return [(seen, own) for seen, own in pairs if not matches(own, seen.answer)]
+
+    def _options(self, formula: Fit, thorough: bool) -> list[Variant]:
+        inherited = [v for v in self._known if self.query in v.queries and v not in self._gross]
+        alongside = [each for each in LOSS_ALONGSIDE if each.mistake in self._known_mistakes]
+        # The chain rule is right on paper, so it has to be supposed before its guard can be seen.
+        chains = (
+            [each for each in self._subtle if each in GRAD_JACOBIAN.variants] if thorough else []
+        )
+        variants = [*inherited, *self._subtle, *alongside, *self.measured]
+        if self._reproduces_all(combine((*formula, *inherited))):
+            return self._usable(variants, formula)
+        for given in dict.fromkeys([formula, (*formula, *inherited)]):
+            variants += self._measure(given, thorough)
+        if thorough:
+            left = {v: len(self._misses((*formula, v))) for v in self._usable(variants, formula)}
+            footholds = sorted(left, key=left.__getitem__)[:_MOST_FOOTHOLDS]
+            firsts = [each for each in left if each.constant and not each.leeway]
+            for first in dict.fromkeys([*NO_SHIFT.variants, *chains, *footholds, *firsts[:8]]):
+                variants += self._measure((*formula, first), False)
+        return self._usable(variants, formula)
+
+    def _usable(self, variants: Sequence[Variant], formula: Fit) -> list[Variant]:
+        unique = {(each.does, each.queries): each for each in reversed(variants)}
+        return [
+            each
+            for each in reversed(unique.values())
+            if self.query in each.queries and not any(map(each.excludes, formula))
+        ]
+
+    def _measure(self, given: Fit, thorough: bool) -> list[Variant]:
+        """Each small constant, read off the answers that `given` misses by the most."""
+        missed = []
+        for seen, prediction in self._misses(given):
+            if seen.answer and len(seen.answer) == seen.question.width:
+                miss = max(abs(a - b) for a, b in zip(seen.answer, prediction.values))
+                # Saturated answers, all 0 or 1, only bound a constant. The others pin it down.
+                is_vague = all(value in (-1, 0, 1) for value in seen.answer)
+                missed.append((is_vague, -miss if miss < 100 else -100, seen.question, seen.answer))
+        missed.sort()
+        # The least misses show one constant where a second has not set in yet.
+        clear = [each for each in missed if each[1] < -20 * self.rule.unit and not each[0]]
+        evidence = [each[2:] for each in missed[:3] + (clear[-3:] if thorough else [])]
+        ways = (way for way in _SMALL if self.query in way.queries)
+        return [variant for way in ways for variant in self._read_off(way, given, evidence)]
+
+    def _read_off(
+        self, way: Fitted, given: Fit, evidence: Sequence[tuple[Question, Sequence[float]]]
+    ) -> list[Variant]:
+        found: list[Variant] = []
+        for question, answer in evidence:
+            recipes = (combine((*given, variant)) for variant in found)
+            if not any(matches(Prediction(r, question, self.rule), answer) for r in recipes):
+                found += filter(None, [from_answer(way, given, question, answer, self.rule)])
+        return found
+
+
+def compatible(variants: Iterable[Variant], size: int) -> Iterator[Fit]:
+    for fit in combinations(variants, size):
+        if not any(a.excludes(b) for a, b in combinations(fit, 2)):
+            yield fit
+
+
+def arithmetic_variants(query: Command) -> list[Variant]:
+    """Those that one answer about one row can show."""
+    variants = (variant for mistake in MISTAKES.values() for variant in mistake.variants)
+    own = (variant for variant in variants if query in variant.queries)
+    return [variant for variant in own if not variant.touches(Memory, Process, Batching, Calling)]
+
+
+@cache
+def catalogued(mild: tuple[Question, ...], rule: Rule) -> tuple[list[Variant], list[Variant]]:
+    """A query's variants: those that show on mild logits, and the others."""
+    gross: list[Variant] = []
+    subtle: list[Variant] = []
+    telling = sorted((each for each in mild if len(each.logits) > 1), key=lambda q: -len(q.logits))
+    answers = list(map(solve, telling))
+    for variant in arithmetic_variants(mild[0].query):
+        recipe = combine([variant])
+        predictions = (Prediction(recipe, question, rule) for question in telling)
+        (subtle if all(map(roughly_matches, predictions, answers)) else gross).append(variant)
+    return gross, subtle
