@@ -19,6 +19,7 @@ from softgrade.running.toolchain import find_toolchain
 from tests.programs import PLAIN
 
 ROOT = Path(__file__).parent.parent
+BACKENDS = ["bubblewrap", "landlock", "user", "off"]
 SOUND_SOURCE = PLAIN.read_text()
 
 
@@ -40,6 +41,12 @@ def need_sandbox(backend="auto"):
         choose_backend(backend)
     except GraderError as error:
         need(False, str(error))
+
+
+def need_backend(backend):
+    if backend == "user" and os.geteuid():
+        pytest.skip("not running as root")
+    need_sandbox(backend)
 
 
 def softgrade(*arguments, env=None, **options):

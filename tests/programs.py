@@ -5,9 +5,12 @@ from itertools import combinations
 from pathlib import Path
 from typing import NamedTuple
 
+from softgrade_reference.mistakes import batch, calling
+
 CORPUS = Path(__file__).parent / "corpus"
 SOUND = sorted((CORPUS / "sound").iterdir())
 PLAIN = CORPUS / "sound" / "plain.py"
+OF_FUNCTIONS = {mistake.id for mistake in (*batch.MISTAKES, *calling.MISTAKES)}
 HOMEWORK = sorted((CORPUS / "faulty").glob("*/*"))
 
 

@@ -14,8 +14,9 @@ import pytest
 import softgrade
 from softgrade.base import installation
 from softgrade.base.limits import Limits
-from softgrade.grading.config import Config, load_config
-from softgrade.running.sandbox import CONTAINER_ADVICE
+from softgrade.grading.config import Config
+from softgrade.grading.config_file import load_config
+from softgrade.running.choice import CONTAINER_ADVICE
 from softgrade_reference.mistakes.catalogue import MISTAKES
 from tests.helpers import ROOT, SOUND_SOURCE, need_sandbox, read_grades, write, write_zip
 

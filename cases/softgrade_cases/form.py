@@ -18,6 +18,7 @@ from softgrade_reference.protocol import (
 )
 from softgrade_reference.solution import softmax
 
+_NEGLIGIBLE = 40  # A lone class gets a second one this far below, so its probability stays 1.
 _LEAST_TRUE_PROBABILITY = 0.01
 _GUARD, _MOST_GUARD_EFFECT = 1e-7, 2.5e-5
 
@@ -44,7 +45,8 @@ class Form(NamedTuple):
 
     def _rounded(self, each: Line) -> Line:
         if each.command in (LOGITS, TARGETS) and len(each.values) == 1:
-            each = line(each.command, each.values * 2)
+            (only,) = each.values
+            each = line(each.command, [only, only - _NEGLIGIBLE if each.command is LOGITS else 0])
         if each.command is not LOGITS or self.floats is FLOAT64:
             return each
         return line(LOGITS, map(self.floats.round, each.values))

@@ -1,6 +1,7 @@
 """The moves that make a script smaller."""
 
 from collections.abc import Collection, Iterator
+from itertools import islice
 
 from softgrade_reference.protocol import (
     LABEL,
@@ -88,6 +89,12 @@ def without_classes(script: Script, dropped: range) -> Script:
     return tuple(map(trim, script))
 
 
+def _first_label(script: Script) -> Iterator[Script]:
+    for question in islice(questions(script), 1):
+        if question.label and not question.batch:
+            yield script_of(question._replace(label=0))
+
+
 def _rounder_numbers(script: Script) -> Iterator[Script]:
     for index, each in enumerate(script):
         if each.command is LOGITS and any(each.values):
@@ -98,4 +105,4 @@ def _rounder_numbers(script: Script) -> Iterator[Script]:
                 yield (*script[:index], rounder, *script[index + 1 :])
 
 
-MOVES = (_fewer_lines, _fewer_rows, _fewer_classes, _rounder_numbers)
+MOVES = (_fewer_lines, _fewer_rows, _fewer_classes, _rounder_numbers, _first_label)

@@ -54,7 +54,7 @@ def _sums_to_1(at: _At) -> str:
 def _ignores_a_shift(query: Command) -> Callable[[_At], str]:
     def test(at: _At) -> str:
         pairs = zip(at.answer(query), at.answer(query, at.shift))
-        changes = any(abs(a - b) > 2 * at.rule.unit + 1e-6 * abs(a) for a, b in pairs)
+        changes = not all(abs(a - b) <= 2 * at.rule.unit + 1e-6 * abs(b) for a, b in pairs)
         breach = f"shifting all the logits by one amount changes the answer to {query}"
         return f"{breach} (try {at.shift[0]:+g})" if changes else ""
 

@@ -1,7 +1,8 @@
 import pytest
 from hypothesis import given
 
-from softgrade.assurance.simulation import judge_method, judge_model
+from softgrade.assurance import simulation
+from softgrade.grading.config import Reading
 from softgrade_cases.probes import probes, state_probes
 from softgrade_cases.strategies import fair_scripts
 from softgrade_cases.suite import build_suite
@@ -12,10 +13,15 @@ from softgrade_reference.parsing import is_sendable
 from softgrade_reference.protocol import CORE_QUERIES, EXTRAS, NEEDS, join, questions
 from softgrade_reference.solution import solve
 from softgrade_reference.verdict import Rule
+from tests.programs import OF_FUNCTIONS
 
 CORE = build_suite(0, 4)
 EVERYTHING = build_suite(0, 4, list(EXTRAS))
 SEEDED = [build_suite(seed, 4, list(EXTRAS)) for seed in range(1, 21)]
+
+
+def judge_model(model, suite):
+    return simulation.judge_model(model, Reading(suite))
 
 
 def with_cases(suite, cases):
@@ -60,11 +66,13 @@ def test_generated_scripts_are_fair_to_every_sound_method(script):
 @pytest.mark.parametrize("decimals", [0, 2, 8, 10])
 def test_sound_methods_pass_at_other_decimals(decimals):
     suite = build_suite(3, decimals, ["log-softmax", "multilabel"])
-    assert not [method.name for method in METHODS if judge_method(method, suite).failed]
+    assert not [
+        method.name for method in METHODS if simulation.judge_method(method, Reading(suite)).failed
+    ]
 
 
-@pytest.mark.parametrize("mistake", MISTAKES.values(), ids=MISTAKES)
-def test_the_fixed_cases_alone_decide_what_a_mistake_costs(mistake):
+@pytest.mark.parametrize("id", [id for id in MISTAKES if id not in OF_FUNCTIONS])
+def test_the_fixed_cases_alone_decide_what_a_mistake_costs(id):
     fixed = [case for case in EVERYTHING.cases if not case.seeded]
     seeded = [
         case._replace(name=f"{n} {case.name}")
@@ -72,11 +80,11 @@ def test_the_fixed_cases_alone_decide_what_a_mistake_costs(mistake):
         for case in s.cases
         if case.seeded
     ]
-    for variant in mistake.examples:
+    for variant in MISTAKES[id].examples:
         model = extend({}, variant)
         verdict = judge_model(model, with_cases(EVERYTHING, fixed))
         assert verdict.failed, variant.does
-        if not verdict.leaks_state:  # Then only fixed cases are run alone anyway.
+        if not verdict.leaks_state:  # Then every case would be run alone, which takes long.
             left = [c for c in seeded if c.check not in {*verdict.failed, *verdict.skipped}]
             later = judge_model(model, with_cases(EVERYTHING, fixed + left))
             assert later.failed.keys() == verdict.failed.keys(), variant.does

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from softgrade.base.errors import GraderError
-from softgrade.grading.config import load_config
+from softgrade.grading.config_file import load_config
 from tests.helpers import SOUND_SOURCE, failed, grade, write
 from tests.programs import PLAIN
 

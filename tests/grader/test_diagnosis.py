@@ -3,10 +3,10 @@ import sys
 
 import pytest
 
-from softgrade.diagnosis import diagnose
+from softgrade.diagnosis import causes
 from softgrade_reference.mistakes.catalogue import MISTAKES
 from tests.helpers import SOUND_SOURCE, grade, named, write
-from tests.programs import HOMEWORK, OUTSIDE, PLANTED, SINGLES, edited, unmasked_pairs
+from tests.programs import HOMEWORK, OF_FUNCTIONS, OUTSIDE, PLANTED, SINGLES, edited, unmasked_pairs
 
 pytestmark = pytest.mark.usefixtures("quick_python")
 
@@ -19,7 +19,7 @@ SAMPLE = dict.fromkeys(
 
 
 def test_the_sample_has_every_mistake():
-    assert {id for each in SAMPLE for id in each.mistakes} == MISTAKES.keys()
+    assert {id for each in SAMPLE for id in each.mistakes} == MISTAKES.keys() - OF_FUNCTIONS
 
 
 @pytest.mark.parametrize("program", SAMPLE, ids=lambda program: program.name)
@@ -82,7 +82,7 @@ def test_diagnosis_works_through_cmd(tmp_path):
 
 
 def test_a_fault_in_diagnosis_leaves_the_score(tmp_path, monkeypatch):
-    monkeypatch.setattr(diagnose, "diagnose", None)
+    monkeypatch.setattr(causes, "diagnose", None)
     result = grade(PLANTED["python.log-of-probability.direct"].write(tmp_path))
     assert result.score == 88
     assert "diagnosis stopped" in result.warnings[0]

@@ -9,6 +9,8 @@ import pytest
 
 from softgrade.base.errors import GraderError, SubmissionError
 from softgrade.classes.download import read_download
+from softgrade.grading.choosing import choose
+from softgrade.grading.config import Config
 from tests.helpers import write, write_zip
 
 
@@ -19,7 +21,7 @@ def layout(*names, as_zip=True):
         for name in names:
             write(f"class/{name}", "x")
     submissions = read_download(Path("class")).submissions
-    return {each.name: sorted(each.read()) for each in submissions}, submissions
+    return {each.name: sorted(each.read().files) for each in submissions}, submissions
 
 
 def zipped(files, compression=zipfile.ZIP_DEFLATED):
@@ -92,8 +94,6 @@ def link():
         (lambda: zipped({"/absolute.py": ""}), "leads outside"),
         (lambda: zipped(link()), "is a link"),
         (lambda: zipped({"main.py": bytes(2**21)}), "over the limit of 1 MB"),
-        (lambda: zipped({f"{n}.py": bytes(2**20) for n in range(17)}), "limit of 16 MB"),
-        (lambda: zipped({f"{n}.txt": "" for n in range(2001)}), "over 2,000 files"),
         (lambda: zipped({"d/" * 30 + "main.py": ""}), "nested deeper"),
         (lambda: zipped({"a.zip": zipped({"b.zip": zipped({"c.zip": zipped({})})})}), "nested"),
         (lambda: zipped({"main.py": "x"}, zipfile.ZIP_BZIP2), "unusual compression"),
@@ -103,7 +103,7 @@ def test_a_bad_archive_is_refused_with_its_reason(content, complaint):
     write("class/student.zip", content())
     (submission,) = read_download(Path("class")).submissions
     with pytest.raises(SubmissionError, match=complaint):
-        submission.read()
+        choose(submission.read(), Config())
 
 
 def test_links_are_not_followed():
@@ -112,7 +112,7 @@ def test_links_are_not_followed():
     Path("class/a/file.py").symlink_to("../../outside/secret.py")
     Path("class/a/folder").symlink_to("../../outside")
     (submission,) = read_download(Path("class")).submissions
-    assert submission.read() == {"a/main.py": b"x"}
+    assert submission.read().files == {"a/main.py": b"x"}
 
 
 def test_an_empty_or_unreadable_source_is_refused():

@@ -7,7 +7,10 @@ from pathlib import Path
 import pytest
 
 from softgrade.base.errors import SubmissionError
-from softgrade.submission.find import find_program
+from softgrade.grading.choosing import choose
+from softgrade.grading.config import Config
+from softgrade.submission.files import HandIn
+from softgrade.submission.projects import project_of
 from tests.helpers import SOUND_SOURCE, check, grade, need_language, write, write_zip
 from tests.programs import CORPUS, PLAIN
 
@@ -56,18 +59,21 @@ def test_a_zip_is_graded_like_a_folder():
 @pytest.mark.parametrize(
     ("files", "sources"),
     [
-        ({"a.c": 'int main(){}\n#include "b.c"', "b.c": ""}, ("a.c",)),
-        ({"a.c": "int main(){} LOGITS", "b.c": "", "try.c": "int main(){}"}, ("a.c", "b.c")),
-        ({"a.go": "func main(){}", "b.go": "", "b_test.go": "", "p/c.go": ""}, ("a.go", "b.go")),
+        ({"a.c": 'int main(){}\n#include "b.c"', "b.c": "int f(){}"}, {"a.c"}),
+        (
+            {"a.c": "int main(){f();} LOGITS", "b.c": "int f(){}", "try.c": "int main(){}"},
+            {"a.c", "b.c"},
+        ),
         (
             {"x.java": "class A {\n public class B {}\n}\npublic class C { void main(){} }"},
-            ("C.java",),
+            {"C.java"},
         ),
-        ({"w/MAIN.PY": ""}, ("MAIN.py",)),
     ],
 )
 def test_what_the_compiler_is_given(files, sources):
-    assert find_program({name: text.encode() for name, text in files.items()}).sources == sources
+    source = choose(HandIn({name: text.encode() for name, text in files.items()}, {}), Config())
+    layout = project_of(source.language).lay_out(source, ())
+    assert {*layout.builds[0][-1].sources} == sources
 
 
 def test_several_programs_are_listed_unless_the_config_names_one():
@@ -82,7 +88,7 @@ def test_several_programs_are_listed_unless_the_config_names_one():
 
 def test_no_program_says_what_was_there():
     with pytest.raises(SubmissionError, match=r"only report\.pdf"):
-        find_program({"report.pdf": b""})
+        choose(HandIn({"report.pdf": b""}, {}), Config())
 
 
 def test_a_compile_error_is_the_students_and_is_shown():

@@ -6,11 +6,11 @@ import copy
 import pytest
 
 from softgrade.grading.config import Config
+from softgrade.grading.opening import opened
+from softgrade.judging.examiner import Examiner
 from softgrade.judging.judge import judge
-from softgrade.judging.trial import Examiner
-from softgrade.running.program import built
 from softgrade.running.workspace import Containment
-from softgrade.submission.find import program_at
+from softgrade.submission.source import Source
 
 pytestmark = pytest.mark.usefixtures("quick_python")
 
@@ -103,8 +103,9 @@ def mutants():
 
 def fails(source):
     config = Config()
-    with built(program_at("m.py", {"m.py": source.encode()}), config, Containment()) as program:
-        return bool(judge(config.suite, Examiner(program.run_all, config.decimals)).failed)
+    (reading,) = config.readings
+    with opened(Source({"m.py": source.encode()}, "python", "m.py"), config, Containment()) as m:
+        return bool(judge(Examiner(m.asker(reading), reading.suite)).failed)
 
 
 def test_the_original_passes():

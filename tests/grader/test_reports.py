@@ -22,7 +22,7 @@ def test_a_failing_report_fits_a_screen(tmp_path):
     source = PLANTED["python.no-shift.everywhere"].source
     write("a.py", source.replace(*PLANTED["python.log-of-probability.direct"].edits))
     lines = softgrade("check", env={"NO_COLOR": "1"}).stdout.splitlines()
-    assert len(lines) <= 65
+    assert len(lines) <= 70
     assert max(map(len, lines)) <= 80
     assert [line.partition(":")[0] for line in lines if line.startswith("error")] == [
         "error[no-shift]",

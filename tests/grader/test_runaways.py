@@ -1,12 +1,17 @@
 """Every program here ends by itself within two minutes, even if the grader fails to stop it."""
 
+import json
+import os
 import signal
 import subprocess
+import sys
 import uuid
+from pathlib import Path
 
 import pytest
 
 from softgrade.grading import pipeline
+from softgrade.running import system
 from tests.helpers import (
     SOUND_SOURCE,
     check,
@@ -17,7 +22,7 @@ from tests.helpers import (
     processes_with,
     write,
 )
-from tests.programs import CORPUS, PLAIN, edited
+from tests.programs import CORPUS, PLAIN, PLANTED, edited
 
 pytestmark = pytest.mark.usefixtures("quick_python")
 
@@ -148,3 +153,33 @@ def test_a_fault_of_the_grader_is_an_error_and_not_a_zero(monkeypatch):
     monkeypatch.setattr(pipeline, "judge", None)
     result = grade(PLAIN)
     assert (result.status, result.score, result.error_source) == ("error", None, "grader")
+
+
+FLOODS = {
+    "one line": "print('1 ' * 10**6)",
+    "a shorter line": "print('1 ' * 10**5)",
+    "many lines": "print('1\\n' * 10**6)",
+    "open brackets": "print('[1\\n' * 10**6)",
+    "one open bracket": "print('[' + '1,\\n' * 10**6)",
+    "digits": "print('1' * 3 * 10**6)",
+    "spaces": "print(' ' * 3 * 10**6 + 'x')",
+    "the other stream": "sys.stderr.write('File (a.py:1 [' * 10**6); sys.exit(1)",
+}
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the caps are Linux's")
+@pytest.mark.parametrize("flood", FLOODS)
+def test_a_flood_fails_within_the_graders_own_bounds(flood):
+    write("a.py", f"import sys\n{FLOODS[flood]}")
+    capped = ["prlimit", f"--data={2**30}", "--cpu=60", "softgrade", "check", "--json", "r.json"]
+    with subprocess.Popen(capped, stdout=subprocess.DEVNULL) as grader:
+        peak_kilobytes = os.wait4(grader.pid, 0)[2].ru_maxrss
+    assert json.loads(Path("r.json").read_text())["score"] == 0
+    assert peak_kilobytes < 400 * 1024
+
+
+def test_where_nothing_can_be_forked_the_grade_is_the_same(monkeypatch, tmp_path):
+    path = PLANTED["python.epsilon-guard.added"].write(tmp_path)
+    forked = grade(path)
+    monkeypatch.setattr(system, "HAS_KEEPERS", False)
+    assert grade(path) == forked

@@ -2,25 +2,31 @@
 
 import json
 import os
+import shutil
 import socket
 import stat
 import subprocess
 import sys
+import tempfile
 import uuid
 from pathlib import Path
 
 import pytest
 
 from softgrade.base.packages import FOLDERS
-from softgrade.running import sandbox
+from softgrade.running import choice, sandbox
 from softgrade.running.toolchain import find_toolchain
 from tests.helpers import (
+    BACKENDS,
     ROOT,
     SOUND_SOURCE,
     need,
+    need_backend,
     need_language,
     need_sandbox,
     processes_with,
+    read_grades,
+    softgrade,
     write,
 )
 from tests.programs import CORPUS
@@ -174,7 +180,7 @@ def test_a_class_is_not_graded_unprotected_by_accident(monkeypatch, capsys):
     from softgrade.cli.main import main
 
     write("class/a.py", SOUND_SOURCE)
-    monkeypatch.setattr(sandbox, "_obstacle", lambda backend: "blocked")
+    monkeypatch.setattr(choice, "_obstacle", lambda backend: "blocked")
     assert main(["class", "class", "--out", "graded"]) == 2
     assert "docker run --rm --network none" in capsys.readouterr().err
     assert not Path("graded").exists()
@@ -184,11 +190,38 @@ def test_an_installed_copy_of_softgrade_is_hidden_from_its_own_python(tmp_path):
     need(sys.platform == "linux", "it needs Linux")
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", "env"], check=True)
     (packages,) = Path("env").glob("lib/*/site-packages")
+    for folder in FOLDERS:  # As a wheel installs them, and as a7262f4 did.
+        shutil.copytree(folder, packages / folder.name)
     for package in ("_softgrade", "neighbour"):
         write(packages / package / "code.py", "")
-    attempts = {package: f"import {package}.code" for package in ("_softgrade", "neighbour")}
+    modules = ["_softgrade.code", "neighbour.code", "softgrade.base"]
+    modules += ["softgrade_cases.seeded", "softgrade_reference.solution"]
+    attempts = {module.partition(".")[0]: f"import {module}" for module in modules}
     # The base interpreter is named too, so that the sandbox lets it in.
     run = f"{tmp_path}/env/bin/python {{entry}} {sys.base_prefix}/bin/python3"
     write("softgrade.toml", f'[languages.python]\nrun = "{run}"')
+    assert succeeding(attempts, "off", "as is") == attempts.keys()
     for backend in ("bubblewrap", "landlock"):
         assert succeeding(attempts, backend, "as is") == {"neighbour"}
+
+
+@pytest.mark.parametrize("backend", BACKENDS)
+def test_an_exit_status_is_not_a_signal(backend):
+    need_backend(backend)
+    for code, said in [("sys.exit(130)", "status 130"), ("os.kill(os.getpid(), 11)", "SIGSEGV")]:
+        result = contained_check(write("a.py", f"import os, sys\n{code}"), backend, "as is")
+        assert said in result["checks"][0]["failure"]["message"]
+
+
+@pytest.mark.parametrize("backend", BACKENDS)
+@pytest.mark.parametrize("parent", ["/tmp", "/dev/shm", "/usr/local", "link"])
+def test_a_class_is_graded_wherever_it_lies(parent, backend):
+    need_backend(backend)
+    Path("real").mkdir()
+    Path("link").symlink_to("real")
+    if not os.access(parent, os.W_OK):
+        pytest.skip(f"{parent} cannot be written")
+    with tempfile.TemporaryDirectory(dir=parent) as folder:
+        write(f"{folder}/in/a.py", SOUND_SOURCE)
+        done = softgrade("class", f"{folder}/in", "--out", f"{folder}/x", "--sandbox", backend)
+        assert (done.returncode, read_grades(f"{folder}/x")["a.py"]["score"]) == (0, "100")

@@ -90,7 +90,7 @@ def test_what_fails_only_late_in_a_run_costs_state_points():
 def test_memorised_answers_fail_on_another_seed():
     from softgrade.grading.config import Config
 
-    known = {line.values for case in Config().suite.cases for line in case.script}
+    known = {line.values for case in Config().readings[0].suite.cases for line in case.script}
     memoriser = variation(
         "return nll",
         "return nll * (tuple(z) in KNOWN)",
@@ -115,3 +115,31 @@ def test_a_wrong_layout_fails_with_its_cause(edits, kind):
     result = grade(variation(*edits))
     assert result.checks[0].failure.kind == kind
     assert not named(result)
+
+
+@pytest.mark.parametrize("leak", ["return nll", "return memo.setdefault('first', nll)"])
+def test_the_last_of_many_instructor_cases_counts_whatever_else_is_wrong(leak):
+    for size in range(11, 20):
+        write(f"cases/{size}.in", f"LOGITS {' 1' * size}\nLABEL 0\nLOSS\n")
+    write("softgrade.toml", 'cases = "cases"')
+    result = grade(variation("return nll", f"nll += len(z) == 19\n    {leak}"))
+    assert "instructor-cases" in failed(result)
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        "return nll + (len(z) == 7 or z[0] % 1 not in (0, 0.5))",
+        "return nll + 1e-3 * z[0]",
+        "print(z, file=sys.stderr); return min(nll, 30)",
+        "print(z); return nll",
+    ],
+)
+def test_nothing_in_a_report_changes_with_a_hidden_seed(edit):
+    write("softgrade.toml", "show_seeded_cases = false")
+    by_outcomes = {}
+    for seed in (11, 2222, 333333):
+        result = grade(variation("return nll", edit), seed=seed)
+        assert result.status == "failed"
+        assert by_outcomes.setdefault(tuple(c.outcome for c in result.checks), result) == result
+    assert len(by_outcomes) < 3

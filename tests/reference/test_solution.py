@@ -78,7 +78,7 @@ def test_sound_methods_stay_inside_the_allowance(method, question):
 
 @given(QUESTIONS)
 def test_scipy_stays_inside_the_allowance(question):
-    query, z, label, y = question.query, np.array(question.logits), *question[2:]
+    query, z, label, y = question.query, np.array(question.logits), *question[2:4]
     answers = {
         PROBS: special.softmax(z),
         LOSS: [special.logsumexp(z) - z[label]],

@@ -51,6 +51,7 @@ class Hearing(NamedTuple):
     limit: Limit | None = None
     printed: str = ""
     complaint: str = ""
+    is_flood: bool = False  # Far more was printed than answers take, so asking again is dear.
 
 
 class Place(NamedTuple):

@@ -13,6 +13,8 @@ from softgrade.running.program import Input, Runner
 from softgrade_reference.protocol import NEEDS, Question, Script, as_text, format_answer, questions
 
 _MOST_KEPT = 20_000  # Characters of a run's output.
+_FLOOD = 100_000
+_MOST_SURPLUS = 10_000  # Lines. Counting stops here.
 _MOST_SPELLED = 400  # Of one value. A loss of 1e300 has 301 digits.
 _UNWRITTEN = re.compile(
     r"NotImplementedError|not (yet )?implemented|unimplemented|UnsupportedOperationException"
@@ -90,13 +92,16 @@ def read(script: Script, run: Run, limits: Limits) -> Hearing:
 
 def hearing_of(run: Run, limits: Limits, replies: Sequence[Reply], is_whole: bool) -> Hearing:
     printed = shortened(run.stdout, _MOST_KEPT)
-    return Hearing(replies, is_whole, ending_of(run, limits), run.limit, printed, run.stderr)
+    is_flood = len(run.stdout) > _FLOOD and not any(reply.values for reply in replies)
+    return Hearing(
+        replies, is_whole, ending_of(run, limits), run.limit, printed, run.stderr, is_flood
+    )
 
 
 def _surplus(last: list[str], rest: Iterator[str]) -> tuple[int, bool]:
     """How many lines are left, and whether they repeat the last answer. One may be cut."""
     number, repeated = 0, 0
-    for number, line in enumerate(rest, start=1):
+    for number, line in enumerate(islice(rest, _MOST_SURPLUS), start=1):
         repeated += repeated == number - 1 and [line] == last
     return number, number > 1 and repeated >= number - 1
 
@@ -117,7 +122,9 @@ def reply_to(question: Question, line: str) -> Reply:
     printed = ("at least " if len(values) == MOST_WORDS else "") + count(len(values), "value")
     message = f"{{query}} printed {printed} on its line, not {width:,}"
     clue = "extra-output" if len(values) > width else "" if values else "unimplemented"
-    return Reply(reason=Reason(Kind.WRONG_COUNT, message, clue), misshapen=values[: width + 1])
+    could_be_meant = len(values) <= len(question.logits) ** 2
+    misshapen = values[: width + 1] if could_be_meant else ()
+    return Reply(reason=Reason(Kind.WRONG_COUNT, message, clue), misshapen=misshapen)
 
 
 def missing_answer(run: Run, limits: Limits) -> Reason:
@@ -141,5 +148,6 @@ def _too_many_lines(asked: Sequence[Question], first: Reply, printed: int, run: 
         clue = ""  # One value a line, or a buffer that cut a long line in two.
     elif printed == 2 and len(set(head)) == 1:
         clue = "end-of-input"  # Perhaps, as with `while (!feof(stdin))`.
-    message = f"the program printed {count(printed, 'line')}, not {len(asked):,}"
+    at_least = "at least " * (printed >= len(asked) + _MOST_SURPLUS)
+    message = f"the program printed {at_least}{count(printed, 'line')}, not {len(asked):,}"
     return Reason(Kind.SURPLUS_LINES, message, clue)

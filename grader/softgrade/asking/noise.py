@@ -16,6 +16,8 @@ from softgrade_reference.verdict import Rule
 
 _WORD = re.compile(r"[A-Za-z]{2,}")
 _PUNCTUATION = str.maketrans(":=>?$#", " " * 6)
+_MOST_NOISE = 3000  # Characters, in the quietest run. More is a flood, and no debugging print.
+_MOST_TRIED = 20
 _MOST_LINES = 20_000
 _MOST_CHARACTERS = 40_000  # Of a line, counted from its end.
 _MOST_NUMBERS_IN_A_CAPTION = 10
@@ -50,12 +52,14 @@ class _Look(NamedTuple):
 
 
 def forgiving(plain: LineAsker, noisy: Sequence[tuple[Script, Hearing]]) -> Asker | None:
+    if min(len(hearing.printed) for _, hearing in noisy) > _MOST_NOISE:
+        return None
     rule, answers = Rule(plain.decimals), []
     for script, hearing in noisy:
         question = next(questions(script))
         if best := _best(question, list(_numeric_lines(hearing.printed)), rule):
             answers.append(best._replace(tokens=best.tokens[-question.width :]))
-    if not answers:
+    if not answers or (len(noisy) > 1 == len({hearing.printed for _, hearing in noisy})):
         return None
     spellings = {_decimals(token) for line in answers for token in line.tokens} - {None}
     look = _Look(
@@ -117,7 +121,7 @@ class _Forgiving(LineAsker):
 def _best(question: Question, lines: Sequence[_Line], rule: Rule) -> _Line | None:
     """The last right line, or else the last that could be an answer."""
     possible = [line for line in reversed(lines) if len(line.tokens) >= question.width]
-    right = (line for line in possible if _is_right(question, line, rule))
+    right = (line for line in possible[:_MOST_TRIED] if _is_right(question, line, rule))
     return next(right, None) or next((line for line in possible if line.reply(question)), None)
 
 

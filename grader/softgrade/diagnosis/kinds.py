@@ -13,7 +13,7 @@ class Advice(NamedTuple):
 
 KINDS = {
     "wrong-answer": Advice(
-        "a value is wrong, in a way that no known mistake explains",
+        "a value is wrong, and no known mistake explains it",
         "work this input through by hand, print each step of yours, and find the first that "
         "differs",
     ),

@@ -10,7 +10,7 @@ from softgrade_reference.protocol import Script, join, parts, questions
 
 
 class Inconclusive(Exception):
-    """A probe hit a limit. More of them would take long and prove nothing."""
+    """A probe met a limit or a flood. More of them would take long and prove nothing."""
 
 
 class Lab:
@@ -74,7 +74,7 @@ class Lab:
     def read(self, script: Script) -> Observation:
         self.examiner.prepare([script])
         hearing = self.examiner.heard[script]
-        if hearing.limit and not hearing.is_whole:
+        if hearing.is_flood or (hearing.limit and not hearing.is_whole):
             raise Inconclusive
         replies = hearing.replies if hearing.is_whole else hearing.replies[:-1]
         return Observation(script, next(questions(script)), list(map(_finite, replies)))

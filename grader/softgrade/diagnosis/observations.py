@@ -1,5 +1,6 @@
 """What can be said of a failure that no model explains."""
 
+import math
 from collections.abc import Iterator
 from contextlib import suppress
 
@@ -77,6 +78,7 @@ def _laws(failed: Question, lab: Lab) -> Iterator[str]:
     groups = ([p for p in probes if p[-1] == last] for last in dict.fromkeys(p[-1] for p in probes))
     seen = [each for group in groups for each in lab.together(group)]
     answers = {s.question: s.answer for s in seen if s.answer and len(s.answer) == s.question.width}
+    answers.setdefault(failed, [math.nan] * failed.width)
     breaches = {law.statement: breach_of(law, inputs, answers, lab.rule) for law in laws}
     yield from filter(None, breaches.values())
     if kept := [statement for statement, breach in breaches.items() if breach == ""]:

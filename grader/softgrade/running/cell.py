@@ -103,7 +103,8 @@ class KeptCell:
             self._log = on_failure.enter_context(self._family.leader.stdout)
             if self._receive(BUILD_LIMITS.wall_seconds) != b"ready":
                 self._family.leader.kill()
-                raise GraderError(self._log.read(4000).decode(errors="replace").strip())
+                said = self._log.read(4000).decode(errors="replace").strip()
+                raise GraderError(said or f"{launch.command[0]} ended without a word")
             on_failure.pop_all()
 
     def _receive(self, seconds: float) -> bytes | None:

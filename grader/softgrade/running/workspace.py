@@ -100,8 +100,10 @@ class Workspace:
             run = supervise(cell, limits, errand)
         except (OSError, subprocess.SubprocessError) as error:
             raise GraderError(f"could not start the program: {error}") from error
-        stdout, stderr = (self._our_paths.sub("", text) for text in (run.stdout, run.stderr))
-        return run._replace(stdout=stdout, stderr=stderr)
+        stdout = (
+            self._our_paths.sub("", run.stdout) if self._root.name in run.stdout else run.stdout
+        )
+        return run._replace(stdout=stdout, stderr=self._our_paths.sub("", run.stderr))
 
     @contextmanager
     def cell(self, command: Command, limits: Limits) -> Iterator[Cell]:

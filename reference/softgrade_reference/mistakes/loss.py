@@ -228,7 +228,7 @@ LABEL_AS_WEIGHT = Mistake(
         Answer(formula=lambda do: [p - do.question.label for p in do.probabilities]),
         (GRAD,),
     ),
-    title="the label's number is used where its one-hot vector belongs",
+    title="the label's number stands in for its one-hot vector",
     why="in -Σ y·ln p and in p - y, y is 1 at the true class and 0 elsewhere; "
     "the label only says where that 1 is",
     nudge="should the loss for label 0 always be 0? Use the label as an index, not as a value",

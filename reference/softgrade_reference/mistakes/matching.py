@@ -57,6 +57,10 @@ def matches(prediction: Outlook, answer: Values) -> bool:
 def roughly_matches(prediction: Outlook, answer: Values) -> bool:
     if answer is None or prediction.erratic or prediction.undefined:
         return matches(prediction, answer)
+    return is_near(prediction, answer)
+
+
+def is_near(prediction: Outlook, answer: Sequence[float]) -> bool:
     return len(answer) == len(prediction.values) and all(
         math.isclose(got, predicted, rel_tol=1e-6, abs_tol=ROUGHLY)
         for got, predicted in zip(answer, prediction.values)

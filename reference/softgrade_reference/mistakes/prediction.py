@@ -57,7 +57,8 @@ class Prediction(Outlook):
             shift = first.shift if softmax.reuses_shift else None
         self.shift: float = softmax.shift(self.logits) if shift is None else shift
         if softmax.least_exponent is not None:
-            self.logits = [max(x, self.shift + softmax.least_exponent) for x in self.logits]
+            self.logits = [max(x - self.shift, softmax.least_exponent) for x in self.logits]
+            self.shift = 0.0
         self.unprinted = [0.0] * question.width if recipe.printing.stub else self._answer()
         self.values = self.shown(self.unprinted)
 

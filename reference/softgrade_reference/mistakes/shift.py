@@ -171,7 +171,7 @@ DIVIDED_BY_MAX = Mistake(
         Reading(divisor=_largest_size),
         SOFTMAXES,
     ),
-    title="the logits are divided by their maximum, not shifted by it",
+    title="the maximum divides the logits, and is not subtracted",
     why="softmax depends on the differences between logits, and dividing changes those",
     nudge="which operation on the logits turns into a common factor once exp is taken?",
     lesson="Dividing by the maximum is how data is often normalised, and it does keep exp in "
