@@ -28,12 +28,12 @@ VARIANTS = [
     for variant in mistake.examples
     if id not in OF_FUNCTIONS and set(variant.queries) & set(CORE_QUERIES)
 ]
-# A program's printing rounds a second time, which shows errors that are just below the last decimal.
-AT_THE_LAST_DECIMAL = r"rounded to [5-9] decimals|1 - 0.0001"
+# Only a program rounds a second time as it prints, or is asked about a lone class at -1e300.
+SEEN_BETTER_IN_PROGRAMS = r"rounded to [5-9] decimals|1 - 0.0001|(slope|\(1 - p\)) times p"
 STATELESS = [
     each
     for each in VARIANTS
-    if not (each.touches(Memory, Process) or re.search(AT_THE_LAST_DECIMAL, each.does))
+    if not (each.touches(Memory, Process) or re.search(SEEN_BETTER_IN_PROGRAMS, each.does))
 ]
 
 seeds = st.integers(0, 2**40)

@@ -38,6 +38,7 @@ class Language(NamedTuple):
     extra_sources: Mapping[str, str] = {}
     environment: Mapping[str, str] = {}
     debian_packages: Words = ()
+    current: Words = ()  # conda-forge's packages, for an image whose own are too old.
     libraries: Words = ()  # For pip, wherever we set up the machine that students' code runs on.
 
 
@@ -82,6 +83,7 @@ PYTHON = Language(
         "PYTHONUSERBASE": site.getuserbase(),  # A sandbox has another home.
     },
     debian_packages=("python3",),
+    current=("python>=3.13",),
     libraries=("numpy", "scipy"),
 )
 C = Language(
@@ -107,6 +109,7 @@ CPP = C._replace(
     probes=tuple((compiler, "--version") for compiler in ("c++", "g++", "clang++")),
     extra_sources={"softgrade_buffering.cpp": _LINE_BUFFERING},
     debian_packages=("g++",),
+    current=("gxx>=14",),
 )
 JAVA = Language(
     name="java",
@@ -128,6 +131,7 @@ JAVA = Language(
     main=r"\bvoid\s+main\s*\(",
     manifests=("pom.xml", "build.gradle", "build.gradle.kts"),
     debian_packages=("default-jdk-headless",),
+    current=("openjdk>=25",),
 )
 JAVASCRIPT = Language(
     name="javascript",
@@ -143,6 +147,7 @@ JAVASCRIPT = Language(
     version=r"(?m)^v(\S+)",
     manifests=("package.json",),
     debian_packages=("nodejs",),
+    current=("nodejs>=24",),
 )
 RUST = Language(
     name="rust",
@@ -163,6 +168,7 @@ RUST = Language(
     manifests=("Cargo.toml",),
     environment={"RUST_BACKTRACE": "0"},
     debian_packages=("rustc",),
+    current=("rust>=1.90",),
 )
 GO = Language(
     name="go",
@@ -180,6 +186,7 @@ GO = Language(
     manifests=("go.mod",),
     environment={"CGO_ENABLED": "0", "GOMAXPROCS": "2", "GOPROXY": "off", "GOTOOLCHAIN": "local"},
     debian_packages=("golang-go",),
+    current=("go-nocgo>=1.25",),
 )
 
 LANGUAGES = {each.name: each for each in (PYTHON, C, CPP, JAVA, JAVASCRIPT, RUST, GO)}

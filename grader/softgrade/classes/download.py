@@ -1,18 +1,20 @@
 """Sorting a folder or zip into students' submissions. Every entry is accounted for."""
 
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator
-from dataclasses import dataclass, field
+import threading
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from softgrade.base.errors import GraderError
 from softgrade.submission.archives import list_archive, reading
-from softgrade.submission.files import HandIn, Member, collect, is_debris, walk
+from softgrade.submission.files import MAX_LISTED, HandIn, Member, collect, is_debris, walk
 
 MAX_ENTRIES = 20_000
+CANVAS, MOODLE = "Canvas", "Moodle"
 
 _MOODLE = re.compile(r"(?P<student>.+?)(_(?P<id>\d+))?_+assignsubmission_[a-z]+_?(?P<file>.*)")
 _CANVAS_FILE = r"_((?P<upload>\d+)_(?P<file>.+)|(text|link)\.html)"
@@ -23,6 +25,9 @@ _CANVAS = [
     re.compile(r"(?P<student>.+?)(?P<late>[_-](?i:late))?_(?P<id>\d+)" + _CANVAS_FILE),
 ]
 _CLASH_SUFFIX = re.compile(r"-(\d|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12})(?=(\.\w+)+$)")
+
+_PLATFORMS_OWN = ("submission_metadata.yml", "submission_metadata.csv")
+_reading = threading.Lock()  # A tar has one position for all its members.
 
 # The members of one top-level entry, as if it had the given name.
 Lister = Callable[[PurePosixPath], Iterable[Member]]
@@ -35,17 +40,59 @@ class Submission:
     lms_id: str = ""
     late: bool = False
     notes: list[str] = field(default_factory=list)
-    entries: dict[str, Lister] = field(default_factory=dict)
+    platform: str = ""
+    upload: int = 0  # Canvas's id for the last file. It grows with time.
+    source: str = ""
+    entries: dict[str, Lister] = field(default_factory=dict)  # The latest upload last.
 
-    def read(self) -> HandIn:
-        members = (lister(PurePosixPath(name)) for name, lister in self.entries.items())
-        with reading("the submission"):
-            return collect(chain.from_iterable(members))
+    def read(self, wanted: str = "") -> HandIn:
+        """`wanted` is the name by which the instructor asks for a file."""
+        listed = (lister(PurePosixPath(name)) for name, lister in self.entries.items())
+        with _reading, reading("the submission"):
+            members = list(islice(chain.from_iterable(listed), MAX_LISTED))
+            if len(self.entries) == 1 and all(m.path.parts[1:] or m.is_folder for m in members):
+                members = [m._replace(path=PurePosixPath(*m.path.parts[1:])) for m in members]
+            hand_in = collect(members)
+        return self._without_suffixes(hand_in, wanted) if self.platform == CANVAS else hand_in
+
+    def _without_suffixes(self, hand_in: HandIn, wanted: str) -> HandIn:
+        """Canvas turns a second main.py into main-1.py. But lab-3.h may be meant as it is."""
+        code = b" ".join([wanted.encode(), *hand_in.files.values()])
+        meant = {name.partition(".")[0] for name in hand_in.files if _is_named_in(name, code)}
+        files = {}
+        for name, content in hand_in.files.items():
+            plain = name if name.partition(".")[0] in meant else _CLASH_SUFFIX.sub("", name)
+            if plain in files:
+                self.notes.append(
+                    f"{plain} was uploaded more than once; the last, {name}, is graded"
+                )
+            files[plain] = content
+        return hand_in._replace(files=files)
+
+
+def _is_named_in(name: str, code: bytes) -> bool:
+    """In quotes, or as the first word. A comment at the top of a file often names that file."""
+    stem = re.escape(name.partition(".")[0].encode(errors="replace"))
+    return bool(re.search(rb"""(^|["'</])%s[."']""" % stem, code))
 
 
 class Download(NamedTuple):
     submissions: list[Submission]
     ignored: list[str]  # Debris, and the instructor's own files.
+
+
+def read_downloads(sources: Sequence[Path], own_files: Collection[Path] = ()) -> Download:
+    """A student's latest upload counts: by Canvas's ids, or else by the order of `sources`."""
+    latest: dict[str, Submission] = {}
+    downloads = [read_download(source, own_files) for source in dict.fromkeys(sources)]
+    everyone = (each for download in downloads for each in download.submissions)
+    for submission in sorted(everyone, key=lambda each: each.upload):
+        older = latest.get(submission.name)
+        if older and not older.upload == submission.upload != 0:
+            names = (Path(each.source).name for each in (submission, older))
+            submission.notes.append("the upload in {} counts, and not that in {}".format(*names))
+        latest[submission.name] = submission
+    return Download(list(latest.values()), [name for each in downloads for name in each.ignored])
 
 
 def read_download(source: Path, own_files: Collection[Path] = ()) -> Download:
@@ -59,11 +106,13 @@ def read_download(source: Path, own_files: Collection[Path] = ()) -> Download:
     if len(entries) > MAX_ENTRIES:
         raise GraderError(f"{source} has over the limit of {MAX_ENTRIES:,} entries")
     own = {path.name for path in own_files if path.resolve().parent == source.resolve()}
-    ignored = sorted(name for name in entries if is_debris(name) or name in own)
+    ignored = sorted(name for name in entries if is_debris(name) or name in (*own, *_PLATFORMS_OWN))
     entries = {name: entries[name] for name in sorted(entries.keys() - ignored)}
     if not entries:
         raise GraderError(f"{source} holds no submissions")
-    return Download(_submissions(entries), ignored)
+    return Download(
+        [replace(s, source=str(source.resolve())) for s in _submissions(entries)], ignored
+    )
 
 
 def _zip_entries(members: list[Member]) -> dict[str, Lister]:
@@ -100,12 +149,13 @@ def _submissions(entries: dict[str, Lister]) -> list[Submission]:
             continue
         student, id = match["student"], match["id"] or ""
         key = f"{student}_{id}" if id else student
-        submission = found.setdefault(key, Submission(key, student, id))
+        platform = CANVAS if name in canvas else MOODLE
+        submission = found.setdefault(key, Submission(key, student, id, platform=platform))
         file = match["file"] or name
         if name in canvas:
-            file = _CLASH_SUFFIX.sub("", file)
             submission.late |= bool(match["late"])
-            if file in submission.entries:
+            submission.upload = int(match["upload"] or 0)
+            if submission.entries.pop(file, None):
                 submission.notes.append(f"{file} was uploaded more than once; the last is graded")
         submission.entries[file if not is_debris(file) else name] = entries[name]
     return sorted(found.values(), key=lambda submission: submission.name)

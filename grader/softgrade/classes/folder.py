@@ -1,34 +1,73 @@
-"""A class's output folder: the secret seed, and each submission's result and page."""
+"""A class's output folder: its seed, its config and roster, and a record of each submission."""
 
 import hashlib
 import json
 import re
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import asdict
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, fields
 from pathlib import Path
+from typing import Any, NamedTuple
+
+from filelock import FileLock, Timeout
 
 from softgrade.base.errors import GraderError
-from softgrade.base.result import Result, Status, load_result
+from softgrade.base.result import Result, load_result
 from softgrade.base.storage import write_atomically
-from softgrade.grading.config import secret_seed
-from softgrade.reports import html
+from softgrade.classes.download import Submission
+from softgrade.classes.traits import Traits
+from softgrade.grading.config import FILE_NAME, secret_seed
 
 FORMAT = 1
-GRADES, INDEX, UPLOAD = "grades.csv", "index.html", "upload.csv"
+GRADES, INDEX, UPLOAD, FEEDBACK = "grades.csv", "index.html", "upload.csv", "feedback.zip"
+ADJUSTMENTS, CHANGES, HISTORY = "adjustments.csv", "changes.csv", "history.json"
+KEPT_CONFIG, KEPT_ROSTER, KEPT_COLUMN = (
+    Path("kept", n) for n in (FILE_NAME, "roster.csv", "column")
+)
 _MANIFEST = "class.json"
 
 
+class Record(NamedTuple):
+    submission: Submission  # Without its entries.
+    result: Result
+    fingerprint: str = ""  # Of everything that the result depends on.
+    contents: str = ""  # Of the files alone.
+    file: str = ""  # The one that the instructor chose.
+    traits: Traits = Traits()
+    replaces: tuple[str, ...] = ()  # The contents of earlier uploads, from other downloads.
+
+
+def require_ours(path: Path) -> None:
+    taken = [
+        name
+        for name in (GRADES, INDEX, UPLOAD, FEEDBACK, CHANGES, "kept")
+        if (path / name).exists()
+    ]
+    if taken and not (path / _MANIFEST).exists():
+        raise GraderError(f"{path / taken[0]} is not softgrade's; choose another --out")
+
+
+@contextmanager
+def locked(path: Path) -> Iterator["OutputFolder"]:
+    """The system ends the lock with its process, however that ends."""
+    require_ours(path)
+    path.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(path / ".lock", timeout=0, mode=0o666)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise GraderError(f"another run is grading into {path}; wait for it to end") from None
+    try:
+        yield OutputFolder(path)
+    finally:
+        lock.release()
+
+
 class OutputFolder:
-    def __init__(self, path: Path, names: Sequence[str]) -> None:
-        self.path = path
-        self._stems = _file_stems(names)
-        manifest = path / _MANIFEST
+    def __init__(self, path: Path) -> None:
+        self.path, manifest = path, path / _MANIFEST
         if not manifest.exists():
-            if taken := [name for name in (GRADES, INDEX, UPLOAD) if (path / name).exists()]:
-                raise GraderError(f"{path / taken[0]} is not softgrade's; choose another --out")
-            path.mkdir(parents=True, exist_ok=True)
-            path.chmod(0o700)  # Under the sandbox `user`, only file modes keep submissions out.
             fresh = {"format": FORMAT, "secret_seed": secret_seed()}
             write_atomically(manifest, json.dumps(fresh, indent=2).encode())
         try:
@@ -40,40 +79,65 @@ class OutputFolder:
             ) from None
         if format != FORMAT:
             raise GraderError(f"{path} was written by a newer softgrade")
+        self._stems: dict[str, str] = {}
+
+    def records(self) -> Iterator[Record]:
+        """Those that are whole. One that is not will be made again."""
+        for file in sorted(
+            self.path.glob("results/*.json"), key=lambda each: each.stat().st_mtime_ns
+        ):
+            with suppress(OSError, ValueError, KeyError, TypeError, AttributeError):
+                record = _record(json.loads(file.read_bytes()))
+                self._stems[record.submission.name] = file.stem
+                yield record
+
+    def admit(self, names: Iterable[str]) -> None:
+        """Give each new name a harmless file name, distinct even where case is ignored."""
+        new = (name for name in names if name not in self._stems)
+        plain = {name: re.sub(r"[^\w.-]|^[.-]", "_", name, flags=re.ASCII)[:80] for name in new}
+        uses = Counter(stem.lower() for stem in (*plain.values(), *self._stems.values()))
+        for name, stem in plain.items():
+            digest = hashlib.sha256(name.encode(errors="surrogateescape")).hexdigest()[:8]
+            is_distinct = stem == name and uses[stem.lower()] == 1
+            self._stems[name] = stem if is_distinct else f"{stem}-{digest}"
+
+    def stem_of(self, name: str) -> str:
+        return self._stems[name]
 
     def page_of(self, name: str) -> str:
         return f"feedback/{self._stems[name]}.html"
 
-    def _result_file(self, name: str) -> Path:
+    def result_of(self, name: str) -> Result:
+        return _record(json.loads(self._record_file(name).read_bytes())).result
+
+    def store(self, record: Record) -> None:
+        origin = {k: v for k, v in vars(record.submission).items() if k != "entries"}
+        about = {"submission": record.submission.name, "result": None, "origin": origin}
+        stored = asdict(record.result) | record._asdict() | about
+        del stored["result"]
+        write_atomically(self._record_file(record.submission.name), json.dumps(stored).encode())
+
+    def keep(self, files: Mapping[str, bytes]) -> None:
+        """The config and its cases, in place of those of the last run."""
+        home = self.path / KEPT_CONFIG.parent
+        for name, content in sorted(files.items(), key=lambda item: item[0] == FILE_NAME):
+            write_atomically(home / name, content)
+        for file in home.glob("cases/**/*"):
+            if file.is_file() and file.relative_to(home).as_posix() not in files:
+                file.unlink()
+
+    def _record_file(self, name: str) -> Path:
         return self.path / "results" / f"{self._stems[name]}.json"
 
-    def earlier_result(self, name: str, fingerprint: str) -> Result | None:
-        """The stored verdict, if it is whole and nothing that it depends on has changed."""
-        try:
-            stored = json.loads(self._result_file(name).read_bytes())
-            del stored["submission"]
-            result = load_result(stored) if stored.pop("fingerprint") == fingerprint else None
-        except (OSError, ValueError, KeyError, TypeError):
-            return None
-        has_page = (self.path / self.page_of(name)).exists()
-        return result if result and result.status is not Status.ERROR and has_page else None
 
-    def store(self, name: str, fingerprint: str, result: Result) -> None:
-        # The result goes last, because its presence says that the work is done.
-        self._result_file(name).unlink(missing_ok=True)
-        write_atomically(self.path / self.page_of(name), html.render(result, name).encode())
-        stored = asdict(result) | {"submission": name, "fingerprint": fingerprint}
-        write_atomically(self._result_file(name), json.dumps(stored, indent=2).encode())
-
-
-def _file_stems(names: Sequence[str]) -> dict[str, str]:
-    """File names that are harmless, and distinct even where case is ignored."""
-    plain = {name: re.sub(r"[^\w.-]|^[.-]", "_", name, flags=re.ASCII)[:80] for name in names}
-    uses = Counter(stem.lower() for stem in plain.values())
-
-    def distinct(name: str, stem: str) -> str:
-        if stem == name and uses[stem.lower()] == 1:
-            return stem
-        return f"{stem}-{hashlib.sha256(name.encode(errors='surrogateescape')).hexdigest()[:8]}"
-
-    return {name: distinct(name, stem) for name, stem in plain.items()}
+def _record(stored: dict[str, Any]) -> Record:
+    result = load_result({f.name: stored[f.name] for f in fields(Result) if f.name in stored})
+    name = stored["submission"]
+    # The first release kept only the name, which ends in the platform's id if there was one.
+    student, id = found.groups() if (found := re.fullmatch(r"(.+)_(\d\d+)", name)) else (name, "")
+    submission = Submission(
+        **stored.get("origin", {"name": name, "student": student, "lms_id": id})
+    )
+    own = {key: stored[key] for key in ("fingerprint", "contents", "file") if key in stored}
+    traits, replaces = Traits(*stored.get("traits", ())), tuple(stored.get("replaces", ()))
+    return Record(submission, result, **own, traits=traits, replaces=replaces)

@@ -1,41 +1,65 @@
-"""Where a class's submissions are graded: on this machine's cores, or on a Dask cluster.
-
-Both call `grade_job`, and a job carries all that it needs.
-"""
+"""Grading one submission of a class in a process of its own, on this machine or on a cluster's."""
 
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from softgrade.base.errors import GraderError
-from softgrade.base.installation import code_digest
+from softgrade.base.errors import GraderError, SubmissionError
+from softgrade.base.limits import Limits
 from softgrade.base.result import Result
+from softgrade.classes.traits import Traits, traits_of
 from softgrade.grading.choosing import choose
 from softgrade.grading.config import Config
 from softgrade.grading.pipeline import grade
 from softgrade.running.choice import choose_backend
-from softgrade.running.machine import cores
+from softgrade.running.machine import capacity, cores
 from softgrade.running.worker import Worker
 from softgrade.running.workspace import Containment
 from softgrade.submission.files import HandIn
+from softgrade.submission.source import Source
 
-_CONNECT_SECONDS = 15
+Graded = tuple[Result, Traits]
+
+
+class Abandoned(GraderError):
+    """No submission can be graded any more. That is no one submission's result."""
 
 
 class Job(NamedTuple):
+    """All that it takes, so that it can be sent elsewhere."""
+
     hand_in: HandIn
-    entry: str | None  # The file that the instructor chose.
+    file: str  # The one that the instructor chose, if any.
     config: Config
     containment: Containment
 
-    def grade(self) -> Result:
-        hand_in, entry, config, containment = self
-        return grade(lambda: choose(hand_in, config, entry), config, containment)
+    def grade(self) -> Graded:
+        found: list[Source] = []
+
+        def find() -> Source:
+            found.append(self._chosen() if self.file else choose(self.hand_in, self.config))
+            return found[0]
+
+        result = grade(find, self.config, self.containment)
+        return result, traits_of(found[0], bool(self.config.functions)) if found else Traits()
+
+    def _chosen(self) -> Source:
+        parts = PurePosixPath(self.file.replace("\\", "/")).parts
+        for start in range(len(parts)):  # A path may begin with folders that are left out.
+            with suppress(SubmissionError):
+                source = choose(self.hand_in, replace(self.config, program="/".join(parts[start:])))
+                if f"/{source.entry}".lower().endswith(
+                    f"/{'/'.join(parts[start:])}".lower().removesuffix(".txt")
+                ):
+                    return source
+        raise SubmissionError(f"adjustments.csv chooses {self.file}, which is no program here")
 
 
 class Graders(NamedTuple):
-    grade: Callable[[Job], Result]
+    grade: Callable[[Job], Graded]
     at_once: int
     backend: str
 
@@ -43,7 +67,7 @@ class Graders(NamedTuple):
 _workers: dict[int, Worker] = {}  # One for each thread that grades.
 
 
-def grade_job(job: Job) -> Result:
+def grade_job(job: Job) -> Graded:
     thread = threading.get_ident()
     if thread not in _workers or not _workers[thread].is_alive:
         _workers[thread] = Worker()
@@ -51,52 +75,11 @@ def grade_job(job: Job) -> Result:
 
 
 @contextmanager
-def local(sandbox: str, jobs: int | None) -> Iterator[Graders]:
+def local(sandbox: str, jobs: int | None, limits: Limits) -> Iterator[Graders]:
     try:
-        yield Graders(grade_job, jobs or cores(), choose_backend(sandbox))
+        yield Graders(
+            grade_job, jobs or capacity().at_once(limits, cores()), choose_backend(sandbox)
+        )
     finally:
         while _workers:
             _workers.popitem()[1].close()
-
-
-@contextmanager
-def cluster(address: str, sandbox: str, jobs: int | None) -> Iterator[Graders]:
-    try:
-        from distributed import Client
-    except ImportError:
-        raise GraderError(
-            "--scheduler needs Dask: install softgrade with its extra [dask]"
-        ) from None
-    try:
-        client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
-        client.wait_for_workers(1, timeout=_CONNECT_SECONDS)
-    except (OSError, ValueError) as error:
-        raise GraderError(f"no Dask cluster with workers answers at {address}: {error}") from None
-    with client:
-        try:
-            backends = client.run(_backend_of_worker, sandbox, code_digest()).values()
-        except ImportError:
-            raise GraderError("softgrade is not installed on every Dask worker") from None
-        if len(set(backends)) > 1:
-            raise GraderError(f"the workers' sandboxes differ; choose one of {set(backends)}")
-
-        def grade_remotely(job: Job) -> Result:
-            # In a lambda, Dask does not look inside the job for keys of its own.
-            task = client.submit(lambda: _grade_on_worker(job, digest), pure=False)
-            result: Result = task.result()
-            return result
-
-        digest = code_digest()
-        # Twice the threads, so that a worker never waits for its next job.
-        yield Graders(grade_remotely, jobs or 2 * sum(client.nthreads().values()), *set(backends))
-
-
-def _backend_of_worker(sandbox: str, digest: str) -> str:
-    if digest != code_digest():
-        raise GraderError("a Dask worker has another version of softgrade")
-    return choose_backend(sandbox)
-
-
-def _grade_on_worker(job: Job, digest: str) -> Result:
-    _backend_of_worker(job.containment.backend, digest)  # It may have joined since the start.
-    return grade_job(job)

@@ -2,86 +2,170 @@
 
 import hashlib
 import threading
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from typing import NamedTuple
+from dataclasses import replace
+from typing import NamedTuple, Self
 
 from softgrade.base.installation import code_digest
-from softgrade.base.result import Result, Status
+from softgrade.base.result import Outcome, Status
 from softgrade.base.text import printable_name
 from softgrade.classes.download import Submission
-from softgrade.classes.folder import OutputFolder
-from softgrade.classes.graders import Graders, Job
+from softgrade.classes.folder import OutputFolder, Record
+from softgrade.classes.graders import Abandoned, Graders, Job
+from softgrade.classes.spreadsheet import tidy
+from softgrade.classes.traits import Traits
 from softgrade.grading.config import Config
 from softgrade.grading.pipeline import blank_result, without_verdict
+from softgrade.reports.wording import feedback_text
 from softgrade.running.workspace import Containment
+
+_UNSTARTED = {"build-error", "crash", "no-answer", "missing-function"}
 
 
 class Row(NamedTuple):
-    """As much of a result as the class's reports need. The rest stays on disk."""
+    """As much of a record as the class's reports need. The rest stays on disk."""
 
     submission: Submission
-    name: str  # Safe to show.
-    page: str
     status: Status
     score: float | None
     max_score: float
-    language: str
-    mistakes: tuple[str, ...]
-    note: str
-    is_fresh: bool
+    language: str = ""
+    mistakes: tuple[str, ...] = ()
+    unexplained: tuple[str, ...] = ()
+    passed: Mapping[str, bool] = {}
+    error: str = ""
+    missing: str = ""
+    note: str = ""
+    feedback: str = ""
+    is_unstarted: bool = False  # Nothing at all was answered, for want of a build or a start.
+    suite: str = ""
+    fingerprint: str = ""
+    contents: str = ""
+    file: str = ""
+    traits: Traits = Traits()
+    replaces: tuple[str, ...] = ()
+    is_fresh: bool = False  # It was graded in this run.
+    is_carried: bool = False  # Its files are not among this run's.
+
+    @property
+    def name(self) -> str:
+        return self.submission.name
+
+    @classmethod
+    def of(cls, record: Record) -> Self:
+        submission, result = record.submission, record.result
+        kinds = {check.failure.kind for check in result.checks if check.failure}
+        notes = [result.error or "", *(cause.title for cause in result.unexplained[:1])]
+        notes += (each for each in result.warnings if "ill-conditioned" not in each)
+        return cls(
+            submission,
+            result.status,
+            result.score,
+            result.max_score,
+            result.language,
+            tuple(cause.id for cause in result.mistakes),
+            tuple(dict.fromkeys(cause.id for cause in result.unexplained)),
+            {check.id: check.outcome is Outcome.PASSED for check in result.checks},
+            result.error or "",
+            result.missing or "",
+            "; ".join(map(tidy, filter(None, [*notes, *map(printable_name, submission.notes)]))),
+            feedback_text(result),
+            result.score == 0 and kinds <= _UNSTARTED,
+            result.suite,
+            *record[2:],
+        )
 
 
-def mark(
-    submissions: Sequence[Submission],
-    config: Config,
-    containment: Containment,
-    graders: Graders,
-    folder: OutputFolder,
-) -> Generator[Row, None, None]:
-    """The rows, as they are finished."""
-    blank = blank_result(config, containment)
-    setting = f"{code_digest()} {blank.suite} {containment.backend}"
-    stopping = threading.Event()
+class Marker(NamedTuple):
+    config: Config
+    containment: Containment
+    graders: Graders
+    folder: OutputFolder
+    earlier: Mapping[str, Row]
+    chosen_files: Mapping[str, str]
 
-    def mark_one(submission: Submission) -> Row:
-        fingerprint = ""
+    def mark(self, submissions: Sequence[Submission]) -> Generator[Row, None, None]:
+        """The rows, as they are finished."""
+        sources, stopping = {each.source for each in submissions}, threading.Event()
+        setting = f"{code_digest()} {self.config.digest} {self.containment.backend}"
+
+        def mark_one(submission: Submission) -> Row:
+            found = self._marked(submission, setting, sources)
+            if isinstance(found, Row):
+                return found
+            if not stopping.is_set():
+                self.folder.store(found)
+            return Row.of(found)._replace(is_fresh=True)
+
+        pool = ThreadPoolExecutor(self.graders.at_once)
         try:
-            hand_in = submission.read()
-            contents = sorted(
-                (name, hashlib.sha256(data).digest()) for name, data in hand_in.files.items()
+            for finished in as_completed([pool.submit(mark_one, each) for each in submissions]):
+                yield finished.result()
+        finally:
+            stopping.set()
+            pool.shutdown(wait=False, cancel_futures=True)
+
+    def _marked(self, submission: Submission, setting: str, sources: set[str]) -> Row | Record:
+        """The earlier row, if it still holds."""
+        config, earlier = self.config, self.earlier.get(submission.name)
+        file, contents, fingerprint = self.chosen_files.get(submission.name, ""), "", ""
+        try:
+            hand_in = submission.read(file or config.program or "")
+            digests = sorted(
+                (n, hashlib.sha256(data).digest()) for n, data in hand_in.files.items()
             )
-            fingerprint = hashlib.sha256(f"{setting} {contents!a}".encode()).hexdigest()
-            if earlier := folder.earlier_result(submission.name, fingerprint):
-                return _row(submission, earlier, folder, is_fresh=False)
-            result = graders.grade(Job(hand_in, None, config, containment))
+            contents = _digest((digests, sorted(hand_in.left_out)))
+            fingerprint = _digest((setting, contents, file))
+            if earlier and _is_later(earlier, submission, contents, sources):
+                return earlier._replace(is_carried=True)
+            if (
+                earlier
+                and earlier.fingerprint == fingerprint
+                and earlier.status is not Status.ERROR
+            ):
+                if replace(submission, entries={}) == earlier.submission:
+                    return earlier
+                result = self.folder.result_of(submission.name)
+                moved = Record(
+                    submission,
+                    result,
+                    fingerprint,
+                    contents,
+                    file,
+                    earlier.traits,
+                    earlier.replaces,
+                )
+                self.folder.store(moved)
+                return Row.of(moved)
+            result, traits = self.graders.grade(Job(hand_in, file, config, self.containment))
+        except Abandoned:
+            raise
         except Exception as error:
-            result = without_verdict(error, blank)
-        if not stopping.is_set():
-            folder.store(submission.name, fingerprint, result)
-        return _row(submission, result, folder, is_fresh=True)
+            result, traits = (
+                without_verdict(error, blank_result(config, self.containment)),
+                Traits(),
+            )
+        replaces = earlier.replaces if earlier else ()
+        if (
+            earlier
+            and earlier.submission.source != submission.source
+            and earlier.contents != contents
+        ):
+            replaces = (*replaces, earlier.contents)
+        # Records are for the staff, so they have the seed even where students do not see it.
+        result = replace(result, seed=config.seed, suite=config.digest)
+        return Record(submission, result, fingerprint, contents, file, traits, replaces)
 
-    pool = ThreadPoolExecutor(graders.at_once)
-    try:
-        for finished in as_completed([pool.submit(mark_one, each) for each in submissions]):
-            yield finished.result()
-    finally:
-        stopping.set()
-        pool.shutdown(wait=False, cancel_futures=True)
+
+def _is_later(earlier: Row, submission: Submission, contents: str, sources: set[str]) -> bool:
+    """Running the first download again must not undo a late batch."""
+    if earlier.submission.source in sources or earlier.contents == contents:
+        return False
+    if submission.upload and earlier.submission.upload:
+        return earlier.submission.upload > submission.upload
+    return contents in earlier.replaces
 
 
-def _row(submission: Submission, result: Result, folder: OutputFolder, is_fresh: bool) -> Row:
-    others = [cause.title for cause in result.unexplained[:1]]
-    notes = [result.error or "", *others, *map(printable_name, submission.notes)]
-    return Row(
-        submission,
-        printable_name(submission.name),
-        folder.page_of(submission.name),
-        result.status,
-        result.score,
-        result.max_score,
-        result.language,
-        tuple(mistake.id for mistake in result.mistakes),
-        "; ".join(" ".join(note.split()) for note in notes if note),
-        is_fresh,
-    )
+def _digest(facts: object) -> str:
+    return hashlib.sha256(ascii(facts).encode()).hexdigest()

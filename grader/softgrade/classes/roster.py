@@ -1,119 +1,135 @@
-"""The instructor's own Canvas gradebook or Moodle worksheet. Only grade cells are changed."""
+"""The instructor's own Canvas gradebook or Moodle worksheet, and the upload that is made of it."""
 
-import codecs
-import csv
-import io
+import html
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise, takewhile
 from pathlib import Path
-from typing import NamedTuple
 
 from softgrade.base.errors import GraderError
-from softgrade.base.text import unknown
+from softgrade.base.text import printable_name, unknown
+from softgrade.classes.download import CANVAS, MOODLE
+from softgrade.classes.spreadsheet import Rows, Sheet, cell, number_in, read_sheet, whole
 from softgrade.reports.wording import number
 
-MAX_BYTES = 20_000_000
-_HEADER_WITHIN = 20  # Rows. A spreadsheet may put a title or blank rows above it.
+EXCUSED = "EX"
 
 _CANVAS_ASSIGNMENT = re.compile(r".*\(\d+\)")
 _MOODLE_IDENTIFIER = re.compile(r"\D+(\d+)")
 _ALIASES = ("id", "sis user id", "sis login id", "email address", "username", "id number")
+_IDENTIFYING = {
+    "student",
+    "lastname",
+    "firstname",
+    "integration id",
+    "root account",
+    "section",
+    *_ALIASES,
+}
+_COMMENTS = re.compile(r"feedback|.*(comment|kommentar)")
+_OUR_COMMENT = "Checked by softgrade"
+_NEITHER = (
+    "this is neither a Canvas gradebook (with the columns Student and ID) "
+    "nor a Moodle grading worksheet (with Identifier and Grade)"
+)
 
 
-class Student(NamedTuple):
+@dataclass(eq=False)
+class Student:
     cells: list[str]
     id: str
     name: str  # Empty under blind marking.
-    group: str
     aliases: list[str]  # Whatever else a plain folder's entry might be named after.
     maximum: float | None
+    grade: str  # As it was downloaded.
+    groups: tuple[str, ...] = ()  # Where the headers are translated, any cell may be the group.
+    status: str = ""
+
+    @property
+    def label(self) -> str:
+        return printable_name(f"{self.name} ({self.id})" if self.name else self.id)
+
+    def scaled(self, share: float, max_score: float) -> float:
+        return round(share * (max_score if self.maximum is None else self.maximum), 2)
 
 
 @dataclass
 class Roster:
     platform: str
-    rows: list[list[str]]
+    sheet: Sheet
     students: list[Student]
     column: int
-    delimiter: str
-    newline: str
-    encoding: str
     decimal_mark: str
 
-    def set_grade(self, student: Student, score: float, max_score: float) -> None:
-        points = score if student.maximum is None else score / max_score * student.maximum
-        student.cells.extend([""] * (self.column + 1 - len(student.cells)))
-        student.cells[self.column] = number(round(points, 2)).replace(".", self.decimal_mark)
+    def set_grade(self, student: Student, points: float | None) -> None:
+        """None excuses. Moodle has no such grade, so there it stays empty."""
+        excused = EXCUSED if self.platform == CANVAS else ""
+        text = excused if points is None else number(points).replace(".", self.decimal_mark)
+        self._set(student, self.column, text)
 
-    def is_excused(self, student: Student) -> bool:
-        return _cell(student.cells, self.column).upper() == "EX"
+    def set_comment(self, student: Student, feedback: str) -> None:
+        """A person's own comment stays."""
+        titles = enumerate(self.sheet.header if self.platform == MOODLE else ())
+        for index in [
+            i for i, title in titles if i > self.column and _COMMENTS.match(title.lower())
+        ][-1:]:
+            if (old := cell(student.cells, index)) == "" or _OUR_COMMENT in old:
+                self._set(
+                    student, index, f"<p>{_OUR_COMMENT}</p><pre>{html.escape(feedback)}</pre>"
+                )
 
-    def to_bytes(self) -> bytes:
-        text = io.StringIO()
-        csv.writer(text, delimiter=self.delimiter, lineterminator=self.newline).writerows(self.rows)
-        return text.getvalue().encode(self.encoding)
+    def _set(self, student: Student, column: int, text: str) -> None:
+        student.cells.extend([""] * (len(self.sheet.header) - len(student.cells)))
+        student.cells[column] = text
+
+    def upload(self) -> bytes:
+        """Canvas takes every cell that differs for a change, so other assignments are left out."""
+        sheet = self.sheet
+        if self.platform == MOODLE:
+            return sheet.to_bytes()
+        titles = enumerate(map(str.lower, sheet.header))
+        kept = [i for i, title in titles if i == self.column or title in _IDENTIFYING]
+        return sheet._replace(
+            rows=[[row[i] for i in kept if row[i:]] for row in sheet.rows]
+        ).to_bytes()
 
 
-def read_roster(path: Path, column: str | None) -> Roster:
+def read_roster(path: Path, wanted: str | None) -> Roster:
     try:
-        if path.stat().st_size > MAX_BYTES:
-            raise GraderError(f"the file is over the limit of {MAX_BYTES:,} bytes")
-        return _parse(path.read_bytes(), column)
-    except UnicodeDecodeError:
-        raise GraderError(f'{path}: this is not UTF-8 text; save it as "CSV UTF-8"') from None
-    except (GraderError, csv.Error) as error:
+        return _roster(read_sheet(path, _find_header, _NEITHER), wanted)
+    except GraderError as error:
         raise GraderError(f"{path}: {error}") from None
 
 
-def _parse(content: bytes, wanted: str | None) -> Roster:
-    text = content.decode("utf-8-sig")
-    if "\0" in text:
-        raise GraderError('this is not UTF-8 text; save it as "CSV UTF-8"')
-    for delimiter in ",;\t":
-        rows = list(csv.reader(io.StringIO(text, newline=""), delimiter=delimiter))
-        if found := _find_header(rows):
-            break
-    else:
-        raise GraderError(
-            "this is neither a Canvas gradebook (with the columns Student and ID) "
-            "nor a Moodle grading worksheet (with Identifier and Grade)"
-        )
-    platform, start = found
-    header = list(map(_tidy, rows[start]))
-    body = [row for row in rows[start + 1 :] if any(cell.strip() for cell in row)]
-    column = _grade_column(header, platform, wanted)
-    read_students = _canvas_students if platform == "Canvas" else _moodle_students
-    students = list(read_students([name.lower() for name in header], body, column))
+def _roster(sheet: Sheet, wanted: str | None) -> Roster:
+    platform = CANVAS if _is_canvas(sheet.header) else MOODLE
+    body = [row for row in sheet.rows[sheet.start + 1 :] if any(map(str.strip, row))]
+    column = _grade_column(sheet.header, platform, wanted)
+    read_students = _canvas_students if platform == CANVAS else _moodle_students
+    students = list(read_students([name.lower() for name in sheet.header], body, column))
     if not students:
         raise GraderError("there are no students below the header")
-    figures = (cell.strip() for row in body for cell in row[column : column + 2])
-    commas = any(re.fullmatch(r"\d+,\d{1,2}", figure) for figure in figures)
-    return Roster(
-        platform,
-        rows,
-        students,
-        column,
-        delimiter,
-        newline="\r\n" if "\r\n" in text else "\n",
-        encoding="utf-8-sig" if content.startswith(codecs.BOM_UTF8) else "utf-8",
-        decimal_mark="," if commas else ".",
-    )
+    figures = (text.strip() for row in body for text in row[column : column + 2])
+    decimals = r"\d+,\d{1,2}" if platform == CANVAS else r"\d+,\d+"
+    commas = any(re.fullmatch(decimals, figure) for figure in figures)
+    return Roster(platform, sheet, students, column, "," if commas else ".")
 
 
-def _find_header(rows: Sequence[list[str]]) -> tuple[str, int] | None:
-    filled = [(index, row) for index, row in enumerate(rows[:_HEADER_WITHIN]) if any(row)]
+def _is_canvas(row: list[str]) -> bool:
+    names = {text.strip().lower() for text in row}
+    return names >= {"student", "id"} or names >= {"lastname", "firstname", "id"}
+
+
+def _find_header(rows: Rows) -> int | None:
+    filled = [(index, row) for index, row in enumerate(rows) if any(row)]
     for index, row in filled:
-        names = {cell.strip().lower() for cell in row}
-        if names >= {"student", "id"}:
-            return "Canvas", index
-        if names >= {"identifier", "grade"}:
-            return "Moodle", index
+        if _is_canvas(row) or {text.strip().lower() for text in row} >= {"identifier", "grade"}:
+            return index
     # Moodle translates its headers, but every row still starts like "Participant 42".
     for (index, row), (_, below) in pairwise(filled):
         if sum(map(bool, row)) > 4 and _MOODLE_IDENTIFIER.fullmatch(below[0].strip()):
-            return "Moodle", index
+            return index
     return None
 
 
@@ -123,7 +139,7 @@ def _grade_column(header: list[str], platform: str, wanted: str | None) -> int:
         chosen = [i for i, own in enumerate(titles) if wanted.lower() in map(str.lower, own)]
         if not chosen:
             raise GraderError(unknown("column", wanted, header))
-    elif platform == "Canvas":
+    elif platform == CANVAS:
         chosen = [i for i, name in enumerate(header) if _CANVAS_ASSIGNMENT.fullmatch(name)]
     else:
         chosen = [i for i, name in enumerate(header) if name.lower() == "grade"]
@@ -133,46 +149,46 @@ def _grade_column(header: list[str], platform: str, wanted: str | None) -> int:
     return chosen[0]
 
 
-def _canvas_students(header: list[str], body: list[list[str]], column: int) -> Iterator[Student]:
-    name, id = header.index("student"), header.index("id")
+def _canvas_students(header: list[str], body: Rows, column: int) -> Iterator[Student]:
+    names = [header.index(each) for each in ("student", "lastname", "firstname") if each in header]
     # Above the students come rows without ids. One of them, perhaps translated, has the points.
     preamble = takewhile(lambda row: not _aliases(header, row), body)
-    totals = [row for row in preamble if _cell(row, name) or re.search(r"\d", _cell(row, column))]
-    maximum = _points(_cell(totals[-1], column), "Points Possible") if totals else None
+    totals = [row for row in preamble if cell(row, names[0]) or re.search(r"\d", cell(row, column))]
+    maximum = _points(cell(totals[-1], column), "Points Possible") if totals else None
     for row in body:
         if keys := _aliases(header, row):
-            # A spreadsheet may have turned 1001 into 1001.0.
-            own_id = re.sub(r"[.,]0+$", "", _cell(row, id))
-            yield Student(row, own_id, _cell(row, name), "", keys, maximum)
+            id, name = whole(cell(row, header.index("id"))), ", ".join(cell(row, i) for i in names)
+            yield Student(row, id, name, keys, maximum, cell(row, column))
 
 
-def _moodle_students(header: list[str], body: list[list[str]], column: int) -> Iterator[Student]:
-    translated = "identifier" not in header
+def _moodle_students(header: list[str], body: Rows, column: int) -> Iterator[Student]:
+    is_translated = "identifier" not in header
 
-    def place(title: str, usual: int | None = None) -> int | None:
-        return header.index(title) if title in header else usual if translated else None
+    def under(row: list[str], title: str, usual: slice) -> list[str]:
+        found = [header.index(title)] if title in header else []
+        return [cell(row, i) for i in found or (range(len(header))[usual] if is_translated else ())]
 
-    most = place("maximum grade", column + 1)
-    if most is None:
+    if not (is_translated or "maximum grade" in header):
         raise GraderError("there is no column Maximum Grade to scale the scores to")
     for row in body:
-        if identifier := _MOODLE_IDENTIFIER.fullmatch(_cell(row, place("identifier", 0))):
-            name, group = _cell(row, place("full name", 1)), _cell(row, place("group"))
-            maximum = _points(_cell(row, most), f"the maximum grade of {identifier[0]}")
-            yield Student(row, identifier[1], name, group, _aliases(header, row), maximum)
+        if identifier := _MOODLE_IDENTIFIER.fullmatch("".join(under(row, "identifier", slice(1)))):
+            most = "".join(under(row, "maximum grade", slice(column + 1, column + 2)))
+            yield Student(
+                row,
+                identifier[1],
+                "".join(under(row, "full name", slice(1, 2))),
+                _aliases(header, row),
+                # Moodle never groups thousands, so its 100.000 is 100.
+                number_in(most) or _points(most, f"the maximum grade of {identifier[0]}"),
+                cell(row, column),
+                tuple(under(row, "group", slice(2, column))),
+                " ".join(under(row, "status", slice(2, column))),
+            )
 
 
 def _aliases(header: list[str], row: list[str]) -> list[str]:
-    cells = (_cell(row, header.index(title)) for title in _ALIASES if title in header)
-    return [alias for cell in cells if cell for alias in (cell, cell.partition("@")[0])]
-
-
-def _tidy(cell: str) -> str:
-    return " ".join(cell.split())
-
-
-def _cell(row: list[str], index: int | None) -> str:
-    return _tidy(row[index]) if index is not None and index < len(row) else ""
+    texts = (whole(cell(row, header.index(title))) for title in _ALIASES if title in header)
+    return [alias for text in texts if text for alias in (text, text.partition("@")[0])]
 
 
 def _points(text: str, what: str) -> float:

@@ -59,6 +59,12 @@ def _check(commands: Any) -> None:
         metavar="SCORE",
         help="exit 0 at or above this score, and 1 below it",
     )
+    parser.add_argument(
+        "--metadata",
+        type=Path,
+        metavar="FILE",
+        help="Gradescope's submission_metadata.json, for [late]",
+    )
     reports = parser.add_argument_group("reports, each to a file or to - for standard output")
     for format, description in FORMATS.items():
         reports.add_argument(f"--{format}", metavar="FILE", help=description)
@@ -70,10 +76,11 @@ def _class(commands: Any) -> None:
         "class",
         "grade a folder or zip of submissions",
         "class submissions.zip --out graded --roster gradebook.csv",
+        "class submissions.zip late.zip --out graded",
         "class repositories --out graded --scheduler tcp://127.0.0.1:8786",
         module="grade_class",
     )
-    parser.add_argument("source", type=Path, metavar="SOURCE")
+    parser.add_argument("sources", nargs="+", type=Path, metavar="SOURCE", help="the oldest first")
     parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="where results go")
     parser.add_argument(
         "--jobs", type=_positive(int), metavar="N", help="submissions at once (default: all cores)"
@@ -86,6 +93,13 @@ def _class(commands: Any) -> None:
     )
     parser.add_argument("--column", metavar="NAME", help="the roster's column for this assignment")
     parser.add_argument("--scheduler", metavar="ADDRESS", help="grade on this Dask cluster")
+    parser.add_argument(
+        "--patience",
+        type=_positive(float),
+        default=30,
+        metavar="SECONDS",
+        help="to wait for a cluster that is gone (default: 30)",
+    )
     _add_settings(parser, seed="a secret one, kept in DIR")
     _add_sandbox(parser, "auto")
 

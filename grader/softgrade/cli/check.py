@@ -38,6 +38,12 @@ def check(options: Namespace) -> Result:
         # A grade that a platform records never rests on a guess.
         may_guess = not (options.gradescope or options.classroom50)
         result = request_of(options).grade(watcher, may_guess)
+    if options.metadata and not result.error:
+        from softgrade.grading.lateness import late_on_gradescope
+
+        result = late_on_gradescope(
+            result, options.metadata, request_of(options).load_config().late
+        )
     reports = {format: path for format in FORMATS if (path := vars(options)[format])}
     for format, destination in reports.items():
         write_report(format, result, destination)

@@ -9,6 +9,7 @@ from rich.text import Text
 from softgrade.assurance.simulation import examine_model, plainest_failure
 from softgrade.base.errors import GraderError
 from softgrade.base.text import count, unknown
+from softgrade.course.starters import starter_table
 from softgrade.diagnosis.kinds import KINDS
 from softgrade.grading.config import Config
 from softgrade.grading.config_file import functions_table, load_config
@@ -25,15 +26,7 @@ from softgrade_reference.protocol import EXTRAS, questions
 from softgrade_reference.solution import solve
 
 _CASES_SHOWN = 3
-_CALLS = {
-    "probs": "softmax(logits)",
-    "loss": "loss(logits, labels)",
-    "grad": "grad(logits, labels)",
-}
 _LINEAR = {name: f"{name}(weights, inputs, labels, reg)" for name in ("loss", "grad")}
-_EXTRA_CALLS = {"logprobs": "log_softmax(logits)", "sigmoid": "sigmoid(logits)"} | {
-    name: f"{name}(logits, targets)" for name in ("bce", "bcegrad")
-}
 
 
 def run(options: Namespace) -> int:
@@ -84,8 +77,8 @@ def _paragraph(text: str, width: int) -> Text:
 def _stages(config: Config) -> Iterator[Config]:
     """The course's own config, and then usual ones, for what that one cannot show."""
     yield from (config, Config(), Config(extras=tuple(EXTRAS)))
-    for calls in (_CALLS, _LINEAR, _EXTRA_CALLS):
-        yield Config(functions=functions_table(calls))
+    yield from (Config(functions=starter_table("numpy", extras)) for extras in ((), tuple(EXTRAS)))
+    yield Config(functions=functions_table(_LINEAR))
 
 
 def _lesson(mistake: Mistake, config: Config, width: int) -> Iterator[Text]:

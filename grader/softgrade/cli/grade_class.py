@@ -1,11 +1,10 @@
 """`softgrade class`"""
 
 import sys
-import textwrap
+import time
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
-from contextlib import closing
-from dataclasses import replace
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 from rich.progress import MofNCompleteColumn, Progress
@@ -13,94 +12,123 @@ from rich.text import Text
 
 from softgrade.base.errors import GraderError
 from softgrade.base.storage import write_atomically
-from softgrade.base.text import count, printable_name
-from softgrade.classes import graders
-from softgrade.classes.download import read_download
-from softgrade.classes.folder import GRADES, INDEX, UPLOAD, OutputFolder
-from softgrade.classes.marking import Row, mark
-from softgrade.classes.matching import Unmatched, fill_in
-from softgrade.classes.roster import read_roster
-from softgrade.classes.summary import Summary, class_page, grades_csv
+from softgrade.base.text import count
+from softgrade.classes.download import read_downloads
+from softgrade.classes.folder import (
+    ADJUSTMENTS,
+    CHANGES,
+    INDEX,
+    KEPT_COLUMN,
+    KEPT_CONFIG,
+    KEPT_ROSTER,
+    locked,
+)
+from softgrade.classes.graders import Graders, local
+from softgrade.classes.marking import Row
+from softgrade.classes.roster import Roster, read_roster
+from softgrade.classes.run import ClassRun, Outcome
 from softgrade.cli.main import FAILED, PASSED
-from softgrade.grading.config import FILE_NAME
+from softgrade.grading.config import FILE_NAME, Config
+from softgrade.grading.config_file import config_path
 from softgrade.grading.request import request_of
 from softgrade.reports.terminal import console
-from softgrade.running.workspace import Containment
-from softgrade_cases.instructor import warnings
-from softgrade_reference.verdict import Rule
 
 _LISTED = 8
+_PROGRESS_SECONDS = 5
 
 
 def run(options: Namespace) -> int:
-    source, out = options.source, options.out
-    config = request_of(options).load_config()
-    roster = read_roster(options.roster, options.column) if options.roster else None
-    if out.resolve().is_relative_to(source.resolve()):
-        raise GraderError(f"--out must lie outside {source}, which is never modified")
+    sources, out = options.sources, options.out
+    for source in sources:
+        if out.resolve().is_relative_to(source.resolve()):
+            raise GraderError(f"--out must lie outside {source}, which is never modified")
+    config_file = config_path(options.config) or _kept(out / KEPT_CONFIG, "config")
+    config = request_of(options)._replace(config=config_file).load_config()
+    roster = _roster(options)
     own_files = [options.config or Path(FILE_NAME), *filter(None, [options.roster])]
-    submissions, ignored = read_download(source, own_files)
+    download = read_downloads(sources, own_files)
+    private = tuple(path.resolve() for path in (*sources, out, *own_files))
 
-    with (
-        graders.cluster(options.scheduler, options.sandbox, options.jobs)
-        if options.scheduler
-        else graders.local(options.sandbox, options.jobs)
-    ) as team:
-        folder = OutputFolder(out, [submission.name for submission in submissions])
-        if config.seed is None:
-            config = replace(config, seed=folder.secret_seed)
-        private = tuple(path.resolve() for path in (source, out, *own_files))
-        marking = mark(submissions, config, Containment(team.backend, private), team, folder)
-        with closing(marking):
-            rows = sorted(_with_progress(marking, len(submissions)), key=lambda row: row.name)
-
-    summary, unmatched = Summary.of(rows), fill_in(roster, rows) if roster else None
-    files = {
-        GRADES: grades_csv(rows),
-        INDEX: class_page(summary, team.backend, list(map(printable_name, ignored)), unmatched),
-    } | ({UPLOAD: roster.to_bytes()} if roster else {})
-    for name, content in files.items():
-        write_atomically(out / name, content)
-
-    remarks = list(warnings(config.cases, Rule(config.decimals)))
-    if roster and roster.students[0].maximum is None:
-        remarks.append("the roster has no Points Possible row, so the scores are not scaled")
-    if not roster and (out / UPLOAD).exists():
-        remarks.append(f"{UPLOAD} is from an earlier run; pass --roster to bring it up to date")
-    lines = [*_closing_lines(summary, team.backend, unmatched), Text()]
-    lines += (Text.assemble(("warning: ", "bold yellow"), remark) for remark in remarks)
-    lines.append(Text(f"Wrote {', '.join(files)}, feedback/ and results/ in {out}"))
-    console().print(Text("\n").join(lines))
-    return FAILED if summary.errors or (unmatched and unmatched.submissions) else PASSED
+    with _graders(options, config) as graders, locked(out) as folder:
+        if roster and options.roster:
+            write_atomically(out / KEPT_COLUMN, roster.sheet.header[roster.column].encode())
+            write_atomically(out / KEPT_ROSTER, options.roster.read_bytes())
+        outcome = ClassRun(download, config, roster, folder, private).carry_out(graders, _progress)
+    console().print(Text("\n").join(_closing_lines(outcome, graders.backend, out)))
+    return FAILED if any(look.is_blocking for look in outcome.looks) else PASSED
 
 
-def _with_progress(rows: Iterator[Row], total: int) -> Iterator[Row]:
-    log = console(sys.stderr)
-    columns = *Progress.get_default_columns(), MofNCompleteColumn()
-    with Progress(*columns, console=log, transient=True, disable=not log.is_terminal) as progress:
-        yield from progress.track(rows, total, description="Grading")
+def _kept(path: Path, what: str) -> Path | None:
+    if not path.exists():
+        return None
+    print(f"Using the {what} of the last run, {path}", flush=True)
+    return path
 
 
-def _closing_lines(summary: Summary, backend: str, unmatched: Unmatched | None) -> Iterator[Text]:
+def _roster(options: Namespace) -> Roster | None:
+    if options.roster:
+        return read_roster(options.roster, options.column)
+    if kept := _kept(options.out / KEPT_ROSTER, "roster"):
+        return read_roster(kept, options.column or (options.out / KEPT_COLUMN).read_text("utf-8"))
+    return None
+
+
+def _graders(options: Namespace, config: Config) -> AbstractContextManager[Graders]:
+    if not options.scheduler:
+        return local(options.sandbox, options.jobs, config.limits)
+    from softgrade.classes.cluster import cluster
+
+    return cluster(options.scheduler, options.sandbox, options.jobs, options.patience)
+
+
+def _progress(rows: Iterator[Row], total: int) -> Iterator[Row]:
+    log, last_said = console(sys.stderr), time.monotonic()
+    if log.is_terminal:
+        columns = *Progress.get_default_columns(), MofNCompleteColumn()
+        with Progress(*columns, console=log, transient=True) as progress:
+            yield from progress.track(rows, total, description="Grading")
+    for done, row in enumerate(rows, start=1):
+        if time.monotonic() > last_said + _PROGRESS_SECONDS:
+            last_said = time.monotonic()
+            log.print(f"Grading: {done:,} of {total:,} done")
+        yield row
+
+
+def _closing_lines(outcome: Outcome, backend: str, out: Path) -> Iterator[Text]:
+    summary, looks, (files, changes, _), warnings = outcome
     fresh = sum(row.is_fresh for row in summary.rows)
-    kept = len(summary.rows) - fresh
+    carried = sum(row.is_carried for row in summary.rows)
+    kept = f"; {carried:,} kept from earlier runs" if carried else ""
+    unchanged = len(summary.rows) - fresh - carried
     yield Text(
-        f"Graded {count(fresh, 'submission')} (sandbox: {backend}); {kept:,} unchanged", "bold"
+        f"Graded {count(fresh, 'submission')} (sandbox: {backend}); {unchanged:,} unchanged{kept}",
+        "bold",
     )
     yield Text("; ".join(f"{name}: {figure}" for name, figure in summary.figures.items()))
-    common = [f"{times:>4}  {mistake.id}: {mistake.title}" for mistake, times in summary.mistakes]
-    yield from _section("Most common mistakes", common, 5)
-    reasons = [f"{row.name}: {textwrap.shorten(row.note, 200)}" for row in summary.errors]
-    yield from _section("No verdict, so these need a look", reasons)
-    if unmatched:
-        yield from _section("Submissions that match no single roster row", unmatched.submissions)
-        yield from _section("In the roster, with no submission", unmatched.students)
-        yield from _section("Excused, and left so", unmatched.excused)
+    if changes is not None:
+        yield Text(f"\n{count(len(changes), 'grade')} changed", "bold")
+        moves = [f"{c.who}: {c.before or 'none'} to {c.after or 'none'} ({c.why})" for c in changes]
+        yield from _items(moves, CHANGES)
+    sections = {
+        "Most common mistakes": [f"{e.times:>4}  {e.id}: {e.title}" for e in summary.lessons[:5]],
+        "To install, and then run again": [
+            f"{what}: {count(n, 'student')} waiting" for what, n in summary.to_install
+        ],
+        f"These need a look; {INDEX} has the line of {ADJUSTMENTS} for each": [
+            f"{e.grade.name}: {e.reason}" for e in looks
+        ],
+        "Excused in the roster, and left so": [
+            each.name for each in summary.grades if "EX" in map(str.upper, each.entered)
+        ],
+    }
+    for title, items in sections.items():
+        yield from [Text(f"\n{title}", "bold"), *_items(items, INDEX)] if items else ()
+    yield Text()
+    yield from (Text.assemble(("warning: ", "bold yellow"), warning) for warning in warnings)
+    yield Text(f"Wrote {', '.join(files)}, feedback/ and results/ in {out}")
 
 
-def _section(title: str, items: Sequence[str], most: int = _LISTED) -> Iterator[Text]:
-    if items:
-        yield Text(f"\n{title}", "bold")
-        yield from (Text(f"  {item}") for item in items[:most])
-    if len(items) > most:
-        yield Text(f"  and {len(items) - most:,} more, in {INDEX}", "dim")
+def _items(items: Sequence[str], file: str) -> Iterator[Text]:
+    yield from (Text(f"  {item[:200]}{' ...' * (len(item) > 200)}") for item in items[:_LISTED])
+    if len(items) > _LISTED:
+        yield Text(f"  and {len(items) - _LISTED:,} more, in {file}", "dim")

@@ -1,14 +1,11 @@
 """The files of a course repository."""
 
-import re
-from pathlib import Path
-
-from softgrade.base import installation
-from softgrade.base.errors import GraderError
-from softgrade.base.languages import Language, language_of
-from softgrade.course.rendering import render, templates
+from softgrade.assurance.simulation import examine_model
+from softgrade.base.languages import Language
+from softgrade.course.rendering import render
 from softgrade.grading.config import FILE_NAME, Config
-from softgrade_reference.protocol import as_text, format_answer, questions, script
+from softgrade_cases.batches import TWO_BY_THREE, asking, batch_of
+from softgrade_reference.protocol import Script, questions, script
 from softgrade_reference.solution import solve
 
 _WORKED_EXAMPLE = script("LOGITS 0.5 1.5 3.0; LABEL 1; PROBS; LOSS; GRAD")
@@ -22,37 +19,32 @@ _TEMPLATES = {
 }
 
 
-def repository_files(language: Language, config: Config, source: str) -> dict[str, str]:
-    """The content of each file, by its path."""
-    names = (name.removesuffix(".jinja") for name in templates().list_templates())
-    starter = next(n for n in names if n.lower().startswith("main.") and language_of(n) is language)
-    answers = (format_answer(solve(each), config.decimals) for each in questions(_WORKED_EXAMPLE))
+def repository_files(
+    language: Language, config: Config, starter: str, source: str
+) -> dict[str, str]:
+    """The content of each file but the starter, by its path. `starter` is its name, if any."""
+    asker, example = examine_model({}, config.readings[0]).asker, _example(config)
+    libraries = dict.fromkeys(
+        [*language.libraries, *(config.functions.libraries if config.functions else ())]
+    )
     values = {
         "language": language,
         "config": config,
         "extras": config.extras,
         "decimals": config.decimals,
         "starter": starter,
-        "source": source,
-        "example": as_text(_WORKED_EXAMPLE),
-        "answers": "\n".join(answers),
+        "packages": [source, *libraries],
+        "example": asker.show(example),
+        "answers": "\n".join(asker.show_answer(each, solve(each)) for each in questions(example)),
     }
-    wanted = {starter: starter} | _TEMPLATES
-    return {path: render(template, **values) for path, template in wanted.items()}
+    return {path: render(template, **values) for path, template in _TEMPLATES.items()}
 
 
-def install_source(given: str | None) -> str:
-    """A URL for pip. softgrade is not on PyPI, where its bare name could be anybody's package."""
-    source = given or installation.origin()
-    if not source:
-        raise GraderError("this copy does not record where it came from; pass --source URL")
-    if "://" not in source and Path(source).exists():
-        source = installation.pinned_checkout(Path(source)) or Path(source).resolve().as_uri()
-    if re.fullmatch(r"https?://.*\.git(@.*)?", source):
-        source = f"git+{source}"
-    if not re.fullmatch(r"[a-z+]+://[\w./:@%+~=&#?-]+", source):
-        raise GraderError(
-            f"--source takes a path, or a URL such as git+https://HOST/softgrade.git@COMMIT, "
-            f"not {source!r}"
-        )
-    return source
+def _example(config: Config) -> Script:
+    if not (form := config.readings[0].suite.form):
+        return _WORKED_EXAMPLE
+    if not form.has_rows:
+        return form.adapted(_WORKED_EXAMPLE)
+    return tuple(
+        line for query in form.names for line in asking(batch_of(query, TWO_BY_THREE, form))
+    )

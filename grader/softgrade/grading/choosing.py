@@ -51,6 +51,13 @@ def choose(hand_in: HandIn, config: Config, entry: str | None = None) -> Source:
     return source
 
 
+def choose_functions(hand_in: HandIn, entry: str | None) -> Source:
+    """Those that have the usual names."""
+    from softgrade.submission.functions import Functions
+
+    return _sought(hand_in, Functions(USUAL_NAMES), Config(), entry)
+
+
 def _sought(hand_in: HandIn, seeker: Seeker, config: Config, entry: str | None) -> Source:
     source = named(hand_in, entry) if entry else find(hand_in, seeker, config.program)
 

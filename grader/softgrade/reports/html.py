@@ -1,18 +1,25 @@
 """Pages that need nothing but a browser. A feedback page never shows the seed."""
 
+from collections.abc import Sequence
 from functools import cache
 
 import jinja2
 
 from softgrade.base.result import Result
-from softgrade.base.text import printable_name
 from softgrade.reports import wording
 from softgrade_reference.mistakes.catalogue import MISTAKES
 
 
-def render(result: Result, name: str = "") -> str:
-    title = printable_name(name) or result.program
-    return page("feedback", result=result, name=title, lessons=MISTAKES)
+def render(result: Result) -> str:
+    return feedback(result, result.program, result.score, result.max_score)
+
+
+def feedback(
+    result: Result | None, name: str, score: float | None, most: float, remarks: Sequence[str] = ()
+) -> str:
+    """`score` is the final one, and `remarks` say how it came from the result's."""
+    facts = {"result": result, "name": name, "score": score, "most": most, "remarks": remarks}
+    return page("feedback", lessons=MISTAKES, **facts)
 
 
 def page(template: str, **values: object) -> str:

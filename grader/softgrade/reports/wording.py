@@ -110,6 +110,24 @@ def cause_as_text(cause: Cause, severity: str = "error") -> str:
     return "\n".join([f"{severity}[{cause.id}]: {heading(cause)}", *rows, *remarks])
 
 
+def feedback_text(result: Result) -> str:
+    """All that a student is told but the score, which lateness may change."""
+    if result.error:
+        ours = "The grader could not finish. That says nothing about your work."
+        return result.error if result.error_source == "submission" else ours
+    lost = (
+        f"  {c.id}: {points(c.score, c.max_score)}" for c in result.checks if c.score < c.max_score
+    )
+    blocks = [
+        *map(cause_as_text, result.causes),
+        *(cause_as_text(a, "advice") for a in result.advice),
+    ]
+    closing = (
+        "\n".join(["Checks that did not pass:", *lost]) if result.causes else "Every check passes."
+    )
+    return "\n\n".join([*blocks, closing, *result.warnings])
+
+
 def explanation(check: CheckResult, result: Result) -> str:
     """Why `check` did not pass."""
     if not check.failure:

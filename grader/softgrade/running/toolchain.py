@@ -46,6 +46,9 @@ def installed(path: Path) -> list[Path]:
     # Not the prefix itself, which may be a home folder.
     parts = ("bin", "lib", "lib64", "libexec", "include", "pyvenv.cfg")
     paths += [prefix / part for prefix in sorted(prefixes) for part in parts]
+    paths += [
+        sysroot for prefix in sorted(prefixes) for sysroot in prefix.glob("*-conda-linux-gnu")
+    ]
     return [each for each in paths if os.path.exists(each)]  # noqa: PTH110 - never raises
 
 

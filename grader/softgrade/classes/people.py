@@ -1,0 +1,72 @@
+"""Everyone in a class: those who handed something in, and those whom only the roster knows."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from softgrade.base.errors import GraderError
+from softgrade.base.text import listed, printable_name
+from softgrade.classes.download import Submission
+from softgrade.classes.matching import match
+from softgrade.classes.roster import Roster, Student
+from softgrade.classes.spreadsheet import as_text, tidy, whole
+
+
+@dataclass(eq=False)
+class Person:
+    """Or a team."""
+
+    name: str
+    submission: Submission | None
+    students: list[Student]
+
+
+class People:
+    def __init__(self, submissions: Sequence[Submission], roster: Roster | None) -> None:
+        matches = match(roster, submissions) if roster else {}
+        self.all = [Person(each.name, each, matches.get(each.name, [])) for each in submissions]
+        self._taken = {person.name for person in self.all}
+        claimed = {student for own in matches.values() for student in own}
+        students = roster.students if roster else []
+        self.all += [self._alone(each, None) for each in students if each not in claimed]
+        self._by_name: defaultdict[str, list[Person]] = defaultdict(list)
+        self._by_id: defaultdict[str, list[tuple[Person, Student | None]]] = defaultdict(list)
+        for person in self.all:
+            self._index(person)
+
+    def _alone(self, student: Student, submission: Submission | None) -> Person:
+        name = f"{student.name or 'Participant'}_{student.id}"
+        name += " (roster)" * (name in self._taken)
+        self._taken.add(name)
+        return Person(name, submission, [student])
+
+    def _index(self, person: Person) -> None:
+        for name in {_key(person.name), _key(as_text(printable_name(person.name)))}:
+            self._by_name[name].append(person)
+        for student in person.students:
+            for id in set(map(_key, [student.id, student.cells[0], *student.aliases])):
+                self._by_id[id].append((person, student))
+        if person.submission and person.submission.lms_id and not person.students:
+            self._by_id[_key(person.submission.lms_id)].append((person, None))
+
+    def find(self, text: str, alone: bool = False) -> Person:
+        """With `alone`, one member of a team is set apart from the others."""
+        named = self._by_name[_key(text)]
+        exact = [person for person in named if person.name == text]
+        found = [(person, None) for person in exact or named] or self._by_id[_key(whole(text))]
+        found = [pair for pair in found if pair[1]] or found
+        if len(found) > 1:
+            raise GraderError(f"{text!r} could be {listed([p.name for p, _ in found[:5]], 'or')}")
+        if not found:
+            raise GraderError(f"{text!r} matches no submission, and no id in the roster")
+        ((person, student),) = found
+        if alone and student and len(person.students) > 1:
+            person.students = [each for each in person.students if each is not student]
+            self.all.append(person := self._alone(student, person.submission))
+            for pairs in self._by_id.values():
+                pairs[:] = [(person if each is student else p, each) for p, each in pairs]
+        return person
+
+
+def _key(text: str) -> str:
+    return tidy(text).casefold()

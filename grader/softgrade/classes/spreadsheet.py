@@ -1,0 +1,93 @@
+"""CSV files, as spreadsheets save them and as they are safe to open."""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from softgrade.base.errors import GraderError
+
+MAX_BYTES = 20_000_000
+_HEADER_WITHIN = 20  # Rows. A spreadsheet may put a title or blank rows above it.
+_FORMULA_STARTS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")  # With their full-width forms.
+_NOT_UTF8 = 'this is not UTF-8 text; save it as "CSV UTF-8"'
+
+Rows = list[list[str]]
+
+
+class Sheet(NamedTuple):
+    rows: Rows
+    start: int = 0  # The header's row.
+    delimiter: str = ","
+    newline: str = "\r\n"
+    encoding: str = "utf-8"
+
+    @property
+    def header(self) -> list[str]:
+        return list(map(tidy, self.rows[self.start]))
+
+    def to_bytes(self) -> bytes:
+        text = io.StringIO()
+        csv.writer(text, delimiter=self.delimiter, lineterminator=self.newline).writerows(self.rows)
+        return text.getvalue().encode(self.encoding)
+
+
+def read_sheet(path: Path, find_header: Callable[[Rows], int | None], expected: str) -> Sheet:
+    """The delimiter is the one with which `find_header` finds something."""
+    if path.stat().st_size > MAX_BYTES:
+        raise GraderError(f"the file is over the limit of {MAX_BYTES:,} bytes")
+    content = path.read_bytes()
+    try:
+        text = content.decode("utf-8-sig")
+        if "\0" in text:
+            raise GraderError(_NOT_UTF8)
+        for delimiter in ",;\t":
+            rows = list(csv.reader(io.StringIO(text, newline=""), delimiter=delimiter))
+            if (start := find_header(rows[:_HEADER_WITHIN])) is not None:
+                encoding = "utf-8-sig" if content.startswith(b"\xef\xbb\xbf") else "utf-8"
+                return Sheet(rows, start, delimiter, "\r\n" if "\r\n" in text else "\n", encoding)
+    except UnicodeDecodeError:
+        raise GraderError(_NOT_UTF8) from None
+    except csv.Error as error:
+        raise GraderError(str(error)) from None
+    raise GraderError(expected)
+
+
+def with_column(name: str) -> Callable[[Rows], int | None]:
+    def find(rows: Rows) -> int | None:
+        return next(
+            (i for i, row in enumerate(rows) if name in map(str.lower, map(tidy, row))), None
+        )
+
+    return find
+
+
+def tidy(text: str) -> str:
+    return " ".join(text.split())
+
+
+def cell(row: Sequence[str], index: int | None) -> str:
+    return tidy(row[index]) if index is not None and index < len(row) else ""
+
+
+def whole(id: str) -> str:
+    """A spreadsheet may have turned 1001 into 1001.0."""
+    return re.sub(r"^(\d+)[.,]0+$", r"\1", id)
+
+
+def number_in(text: str) -> float | None:
+    return (
+        float(text.replace(",", ".")) if re.fullmatch(r"\d*[.,]?\d+([Ee]\+?\d\d?)?", text) else None
+    )
+
+
+def as_text(text: str) -> str:
+    """Never a formula, even to a spreadsheet that starts a new cell at each semicolon."""
+    parts = text.split(";")
+    return ";".join(f"'{p}" if p.lstrip(' "').startswith(_FORMULA_STARTS) else p for p in parts)
+
+
+def table(columns: str, rows: Iterable[Iterable[str]]) -> bytes:
+    return Sheet([columns.split(), *([*map(as_text, row)] for row in rows)]).to_bytes()
