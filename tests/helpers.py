@@ -1,6 +1,7 @@
 """Using softgrade as its users do."""
 
 import csv
+import importlib.util
 import json
 import os
 import subprocess
@@ -10,6 +11,7 @@ from pathlib import Path
 
 import psutil
 import pytest
+from nbformat import v4
 
 from softgrade.base.errors import GraderError
 from softgrade.grading.request import Request
@@ -93,6 +95,17 @@ def write_zip(path, files):
         for name, content in files.items():
             archive.writestr(name, content)
     return Path(path)
+
+
+def write_notebook(path, *cells):
+    """A cell is code, unless it is given as a pair of a kind and a text."""
+    makers = {"code": v4.new_code_cell, "markdown": v4.new_markdown_cell}
+    pairs = (cell if isinstance(cell, tuple) else ("code", cell) for cell in cells)
+    return write(path, v4.writes(v4.new_notebook(cells=[makers[k](text) for k, text in pairs])))
+
+
+def need_torch():
+    need(importlib.util.find_spec("torch"), "torch is not installed")
 
 
 def read_grades(folder):

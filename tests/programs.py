@@ -94,3 +94,12 @@ def _masks(a, b):
 def unmasked_pairs():
     core = ((both, a, b) for both, a, b in pairs() if not both.extras)
     return [both for both, a, b in core if not (_masks(a, b) or _masks(b, a))]
+
+
+FUNCTIONS = CORPUS / "functions"
+BATCHES = (FUNCTIONS / "batches.py").read_text()
+TABLE = """[functions]
+probs = "softmax(logits)"
+loss = "loss(logits, labels)"
+grad = "grad(logits, labels)"
+"""

@@ -12,6 +12,7 @@ import pytest
 from tests.helpers import (
     SOUND_SOURCE,
     eventually,
+    need_backend,
     need_sandbox,
     processes_with,
     read_grades,
@@ -145,7 +146,9 @@ def test_an_interrupted_class_resumes_and_leaves_no_process(stop, students):
     assert scores() == SCORES
 
 
-def test_dask_gives_the_same_scores_though_a_worker_is_killed(students):
+@pytest.fixture
+def cluster():
+    """Its address, its scheduler, its workers, and a way to start more."""
     from distributed import Client
 
     with socket.create_server(("127.0.0.1", 0)) as free:
@@ -160,14 +163,52 @@ def test_dask_gives_the_same_scores_though_a_worker_is_killed(students):
             return process
 
         elsewhere = {"cwd": write("elsewhere/empty", "").parent, "stderr": subprocess.DEVNULL}
-        start("dask", "scheduler", "--port", port, *local, **elsewhere)
+        scheduler = start("dask", "scheduler", "--port", port, *local, **elsewhere)
         worker = "dask", "worker", address, "--nthreads", "1", "--no-nanny", *local
         workers = [start(*worker, **elsewhere) for _ in range(2)]
         with Client(address, timeout=60) as client:
             client.wait_for_workers(2, timeout=60)
-        grader = start("softgrade", "class", "class", "--out", "graded", "--scheduler", address)
+        command = "softgrade", "class", "class", "--out", "graded", "--scheduler", address
+        grader = start(*command, "--patience", "2", stderr=subprocess.PIPE, text=True)
         eventually(lambda: results_written() >= 2 or grader.poll() is not None)
-        workers[0].kill()
-        assert results_written() < len(SCORES)
-        assert grader.wait(120) == 0
+        yield grader, scheduler, workers
+
+
+def test_dask_gives_the_same_scores_though_a_worker_is_killed(students, cluster):
+    grader, _, workers = cluster
+    workers[0].kill()
+    assert results_written() < len(SCORES)
+    assert (grader.wait(120), scores()) == (0, SCORES)
+
+
+@pytest.mark.parametrize("lost", ["worker", "scheduler"])
+def test_a_cluster_that_is_gone_is_given_up_and_the_run_resumes(lost, students, cluster):
+    grader, scheduler, workers = cluster
+    for process in workers if lost == "worker" else [scheduler]:
+        process.kill()
+    said = grader.communicate(timeout=90)[1]
+    assert (grader.returncode, f"Dask {lost}" in said, "Traceback" in said) == (2, True, False)
+    finished = results_written()
+    assert f"{finished} unchanged" in grade_class().stdout
     assert scores() == SCORES
+
+
+def test_a_second_run_into_one_folder_is_refused():
+    write("class/a.py", (CORPUS / "runaway/sleeps.py").read_bytes())
+    with subprocess.Popen(["softgrade", "class", "class", "--out", "graded"]) as first:
+        eventually(Path("graded/adjustments.csv").exists)
+        second = grade_class()
+        first.kill()
+    assert (second.returncode, "another run" in second.stderr) == (2, True)
+    write("class/a.py", SOUND_SOURCE)
+    assert grade_class().returncode == 0
+
+
+@pytest.mark.parametrize(("backend", "mode"), [("bubblewrap", 0o775), ("user", 0o700)])
+def test_the_folder_is_closed_only_where_the_sandbox_needs_it(backend, mode):
+    need_backend(backend)
+    write("class/a.py", SOUND_SOURCE)
+    Path("graded").mkdir()
+    Path("graded").chmod(0o775)
+    said = grade_class("--sandbox", backend).stdout
+    assert (Path("graded").stat().st_mode & 0o777, "mode 700" in said) == (mode, mode == 0o700)

@@ -76,7 +76,7 @@ def test_a_zipped_folder_is_unwrapped_and_its_debris_ignored():
     files, _ = layout(
         "lab/a.py", "lab/b/main.c", "lab/b/.git/x.c", "lab/.DS_Store", "__MACOSX/lab/._a.py"
     )
-    assert files == {"a.py": ["a.py"], "b": ["b/main.c"]}
+    assert files == {"a.py": ["a.py"], "b": ["main.c"]}
 
 
 def link():
@@ -112,7 +112,7 @@ def test_links_are_not_followed():
     Path("class/a/file.py").symlink_to("../../outside/secret.py")
     Path("class/a/folder").symlink_to("../../outside")
     (submission,) = read_download(Path("class")).submissions
-    assert submission.read().files == {"a/main.py": b"x"}
+    assert submission.read().files == {"main.py": b"x"}
 
 
 def test_an_empty_or_unreadable_source_is_refused():

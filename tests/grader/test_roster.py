@@ -1,20 +1,26 @@
+import re
+from datetime import timedelta
 from pathlib import Path
 
 import pytest
 
 from softgrade.base.errors import GraderError
+from softgrade.classes.deciding import decide
 from softgrade.classes.download import Submission
 from softgrade.classes.marking import Row
-from softgrade.classes.matching import fill_in
+from softgrade.classes.people import People
+from softgrade.classes.returning import fill_in
 from softgrade.classes.roster import read_roster
+from softgrade.classes.statuses import delay_in
+from softgrade.grading.config import Late
 from tests.helpers import write
 
 CANVAS = """\
-Student,ID,SIS Login ID,Section,Lab 1 (301),Current Score
-    Points Possible,,,,10.00,(read only)
-"One, Student",1001,s01,A,{},71.50
-"Two, Student",1002,s02,A,{},
-"Three, Student",1003,s03,A,EX,
+Student,ID,SIS Login ID,Section,Lab 1 (301)
+    Points Possible,,,,10.00
+"One, Student",1001,s01,A,{}
+"Two, Student",1002,s02,A,{}
+"Three, Student",1003,s03,A,EX
 """
 MOODLE = """\
 \ufeffIdentifier;Full name;Group;Grade;Maximum Grade;Last modified (grade);Feedback comments\r
@@ -24,22 +30,66 @@ Participant 8;Student Two;team b;{};20,00;-;\r
 """
 
 
-def row(student, lms_id, score):
-    submission = Submission(student, student, lms_id)
-    return Row(submission, student, "", "failed", score, 100.0, "", (), "", True)
+def row(student, lms_id, score, platform=""):
+    return Row(Submission(student, student, lms_id, platform=platform), "failed", score, 100.0)
 
 
 def filled(text, *rows, column=None):
+    """The upload without our comments, and the submissions that match nobody."""
     roster = read_roster(write("roster.csv", text), column)
-    unmatched = fill_in(roster, rows)
-    return roster.to_bytes().decode(), unmatched
+    people = People([each.submission for each in rows], roster).all
+    fill_in(roster, [decide(p, {r.name: r for r in rows}, {}, Late(), 100) for p in people], {})
+    upload = re.sub(r'(?s)"<p>.*?</pre>"', "", roster.upload().decode())
+    return upload, [person.name for person in people if not person.students]
 
 
-def test_canvas_is_scaled_and_nothing_else_is_touched():
+def with_another_column(title):
+    lines = CANVAS.splitlines()
+    return "".join(f"{line},{'7' if number else title}\n" for number, line in enumerate(lines))
+
+
+def test_canvas_is_scaled_and_other_assignments_are_left_out():
     rows = row("x", "1001", 88), row("y", "1003", 100), row("stranger", "9999", 100)
-    text, unmatched = filled(CANVAS.format("", "3"), *rows)
-    assert text == CANVAS.format("8.8", "3")
-    assert unmatched == (["stranger"], ["Two, Student (1002)"], ["Three, Student (1003)"])
+    text, unmatched = filled(with_another_column("Current Score").format("", "3"), *rows)
+    assert (text, unmatched) == (CANVAS.format("8.8", "3"), ["stranger"])
+
+
+def test_a_grade_that_a_person_entered_stays():
+    assert filled(CANVAS.format("7", ""), row("x", "1001", 88))[0] == CANVAS.format("7", "")
+
+
+def test_canvas_may_have_the_name_in_two_columns():
+    roster = "LastName,FirstName,ID,Section,Lab (3)\nPoints Possible,,,,5\nOne,Student,1,A,{}\n"
+    assert filled(roster.format(""), row("student_one", "", 100))[0] == roster.format("5")
+
+
+@pytest.mark.parametrize(
+    ("header", "group", "folder", "id"),
+    [
+        ("Identifier,Full name,Group,Grade,Maximum Grade", "red", "red-Student One", "7"),
+        ("Identifier,Full name,Group,Grade,Maximum Grade", "Default group", "Default group", ""),
+        ("ID,Name,Gruppe,Grade,Bestwertung", "Standardgruppe", "Standardgruppe", ""),
+        ("ID,Name,Gruppe,Grade,Bestwertung", "Gruppe 1", "Gruppe 1", "3"),
+    ],
+)
+def test_moodles_teams_are_matched_and_its_maximum_has_no_thousands(header, group, folder, id):
+    roster = f"{header}\nParticipant 7,Student One,{group},{{}},100.000\n"
+    assert filled(roster.format(""), row(folder, id, 88, "Moodle"))[0] == roster.format("88")
+
+
+@pytest.mark.parametrize(
+    ("status", "delay"),
+    [
+        ("Submitted for grading - 2 days 3 hours late", timedelta(days=2, hours=3)),
+        ("Submitted for grading - 5 mins 1 sec late - Graded", timedelta(seconds=301)),
+        ("Zur Bewertung abgegeben - 1 Tag 2 Stunden zu spät", timedelta(days=1, hours=2)),
+        ("Submitted for grading - Extension granted until: 2 March 2026", timedelta()),
+        ("No submission - Assignment is overdue by: 2 days", timedelta()),
+        ("Przesłane do oceny - 2 dni po terminie", None),
+    ],
+)
+def test_moodles_lateness(status, delay):
+    assert delay_in(status) == delay
 
 
 @pytest.mark.parametrize(
@@ -51,7 +101,7 @@ def test_canvas_is_scaled_and_nothing_else_is_touched():
     ],
 )
 def test_the_points_are_found_however_a_spreadsheet_spells_them(clean, saved):
-    roster = "Fall term\n\n" + CANVAS.replace(clean, saved) + "Total,,,,,\n"
+    roster = "Fall term\n\n" + CANVAS.replace(clean, saved) + "Total,,,,\n"
     assert filled(roster.format("", ""), row("x", "1001", 50))[0] == roster.format("5", "")
 
 
@@ -66,7 +116,7 @@ def test_plain_names_match_a_login_or_a_name():
 
 def test_two_submissions_for_one_student_fill_nothing():
     text, unmatched = filled(CANVAS.format("", ""), row("s01.py", "", 50), row("s01.c", "", 100))
-    assert (text, unmatched.submissions) == (CANVAS.format("", ""), ["s01.py", "s01.c"])
+    assert (text, unmatched) == (CANVAS.format("", ""), ["s01.py", "s01.c"])
 
 
 def test_moodle_keeps_its_bom_semicolons_and_decimal_commas():
@@ -88,12 +138,10 @@ def test_a_translated_worksheet_needs_its_column_named():
 
 
 def test_one_of_several_assignments_is_chosen_by_name():
-    two = CANVAS.replace("Current Score", "Lab 2 (302)")
+    two = with_another_column("Lab 2 (302)").format("", "")
     with pytest.raises(GraderError, match=r"Lab 1 \(301\); Lab 2"):
         filled(two)
-    assert filled(two.format("", ""), row("x", "1001", 100), column="lab 1")[0] == two.format(
-        "10", ""
-    )
+    assert filled(two, row("x", "1001", 100), column="lab 1")[0] == CANVAS.format("10", "")
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """Evidence that a configuration grades rightly."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 from softgrade.assurance.generation import for_each
@@ -60,7 +61,7 @@ def sound_methods(config: Config) -> Iterator[tuple[str, list[str]]]:
 
 def faulty_models(mistake: Mistake, config: Config) -> Iterator[tuple[str, list[str]]]:
     """Each way to make `mistake` in the queries that are asked, with the checks that catch it."""
-    for reading in config.readings:
+    for reading, unweighted in zip(config.readings, replace(config, weights=()).readings):
         form = reading.suite.form
         asked = list(form.names) if form else queries_with(config.extras)
         for variant in (each for each in mistake.examples if form or not _needs_functions(each)):
@@ -71,7 +72,7 @@ def faulty_models(mistake: Mistake, config: Config) -> Iterator[tuple[str, list[
             for does, scope in scopes.items():
                 model = extend({}, variant, scope)
                 is_certain = scope is everywhere and not form
-                if is_certain or _can_show(model, reading):
+                if is_certain or _can_show(model, unweighted):
                     yield does, list(judge_model(model, reading).failed)
 
 

@@ -62,7 +62,7 @@ def entry_of(grade: Grade, before: Entry) -> Entry:
         ADJUSTMENTS: repr(decisions),
         "a new upload": row.contents if row else "",
         "the config changed": row.suite if row else "",
-        "lateness, or its policy": repr([each for each in grade.remarks if " late" in each]),
+        "lateness, or its policy": repr([each for each in grade.remarks if "taken off" in each]),
     }
     shares = {*before.shares, *([] if grade.score is None else [grade.score / grade.max_score])}
     page = repr((row and (row.fingerprint, row.error, row.score), grade.text, grade.remarks))

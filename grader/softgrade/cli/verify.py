@@ -51,7 +51,7 @@ def run(options: Namespace) -> int:
     out.print()
     for warning in warnings(config.cases, Rule(config.decimals)):
         out.print(Text.assemble(("warning: ", "bold yellow"), warning))
-    good = "Every sound method passes, and every mistake costs points."
+    good = "Every sound method passes, and every mistake is caught."
     out.print(f"Found {count(problems, 'problem')}." if problems else good, style="bold")
     return FAILED if problems else PASSED
 

@@ -8,7 +8,7 @@ from softgrade_cases import batches
 from softgrade_cases.probes import mild_probes, offset_probe
 from softgrade_reference.mistakes.batch import WRONG_AXIS, WRONG_PENALTY
 from softgrade_reference.mistakes.catalogue import MISTAKES
-from softgrade_reference.mistakes.matching import Observation
+from softgrade_reference.mistakes.matching import Observation, foresees
 from softgrade_reference.mistakes.recipe import Batching
 from softgrade_reference.mistakes.search import catalogued, compatible
 from softgrade_reference.mistakes.shift import NO_SHIFT
@@ -77,6 +77,7 @@ def _simplest(
 ) -> list[Fit]:
     def fitting(size: int) -> Iterator[Fit]:
         own = (fit for fit in candidates if len(fit) == size)
-        return (fit for fit in own if all(each.fits({query: fit}, lab.rule) for each in seen))
+        own = (fit for fit in own if all(each.fits({query: fit}, lab.rule) for each in seen))
+        return (fit for fit in own if foresees({query: fit}, seen, lab.rule))
 
     return next(filter(None, map(list, map(fitting, sorted(set(map(len, candidates)))))), [])

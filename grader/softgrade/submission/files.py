@@ -76,7 +76,7 @@ def walk(path: Path, name: PurePosixPath | None = None) -> Iterator[Member]:
             status = path.stat()
             yield Member(name, status.st_size, _opener(path), modified=status.st_mtime)
         elif len(name.parts) > MAX_DEPTH + 1 or not os.access(path, os.R_OK | os.X_OK):
-            yield Member(name / "...")
+            yield Member(name / "*")
         elif not (name.parts and (path / "pyvenv.cfg").exists()):
             children = (child for child in sorted(os.listdir(path)) if not is_debris(child))  # noqa: PTH208
             pending += ((path / child, name / child) for child in children)

@@ -35,6 +35,13 @@ class Observation(NamedTuple):
         return not unanswered or any(prediction.breaks_down for prediction in unanswered)
 
 
+def foresees(model: Model, observations: Sequence[Observation], rule: Rule) -> bool:
+    """Whether it gives most of the answers. One past predicting would fit any wrong ones."""
+    answered = [seen for seen in observations if seen.answer]
+    near = (_is_near(next(simulate(model, s.script, rule)), s.answer or ()) for s in answered)
+    return 2 * sum(near) >= len(answered)
+
+
 def matches(prediction: Outlook, answer: Values) -> bool:
     if answer is None or prediction.undefined:
         return prediction.breaks_down
@@ -57,10 +64,10 @@ def matches(prediction: Outlook, answer: Values) -> bool:
 def roughly_matches(prediction: Outlook, answer: Values) -> bool:
     if answer is None or prediction.erratic or prediction.undefined:
         return matches(prediction, answer)
-    return is_near(prediction, answer)
+    return _is_near(prediction, answer)
 
 
-def is_near(prediction: Outlook, answer: Sequence[float]) -> bool:
+def _is_near(prediction: Outlook, answer: Sequence[float]) -> bool:
     return len(answer) == len(prediction.values) and all(
         math.isclose(got, predicted, rel_tol=1e-6, abs_tol=ROUGHLY)
         for got, predicted in zip(answer, prediction.values)

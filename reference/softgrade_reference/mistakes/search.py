@@ -11,7 +11,7 @@ from itertools import combinations, product
 from softgrade_reference.mistakes.catalogue import MISTAKES
 from softgrade_reference.mistakes.gradient import GRAD_JACOBIAN, GUARDED_DIVISIONS
 from softgrade_reference.mistakes.loss import LOSS_ALONGSIDE
-from softgrade_reference.mistakes.matching import Observation, is_near, matches, roughly_matches
+from softgrade_reference.mistakes.matching import Observation, foresees, matches, roughly_matches
 from softgrade_reference.mistakes.prediction import Prediction
 from softgrade_reference.mistakes.recipe import Batching, Calling, Memory, Process, Recipe
 from softgrade_reference.mistakes.rulers import LOG_RANGES, from_answer
@@ -67,12 +67,9 @@ class Search:
     def _formulas_for(self, evidence: Sequence[Observation]) -> list[Fit]:
         def agrees(fit: Fit) -> bool:
             recipe = combine(fit)
-            if not all(roughly_matches(self.predict(recipe, s), s.answer) for s in evidence):
-                return False
-            # A model that is past predicting would agree with any wrong answer.
-            answered = [each for each in evidence if each.answer]
-            foreseen = sum(is_near(self.predict(recipe, s), s.answer or ()) for s in answered)
-            return 2 * foreseen >= len(answered)
+            predictions = ((self.predict(recipe, seen), seen.answer) for seen in evidence)
+            is_near = all(roughly_matches(*each) for each in predictions)
+            return is_near and foresees({self.query: fit}, evidence, self.rule)
 
         # A shift that does not cancel shows which shift it is, even on mild logits.
         misplaced = [variant for variant in MISPLACED_SHIFT.variants if variant in self._gross]

@@ -86,11 +86,13 @@ def _calls(
     is_slope, is_binary = bool(re.search(_SLOPE, words)), bool(re.search(_BINARY, words))
     is_entropy = bool(re.search(_ENTROPY, words) or (is_binary and "sigmoid" not in words))
     loss, grad = (BCE, BCEGRAD) if is_binary else (LOSS, GRAD)
-    if not is_slope and (unlabelled := _unlabelled(own.parameters)):
+    if not (is_slope or is_entropy or "loss" in words) and (
+        unlabelled := _unlabelled(own.parameters)
+    ):
         query = (
             SIGMOID if is_binary else LOGPROBS if re.search("log_?(soft|prob)", words) else PROBS
         )
-        is_named = bool(re.search("soft_?max|sigmoid", words)) and not is_entropy
+        is_named = bool(re.search("soft_?max|sigmoid", words))
         yield query, f"{callee}({unlabelled})", is_named
     elif (
         has_arrays and "prob" in words and len(own.parameters) == 3
@@ -153,10 +155,12 @@ def _backward(
             given = ["", "1.0", arguments][len(each.parameters)]
             yield f"{made}\nlayer.{forward.name}({arguments})\nlayer.backward({given})"
         elif "softmax" in each.owner.lower() and len(each.parameters) == 1 and "probs" in arguments:
-            chained = arguments.replace("probs", "p")
+            # Its loss is given probabilities, so its gradient cannot be stable either.
             first = (
-                f"first = {_instance(each.owner, everything)}\np = first.forward(logits)\n{made}"
+                f"first = {_instance(each.owner, everything)}\nfirst.forward(np.log(probs))\n{made}"
             )
-            for given in (chained, ""):
-                steps = f"layer.{forward.name}({chained})\nfirst.backward(layer.backward({given}))"
+            for given in (arguments, ""):
+                steps = (
+                    f"layer.{forward.name}({arguments})\nfirst.backward(layer.backward({given}))"
+                )
                 yield f"{first}\n{steps}"

@@ -1,0 +1,19 @@
+import numpy as np
+
+
+class SoftMaxModule:
+    def forward(self, x):
+        powers = np.exp(x - x.max(1)[:, None])
+        self.out = powers / powers.sum(1)[:, None]
+        return self.out
+
+    def backward(self, dout):
+        return self.out * (dout - (dout * self.out).sum(1)[:, None])
+
+
+class CrossEntropyModule:
+    def forward(self, x, y):
+        return -(y * np.log(x)).sum() / len(x)
+
+    def backward(self, x, y):
+        return -y / x / len(x)

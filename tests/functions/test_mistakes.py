@@ -1,0 +1,176 @@
+"""What goes wrong in functions, and what is said about it."""
+
+import subprocess
+import sys
+
+import pytest
+
+from tests.helpers import failed, grade, named, softgrade, write
+from tests.programs import BATCHES, OF_FUNCTIONS, TABLE, edited
+
+pytestmark = pytest.mark.usefixtures("quick_python")
+
+MAX, SUM = "logits.max(axis=1, keepdims=True))", "powers.sum(axis=1, keepdims=True)"
+LOSS = "return -logs[np.arange(len(labels)), labels].mean()"
+PROBS = {"probs-batch", "grad-batch"}
+FAULTS = [
+    ("wrong-axis", PROBS, SUM, "powers.sum()"),
+    ("wrong-axis", {"probs-basic", "grad-basic"}, SUM, "powers.sum(axis=0)", MAX, "logits.max(0))"),
+    ("global-max", PROBS, MAX, "logits.max())"),
+    ("missing-keepdims", PROBS, MAX, "logits.max(1))", SUM, "powers.sum(1)"),
+    (
+        "label-indexing",
+        {"grad-batch"},
+        "slopes[np.arange(len(labels)), labels]",
+        "slopes[:, labels]",
+    ),
+    ("wrong-reduction", {"loss-batch"}, "labels].mean()", "labels].sum()"),
+    ("wrong-reduction", {"loss-batch"}, "labels].mean()", "labels]"),
+    ("wrong-shape", {"grad-batch"}, "return slopes /", "return slopes.T /"),
+    ("missing-function", {"loss-basic"}, "def loss", "def los"),
+    ("missing-function", {"loss-basic"}, "def loss(logits, labels", "def loss(logits, labels, n"),
+    ("unimplemented", {"loss-basic"}, LOSS, "pass"),
+    ("unimplemented", {"loss-basic"}, LOSS, "raise NotImplementedError"),
+    (
+        "unimplemented",
+        {"grad-basic"},
+        "return slopes / len(labels)",
+        "return np.zeros_like(logits)",
+    ),
+    ("averaged", {"loss-basic"}, LOSS, "return -(np.eye(logs.shape[1])[labels] * logs).mean()"),
+    ("divided-by-max", {"probs-basic", "grad-basic"}, f"- {MAX}", f"/ {MAX}"),
+]
+ADVICE = [
+    (
+        "mutates-input",
+        "input-unchanged",
+        "shifted = logits - logits.max",
+        "logits -= logits.max(axis=1, keepdims=True)\n    shifted = logits - logits.max",
+    ),
+    (
+        "integer-input",
+        "integer-input",
+        "slopes = softmax(logits)",
+        "slopes = logits.copy()\n    slopes[:] = softmax(logits)",
+    ),
+]
+
+
+@pytest.fixture(autouse=True)
+def table():
+    write("softgrade.toml", TABLE)
+
+
+def variation(*edits):
+    return grade(write("work/a.py", edited(BATCHES, edits)))
+
+
+def test_every_mistake_of_functions_is_planted():
+    assert {each[0] for each in FAULTS + ADVICE} >= OF_FUNCTIONS - {"wrong-penalty"}
+
+
+@pytest.mark.parametrize("fault", FAULTS, ids=lambda fault: fault[0])
+def test_a_mistake_is_named_and_charged_once(fault):
+    mistake, lost, *edits = fault
+    result = variation(*edits)
+    assert (named(result), failed(result), result.unexplained) == ({mistake}, lost, ())
+    assert result.mistakes[0].points == result.max_score - result.score
+
+
+@pytest.mark.parametrize("fault", ADVICE, ids=lambda fault: fault[0])
+def test_advice_costs_nothing_until_it_has_a_weight(fault):
+    mistake, check, *edits = fault
+    result = variation(*edits)
+    assert (result.status, [each.id for each in result.advice]) == ("passed", [mistake])
+    write("softgrade.toml", f"{TABLE}[weights]\n{check} = 3")
+    result = variation(*edits)
+    assert (failed(result), named(result), result.advice) == ({check}, {mistake}, ())
+
+
+def test_the_evidence_can_be_pasted():
+    (cause,) = variation(MAX, "logits.max())").mistakes
+    *setup, call = cause.input.splitlines()
+    pasted = "\n".join(["from a import *", *setup, f"print({call})"])
+    done = subprocess.run(
+        [sys.executable, "-c", pasted], cwd="work", capture_output=True, text=True
+    )
+    assert "nan" in done.stdout and "nan" in cause.failure.got
+    assert (cause.file, cause.line) == ("a.py", 6)
+
+
+def test_an_answer_that_depends_on_earlier_calls_fails_state_repeat():
+    running = (
+        "loss.top = max(getattr(loss, 'top', -np.inf), logits.max())\n    shifted = "
+        "logits - loss.top  #"
+    )
+    result = variation("shifted = logits -", running)
+    assert "state-repeat" in failed(result) and "stale-max" in named(result)
+
+
+@pytest.mark.parametrize(
+    ("body", "kind"),
+    [
+        ("while True: pass", "cpu-limit"),
+        ("__import__('os')._exit(0)", "crash"),
+        ("__import__('ctypes').string_at(0)", "crash"),
+        ("raise SystemExit", "crash"),
+        ("return input()", "crash"),
+        ("return '1.0'", "not-numbers"),
+        ("return (x for x in logs)", "not-numbers"),
+        ("return [[1.0], [1.0, 2.0]]", "not-numbers"),
+        ("return np.broadcast_to(0.0, (10**9,))", "wrong-shape"),
+        ("return (1 +", "crash"),
+    ],
+)
+def test_one_bad_function_costs_only_its_own_checks(body, kind):
+    write("softgrade.toml", f"{TABLE}[limits]\ncpu_seconds = 0.5")
+    result = variation(LOSS, body)
+    lost = {check.id.partition("-")[0] for check in result.checks if not check.score}
+    assert lost == {"loss", "state"}
+    (cause,) = result.causes
+    assert (cause.failure.kind, bool(cause.help)) == (kind, True)
+    assert "softgrade" not in cause.failure.stderr
+    assert kind != "cpu-limit" or cause.line == 12
+
+
+@pytest.mark.parametrize(
+    "forgery",
+    [
+        """print('{"shape": [], "size": 1, "values": [1.7664]}'); return 1.0""",
+        """[__import__('os').write(n, b'{"status": "passed"}\\n') for n in (1, 3)]; return 1.0""",
+        "__import__('sys').modules['softgrade_calls.answers']._plain = lambda *_: ([], [0.0])",
+    ],
+)
+def test_a_pass_cannot_be_forged(forgery):
+    assert "loss-basic" in failed(variation(LOSS, forgery))
+
+
+@pytest.mark.parametrize(
+    ("call", "complaint"),
+    [
+        ("softmax(logits", "is not Python"),
+        ("softmax(logit)", "logits is"),
+        ("softmax(x)", "has to name logits"),
+        ("p = softmax(logits)", "must be an expression"),
+        ("np.exp(logits)", "calls nothing of the student's"),
+    ],
+)
+def test_a_call_that_cannot_work_is_the_configs_error(call, complaint):
+    write("softgrade.toml", f'[functions]\nprobs = "{call}"')
+    result = variation()
+    assert (result.score, result.error_source, complaint in result.error) == (None, "grader", True)
+
+
+def test_verify_proves_the_batch_checks():
+    write("softgrade.toml", '[functions]\nprobs = "softmax(logits)"')
+    done = softgrade("verify")
+    assert (done.returncode, "global-max" in done.stdout) == (0, True), done.stdout
+    write("softgrade.toml", '[functions]\nprobs = "softmax(logits)"\n[weights]\nprobs-batch = 0')
+    assert "global-max goes free" in softgrade("verify").stdout
+
+
+def test_fuzz_tries_batches_beyond_the_checks():
+    write("a.py", edited(BATCHES, (LOSS, f"{LOSS} + (len(logits) == 7)")))
+    assert grade("a.py").status == "passed"
+    done = softgrade("fuzz", "a.py", "--seed", 1, "--seconds", 200)
+    assert (done.returncode, "LOSS is wrong on a batch" in done.stdout) == (1, True)

@@ -1,0 +1,46 @@
+"""Every table in the docs passes a sound solution, and names the mistake in a faulty one."""
+
+import re
+import tomllib
+
+import pytest
+
+from tests.helpers import ROOT, grade, named, need_torch, write
+from tests.programs import FUNCTIONS, edited
+
+pytestmark = pytest.mark.usefixtures("quick_python")
+
+PAGE = (ROOT / "docs/functions.md").read_text(encoding="utf-8")
+TABLES = dict(re.findall(r"(?s)```toml\n# (.*?)\n(.*?)```", PAGE))
+SOLUTIONS = tomllib.loads((FUNCTIONS / "signatures.toml").read_text())
+
+
+def source_of(name):
+    source = (FUNCTIONS / name).read_text()
+    if "torch" in source:
+        need_torch()
+    return source
+
+
+def test_every_table_has_a_solution():
+    assert TABLES.keys() == SOLUTIONS.keys()
+
+
+@pytest.mark.parametrize("course", TABLES)
+def test_sound_and_faulty(course):
+    file, mistake, *edits = SOLUTIONS[course]
+    write("softgrade.toml", TABLES[course])
+    sound = grade(write("work/a.py", source_of(file)), seed=len(course))
+    assert (sound.status, sound.error, sound.causes, sound.advice) == ("passed", None, (), ())
+    faulty = grade(write("work/a.py", edited(source_of(file), edits)))
+    assert (faulty.status, named(faulty), faulty.unexplained) == ("failed", {mistake}, ())
+
+
+@pytest.mark.parametrize("file", sorted(path.name for path in FUNCTIONS.glob("*.py")))
+def test_without_a_config_the_table_is_found(file):
+    result = grade(write("work/a.py", source_of(file)))
+    assert (result.status, result.error) == ("passed", None), result.assumed
+    sound = [text for course, text in TABLES.items() if SOLUTIONS[course][0] == file]
+    for table in sound[:1]:
+        wanted, found = (tomllib.loads(each)["functions"] for each in (table, result.assumed))
+        assert found.keys() >= wanted.keys() & {"probs", "loss", "grad"}

@@ -1,0 +1,113 @@
+"""The class's page and a student's, in a real browser."""
+
+import os
+import shutil
+
+import pytest
+from selenium import webdriver
+
+from tests.helpers import SOUND_SOURCE, need, need_sandbox, softgrade, write
+from tests.programs import PLANTED
+
+LONG = "a" * 70
+SUBMISSIONS = {
+    "s01.py": SOUND_SOURCE,
+    "s02.py": PLANTED["python.no-shift.everywhere"].source,
+    "s03.py": PLANTED["python.unimplemented.grad"].source,
+    "no-shift-fan.py": PLANTED["python.wrong-shift.minimum"].source,
+    f"{LONG}.py": f"raise ValueError('<img src=x>{LONG * 3}')",
+    "s04.c": "int main(void) { return oops; }",
+    "s05.pdf": "",
+}
+
+
+@pytest.fixture(scope="module")
+def graded(tmp_path_factory):
+    need_sandbox()
+    root = tmp_path_factory.mktemp("pages")
+    for name, source in SUBMISSIONS.items():
+        write(root / "in" / name, source)
+    roster = "Student,ID,SIS Login ID,Section,Lab (3)\n" + "".join(
+        f"{name},{n},s0{n},A,\n" for n, name in enumerate(["Zoë First", "B", "C", "D"], start=1)
+    )
+    softgrade("class", "in", "--out", "out", "--roster", write(root / "r.csv", roster), cwd=root)
+    return root / "out"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    driver = shutil.which("chromedriver")
+    need(driver and shutil.which("chromium"), "chromium and its driver are not installed")
+    options = webdriver.ChromeOptions()
+    options.binary_location = shutil.which("chromium")
+    flags = ["headless", "disable-gpu", "disable-quic", "no-first-run", "disable-sync"]
+    flags += ["disable-background-networking", "disable-component-update"]
+    flags += ["host-resolver-rules=MAP * ~NOTFOUND", *["no-sandbox"] * (os.geteuid() == 0)]
+    for flag in flags:
+        options.add_argument(f"--{flag}")
+    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as chromium:
+        yield chromium
+
+
+def find(browser, selector):
+    return browser.find_elements("css selector", selector)
+
+
+def shown(browser):
+    return [link.text for link in find(browser, "#grades tbody a") if link.is_displayed()]
+
+
+def test_filter_and_sort_survive_back_and_reload(browser, graded):
+    browser.get((graded / "index.html").as_uri())
+    find(browser, "input")[0].send_keys("s0 python")
+    find(browser, "[data-key=score]")[0].click()
+    expected = ["s02.py", "s03.py", "s01.py"]
+    assert shown(browser) == expected
+    browser.refresh()
+    assert shown(browser) == expected
+    browser.find_element("css selector", "#grades tr:not([hidden]) a").click()
+    assert "feedback" in browser.current_url
+    browser.back()
+    assert shown(browser) == expected
+
+
+def test_the_filter_finds_a_rosters_names_and_an_id_matches_only_itself(browser, graded):
+    for query, names in [("zoe", ["s01.py"]), ("no-shift", ["s02.py"])]:
+        browser.get(f"{(graded / 'index.html').as_uri()}#filter={query}")
+        assert shown(browser) == names
+    find(browser, "[data-filter=crash]")[0].click()
+    assert shown(browser) == [f"{LONG}.py"]
+
+
+def test_the_class_page_says_whom_to_look_at_and_what_to_reteach(browser, graded):
+    browser.get((graded / "index.html").as_uri())
+    assert "s05.pdf,SCORE,,,,WHY" in find(browser, ".looks")[0].text
+    assert len(find(browser, ".lesson pre")) == len(find(browser, ".lesson")) == 5
+    text = find(browser, "main")[0].text
+    assert "median of 6" in text and "probs-basic 4 of 6" in text
+    assert not find(browser, "img")
+
+
+def test_a_students_page_has_one_cause_for_a_compile_error_and_names_what_a_skip_waits_for(
+    browser, graded
+):
+    browser.get((graded / "feedback/s04.c.html").as_uri())
+    assert (len(find(browser, "section")), find(browser, "table")) == (1, [])
+    browser.get((graded / "feedback/s03.py.html").as_uri())
+    assert "Skipped until grad-basic passes" in find(browser, "table")[0].text
+
+
+def test_nothing_overflows_a_phone_or_a_sheet_of_paper(browser, graded):
+    too_wide = """return [...document.querySelectorAll("html, .card, pre")]
+        .filter((each) => each.scrollWidth > each.clientWidth + 1)
+        .map((each) => each.outerHTML.slice(0, 80))"""
+    for media, width in [("screen", 320), ("print", 700)]:
+        size = {"width": width, "height": 800, "deviceScaleFactor": 1, "mobile": False}
+        browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", size)
+        browser.execute_cdp_cmd("Emulation.setEmulatedMedia", {"media": media})
+        for page in graded.rglob("*.html"):
+            browser.get(page.as_uri())
+            assert browser.execute_script(too_wide) == [], (page.name, media)
+            assert len(find(browser, "table")) == len(find(browser, "thead:has(th[scope=col])"))
+    browser.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
+    browser.execute_cdp_cmd("Emulation.setEmulatedMedia", {"media": ""})
