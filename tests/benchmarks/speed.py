@@ -10,7 +10,6 @@ import os
 import statistics
 import subprocess
 import sys
-import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
 from itertools import cycle
@@ -18,37 +17,17 @@ from pathlib import Path
 
 import psutil
 
+from softgrade.classes.copies import identical
+from softgrade.classes.folder import OutputFolder
+from softgrade.classes.marking import Row
+from softgrade.classes.traits import statements_in
 from softgrade.grading.config import Config
 from softgrade_reference.protocol import as_text, join
+from tests.benchmarks.timing import ENVIRONMENT, SOFTGRADE, medians, report, run, seconds
 from tests.programs import CORPUS, PLAIN, PLANTED, SINGLES
 
-BIN = Path(sys.executable).parent
-SOFTGRADE = str(BIN / "softgrade")
-# Both sides get the same interpreter, with no shim in front of it.
-ENVIRONMENT = os.environ | {"PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"}
-ENVIRONMENT.pop("PYTHONDONTWRITEBYTECODE", None)
 # The two most common mistakes, together.
 TYPICAL = ("python.no-shift.everywhere", "python.log-of-probability.direct")
-
-
-def run(*command, stdin=None, statuses=(0,)):
-    with Path(stdin or os.devnull).open("rb") as source:
-        done = subprocess.run(command, stdin=source, capture_output=True, env=ENVIRONMENT)
-    assert statuses is None or done.returncode in statuses, (command, done.stdout, done.stderr)
-
-
-def seconds(work):
-    started = time.perf_counter()
-    work()
-    return time.perf_counter() - started
-
-
-def medians(works, rounds):
-    """Interleaved, so that a change in the machine's load falls on all alike."""
-    for work in works.values():
-        work()
-    times = [{name: seconds(work) for name, work in works.items()} for _ in range(rounds)]
-    return {name: statistics.median(each[name] for each in times) for name in works}
 
 
 def one_process_each(command):
@@ -75,7 +54,7 @@ def peer(oj):
 
 def write_class(folder, size):
     """Half sound and half faulty, with every planted mistake in turn. No two files are alike."""
-    folder.mkdir()
+    folder.mkdir(exist_ok=True)
     faulty = cycle(each.source for each in SINGLES if each.file == PLAIN.name)
     for number in range(size):
         source = next(faulty) if number % 2 else PLAIN.read_text()
@@ -102,9 +81,15 @@ def measure(options):
     """Rows of what, ratio, comparison and target."""
     other = peer(options.oj)
     run(SOFTGRADE, "export", "cases", "cases")
-    Path("all.in").write_text(as_text(join(case.script for case in Config().suite.cases)))
+    Path("all.in").write_text(
+        as_text(join(case.script for case in Config().readings[0].suite.cases))
+    )
     faulty = PLANTED[TYPICAL[0]].source.replace(*PLANTED[TYPICAL[1]].edits)
     Path("faulty.py").write_text(faulty)
+    Path("noisy.py").write_text(
+        PLAIN.read_text().replace("    return nll", "    print(top, nll)\n    return nll")
+    )
+    Path("state.py").write_text(PLANTED["python.stale-max.running"].source)
     python, sound, c = sys.executable, str(PLAIN), str(CORPUS / "sound" / "plain.c")
 
     def peer_on_c():
@@ -121,35 +106,70 @@ def measure(options):
             "c": lambda: run(SOFTGRADE, "check", c),
             "peer, c": peer_on_c,
             "faulty": lambda: run(SOFTGRADE, "check", "faulty.py", statuses=(1,)),
+            "noisy": lambda: run(SOFTGRADE, "check", "noisy.py", statuses=(1,)),
+            "state": lambda: run(SOFTGRADE, "check", "state.py", statuses=(1,)),
             "peer, faulty": lambda: other(python, "faulty.py", passes=False),
         },
         options.rounds,
     )
-    print(", ".join(f"{name} {1000 * each:.0f} ms" for name, each in t.items()))
-    print(f"check on a sound program takes {t['sound'] / t['floor']:.1f} times the floor")
+    yield "check, sound Python: to the floor", t["sound"] / t["floor"], "<=", 5
     yield (
         "check, sound Python: speed-up",
         t["peer, sound"] / t["sound"],
         ">=",
-        8 if options.oj else 5,
+        20 if options.oj else 5,
     )
-    yield "check, faulty Python: speed-up", t["peer, faulty"] / t["faulty"], ">=", 3
+    yield (
+        "check, faulty Python: speed-up",
+        t["peer, faulty"] / t["faulty"],
+        ">=",
+        10 if options.oj else 3,
+    )
     if options.oj:
         yield "check, sound C: speed-up", t["peer, c"] / t["c"], ">=", 3
-    yield "faulty against sound: slow-down", t["faulty"] / t["sound"], "<=", 5
+    for kind in ("faulty", "noisy", "state"):
+        yield f"{kind} against sound: slow-down", t[kind] / t["sound"], "<=", 5
     yield "--help against a bare start", t["help"] / t["bare interpreter"], "<=", 8
+    for name in ("loops", "sleeps"):
+        took = seconds(
+            lambda n=name: run(SOFTGRADE, "check", CORPUS / f"runaway/{n}.py", statuses=(1,))
+        )
+        yield (
+            f"a program that {name}: to wall_seconds",
+            took / Config().limits.wall_seconds,
+            "<=",
+            1.5,
+        )
     if options.class_size:
-        each, memory = grade_class(options.class_size)
-        sample = sorted(Path(f"class-{options.class_size}").iterdir())
-        theirs = [
-            seconds(lambda p=p: other(python, str(p), passes=False)) for p in sample[::13][:10]
-        ]
-        print(f"class: {each:.3f} s each, {memory:.0f} MB; peer {statistics.mean(theirs):.2f} s")
-        yield "class: speed-up", statistics.mean(theirs) / each, ">=", 15 if options.oj else 5
-    if options.class_size and options.large:
-        each_of_many, memory = grade_class(10 * options.class_size)
+        yield from measure_class(options, other)
+
+
+def measure_class(options, other):
+    size = options.class_size
+    each, memory = grade_class(size)
+    sample = sorted(Path(f"class-{size}").iterdir())[::13][:10]
+    theirs = statistics.mean(
+        seconds(lambda p=p: other(sys.executable, str(p), passes=False)) for p in sample
+    )
+    print(f"class: {each:.3f} s each, {memory:.0f} MB; peer {theirs:.2f} s")
+    yield "class: speed-up", theirs / each, ">=", 30 if options.oj else 5
+    Path(f"graded-{size}/adjustments.csv").write_text("student,score\ns0001.py,50\n")
+    yield "a rerun after one adjustment: to the first", grade_class(size)[0] / each, "<=", 0.05
+    if options.large:
+        each_of_many, memory = grade_class(10 * size)
         yield "class, ten times the size: time for each", each_of_many / each, "<=", 1.15
         yield "class, ten times the size: peak MB", memory, "<=", 300
+        rows = list(map(Row.of, OutputFolder(Path(f"graded-{10 * size}")).records()))
+        texts = [path.read_text() for path in Path(f"class-{10 * size}").iterdir()]
+        flagging = seconds(
+            lambda: ([statements_in(text, "python") for text in texts], identical(rows))
+        )
+        yield (
+            "flagging copies in it: to the first run",
+            flagging / (each_of_many * len(rows)),
+            "<=",
+            0.05,
+        )
 
 
 def main():
@@ -158,17 +178,7 @@ def main():
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--class-size", type=int, default=200)
     parser.add_argument("--large", action="store_true", help="also a class ten times that size")
-    options, missed = parser.parse_args(), False
-    with tempfile.TemporaryDirectory() as folder:
-        os.chdir(folder)
-        for what, ratio, comparison, target in measure(options):
-            met = ratio >= target if comparison == ">=" else ratio <= target
-            missed |= not met
-            print(
-                f"{what:<42}{ratio:7.2f}  {comparison} {target:<5}{'' if met else 'MISSED'}",
-                flush=True,
-            )
-    return missed
+    return report(measure(parser.parse_args()))
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ from pathlib import Path
 
 from distributed import LocalCluster
 
-from tests.benchmarks.speed import ENVIRONMENT
+from tests.benchmarks.timing import ENVIRONMENT
 from tests.helpers import check, eventually, processes_with, read_grades, write
 from tests.programs import CORPUS, HOMEWORK, PLANTED, SOUND
 

@@ -54,6 +54,7 @@ _C_MAIN = r"\bmain\s*\([^()]*\)\s*(?:\{|try\b|->|/[/*])"
 _WHERE_IS_PYTHON = (
     "import site, sys; assert sys.version_info >= (3,); "
     "print(sys.executable, getattr(sys, '_base_executable', ''), site.USER_SITE, sep='\\n'); "
+    "print(*(p for p in sys.path if p.endswith('-packages')), sep='\\n'); "
     "print('version %d.%d' % sys.version_info[:2])"
 )
 # On Windows an environment has no python3, so that name would find another Python's libraries.

@@ -26,7 +26,7 @@ def cluster(address: str, sandbox: str, jobs: int | None, patience: float) -> It
         raise GraderError(
             "--scheduler needs Dask: install softgrade with its extra [dask]"
         ) from None
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # What matters is said below.
+    logging.disable(logging.ERROR)  # Dask logs a traceback for each try. What matters is said here.
     try:
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
         client.wait_for_workers(1, timeout=_CONNECT_SECONDS)
