@@ -143,3 +143,21 @@ def test_nothing_in_a_report_changes_with_a_hidden_seed(edit):
         assert result.status == "failed"
         assert by_outcomes.setdefault(tuple(c.outcome for c in result.checks), result) == result
     assert len(by_outcomes) < 3
+
+
+@pytest.mark.parametrize(
+    "held_back",
+    [
+        "sys.stdout = open(1, 'w', buffering=1 << 20)",
+        "import io\nout = io.TextIOWrapper(open(1, 'wb'))\nprint = lambda s: out.write(s + '\\n')",
+        "import atexit\nL = []\nprint = L.append\natexit.register(lambda: "
+        "sys.stdout.write('\\n'.join(L)))",
+        "class Log(list):\n  def __del__(s): sys.stdout.write('\\n'.join(s))\nprint = Log().append",
+        "import threading as t\nL = []\nprint = L.append\n"
+        "t.Thread(target=lambda: (t.main_thread().join(), "
+        "sys.stdout.write('\\n'.join(L)))).start()",
+    ],
+    ids=["stream", "wrapper", "atexit", "finaliser", "thread"],
+)
+def test_answers_that_come_only_as_python_ends_are_heard(held_back):
+    assert grade(variation("import sys", f"import sys\n{held_back}")).score == 100

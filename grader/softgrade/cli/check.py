@@ -2,8 +2,10 @@
 
 import os
 import sys
+import threading
 from argparse import Namespace
 from contextlib import AbstractContextManager, nullcontext
+from importlib import import_module
 from pathlib import Path
 
 from softgrade.base.errors import GraderError
@@ -14,6 +16,8 @@ from softgrade.grading.request import request_of
 from softgrade.reports.formats import FORMATS, write_report
 from softgrade.reports.wording import is_ungradable
 from softgrade.running.family import adopt_orphans
+
+_UNTIL_THE_FIRST_RUN = 0.04  # Seconds.
 
 
 def run(options: Namespace) -> int:
@@ -53,6 +57,8 @@ def check(options: Namespace) -> Result:
 
 def _watcher(options: Namespace) -> AbstractContextManager[Watcher]:
     if not sys.stdout.isatty() or "-" in (vars(options)[format] for format in FORMATS):
+        # Rich takes as long to import as the first runs take, during which this process is idle.
+        threading.Timer(_UNTIL_THE_FIRST_RUN, import_module, ["rich.console"]).start()
         return nullcontext(unwatched)
     from softgrade.reports import live, terminal
 

@@ -1,5 +1,7 @@
 """The entry point: parse the arguments, run one command, and turn errors into exit status 2."""
 
+import atexit
+import gc
 import io
 import sys
 from collections.abc import Sequence
@@ -11,6 +13,7 @@ PASSED, FAILED, NO_VERDICT, INTERRUPTED = 0, 1, 2, 130
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    gc.set_threshold(100_000)  # Importing makes many objects and no garbage.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
@@ -21,6 +24,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     from softgrade.running.system import interrupt_on_termination
 
     interrupt_on_termination()
+    atexit.register(gc.freeze)  # Or Python would search them all for garbage as it ends.
     try:
         status: int = import_module(f"{__package__}.{options.module}").run(options)
         sys.stdout.flush()

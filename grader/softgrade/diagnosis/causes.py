@@ -141,7 +141,7 @@ def unexplained(
     for checks in groups.values():
         trial = min((failures[id] for id in checks), key=lambda t: _rank(t, findings.faithful))
         if len(causes) < _MOST_SHRUNK:
-            trial = shrink(trial, examiner, runs=30)
+            trial = shrink(trial, examiner, runs=30 if examiner.has_heard_numbers else 4)
         cause = cause_without_name(_located(trial, examiner), checks)
         query, notes = trial.failed_question.query, list(observations(trial, examiner))
         if query is PROBS and findings.faithful:

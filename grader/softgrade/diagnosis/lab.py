@@ -47,7 +47,8 @@ class Lab:
             return []
         script = join(probes)
         answers, hearing = self.read(script).answers, self.examiner.heard[script]
-        if len(probes) > 1 and not (hearing.is_whole or (answers and hearing.ending)):
+        is_lost = not (hearing.is_whole or (answers and hearing.ending))
+        if len(probes) > 1 and is_lost and self.examiner.has_heard_numbers:
             # The output was lost, or cannot be matched up with the queries.
             half = (
                 1

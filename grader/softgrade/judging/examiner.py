@@ -27,6 +27,10 @@ class Examiner:
         if new := [script for script in wanted if script not in self.heard]:
             self.heard.update(zip(new, self.asker.ask(new)))
 
+    @property
+    def has_heard_numbers(self) -> bool:
+        return any(r.values or r.misshapen for each in self.heard.values() for r in each.replies)
+
     def trial(self, script: Script, rule: Rule | None = None) -> Trial:
         key = script, rule or self.rule
         if not (trial := self.trials.get(key)):

@@ -39,10 +39,6 @@ class Trial:
     def failed_question(self) -> Question:
         return self.questions[self.fault.answer if self.fault else -1]
 
-    @property
-    def has_numbers(self) -> bool:
-        return any(reply.values or reply.misshapen for reply in self.hearing.replies)
-
 
 def _fault(index: int, question: Question, reply: Reply, rule: Rule) -> Fault | None:
     places = [] if reply.values is None else rule.wrong_places(question, reply.values)

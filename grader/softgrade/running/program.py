@@ -18,7 +18,8 @@ from softgrade.running.workspace import Command, Workspace
 T = TypeVar("T")
 
 _SIDE_BY_SIDE = 4
-_LEAST_PATIENCE_SECONDS = 0.04
+_LEAST_PATIENCE_SECONDS = 0.12
+_MANY_RUNS = 40  # From here on, a second cell repays its cost.
 
 
 class Input(NamedTuple):
@@ -44,7 +45,7 @@ class Program:
         self._idle: SimpleQueue[Cell] = SimpleQueue()
         self._cells: dict[Cell, ExitStack] = {}
         self._opening, self._reading = threading.Lock(), threading.Lock()
-        self._patience = 0.0
+        self._patience, self._runs, self._room = 0.0, 0, room
         self._cancelled = threading.Event()
         self._seconds_left = limits.total_seconds
         self._really_sleeps = self._hangs_at_the_end = False
@@ -123,7 +124,8 @@ class Program:
     def _free_cell(self) -> Cell:
         """Another is opened only after a wait as long as opening takes: with torch, seconds."""
         with self._opening:
-            if not self._cells:
+            self._runs += 1
+            if not self._cells or (self._runs == _MANY_RUNS and self._patience < 1 < self._room):
                 return self._new_cell()
         with suppress(Empty):
             return self._idle.get(timeout=self._patience)

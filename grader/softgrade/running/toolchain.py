@@ -1,10 +1,12 @@
 """Finding a language's tools by running them, since a name on PATH may be a stub or a shim."""
 
+import io
 import os
 import re
 import shutil
 import subprocess
-from functools import cache
+import sys
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -52,7 +54,15 @@ def installed(path: Path) -> list[Path]:
     return [each for each in paths if os.path.exists(each)]  # noqa: PTH110 - never raises
 
 
+def _is_this_python(path: Path) -> bool:
+    return path.parent == Path(sys.executable).parent and path.samefile(sys.executable)
+
+
 def _try(command: list[str], search_path: str) -> str | None:
+    if command[1:2] == ["-c"] and _is_this_python(Path(command[0])):
+        printed = io.StringIO()  # It is the Python that is running, so no other has to start.
+        exec(command[2], {"print": partial(print, file=printed)})
+        return printed.getvalue()
     try:
         probe = subprocess.run(
             command,

@@ -4,6 +4,7 @@ There every child belongs to the one submission in hand, so strays can be ended 
 the caller's. And it cleans up even if the caller is killed, because its input then closes.
 """
 
+import gc
 import os
 import pickle
 import signal
@@ -63,6 +64,7 @@ class Worker:
 
 
 def _serve() -> None:
+    gc.set_threshold(100_000)
     adopt_orphans()
     interrupt_on_termination()
     requests: SimpleQueue[Any] = SimpleQueue()

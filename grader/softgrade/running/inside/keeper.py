@@ -70,8 +70,10 @@ def _content(path: str) -> bytes:
 
 
 if sys.platform == "linux":
+    import _io
     import _signal  # type: ignore[import-not-found]
     import _socket
+    import atexit
     import faulthandler
     import gc
     import resource
@@ -87,6 +89,8 @@ if sys.platform == "linux":
                 __import__(name)
             except Exception:
                 pass  # The program meets the same error, on its own line.
+        if plan["forks"]:
+            compile("", "", "exec")  # The first use sets up the compiler, for half a run's time.
         gc.freeze()  # Or each fork would copy every page in order to collect it.
         grader.send(b"ready")
         while True:
@@ -173,7 +177,8 @@ if sys.platform == "linux":
         names = {name.partition(".")[0] for name in os.listdir(os.path.dirname(script))}
         return not (names - {"__main__"}).isdisjoint(sys.modules)
 
-    def _run_as_main(script: str, tracer: str | None) -> None:
+    def _run_as_main(script: str, tracer: str | None) -> int:
+        """Gives the exit status."""
         faulthandler.register(_signal.SIGURG, all_threads=False)  # Asks where a program hangs.
         module = sys.modules["__main__"] = type(sys)("__main__")
         vars(module).update(__file__=script, __cached__=None, __builtins__=__builtins__)
@@ -183,15 +188,42 @@ if sys.platform == "linux":
             if tracer:
                 exec(_content(tracer), {"__name__": "__main__", "HAND_IN": _plan["hand_in"]})
             exec(code, vars(module))
-        except (SystemExit, KeyboardInterrupt):
+        except SystemExit as error:
+            if error.code is None or isinstance(error.code, int):
+                return (error.code or 0) & 0xFF
+            print(error.code, file=sys.stderr)
+            return 1
+        except KeyboardInterrupt:
             raise
         except BaseException as error:
             theirs = error.__traceback__ and error.__traceback__.tb_next
             sys.excepthook(type(error), error.with_traceback(theirs), theirs)
-            sys.exit(1)
+            return 1
+        return 0
+
+    def _end(status: int, ours: set[str]) -> None:
+        """As Python ends, but for taking apart what was there before the fork: half of a run."""
+        if "threading" in sys.modules:
+            sys.modules["threading"]._shutdown()
+        atexit._run_exitfuncs()
+        _flush()
+        for name in [name for name in sys.modules if name not in ours]:
+            del sys.modules[name]
+        gc.collect()
+        _flush()
+        os._exit(status)
+
+    def _flush() -> None:
+        opened = [each for each in gc.get_objects() if issubclass(type(each), _io._IOBase)]
+        for stream in (sys.stdout, sys.stderr, *opened, sys.__stdout__, sys.__stderr__):
+            try:  # noqa: SIM105
+                stream.flush()  # type: ignore[union-attr]
+            except Exception:
+                pass  # It is closed, or was never for writing.
 
     if __name__ == "__main__":
         _plan = eval(sys.argv[1])  # The grader's own literal. json would take longer than a run.
         _is_traced = _serve(_plan) == b"trace"
         _tracer = os.path.join(os.path.dirname(__file__), "tracer.py")
-        _run_as_main(_plan["command"][-1], _tracer if _is_traced else None)
+        _ours = set(sys.modules) - {"__main__"}
+        _end(_run_as_main(_plan["command"][-1], _tracer if _is_traced else None), _ours)
