@@ -207,3 +207,29 @@ def test_live_functions_are_checked_in_a_real_kernel():
 def test_elsewhere_the_report_is_text(capsys):
     assert api.check(api.softmax, api.loss, api.grad).status == "passed"
     assert "Score 88/88" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("extra", "call"),
+    [
+        ("def loss_and_error(h, y):\n    return loss(h, y), 0", '"loss(logits, labels)"'),
+        ("def linear_softmax(X, W, y):\n    return loss(X @ W, y), 0", '"loss(logits, labels)"'),
+        (f"stable_softmax = lambda x, f=softmax: f(x)\n{NAIVE}", "stable_softmax(logits)"),
+        (
+            "def softmax_grad(dout, y):\n    return 0\ndef gradient_descent(X, y):\n    while "
+            "1: pass",
+            '"grad(',
+        ),
+    ],
+)
+def test_the_answer_is_told_from_drafts_and_wrappers(extra, call):
+    assert call in grade(write("a.py", f"{BATCHES}\n{extra}")).assumed
+
+
+def test_a_layer_may_keep_its_answer():
+    layer = (
+        f"{IMPORT}\nclass Softmax:\n  def forward(self, x):\n    e = np.exp(x - x.max(1)[:, None])"
+    )
+    assert (
+        grade(write("a.py", f"{layer}\n    self.output = e / e.sum(1)[:, None]")).status == "passed"
+    )

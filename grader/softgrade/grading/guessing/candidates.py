@@ -34,6 +34,7 @@ _TRUTH = (
     r"(?i)(y|ys|t|c|k|gt|y_?(?!hat|pred|prob|out).*"
     r"|.*(label|target|true|truth|class|ind|idx|hot|actual).*)$"
 )
+_INDEX = r"(y|t|c|k|.*(label|target|class|ind|idx)(?!.*hot).*)$"
 _SETTINGS = {r"(?i)dim|axis": "-1", r"(?i)t$|temp|tau": "1.0"}
 _LINEAR = {
     r"(?i)w|theta": "weights",
@@ -41,6 +42,7 @@ _LINEAR = {
     r"(?i)x|input|feat|data": "inputs",
 }
 
+_OUTPUTS = ("output", "out", "probs")  # Where a layer that returns nothing keeps its result.
 _FORWARD = ("forward", "__call__")
 
 
@@ -94,6 +96,9 @@ def _calls(
         )
         is_named = bool(re.search("soft_?max|sigmoid", words))
         yield query, f"{callee}({unlabelled})", is_named
+        for kept in _OUTPUTS if own.name in _FORWARD else ():
+            made = f"layer = {_instance(own.owner, everything)}"
+            yield query, f"{made}\nlayer.{own.name}({unlabelled})\nlayer.{kept}", False
     elif (
         has_arrays and "prob" in words and len(own.parameters) == 3
     ):  # Of data, weights and a temperature.
@@ -127,6 +132,8 @@ def _unlabelled(parameters: Sequence[str]) -> str | None:
 def _labelled(own: Definition, is_binary: bool, has_arrays: bool) -> Iterator[str]:
     parameters = own.parameters
     truths = ["targets"] if is_binary else ["labels", "onehot", *["labels[:, None]"] * has_arrays]
+    if not any(re.match(_INDEX, parameter) for parameter in parameters):
+        truths.sort(key=lambda truth: truth != "onehot")  # Labels may broadcast by accident.
     if len(parameters) == 2:
         is_reversed = bool(re.match(_TRUTH, parameters[0])) and not re.match(_TRUTH, parameters[1])
         first = parameters[is_reversed]

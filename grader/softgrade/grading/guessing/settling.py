@@ -100,7 +100,9 @@ def guess(
     used |= set(table.students_names)
     if others := sorted({each.name.partition(".")[0] for each in wanted} - used):
         notes.append(
-            printable_name(f"not graded, since the table does not call it: {listed(others[:8])}")
+            printable_name(
+                f"not called by the table, so graded at most as a helper: {listed(others[:8])}"
+            )
         )
     return Guess(table, notes)
 
@@ -157,9 +159,7 @@ def _best(tried: Sequence[Tried], layout: str, reduction: str) -> list[tuple[Fit
         fit, best = max(here, key=lambda pair: (pair[0], _is_as_usual(pair[1].candidate)))
         if fit >= Fit.ONE_ROW or (best.candidate.is_named and _is_as_usual(best.candidate)):
             is_at_home = fit >= min(at_best, Fit.RIGHT_ALONE)
-            takes_logits = "probs" not in names_in(best.call).supplied
-            likelihood = re.search(_PREFERRED, name), takes_logits, re.fullmatch(_PLAIN, name)
-            rank = is_at_home, fit >= Fit.SHAPED, *map(bool, likelihood), fit
+            rank = is_at_home, fit >= Fit.SHAPED, *_likelihood(best), fit
             ranked.append((rank, name, (fit, best)))
     if not ranked:
         return []
@@ -167,6 +167,13 @@ def _best(tried: Sequence[Tried], layout: str, reduction: str) -> list[tuple[Fit
     stem = re.sub(_ONE_OF_A_PAIR, "", first)
     twins = [each for _, name, each in ranked if name != stem == re.sub(_ONE_OF_A_PAIR, "", name)]
     return twins if len(twins) > 1 and first != stem else [pair]
+
+
+def _likelihood(tried: Tried) -> list[bool]:
+    """That this is the answer to the exercise, and no first draft, helper or wrapper."""
+    name, given = tried.candidate.name, names_in(tried.call).supplied
+    signs = [re.search(_PREFERRED, name), "probs" not in given, tried.candidate.is_named]
+    return list(map(bool, [*signs, "weights" not in given, re.fullmatch(_PLAIN, name)]))
 
 
 def _is_as_usual(candidate: Candidate) -> bool:
