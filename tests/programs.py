@@ -82,6 +82,9 @@ _MASKS = {
     "truncated-output.general": "epsilon-guard rounded-probability",
     "grad-missing-label": "mutates-state.cached",
     "unimplemented.grad": "grad- averaged.grad",
+    "unimplemented.pass": "log- rounded-probability epsilon-guard no-shift.loss-only "
+    "double-softmax stale-result.label",
+    "divided-by-max": "no-shift log-of-probability rounded-probability epsilon-guard",
     "unimplemented.loss": "log- rounded-probability epsilon-guard",
 }
 

@@ -8,7 +8,10 @@ from pathlib import Path
 import pexpect
 import pytest
 
+from softgrade.base.limits import Limits
 from softgrade.cli.main import main
+from softgrade.diagnosis.kinds import KINDS
+from softgrade.running import machine
 from softgrade_cases.suite import every_check
 from softgrade_reference.mistakes.catalogue import MISTAKES
 from tests.helpers import SOUND_SOURCE, check, softgrade, write
@@ -43,6 +46,8 @@ def test_every_id_is_listed_and_explained(capsys):
     for id in [*MISTAKES, *every_check()]:
         assert id in index and main(["explain", id]) == 0
         assert ("expected" if id in MISTAKES else "points") in capsys.readouterr().out
+    for id in KINDS:
+        assert id in index and main(["explain", id]) == 0
     assert main(["explain", "noshift"]) == 2
     assert "Did you mean no-shift?" in capsys.readouterr().err
 
@@ -113,3 +118,35 @@ def test_the_python_api_leaves_the_callers_children_alone():
         assert child.poll() is None
         child.communicate(b"\n")
     assert api.grade("nowhere").status is api.Status.ERROR
+
+
+def test_explain_shows_the_configured_weight():
+    write("softgrade.toml", "[weights]\nloss-basic = 3")
+    assert "Worth 3 points here" in softgrade("explain", "loss-basic").stdout
+
+
+def test_only_takes_a_word_and_fail_under_a_score():
+    path = write("a.py", PLANTED["python.epsilon-guard.added"].source)
+    assert [each["id"][:5] for each in check(path, "--only", "loss")["checks"]] == ["loss-"] * 5
+    assert [softgrade("check", "--fail-under", n).returncode for n in (88, 88.5)] == [0, 1]
+    assert softgrade("check", "none", "--fail-under", 0).returncode == 2
+
+
+def test_a_terminal_sees_the_score_before_the_diagnosis():
+    write("a.py", PLANTED["python.epsilon-guard.added"].source)
+    environment = os.environ | {"NO_COLOR": "1", "TERM": "xterm"}
+    with pexpect.spawn("softgrade check", env=environment, timeout=60, dimensions=(40, 100)) as t:
+        for text in ("probs-basic", "Score 88/100", "Looking for the causes", "epsilon-guard"):
+            t.expect(text)
+
+
+def test_a_container_sets_the_memory_limit_and_the_number_of_runs(monkeypatch, tmp_path):
+    write("groups/memory.max", str(768 << 20))
+    write("groups/cpu.max", "50000 100000")
+    monkeypatch.setattr(machine, "_groups", lambda: [tmp_path / "groups"])
+    small = machine.capacity.__wrapped__()
+    assert (small.fitted(Limits()).memory_mb, small.at_once(Limits(), 8), small.cores) == (
+        512,
+        1,
+        0.5,
+    )

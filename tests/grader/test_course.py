@@ -12,6 +12,7 @@ import junitparser
 import pytest
 import yaml
 
+from softgrade.base import installation
 from softgrade.base.languages import LANGUAGES
 from tests.helpers import ROOT, SOUND_SOURCE, grade, named, need, need_language, softgrade, write
 from tests.programs import CORPUS, PLANTED
@@ -129,7 +130,8 @@ def test_softgrade_is_never_installed_by_its_bare_name():
     for name in ("README.md", ".gitlab-ci.yml", ".github/workflows/softgrade.yml"):
         assert SOURCE in Path(name).read_text(encoding="utf-8")
     job = yaml.safe_load(Path(".gitlab-ci.yml").read_text())["softgrade"]
-    assert job["artifacts"] == {"when": "always", "reports": {"junit": "softgrade.xml"}}
+    assert job["artifacts"]["reports"] == {"junit": "softgrade.xml"}
+    assert job["artifacts"]["paths"] == ["softgrade.json", "softgrade.html"]
 
 
 def test_pytest_shows_each_check_and_grades_once(tmp_path):
@@ -201,8 +203,19 @@ def test_the_gradescope_zip_sets_itself_up_and_grades(tmp_path):
 
     assert submit((CORPUS / "sound/every_extra.py").read_text()) == (0, 105)
     assert submit(PLANTED["python.epsilon-guard.added"].source) == (0, 93)
+    assert submit(f"type Needs_3_12 = float\n{SOUND_SOURCE}") == (0, 105)
     assert submit(None) == (0, 0)
     assert submit(f"open({str(root / 'source/softgrade.toml')!r})\n{SOUND_SOURCE}") == (0, 0)
     assert submit(f"open({str(root / 'results/x')!r}, 'w')\n{SOUND_SOURCE}") == (0, 0)
     write(root / "source/softgrade.toml", "damaged")
     assert submit(SOUND_SOURCE) == (1, None)
+
+
+def test_a_copy_that_students_cannot_reach_is_handed_out_as_a_wheel():
+    assert softgrade("init", ".", "--functions", "list").returncode == 0
+    (wheel,) = Path("tools").glob("*.whl")
+    assert f'pip install "./{wheel.as_posix()}"' in Path("README.md").read_text(encoding="utf-8")
+    pip = sys.executable, "-m", "pip", "install", "--no-deps", "--target", ".target"
+    assert run(*pip, wheel).returncode == 0
+    assert {name for name in installation.files() if not Path(".target", name).exists()} == set()
+    assert Path(".target/bin/softgrade").exists()

@@ -86,3 +86,51 @@ def test_a_fault_in_diagnosis_leaves_the_score(tmp_path, monkeypatch):
     result = grade(PLANTED["python.log-of-probability.direct"].write(tmp_path))
     assert result.score == 88
     assert "diagnosis stopped" in result.warnings[0]
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [
+        ("log-of-probability.one-hot", "label-off-by-one.from-one"),
+        ("epsilon-guard.zero-only", "missing-exp.ratio"),
+        ("wrong-shift.large-constant", "late-label.pending"),
+        ("wrong-shift.constant", "clipped-logits.cap"),
+    ],
+    ids="+".join,
+)
+def test_a_rival_that_no_input_refutes_is_not_named(pair):
+    first, second = (PLANTED[f"python.{name}"] for name in pair)
+    found = named(grade(write("a.py", edited(first.source, second.edits))))
+    assert found and found <= first.mistakes | second.mistakes
+
+
+@pytest.mark.parametrize("cap", [90, 700])
+def test_a_cap_and_a_missing_shift_are_both_named(cap):
+    edits = ("return max(z)", "return 0", "float(a) for", f"min(float(a), {cap}) for")
+    result = grade(write("a.py", edited(SOUND_SOURCE, edits)))
+    assert named(result) >= {"no-shift", "clipped-logits"}
+
+
+def test_a_softmax_that_no_model_fits_hides_no_wrong_base():
+    edits = ("return [v / s for v in e]", "return [v * v / s for v in e]")
+    edits += ("return nll", "return -math.log2(softmax(z)[c])")
+    result = grade(write("a.py", edited(SOUND_SOURCE, edits)))
+    (cause,) = result.unexplained
+    assert (
+        named(result) >= {"log-base"} and "GRAD is right, given these probabilities" in cause.notes
+    )
+
+
+def test_a_leftover_print_is_priced_and_the_costliest_cause_comes_first():
+    source = PLANTED["python.epsilon-guard.added"].source
+    result = grade(write("a.py", source.replace("    return g\n", "    print(g)\n    return g\n")))
+    assert [(cause.id, cause.points) for cause in result.causes] == [
+        ("extra-output", 38),
+        ("epsilon-guard", 12),
+    ]
+    assert "without this, the score would be 88 of 100" in result.causes[0].notes
+
+
+def test_the_first_nan_is_traced_to_its_line():
+    source = "import numpy as np\n" + edited(SOUND_SOURCE, ("math.exp(x - m)", "np.exp(x)"))
+    assert grade(write("a.py", source)).causes[0].line == 12

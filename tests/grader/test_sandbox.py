@@ -13,6 +13,7 @@ from pathlib import Path
 
 import pytest
 
+from softgrade.base.errors import GraderError
 from softgrade.base.packages import FOLDERS
 from softgrade.running import choice, sandbox
 from softgrade.running.toolchain import find_toolchain
@@ -225,3 +226,25 @@ def test_a_class_is_graded_wherever_it_lies(parent, backend):
         write(f"{folder}/in/a.py", SOUND_SOURCE)
         done = softgrade("class", f"{folder}/in", "--out", f"{folder}/x", "--sandbox", backend)
         assert (done.returncode, read_grades(f"{folder}/x")["a.py"]["score"]) == (0, "100")
+
+
+def test_a_bubblewrap_that_cannot_size_a_tmpfs_still_contains(attempts, tmp_path, monkeypatch):
+    need_sandbox("bubblewrap")
+    older = f"""#!/bin/sh
+case " $* " in
+  *" --help "*) {shutil.which("bwrap")} --help | grep -v -e --size ;;
+  *" --size "*) echo "bwrap: Unknown option --size" >&2; exit 1 ;;
+  *) exec {shutil.which("bwrap")} "$@" ;;
+esac
+"""
+    write("bin/bwrap", older).chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path / "bin"), prepend=os.pathsep)
+    assert succeeding(attempts, "bubblewrap", "as is") == set()
+    assert contained_check(CORPUS / "sound/plain.py", "bubblewrap", "as is")["score"] == 100
+
+
+def test_apparmor_is_named_where_it_denies_user_namespaces(monkeypatch):
+    monkeypatch.setattr(choice, "_APPARMOR_SWITCH", write("switch", "1\n"))
+    monkeypatch.setattr(choice, "_obstacle", lambda _: "setting up uid map: Permission denied")
+    with pytest.raises(GraderError, match="AppArmor denies user namespaces"):
+        choice.choose_backend("bubblewrap")

@@ -55,6 +55,8 @@ class _Inquiry:
                 wanted = wanted[:24]
             self.search.observations += self.lab.observe(wanted)
             fits = self.search.fits() or self._fits_after_measuring()
+            if fits and self.search.shrugs(fits[0]):
+                fits = self._fits_after_measuring(strict=True) or fits
             wanted = self._tests_of(fits) if fits else []
         return Explanation(fits, self.search.observations)
 
@@ -66,7 +68,9 @@ class _Inquiry:
         if any(each.answer for each in self.search.observations):
             return False
         last_chances = [*list(self.mild)[:2], *self._asking([offset_probe(self.query, 1000)])]
-        return not any(self.lab.read(probe).answer for probe in last_chances)
+        answered = next((seen for seen in map(self.lab.read, last_chances) if seen.answer), None)
+        self.search.observations += [answered] if answered else []
+        return not answered
 
     def _unseen(self, probes: dict[Script, Question]) -> list[Script]:
         seen = {each.question for each in self.search.observations}
@@ -101,7 +105,7 @@ class _Inquiry:
         verdicts = map(differ, self._predictions(one, unseen), self._predictions(other, unseen))
         return next(([probe] for probe, differs in zip(unseen, verdicts) if differs), [])
 
-    def _fits_after_measuring(self) -> list[Fit]:
+    def _fits_after_measuring(self, strict: bool = False) -> list[Fit]:
         """With bounds, starting values and constant shifts, whose sizes take runs to find."""
         if not (formulas := self.search.formulas()):
             return []
@@ -109,7 +113,7 @@ class _Inquiry:
             self.has_measured = True
             edges = [edge for sign in (1, -1) if (edge := self._edge(formulas[0], sign))]
             self.search.measured = [v for way in FITTED for e in edges for v in from_edge(way, e)]
-        return self.search.fits(thorough=True)
+        return self.search.fits(thorough=True, strict=strict)
 
     def _edge(self, formula: Fit, sign: int) -> float | None:
         """The offset at which the answers part from `formula`'s."""

@@ -23,7 +23,7 @@ from softgrade_cases.check import Role
 from softgrade_cases.probes import probes, state_probes
 from softgrade_reference.mistakes.matching import Observation, fails
 from softgrade_reference.mistakes.model import Model, mend, mistakes_in
-from softgrade_reference.mistakes.output import END_OF_INPUT
+from softgrade_reference.mistakes.output import END_OF_INPUT, UNIMPLEMENTED
 from softgrade_reference.mistakes.shift import NO_SHIFT
 from softgrade_reference.mistakes.variant import Variant
 from softgrade_reference.protocol import GRAD, LOSS, NEEDS, PROBS, SOFTMAXES, Command
@@ -70,10 +70,19 @@ class _Fitting:
         if leaks or is_state_untested:
             self._fit_memory()
         skipped = {query for id in verdict.skipped for query in checks[id].needs}
-        for query in [q for q in self.model if q in self._failing(Role.BATCH) | skipped]:
+        batched = self._failing(Role.BATCH) | skipped if self.examiner.suite.form else set()
+        for query in [each for each in self.model if each in batched]:
             if not any(map(runs_down_columns, self.model[query])):
-                self._adopt(query, explain_batches(query, self.model[query], self.lab))
-                self._adopt(query, explain_penalty(query, self.model[query], self.lab))
+                self._extend(query, explain_batches(query, self.model[query], self.lab))
+                self._extend(query, explain_penalty(query, self.model[query], self.lab))
+
+    def _extend(self, query: Command, explanation: Explanation) -> None:
+        """Every fit has what was known of one row, but that makes it no more certain."""
+        if fits := explanation.fits:
+            added = ({v.mistake for v in fit if v not in self.model[query]} for fit in fits)
+            self.certain |= set.intersection(*added)
+            self.model = {**self.model, query: fits[0]}
+            self.observations += explanation.observations
 
     def _failing(self, *roles: Role) -> set[Command]:
         checks, failures = self.examiner.suite.checks, self.failures.items()
@@ -153,7 +162,8 @@ class _Fitting:
         """Wrong answers keep the check for a clean exit from ever seeing the end."""
         for trial in self.failures.values():
             hearing, question = trial.hearing, trial.failed_question
-            if hearing.is_whole and hearing.ending and not hearing.limit:
+            is_written = UNIMPLEMENTED.id not in mistakes_in(self.model)
+            if is_written and hearing.is_whole and hearing.ending and not hearing.limit:
                 seen = self.lab.read(trial.script)
                 if (
                     question.query in self.model

@@ -61,6 +61,13 @@ def matches(prediction: Outlook, answer: Values) -> bool:
     return True
 
 
+def is_telling(prediction: Outlook, answer: Values) -> bool:
+    """Whether the model staked anything on this answer."""
+    if prediction.undefined:
+        return False
+    return answer is None or not prediction.erratic or _is_near(prediction, answer)
+
+
 def roughly_matches(prediction: Outlook, answer: Values) -> bool:
     if answer is None or prediction.erratic or prediction.undefined:
         return matches(prediction, answer)

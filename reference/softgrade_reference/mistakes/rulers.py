@@ -62,7 +62,7 @@ def from_edge(way: Fitted, edge: float) -> Iterator[Variant]:
         estimates = [((edge if edge > 0 else 1 - edge) - 0.17, 0.3)]
     elif way.ruler is Ruler.SHIFT and edge > 0:
         estimates = [(edge - limit, 1.0) for limit in _OVERFLOWS_AT]
-    elif way.ruler is Ruler.START and edge < 0:
+    elif way.ruler in (Ruler.SHIFT, Ruler.START) and edge < 0:
         estimates = [(edge - limit, 4.0) for limit in _VANISHES_AT]
     for estimate, uncertainty in estimates:
         uncertainty = max(uncertainty, 3e-5 * abs(estimate))

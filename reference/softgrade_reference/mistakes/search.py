@@ -11,7 +11,13 @@ from itertools import combinations, product
 from softgrade_reference.mistakes.catalogue import MISTAKES
 from softgrade_reference.mistakes.gradient import GRAD_JACOBIAN, GUARDED_DIVISIONS
 from softgrade_reference.mistakes.loss import LOSS_ALONGSIDE
-from softgrade_reference.mistakes.matching import Observation, foresees, matches, roughly_matches
+from softgrade_reference.mistakes.matching import (
+    Observation,
+    foresees,
+    is_telling,
+    matches,
+    roughly_matches,
+)
 from softgrade_reference.mistakes.prediction import Prediction
 from softgrade_reference.mistakes.recipe import Batching, Calling, Memory, Process, Recipe
 from softgrade_reference.mistakes.rulers import LOG_RANGES, from_answer
@@ -83,7 +89,7 @@ class Search:
                 return fits
         return []
 
-    def fits(self, thorough: bool = False) -> list[Fit]:
+    def fits(self, thorough: bool = False, strict: bool = False) -> list[Fit]:
         """All the simplest fits. A `thorough` search also measures one constant beside another."""
         options = {formula: self._options(formula, thorough) for formula in self.formulas()}
         for size in range(2 * _MOST_AT_ONCE + 1):
@@ -93,11 +99,32 @@ class Search:
                 if 0 <= size - len(formula) <= _MOST_AT_ONCE
                 for fit in compatible(variants, size - len(formula))
                 if self._reproduces_all(combine(formula + fit))
+                and self._is_supported(formula + fit)
             ]
-            if fits:
+            if fits := [fit for fit in fits if not (strict and self.shrugs(fit))]:
                 fewest = min(map(self._novelty, fits))
                 return [fit for fit in fits if self._novelty(fit) == fewest]
         return []
+
+    def shrugs(self, fit: Fit) -> bool:
+        """Whether it takes some finite answer for an overflow's doing. A cap may explain it."""
+        recipe = combine(fit)
+        pairs = ((self.predict(recipe, seen), seen.answer) for seen in self.observations)
+        return any(
+            own.may_raise and not (own.undefined or is_telling(own, got)) for own, got in pairs
+        )
+
+    def _is_supported(self, fit: Fit) -> bool:
+        """Where a model cannot say what happens, it is not refuted. But that is no evidence."""
+        recipe = combine(fit)
+        telling = [s for s in self.observations if is_telling(self.predict(recipe, s), s.answer)]
+
+        def is_needed(variant: Variant) -> bool:
+            rest = combine(each for each in fit if each is not variant)
+            return not all(matches(self.predict(rest, seen), seen.answer) for seen in telling)
+
+        is_foreseen = foresees({self.query: fit}, self.observations, self.rule)
+        return is_foreseen and any(seen.answer for seen in telling) and all(map(is_needed, fit))
 
     def _novelty(self, fit: Fit) -> tuple[int, int]:
         new_mistakes = {variant.mistake for variant in fit} - self._known_mistakes - {""}
