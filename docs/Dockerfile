@@ -3,7 +3,7 @@ FROM python:3.13-slim
 RUN apt-get update \
  && apt-get install -y --no-install-recommends bubblewrap libseccomp2 \
     gcc g++ libc6-dev default-jdk-headless nodejs rustc golang-go \
- && pip install --no-cache-dir numpy scipy
+ && pip install --no-cache-dir numpy scipy matplotlib
 
 # The grader has a Python of its own, in a folder that submissions cannot enter.
 COPY pyproject.toml README.md /opt/grader/source/

@@ -177,8 +177,8 @@ def test_the_workflow_installs_from_git_and_grades():
     assert run("bash", "-ec", check).returncode == 1
     fill_in(starter, "c")
     assert run("bash", "-ec", check).returncode == 0
-    # That copy remembers the commit that it was installed from.
-    assert pinned[-40:] in run(".venv/bin/softgrade", "init", "next", "--language", "go").stdout
+    # That copy came from a place that students cannot reach.
+    assert "./tools/" in run(".venv/bin/softgrade", "init", "next", "--language", "go").stdout
 
 
 @pytest.mark.skipif(sys.platform != "linux" or os.geteuid() != 0, reason="Gradescope runs as root")

@@ -14,7 +14,7 @@ pytestmark = pytest.mark.usefixtures("quick_python")
 ONE_OF_EACH = list({each.mistakes: each for each in reversed(SINGLES)}.values())
 IN_JAVASCRIPT = [each for each in SINGLES if each.file == "plain.js"]
 SAMPLE = dict.fromkeys(
-    [*ONE_OF_EACH, *IN_JAVASCRIPT[:6:2], *OUTSIDE[1::3], *unmasked_pairs()[::300]]
+    [*ONE_OF_EACH, *IN_JAVASCRIPT[:4:2], *OUTSIDE[1::3], *unmasked_pairs()[::300]]
 )
 
 

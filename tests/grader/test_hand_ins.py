@@ -6,6 +6,10 @@ from pathlib import Path
 
 import pytest
 
+from softgrade.classes.download import read_download
+from softgrade.grading.choosing import choose
+from softgrade.grading.config import Config
+from softgrade.grading.request import Request
 from tests.helpers import (
     BACKENDS,
     SOUND_SOURCE,
@@ -72,11 +76,13 @@ def test_a_file_a_folder_a_zip_and_a_class_give_one_answer(name):
     entry, *_ = lay_out("class/folder", HAND_INS[name])
     archive = write_zip("class/work.zip", HAND_INS[name])
     before = {path: path.read_bytes() for path in Path("class").rglob("*") if path.is_file()}
+    others = (id for id in Config().checks if id != "state-logits")  # It asks every query.
+    write("softgrade.toml", "[weights]\n" + "".join(f"{id} = 0\n" for id in others))
     for path in (entry, "class/folder", archive):
-        result = grade(path, only=("state-logits",))
+        result = grade(path)
         assert (result.status, result.error, result.causes) == ("passed", None, ()), path
     softgrade("class", "class", "--out", "graded")
-    assert [row["score"] for row in read_grades("graded").values()] == ["100", "100"]
+    assert [row["score"] for row in read_grades("graded").values()] == ["6", "6"]
     assert before == {
         path: path.read_bytes() for path in Path("class").rglob("*") if path.is_file()
     }
@@ -91,18 +97,14 @@ def test_no_run_sees_what_another_wrote(backend):
 
 @pytest.mark.parametrize("path", [*SOUND, *HOMEWORK], ids=lambda path: path.name)
 def test_the_corpus_is_found_alike_in_every_form(path):
-    from softgrade.classes.download import read_download
-    from softgrade.grading.choosing import choose
-    from softgrade.grading.config import Config
-    from softgrade.grading.request import Request
-
     folder = Path("class/folder")
-    shutil.copytree(path, folder) if path.is_dir() else write(folder / path.name, path.read_bytes())
+    if path.is_dir():
+        shutil.copytree(path, folder)
+    else:
+        write(folder / path.name, path.read_bytes())
     archives = [Path(shutil.make_archive("class/work", kind, folder)) for kind in ("zip", "xztar")]
     found = [Request(each).source(Config()) for each in (folder, *archives)]
-    found.append(Request(folder / found[0].entry).source(Config())) if (
-        folder / found[0].entry
-    ).exists() else None
+    found.append(Request(next(folder.glob(f"**/{found[0].entry}"))).source(Config()))
     found += [choose(each.read(), Config()) for each in read_download(Path("class")).submissions]
     assert len(found) >= 6 and all(each == found[0] for each in found)
 

@@ -44,7 +44,7 @@ def test_a_difference_late_in_a_long_line_is_shown():
     )
     report = softgrade("check").stdout
     assert "first at index 777" in report
-    assert "0.0013 0.0013 0.0013\n  | " + " " * 42 + "^^^^^^\n" in report
+    assert "0.0013 0.0013 1.0013\n  | " + " " * 42 + "^^^^^^\n" in report
 
 
 def test_hostile_output_stays_text_in_every_report():

@@ -14,7 +14,7 @@ from softgrade_cases.probes import (
 from softgrade_reference.mistakes.matching import Observation, differ, roughly_matches
 from softgrade_reference.mistakes.prediction import Prediction
 from softgrade_reference.mistakes.rulers import from_edge
-from softgrade_reference.mistakes.search import FITTED, Search
+from softgrade_reference.mistakes.search import FITTED, Exhausted, Search
 from softgrade_reference.mistakes.variant import Fit, Variant, combine
 from softgrade_reference.protocol import SOFTMAXES, Command, Question, Script, questions
 
@@ -31,7 +31,10 @@ class Explanation(NamedTuple):
 
 
 def explain(query: Command, known: Collection[Variant], lab: Lab) -> Explanation:
-    return _Inquiry(query, known, lab).conclude()
+    try:
+        return _Inquiry(query, known, lab).conclude()
+    except Exhausted:
+        return Explanation([], [])
 
 
 class _Inquiry:

@@ -21,7 +21,7 @@ from softgrade.judging.trial import Trial
 from softgrade.judging.verdict import Verdict
 from softgrade_cases.check import Role
 from softgrade_cases.probes import probes, state_probes
-from softgrade_reference.mistakes.matching import Observation, fails
+from softgrade_reference.mistakes.matching import Observation, fails, foresees
 from softgrade_reference.mistakes.model import Model, mend, mistakes_in
 from softgrade_reference.mistakes.output import END_OF_INPUT, UNIMPLEMENTED
 from softgrade_reference.mistakes.shift import NO_SHIFT
@@ -189,7 +189,8 @@ class _Fitting:
 
         second_best = []
         for seen in sorted(self.observations, key=awkwardness):
-            if not seen.fits(mended, rule) and not seen.fits({}, rule):
+            is_explained = seen.fits(mended, rule) and foresees(mended, [seen], rule)
+            if not is_explained and not seen.fits({}, rule):
                 if fails(mended, seen.script, rule):
                     second_best.append(seen.script)
                 elif (trial := self.examiner.trial(seen.script)).fault:

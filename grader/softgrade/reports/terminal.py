@@ -1,5 +1,6 @@
 """The report for a terminal. Everything is printed as `Text`, so nothing is read as markup."""
 
+import re
 import sys
 import textwrap
 from collections.abc import Iterator, Sequence
@@ -72,7 +73,9 @@ def score_line(result: Result) -> Text:
 
 def cause_lines(cause: Cause, width: int, severity: str = "error") -> Iterator[Text]:
     label, style = f"{severity}[{cause.id}]", "bold red" if severity == "error" else "bold yellow"
-    first, *rest = textwrap.wrap(f"{label}: {heading(cause)}", width, subsequent_indent="    ")
+    unbroken = re.sub(r" (?=points?\)$)", "\0", f"{label}: {heading(cause)}")
+    wrapped = textwrap.wrap(unbroken, width, subsequent_indent="    ")
+    first, *rest = (line.replace("\0", " ") for line in wrapped)
     yield Text.assemble((label, style), ("\n".join([first[len(label) :], *rest]), "bold"))
     yield from evidence_lines(cause.failure, width)
     for kind, note in notes(cause):

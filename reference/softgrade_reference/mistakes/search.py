@@ -38,11 +38,17 @@ FITTED = [way for mistake in MISTAKES.values() for way in mistake.fitted]
 _MOST_AT_ONCE = 3  # Of formula mistakes, and again of subtle ones.
 _MOST_FORMULAS = 8
 _MOST_FOOTHOLDS = 4
+# For one query: a few seconds. It is a count and no time, so that a report is the same anywhere.
+_MOST_PREDICTIONS = 80_000
 _SMALL = [
     *(way for way in FITTED if way.ruler in LOG_RANGES),
     *GUARDED_DIVISIONS,
     PADDED_DENOMINATOR,
 ]
+
+
+class Exhausted(Exception):
+    """The search has tried as much as it may."""
 
 
 class Search:
@@ -52,11 +58,14 @@ class Search:
         self.observations: list[Observation] = []
         self.measured: list[Variant] = []  # Variants whose constants took runs of their own.
         self._known, self._known_mistakes = known, {variant.mistake for variant in known}
-        self._mild = set(mild)
+        self._mild, self._predictions = set(mild), 0
         self._gross, self._subtle = catalogued(tuple(mild), rule)
         self._formulas: dict[int, list[Fit]] = {}  # By the number of mild observations.
 
     def predict(self, recipe: Recipe, seen: Observation) -> Prediction:
+        self._predictions += 1
+        if self._predictions > _MOST_PREDICTIONS:
+            raise Exhausted
         return Prediction(recipe, seen.question, self.rule)
 
     def formulas(self) -> list[Fit]:
