@@ -31,11 +31,6 @@ def block(text, language):
     return re.search(rf"```{language}\n(.*?)```", text, re.DOTALL)[1]
 
 
-def without_traceback(report):
-    """Its form depends on the version of Python."""
-    return re.sub(r"(?m)^  \|(   stderr| {10}) .*\n(?!  =)", "", report)
-
-
 def test_the_first_command_prints_the_readmes_sample():
     for name in ("grader", "cases", "reference"):
         shutil.copytree(ROOT / name, name)
@@ -44,7 +39,7 @@ def test_the_first_command_prints_the_readmes_sample():
     command = block(README, "sh").splitlines()[0]
     done = subprocess.run(command, shell=True, capture_output=True, encoding="utf-8")
     assert done.returncode == 1, done.stderr
-    assert without_traceback(done.stdout).endswith(without_traceback(block(README, "text")))
+    assert block(README, "text") in done.stdout
 
     # That installed a wheel, which has to hold every file and claim no common name.
     (packages,) = Path(".venv").glob("lib/*/site-packages")
