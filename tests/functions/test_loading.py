@@ -60,6 +60,10 @@ def test_a_needed_library_that_is_missing_gives_no_verdict(table):
     assert (result.score, result.missing) == (None, "no_such")
 
 
+def test_functions_are_recognised_whatever_ends_their_lines():
+    assert grade(write("a.py", BATCHES.replace("\n", "\r"))).score == 100
+
+
 def test_a_forgotten_import_is_the_students(table):
     result = grade(write("a.py", BATCHES.replace(IMPORT, "")))
     assert (result.score, "NameError" in result.causes[0].title) == (0, True)

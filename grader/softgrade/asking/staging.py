@@ -23,8 +23,7 @@ def notebook_of(source: Source, name: str) -> Notebook:
     """A file is a notebook of one cell, which has no number."""
     if is_notebook(name):
         return read_notebook(name, source.files[name])
-    text = text_of(source.files[name]).replace("\r\n", "\n").replace("\r", "\n")
-    return Notebook([Cell(0, text)], [], {})
+    return Notebook([Cell(0, text_of(source.files[name]))], [], {})
 
 
 def stage(source: Source, names: Iterable[str], libraries: Iterable[str]) -> Layout:

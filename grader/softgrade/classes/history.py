@@ -85,7 +85,7 @@ def changes(grades: Sequence[Grade], before: History, after: History) -> Iterato
                 if old
                 else ["a new submission"]
             )
-        if ADJUSTMENTS in why and grade.adjustment.same_as:
+        if ADJUSTMENTS in why and (grade.adjustment.same_as or "a new upload" not in why):
             why = [ADJUSTMENTS]
         reason = (
             f": {printable_name(grade.adjustment.reason)}"

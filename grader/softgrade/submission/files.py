@@ -1,5 +1,6 @@
 """A hand-in's files, read into memory within limits. The originals are never touched."""
 
+import io
 import os
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
@@ -63,7 +64,7 @@ def is_code(name: str) -> bool:
 
 
 def text_of(content: bytes) -> str:
-    return content.decode("utf-8-sig", "replace")
+    return io.TextIOWrapper(io.BytesIO(content), "utf-8-sig", "replace").read()
 
 
 def walk(path: Path, name: PurePosixPath | None = None) -> Iterator[Member]:

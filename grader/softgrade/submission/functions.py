@@ -55,7 +55,7 @@ class Functions(NamedTuple):
 def code_of(name: str, files: Files) -> str:
     """Nothing, for a notebook that cannot be read. It is refused if it is the one chosen."""
     if not is_notebook(name):
-        return text_of(files[name]).replace("\r\n", "\n")
+        return text_of(files[name])
     with suppress(SubmissionError):
         notebook = read_notebook(name, files[name])
         return "\n".join([*(cell.text for cell in notebook.code), *notebook.written.values()])
