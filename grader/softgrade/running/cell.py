@@ -1,6 +1,5 @@
 """One place where a command runs, again and again, each time among fresh files."""
 
-import select
 import signal
 import socket
 import subprocess
@@ -109,17 +108,19 @@ class KeptCell:
 
     def _receive(self, seconds: float) -> bytes | None:
         """None if nothing has come yet, and nothing at all if the keeper is gone."""
-        poll = select.poll()
-        poll.register(self._keeper, select.POLLIN)
+        self._keeper.settimeout(seconds)
         try:
-            return self._keeper.recv(4096) if poll.poll(1000 * seconds) else None
+            return self._keeper.recv(4096)
+        except TimeoutError:
+            return None
         except ConnectionError:
             return b""
 
     def start(self, streams: Streams, traced: bool) -> None:
         self._status, self.is_usable = None, False
         with suppress(ConnectionError):
-            socket.send_fds(self._keeper, [b"trace" if traced else b"run"], streams)
+            if sys.platform == "linux":  # As it is wherever there is a keeper.
+                socket.send_fds(self._keeper, [b"trace" if traced else b"run"], streams)
         if self._receive(BUILD_LIMITS.wall_seconds) != b"started":
             raise Spoiled("the hand-in could not be copied")
 
