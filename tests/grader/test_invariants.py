@@ -5,6 +5,7 @@ import re
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
+from softgrade.assurance.fuzzing import fuzz
 from softgrade.assurance.simulation import examine_model, judge_method, judge_model
 from softgrade.grading.config import Config
 from softgrade.grading.config_file import functions_table
@@ -120,3 +121,10 @@ def test_what_is_hidden_leaves_in_no_field(variant, seed):
         return examined(blank_result(config, Containment()), config, [asker])
 
     assert result(seed) == result(seed + 1)
+
+
+@settings(max_examples=15)
+@given(variants, seeds)
+def test_fuzz_finds_a_known_mistake_on_any_seed_however_little_time_it_has(variant, seed):
+    examiner = examine_model(extend({}, variant), Config(seed=seed).readings[0])
+    assert fuzz(examiner, seed, 0, lambda _: None)
