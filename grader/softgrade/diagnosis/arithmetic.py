@@ -92,9 +92,8 @@ class _Inquiry:
         guards = (each.constant for each in best if each.constant and "guard" in each.fields)
         self.probes |= self._asking([guard_probe(self.query, epsilon) for epsilon in guards])
         unseen, breaking = self._unseen(self.probes), self._breaking(best)
-        confirmed = sum(seen.answer is None for seen in self.search.observations)
         tests = [probe for probe in unseen if probe not in breaking]
-        tests += [p for p in breaking if p in unseen][: max(0, _BREAKDOWNS_CONFIRMED - confirmed)]
+        tests += [probe for probe in breaking[:_BREAKDOWNS_CONFIRMED] if probe in unseen]
         for rival in rivals[:_MOST_RIVALS]:
             tests += self._telling(best, rival, self.probes)
         for rival in [] if tests else rivals[:_MOST_RIVALS]:

@@ -63,8 +63,8 @@ def matches(prediction: Outlook, answer: Values) -> bool:
 
 def is_telling(prediction: Outlook, answer: Values) -> bool:
     """Whether the model staked anything on this answer."""
-    if prediction.undefined:
-        return False
+    if prediction.undefined:  # But a logit that is read as inf does break down.
+        return answer is None and prediction.recipe.reading.read is to_float32
     return answer is None or not prediction.erratic or _is_near(prediction, answer)
 
 

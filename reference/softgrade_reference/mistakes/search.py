@@ -126,6 +126,8 @@ class Search:
     def _is_supported(self, fit: Fit) -> bool:
         """Where a model cannot say what happens, it is not refuted. But that is no evidence."""
         recipe = combine(fit)
+        if recipe.softmax.twice and recipe.softmax.has_no_logarithm:
+            return False  # Without exp, a second normalisation changes nothing.
         telling = [s for s in self.observations if is_telling(self.predict(recipe, s), s.answer)]
 
         def is_needed(variant: Variant) -> bool:
