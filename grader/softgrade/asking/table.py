@@ -33,11 +33,14 @@ class Table(NamedTuple):
     penalty: float = 1
 
     def readings(self) -> list["Table"]:
-        """With one call to a query: the first of each list, then the second, and so on."""
-        return [
-            self._replace(calls=tuple((q, own[i : i + 1]) for q, own in self.calls if own[i:]))
-            for i in range(max(len(own) for _, own in self.calls))
-        ]
+        """With one call to a query. Calls of one function stay together, as they fail together."""
+        groups: list[dict[Command, str]] = [{} for _ in range(max(len(c) for _, c in self.calls))]
+        for query, call in ((query, call) for query, own in self.calls for call in own):
+            free = [group for group in groups if query not in group]
+            called = names_in(call).students
+            kin = (g for g in free if any(names_in(c).students == called for c in g.values()))
+            next(kin, free[0])[query] = call
+        return [self._replace(calls=tuple((q, (c,)) for q, c in g.items())) for g in groups]
 
     def call(self, query: Command) -> str:
         return dict(self.calls)[query][0]
