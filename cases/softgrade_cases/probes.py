@@ -76,6 +76,8 @@ _WIDE: list[Input] = [
     ([0, 150], 0),
     ([700, 699], 1),
     ([0, 700], 1),
+    # Only with many classes does a shift by an index differ from none.
+    *(([top - 1] * 49 + [top], 49) for top in (1, -60, -699)),
     ([0, 720], 1),
     ([0, -740], 1),
 ]
@@ -85,8 +87,8 @@ def _ask_each(query: Command, inputs: Iterable[Input]) -> list[Script]:
     return list(dict.fromkeys(ask(query, line(LOGITS, z), label) for z, label in inputs))
 
 
-def mild_probes(query: Command) -> list[Script]:
-    return _ask_each(query, _MILD)
+def mild_probes(query: Command, offset: float = 0) -> list[Script]:
+    return _ask_each(query, (([offset + each for each in z], label) for z, label in _MILD))
 
 
 def probes(query: Command) -> list[Script]:

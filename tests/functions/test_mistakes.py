@@ -12,6 +12,7 @@ pytestmark = pytest.mark.usefixtures("quick_python")
 
 MAX, SUM = "logits.max(axis=1, keepdims=True))", "powers.sum(axis=1, keepdims=True)"
 LOSS = "return -logs[np.arange(len(labels)), labels].mean()"
+TRUE_P = "softmax(logits)[np.arange(len(labels)), labels]"
 PROBS = {"probs-batch", "grad-batch"}
 FAULTS = [
     ("wrong-axis", PROBS, SUM, "powers.sum()"),
@@ -85,6 +86,45 @@ def test_advice_costs_nothing_until_it_has_a_weight(fault):
     write("softgrade.toml", f"{TABLE}[weights]\n{check} = 3")
     result = variation(*edits)
     assert (failed(result), named(result), result.advice) == ({check}, {mistake}, ())
+
+
+@pytest.mark.parametrize(
+    ("mistake", "edits"),
+    [
+        ("no-shift", (f"logits - {MAX}", "logits.astype(np.longdouble))")),
+        ("wrong-shift", (MAX, "logits.argmax(axis=1, keepdims=True))")),
+        ("log-of-probability", (LOSS, f"return np.where({TRUE_P}, -np.log({TRUE_P}), 1e9).mean()")),
+        (
+            "epsilon-guard",
+            (LOSS, f"return -np.log({TRUE_P} + 1e-10 * softmax(logits).max(1)).mean()"),
+        ),
+        ("grad-missing-label", ("slopes[np.arange(len(labels)), labels]", "slopes")),
+    ],
+)
+def test_a_rarer_form_has_its_mistakes_name(mistake, edits):
+    assert named(variation(*edits)) == {mistake}
+
+
+def test_a_wider_type_is_no_shift():
+    write("softgrade.toml", '[functions]\nprobs = "softmax(logits)"\ndtype = "float32"')
+    assert named(variation(f"logits - {MAX}", "logits.astype(float))")) == {"no-shift"}
+
+
+def test_a_penalty_of_any_other_form_is_named():
+    call = "loss(inputs @ weights, labels) + penalty(weights, reg)"
+    write("softgrade.toml", f'[functions]\nloss = "{call}"')
+    result = variation("def loss", "penalty = lambda w, reg: reg * np.linalg.norm(w)\ndef loss")
+    assert (named(result), failed(result)) == ({"wrong-penalty"}, {"linear-penalty"})
+
+
+def test_a_loss_that_raises_is_not_blamed_on_the_gradient_returned_with_it():
+    losses = '["entropy(probs, labels)", "both(logits, labels)[0]"]'
+    write("softgrade.toml", f'[functions]\nloss = {losses}\ngrad = "both(logits, labels)[1]"')
+    more = """import math
+entropy = lambda p, y: -np.mean([math.log(row[c]) for row, c in zip(p, y)])
+both = lambda z, y: (entropy(softmax(z), y), grad(z, y))
+def loss"""
+    assert named(variation("def loss", more)) == {"log-of-probability"}
 
 
 def test_the_evidence_can_be_pasted():

@@ -104,6 +104,20 @@ def test_a_rival_that_no_input_refutes_is_not_named(pair):
     assert found and found <= first.mistakes | second.mistakes
 
 
+@pytest.mark.parametrize(
+    "pair",
+    [
+        ("wrong-shift.large-constant", "log-base.two"),
+        ("rounded-probability.four", "misplaced-shift.outside-exp"),
+    ],
+    ids="+".join,
+)
+def test_a_broken_softmax_hides_no_second_mistake(pair):
+    first, second = (PLANTED[f"python.{name}"] for name in pair)
+    found = named(grade(write("a.py", edited(first.source, second.edits))))
+    assert found == first.mistakes | second.mistakes
+
+
 @pytest.mark.parametrize("cap", [90, 700])
 def test_a_cap_and_a_missing_shift_are_both_named(cap):
     edits = ("return max(z)", "return 0", "float(a) for", f"min(float(a), {cap}) for")

@@ -22,6 +22,7 @@ from softgrade_reference.protocol import SOFTMAXES, Command, Question, Script, q
 # these many of its breakdowns, and to those on which a rival disagrees.
 _BREAKDOWNS_CONFIRMED = 2
 _MOST_RIVALS = 12
+_FAR = 1000  # The large constant that learners shift by.
 _LADDER = [2.0**power for power in range(12)] + [10.0**power for power in (*range(4, 41), 100, 299)]
 
 
@@ -48,8 +49,13 @@ class _Inquiry:
         self.has_measured = False
 
     def conclude(self) -> Explanation:
-        if self._never_answers():
-            return Explanation([], [])
+        if not self._answers_near(0):
+            if not self._answers_near(_FAR):  # As with a syntax error. More would show the same.
+                return Explanation([], [])
+            # After a shift by a large constant, it is large logits that show the formula.
+            lifted = self._asking(mild_probes(self.query, _FAR))
+            self.probes = lifted | self.probes
+            self.search.mild |= set(lifted.values())
         breaking = self._breaking(self.guess)
         wanted = sorted(self._unseen(self.probes), key=breaking.__contains__)
         fits: list[Fit] = []
@@ -66,14 +72,12 @@ class _Inquiry:
     def _asking(self, probes: Sequence[Script]) -> dict[Script, Question]:
         return {probe: next(questions(probe)) for probe in self.lab.fair(probes)}
 
-    def _never_answers(self) -> bool:
-        """As with a syntax error. Further probes would only show the same."""
-        if any(each.answer for each in self.search.observations):
-            return False
-        last_chances = [*list(self.mild)[:2], *self._asking([offset_probe(self.query, 1000)])]
-        answered = next((seen for seen in map(self.lab.read, last_chances) if seen.answer), None)
-        self.search.observations += [answered] if answered else []
-        return not answered
+    def _answers_near(self, offset: float) -> bool:
+        answered = (seen.question for seen in self.search.observations if seen.answer)
+        if any(abs(max(question.logits) - offset) < _FAR / 2 for question in answered):
+            return True
+        plainest = self.lab.fair(mild_probes(self.query, offset)[:2])
+        return any(self.lab.read(probe).answer for probe in plainest)
 
     def _unseen(self, probes: dict[Script, Question]) -> list[Script]:
         seen = {each.question for each in self.search.observations}

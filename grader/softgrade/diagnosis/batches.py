@@ -2,8 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
+from softgrade.asking.asker import Kind
 from softgrade.diagnosis.arithmetic import Explanation
+from softgrade.diagnosis.finding import Finding
 from softgrade.diagnosis.lab import Lab
+from softgrade.judging.trial import Trial
 from softgrade_cases import batches
 from softgrade_cases.probes import mild_probes, offset_probe
 from softgrade_reference.mistakes.batch import WRONG_AXIS, WRONG_PENALTY
@@ -43,13 +46,13 @@ def explain_axis(query: Command, lab: Lab) -> Explanation:
     if not (axes and seen and all(each.answer for each in seen)):
         return Explanation([], [])
     mild = tuple(next(questions(probe)) for probe in mild_probes(query))
-    others = [*_variants(query), *catalogued(mild, lab.rule)[0], *NO_SHIFT.variants]
+    others = [*_variants(query), *catalogued(mild, lab.rule)[0], NO_SHIFT.variants[0]]
     candidates: list[Fit] = [(axis,) for axis in axes]
     candidates += [(axis, other) for axis in axes for other in others if not other.excludes(axis)]
     if not (fits := _simplest(query, candidates, seen, lab)):
         return Explanation([], [])
     far = lab.observe(lab.fair([offset_probe(query, 1000)]))
-    unshifted = [(*fit, *NO_SHIFT.variants) for fit in fits]
+    unshifted = [(*fit, NO_SHIFT.variants[0]) for fit in fits]
     return Explanation(_simplest(query, fits + unshifted, seen + far, lab) or fits, seen + far)
 
 
@@ -70,6 +73,19 @@ def explain_penalty(query: Command, row: Fit, lab: Lab) -> Explanation:
     seen = lab.observe([s for s in batches.penalty_cases(query, form) if form.admits(s)])
     ways = [way for way in WRONG_PENALTY.variants if query in way.queries]
     return Explanation(_simplest(query, [row, *((*row, way) for way in ways)], seen, lab), seen)
+
+
+def other_penalty(check: str, trial: Trial, lab: Lab) -> Finding | None:
+    """A penalty that is no multiple of the right one shows in that reg = 0 mends the answer."""
+    batch = trial.failed_question.batch
+    is_wrong = trial.fault and trial.fault.kind is Kind.WRONG_ANSWER
+    if not (is_wrong and batch and batch.linear and batch.linear.reg):
+        return None
+    without = batch._replace(linear=batch.linear._replace(reg=0.0))
+    if lab.examiner.trial(batches.asking(without)).fault:
+        return None
+    note = "with reg = 0 the answer is right, so the fault is in the term that reg multiplies"
+    return Finding(WRONG_PENALTY.variants[0], trial, (check,), notes=(note,))
 
 
 def _simplest(

@@ -20,7 +20,7 @@ def explain_dependent(query: Command, lab: Lab) -> list[tuple[Variant, Trial]] |
         return None
     found = [(variant, mild) for variant in fits[0]]
     far = list(_pairs(vanishing_probes(query), lab)) if query is LOSS else []
-    if guard := guard_given(fits[0], far, lab.rule):
+    if guard := guard_given(fits[0], mild, far, lab.rule):
         found.append((guard, far))
     witnesses = ((v, (lab.examiner.trial(script_of(p.question)) for p in own)) for v, own in found)
     return [(v, t) for v, trials in witnesses if (t := next((t for t in trials if t.fault), None))]

@@ -9,6 +9,7 @@ from softgrade.diagnosis.batches import (
     explain_axis,
     explain_batches,
     explain_penalty,
+    other_penalty,
     runs_down_columns,
 )
 from softgrade.diagnosis.clues import from_clues
@@ -21,6 +22,7 @@ from softgrade.judging.trial import Trial
 from softgrade.judging.verdict import Verdict
 from softgrade_cases.check import Role
 from softgrade_cases.probes import probes, state_probes
+from softgrade_reference.mistakes.batch import WRONG_PENALTY
 from softgrade_reference.mistakes.matching import Observation, fails, foresees
 from softgrade_reference.mistakes.model import Model, mend, mistakes_in
 from softgrade_reference.mistakes.output import END_OF_INPUT, UNIMPLEMENTED
@@ -75,6 +77,9 @@ class _Fitting:
             if not any(map(runs_down_columns, self.model[query])):
                 self._extend(query, explain_batches(query, self.model[query], self.lab))
                 self._extend(query, explain_penalty(query, self.model[query], self.lab))
+        if WRONG_PENALTY.id not in self.certain:
+            found = (other_penalty(*each, self.lab) for each in self.failures.items())
+            self.findings.named += filter(None, found)
 
     def _extend(self, query: Command, explanation: Explanation) -> None:
         """Every fit has what was known of one row, but that makes it no more certain."""

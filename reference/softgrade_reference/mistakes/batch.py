@@ -119,7 +119,7 @@ WRONG_PENALTY = Mistake(
         Batching(penalty=lambda linear: 1 / len(linear.inputs)),
         (LOSS, GRAD),
     ),
-    title="the regulariser is missing, or has another factor",
+    title="the regulariser is missing, or has another form",
     why="the loss adds k·reg·Σ W² once, after the mean, so the gradient adds 2k·reg·W",
     nudge="check the task's own k, then differentiate the very term that your loss adds",
     lesson="Some courses write the penalty with a factor of one half, so that its gradient has "

@@ -66,6 +66,7 @@ GRAD_SIGN = Mistake(
 GRAD_MISSING_LABEL = Mistake(
     "grad-missing-label",
     _returns("the probabilities unchanged", lambda do, p, y: p),
+    _returns("p - 1 for every class", lambda do, p, y: p - 1),
     title="the gradient ignores the label",
     why="the loss is ln Σ e^z[j] - z[c], and the probabilities are the derivative of "
     "the first term only",

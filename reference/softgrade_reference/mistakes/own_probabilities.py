@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from softgrade_reference.mistakes.loss import EPSILON_GUARD, LOG_OF_PROBABILITY
+from softgrade_reference.mistakes.loss import EPSILON_GUARD, LOG_OF_PROBABILITY, ROUNDED_PROBABILITY
 from softgrade_reference.mistakes.matching import Values
 from softgrade_reference.mistakes.prediction import Prediction
 from softgrade_reference.mistakes.search import arithmetic_variants, compatible
@@ -46,13 +46,16 @@ def formulas_given(pairs: Sequence[Pair], rule: Rule) -> list[Fit]:
     return []
 
 
-def guard_given(formula: Fit, pairs: Sequence[Pair], rule: Rule) -> Variant | None:
+def guard_given(
+    formula: Fit, mild: Sequence[Pair], far: Sequence[Pair], rule: Rule
+) -> Variant | None:
     """What the loss does where the true class lies so far down that its probability is 0."""
-    vanished = [each for each in pairs if each.probabilities[each.question.label] == 0]
+    vanished = [each for each in far if each.probabilities[each.question.label] == 0]
     if len(vanished) < 2 or any(variant.fields & {"formula", "complement"} for variant in formula):
         return None
     if not any(each.answer for each in vanished):
-        return LOG_OF_PROBABILITY.variants[0]
+        is_rounded = _uses_printed_digits(formula, mild, rule)
+        return (ROUNDED_PROBABILITY if is_rounded else LOG_OF_PROBABILITY).variants[0]
     # A softmax that clips levels off too, but hardly at a round number.
     typed = (float(f"{digit}e-{power}") for power in range(3, 324) for digit in (1, 2, 5))
     for guard in map(EPSILON_GUARD.fitted[0].at, (*_MACHINE_EPSILONS, *typed)):
@@ -68,3 +71,15 @@ def guard_given(formula: Fit, pairs: Sequence[Pair], rule: Rule) -> Variant | No
         ):
             return guard
     return None
+
+
+def _uses_printed_digits(formula: Fit, pairs: Sequence[Pair], rule: Rule) -> bool:
+    """The log of an unrounded p agrees with that of the printed one with a chance of about p."""
+    printed = set()
+    for question, probabilities, answer in pairs:
+        if answer and 0 < (p := probabilities[question.label]) < 1 and p != round(p, 2):
+            own = Prediction(combine(formula), question, rule, stored=probabilities)
+            if not abs(own.values[0] - answer[0]) <= 0.51 * rule.unit:
+                return False
+            printed.add(p)
+    return math.prod(printed) < 1e-3

@@ -12,7 +12,12 @@ from softgrade_reference.verdict import Rule
 
 # The logarithms of the constants that are worth a try. A guard goes from the least float up to
 # where it would no longer be taken for small.
-LOG_RANGES = {Ruler.TINY: (-744.4, -4.0), Ruler.FLOOR: (-744.4, -4.0), Ruler.BOUND: (1.5, 40.0)}
+LOG_RANGES = {
+    Ruler.TINY: (-744.4, -4.0),
+    Ruler.HUGE: (6.7, 700.0),
+    Ruler.FLOOR: (-744.4, -4.0),
+    Ruler.BOUND: (1.5, 40.0),
+}
 
 # Where exp overflows, and where its subnormal results get too coarse; in float64 and float32.
 _OVERFLOWS_AT = (709.6, 88.6)

@@ -58,7 +58,7 @@ class Search:
         self.observations: list[Observation] = []
         self.measured: list[Variant] = []  # Variants whose constants took runs of their own.
         self._known, self._known_mistakes = known, {variant.mistake for variant in known}
-        self._mild, self._predictions = set(mild), 0
+        self.mild, self._predictions = set(mild), 0
         self._gross, self._subtle = catalogued(tuple(mild), rule)
         self._formulas: dict[int, list[Fit]] = {}  # By the number of mild observations.
 
@@ -69,7 +69,7 @@ class Search:
         return Prediction(recipe, seen.question, self.rule)
 
     def formulas(self) -> list[Fit]:
-        mild = [seen for seen in self.observations if seen.question in self._mild]
+        mild = [seen for seen in self.observations if seen.question in self.mild]
         if len(mild) not in self._formulas:
             mild.sort(key=lambda seen: -len(seen.question.logits))  # These refute the most.
             answered = [seen for seen in mild if seen.answer is not None]
@@ -169,7 +169,7 @@ class Search:
             left = {v: len(self._misses((*formula, v))) for v in self._usable(variants, formula)}
             footholds = sorted(left, key=left.__getitem__)[:_MOST_FOOTHOLDS]
             firsts = [each for each in left if each.constant and not each.leeway]
-            for first in dict.fromkeys([*NO_SHIFT.variants, *chains, *footholds, *firsts[:8]]):
+            for first in dict.fromkeys([NO_SHIFT.variants[0], *chains, *footholds, *firsts[:8]]):
                 variants += self._measure((*formula, first), False)
         return self._usable(variants, formula)
 

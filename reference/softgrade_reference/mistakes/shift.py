@@ -17,9 +17,20 @@ from softgrade_reference.mistakes.recipe import (
 from softgrade_reference.mistakes.variant import EVERY_QUERY, Fitted, Mistake, Ruler, Variant
 from softgrade_reference.protocol import BCE, LOGPROBS, LOSS, SOFTMAXES
 
+
+def _unshifted_in(floats: str, reach: float) -> Variant:
+    """While a wider type's exp is in range, its answers are those of a sound shift."""
+    choices = Softmax(shift=lambda z: max(z) if abs(max(z)) < reach else 0.0)
+    does = f"takes exp of the logits as they are, in {floats}, which reaches only e^{reach:.0f}"
+    return Variant(does, choices, SOFTMAXES)
+
+
 NO_SHIFT = Mistake(
     "no-shift",
     Variant("takes exp of the logits as they are", Softmax(shift=lambda z: 0.0), SOFTMAXES),
+    _unshifted_in("float64", 709),
+    _unshifted_in("long double", 11_356),
+    _unshifted_in("Decimal", 2_302_585),
     title="exp overflows or vanishes for logits far from 0",
     why="e^x overflows float64 above 709.78 and is 0 below -745.13; inf / inf and 0 / 0 are nan",
     nudge="adding one constant to every logit leaves softmax unchanged; "
@@ -52,6 +63,7 @@ WRONG_SHIFT = Mistake(
     _shifts_by("their sum", Softmax(shift=sum)),
     _shifts_by("the largest absolute value", Softmax(shift=_largest_size)),
     _shifts_by("the one furthest from 0", Softmax(shift=lambda z: max(z, key=abs))),
+    _shifts_by("the index of the largest one", Softmax(shift=lambda z: z.index(max(z)))),
     _shifts_by("adding the largest one", Softmax(shift=lambda z: -max(z))),
     Fitted(
         "shifts the logits by a constant of about {}",

@@ -72,6 +72,7 @@ class Ruler(Enum):
     """How a constant is measured."""
 
     TINY = auto()  # From the answer where a probability or a total all but vanishes.
+    HUGE = auto()  # Likewise, for a loss beyond that of any probability.
     FLOOR = auto()  # Likewise, for the logarithm of such a constant.
     BOUND = auto()  # From a loss, or else from the size of logit at which answers turn wrong.
     SHIFT = auto()  # From that size, less the range of exp.
