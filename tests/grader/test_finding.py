@@ -11,6 +11,7 @@ from softgrade.grading.choosing import choose
 from softgrade.grading.config import Config
 from softgrade.submission.files import HandIn
 from softgrade.submission.projects import project_of
+from softgrade.submission.source import Source
 from tests.helpers import SOUND_SOURCE, check, grade, need_language, write, write_zip
 from tests.programs import CORPUS, PLAIN
 
@@ -132,3 +133,8 @@ def test_java_is_graded_alike_under_a_german_locale():
 
 def test_a_command_that_does_not_exist_is_no_verdict():
     assert "could not start" in check("--cmd", "no-such-program")["error"]
+
+
+def test_every_module_of_an_import_is_loaded_before_the_fork():
+    source = Source({"a.py": b"import sys, numpy as np; import decimal\n"}, "python", "a.py")
+    assert project_of("python").lay_out(source, ()).preload == ("decimal", "numpy")

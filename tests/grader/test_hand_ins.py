@@ -150,6 +150,7 @@ def test_tars_have_the_guards_of_zips_and_other_archives_are_named():
     ("files", "missing"),
     [
         ({"a.py": f"import no_such\n{SOUND_SOURCE}"}, "no_such"),
+        ({"a.py": f"import numpy\nnumpy.float\n{SOUND_SOURCE}"}, "NumPy before 1.24"),
         ({"a.js": "require('no-such'); process.stdin"}, "no-such"),
         ({"a.c": f"#include <gsl/no_such.h>\n{C}"}, "gsl/no_such.h"),
         ({"A.java": f"import org.no.Such;\n{JAVA}"}, "org.no"),

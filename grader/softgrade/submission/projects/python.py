@@ -13,7 +13,7 @@ _START = """import os, runpy, sys
 sys.path.append(os.path.join(sys.path[0], {folder!r}))
 runpy.run_module({module!r}, run_name="__main__", alter_sys=True)
 """
-_IMPORTED = re.compile(r"(?m)^[ \t]*(?:from|import)[ \t]+([\w.]+)")
+_IMPORT = re.compile(r"(?m)(?:^|;)[ \t]*(?:from[ \t]+([\w.]+)|import[ \t]+([\w., \t]+))")
 _SETS_THE_SCENE = re.compile(r"environ|sys\.path|putenv")
 
 # Importing these prints nothing, reads no input and starts no thread, so it can precede a fork.
@@ -37,6 +37,13 @@ _SIGNS: dict[Version, str] = {
     (3, 13): _NAMED.format("fma"),
     (3, 14): "multiple exception types must be parenthesized",
 }
+# Courses pin old releases, on which these names still work.
+_REMOVED = {
+    "NumPy before 1.23": r"'numpy' has no attribute 'asscalar'",
+    "NumPy before 1.24": r"`np\.\w+` was a deprecated alias",
+    "NumPy before 2": r"was removed in the NumPy 2\.0|'numpy' has no attribute '(product|math)'",
+    "SciPy before 1.3": r"'logsumexp' from 'scipy\.misc'|'scipy\.misc' has no .*'logsumexp'",
+}
 
 
 def lay_out(source: Source, version: Version) -> Layout:
@@ -46,7 +53,7 @@ def lay_out(source: Source, version: Version) -> Layout:
     preload = None
     # A fork compiles the script as an import would, which forgives bytes that a start does not.
     if "\ufffd" not in text_of(files[entry]):
-        wanted = () if _SETS_THE_SCENE.search(text) else _IMPORTED.findall(text)
+        wanted = () if _SETS_THE_SCENE.search(text) else _imported(text)
         preload = tuple(sorted({name for name in wanted if name.partition(".")[0] in PRELOADABLE}))
     top, added = package_root(entry, files, text)
     if top is None:
@@ -66,10 +73,10 @@ def package_root(entry: str, files: Files, text: str) -> tuple[str | None, str]:
     Where the hand-in is itself the package, the second is a name for it.
     """
     folders = posixpath.dirname(entry).split("/") if "/" in entry else []
-    imported = _IMPORTED.findall(text)
+    imported = _imported(text)
     beside = _modules_in(posixpath.dirname(entry), files)
     foreign = [name for name in imported if name.partition(".")[0] not in {"", *beside}]
-    dots = [len(n) - len(n.lstrip(".")) for n in _IMPORTED.findall(text_of(files[entry]))]
+    dots = [len(n) - len(n.lstrip(".")) for n in _imported(text_of(files[entry]))]
     dots += [1 for n in imported if n.startswith(".") and n.strip(".").split(".")[0] in beside]
     for depth in reversed(range(len(folders) - max([1, *dots]) + 1)):
         modules = _modules_in("/".join(folders[:depth]), files)
@@ -88,6 +95,11 @@ def package_root(entry: str, files: Files, text: str) -> tuple[str | None, str]:
     return ("/".join(folders[:depth]), "") if depth >= 0 else ("", "hand_in")
 
 
+def _imported(text: str) -> list[str]:
+    clauses = (clause for found in _IMPORT.findall(text) for clause in "".join(found).split(","))
+    return [clause.split()[0] for clause in clauses if clause.strip()]
+
+
 def _modules_in(folder: str, files: Files) -> set[str]:
     prefix = f"{folder}/" if folder else ""
     inside = (n.removeprefix(prefix) for n in files if n.startswith(prefix) and n.endswith(".py"))
@@ -102,4 +114,7 @@ def lacking(layout: Layout, complaint: str, version: Version) -> str | None:
         is_part = f"named '{module}." in complaint  # Of a package that is there.
         if module not in own and not is_part:
             return str(module)
+    for release, sign in _REMOVED.items():
+        if re.search(sign, complaint):
+            return release
     return newer("Python", _SIGNS, "\n".join(line[:300] for line in complaint.split("\n")), version)
