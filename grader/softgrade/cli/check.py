@@ -17,7 +17,7 @@ from softgrade.reports.formats import FORMATS, write_report
 from softgrade.reports.wording import is_ungradable
 from softgrade.running.family import adopt_orphans
 
-_UNTIL_THE_FIRST_RUN = 0.04  # Seconds.
+_UNTIL_THE_FIRST_RUN = 0.02  # Seconds.
 
 
 def run(options: Namespace) -> int:
