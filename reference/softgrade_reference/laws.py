@@ -32,7 +32,11 @@ class _At(NamedTuple):
         return Question(query, logits, 0 if query is PROBS else self.label)
 
     def answer(self, query: Command, moves: Sequence[float] = ()) -> Sequence[float]:
-        return self.answers[self.question(query, moves)]
+        """nan would seem to keep every law, as it is never found to be off."""
+        answer = self.answers[self.question(query, moves)]
+        if not all(map(math.isfinite, answer)):
+            raise _Unknown
+        return answer
 
     @property
     def shift(self) -> list[float]:
@@ -53,7 +57,7 @@ def _sums_to_1(at: _At) -> str:
 
 def _ignores_a_shift(query: Command) -> Callable[[_At], str]:
     def test(at: _At) -> str:
-        pairs = zip(at.answer(query), at.answer(query, at.shift))
+        pairs = zip(at.answers[at.question(query)], at.answer(query, at.shift))
         changes = not all(abs(a - b) <= 2 * at.rule.unit + 1e-6 * abs(b) for a, b in pairs)
         breach = f"shifting all the logits by one amount changes the answer to {query}"
         return f"{breach} (try {at.shift[0]:+g})" if changes else ""

@@ -11,12 +11,16 @@ from pathlib import Path
 from softgrade.grading.request import Request
 from tests.programs import OUTSIDE, SINGLES, unmasked_pairs
 
+HEDGE = "no input tells that from"
+
 
 def names(program):
+    """All that are given, and those of them that come with an alternative."""
     with tempfile.TemporaryDirectory() as folder:
         result = Request(program.write(Path(folder)), extras=program.extras).grade()
     assert result.status == "failed", (program.name, result.error)
-    return {mistake.id for mistake in result.mistakes}
+    hedged = (m for m in result.mistakes if any(HEDGE in note for note in m.notes))
+    return {mistake.id for mistake in result.mistakes}, {mistake.id for mistake in hedged}
 
 
 def main(step=1):
@@ -29,10 +33,12 @@ def main(step=1):
     with ProcessPoolExecutor() as pool:
         for title, programs, target in groups:
             outcomes = list(zip(programs, pool.map(names, programs)))
-            inexact = [(program, got) for program, got in outcomes if got != program.mistakes]
-            false = sum(bool(got - program.mistakes) for program, got in inexact)
+            inexact = [(each, got) for each, (got, _) in outcomes if got != each.mistakes]
+            false = sum(bool(got - hedged - each.mistakes) for each, (got, hedged) in outcomes)
+            doubtful = sum(bool(hedged - each.mistakes) for each, (_, hedged) in outcomes)
             exact = len(programs) - len(inexact)
-            print(f"{title}: {exact} of {len(programs)} exact, {false} with a false name")
+            print(f"{title}: {exact} of {len(programs)} exact, {false} with a false name,", end=" ")
+            print(f"{doubtful} with one that is said to be one of two")
             for program, got in inexact:
                 print(f"  {program.name}: {sorted(got)}", flush=True)
             missed |= bool(false) or exact < target * len(programs)

@@ -127,6 +127,11 @@ def loss"""
     assert named(variation("def loss", more)) == {"log-of-probability"}
 
 
+def test_a_name_that_numpy_has_removed_is_no_zero():
+    result = variation(LOSS, f"np.Inf; {LOSS}")
+    assert (result.score, result.missing) == (None, "NumPy before 2")
+
+
 def test_the_evidence_can_be_pasted():
     (cause,) = variation(MAX, "logits.max())").mistakes
     *setup, call = cause.input.splitlines()

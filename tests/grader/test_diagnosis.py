@@ -118,6 +118,33 @@ def test_a_broken_softmax_hides_no_second_mistake(pair):
     assert found == first.mistakes | second.mistakes
 
 
+LOSS = "top + math.log(sum(math.exp(x - top) for x in z)) - z[c]"
+BINARY = "-np.log(np.where(np.arange(len(z)) == c, softmax(z), 1 - np.array(softmax(z))))"
+
+
+@pytest.mark.parametrize(
+    ("mistake", "edits"),
+    [
+        ("wrong-shift", ("return max(z)", "return abs(max(z))")),
+        ("no-shift", ("math.exp(x - m)", "np.exp(x)", "v / s for", "np.nan_to_num(v / s) for")),
+        ("binary-loss", (LOSS, f"np.nan_to_num({BINARY}, posinf=max(z) ** 2).sum()")),
+        ("rounded-probability", (LOSS, "-math.log(round(softmax(z)[c], 4) + 1e-12)")),
+        (
+            "clipped-logits",
+            (LOSS, "np.log(np.exp(np.array(z) - top).sum()) - max(z[c] - top, -250)"),
+        ),
+    ],
+)
+def test_a_mistake_is_named_behind_its_patch(mistake, edits):
+    source = "import sys, numpy as np\n" + edited(SOUND_SOURCE, edits)
+    assert named(grade(write("a.py", source))) == {mistake}
+
+
+def test_nan_keeps_no_law():
+    result = grade(write("a.py", edited(SOUND_SOURCE, ("return max(z)", "return math.nan"))))
+    assert [(cause.notes, bool(cause.help)) for cause in result.causes] == [((), True)] * 3
+
+
 @pytest.mark.parametrize("cap", [90, 700])
 def test_a_cap_and_a_missing_shift_are_both_named(cap):
     edits = ("return max(z)", "return 0", "float(a) for", f"min(float(a), {cap}) for")

@@ -1,6 +1,7 @@
 """Explaining one query's answers: probe, fit, and probe again where the fits differ."""
 
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from softgrade.diagnosis.lab import Lab
@@ -10,6 +11,7 @@ from softgrade_cases.probes import (
     mild_probes,
     offset_probe,
     spare_probes,
+    spread_probes,
 )
 from softgrade_reference.mistakes.matching import Observation, differ, roughly_matches
 from softgrade_reference.mistakes.prediction import Prediction
@@ -22,6 +24,7 @@ from softgrade_reference.protocol import SOFTMAXES, Command, Question, Script, q
 # these many of its breakdowns, and to those on which a rival disagrees.
 _BREAKDOWNS_CONFIRMED = 2
 _MOST_RIVALS = 12
+_LEAST_MILD_ANSWERS = 8
 _FAR = 1000  # The large constant that learners shift by.
 _LADDER = [2.0**power for power in range(12)] + [10.0**power for power in (*range(4, 41), 100, 299)]
 
@@ -36,6 +39,19 @@ def explain(query: Command, known: Collection[Variant], lab: Lab) -> Explanation
         return _Inquiry(query, known, lab).conclude()
     except Exhausted:
         return Explanation([], [])
+
+
+def explain_roughly(query: Command, known: Collection[Variant], lab: Lab) -> Explanation:
+    """What mild logits show is so, even if no model covers what happens on extreme ones."""
+    mild = lab.fair(mild_probes(query))
+    search = Search([next(questions(probe)) for probe in mild], known, lab.rule)
+    evidence = lab.observe_all(lab.fair(spread_probes(query)))
+    # A lone class has a probability of 1, which is as extreme as one of 0.
+    search.observations += (s for s in evidence if s.answer and len(s.question.logits) > 1)
+    with suppress(Exhausted):
+        if len(search.observations) >= _LEAST_MILD_ANSWERS:
+            return Explanation(list(filter(None, search.fits())), search.observations)
+    return Explanation([], [])
 
 
 class _Inquiry:
@@ -93,7 +109,8 @@ class _Inquiry:
 
     def _tests_of(self, fits: list[Fit]) -> list[Script]:
         best, *rivals = fits
-        guards = (each.constant for each in best if each.constant and "guard" in each.fields)
+        variants = (variant for fit in fits[:_MOST_RIVALS] for variant in fit)
+        guards = (each.constant for each in variants if each.constant and "guard" in each.fields)
         self.probes |= self._asking([guard_probe(self.query, epsilon) for epsilon in guards])
         unseen, breaking = self._unseen(self.probes), self._breaking(best)
         tests = [probe for probe in unseen if probe not in breaking]

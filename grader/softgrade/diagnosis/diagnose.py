@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
 from softgrade.asking.asker import Kind
-from softgrade.diagnosis.arithmetic import Explanation, explain
+from softgrade.diagnosis.arithmetic import Explanation, explain, explain_roughly
 from softgrade.diagnosis.batches import (
     explain_axis,
     explain_batches,
@@ -77,6 +77,10 @@ class _Fitting:
             if not any(map(runs_down_columns, self.model[query])):
                 self._extend(query, explain_batches(query, self.model[query], self.lab))
                 self._extend(query, explain_penalty(query, self.model[query], self.lab))
+        # Last, since what such a fit leaves open would be taken for memory or for a batch's doing.
+        for query in suspects:
+            if query in self._failing(Role.SIMPLEST) - self.model.keys():
+                self._adopt(query, explain_roughly(query, self._known(), self.lab))
         if WRONG_PENALTY.id not in self.certain:
             found = (other_penalty(*each, self.lab) for each in self.failures.items())
             self.findings.named += filter(None, found)
@@ -108,9 +112,8 @@ class _Fitting:
         for query in suspects[:1] if len(suspects) > 1 and known else ():
             if query not in self.model or query in self.findings.undecided:
                 self._adopt(query, explain(query, known, self.lab))
-        self.findings.unfitted = set(suspects) - self.model.keys()
         if PROBS in self._failing(Role.SIMPLEST):
-            for query in (q for q in (LOSS, GRAD) if q in self.findings.unfitted):
+            for query in (q for q in (LOSS, GRAD) if q in suspects and q not in self.model):
                 self._fit_dependent(query)
 
     def _known(self) -> list[Variant]:

@@ -23,4 +23,3 @@ class Findings:
     undecided: dict[Command, list[Variant]] = field(default_factory=dict)
     # Queries that go wrong in no way but by using wrong probabilities.
     faithful: list[Command] = field(default_factory=list)
-    unfitted: set[Command] = field(default_factory=set)

@@ -1,5 +1,6 @@
 """Mistakes in the loss."""
 
+import math
 import sys
 from collections.abc import Callable
 from dataclasses import replace
@@ -48,6 +49,11 @@ def _rounded_to(places: int) -> Variant:
     return Variant(f"takes the log of a probability rounded to {places} decimals", choices, (LOSS,))
 
 
+def _from_long_double(do: Prediction) -> list[float]:
+    loss = -do.log_probability(do.label)
+    return [loss if loss < 11_399 else math.inf]
+
+
 LOG_OF_PROBABILITY = Mistake(
     "log-of-probability",
     Variant("computes a probability, then its log", Logarithm(guard=as_it_is), (LOSS, LOGPROBS)),
@@ -61,6 +67,12 @@ LOG_OF_PROBABILITY = Mistake(
         "takes the log of a probability, and turns -inf into the least float",
         Logarithm(as_it_is, of_zero=-sys.float_info.max),
         (LOSS,),
+    ),
+    Variant(
+        "computes a probability in long double, which ends at e^-11399, then its log",
+        Answer(formula=_from_long_double),
+        (LOSS,),
+        is_rare=True,
     ),
     Fitted(
         "takes the log of a probability, and answers {} where that is 0",

@@ -85,7 +85,8 @@ class Prediction(Outlook):
             terms = [softmax.weights[1](self, logit, self.shift) for logit in self.logits]
             self._total = self.narrow(sum(terms)) + softmax.padding
             # What follows a total of 0 or inf depends on details that no probe could settle.
-            self.erratic |= self._total == 0 or not math.isfinite(self._total)
+            is_lost = self._total == 0 or not math.isfinite(self._total)
+            self.erratic |= is_lost and not softmax.rescue
         return self._total
 
     @property
@@ -93,6 +94,8 @@ class Prediction(Outlook):
         if not self._probabilities:
             total = self.total
             self._probabilities = [self.divide(weight, total) for weight in self.exponentials]
+            if (rescue := self.recipe.softmax.rescue) and total in (0, math.inf):
+                self._probabilities = [rescue(p, len(self.logits)) for p in self._probabilities]
         return self._probabilities
 
     @property

@@ -75,6 +75,8 @@ class Softmax(NamedTuple):
     weights: tuple[Weight, Weight] = (shifted, shifted)  # In the numerator and the denominator.
     has_no_logarithm: bool = False  # The weights are no exponentials, so a loss has to use p.
     padding: float = 0.0  # Added to the denominator.
+    # Of each quotient and their number, where the total is 0 or inf.
+    rescue: Callable[[float, int], float] | None = None
     twice: bool = False
     reuses_shift: bool = False  # In the second softmax, as a stored maximum would be.
     sigmoid: Callable[[Arithmetic, float], float] | None = stable_sigmoid  # None: softmax.

@@ -69,6 +69,8 @@ def from_edge(way: Fitted, edge: float) -> Iterator[Variant]:
         estimates = [(edge - limit, 1.0) for limit in _OVERFLOWS_AT]
     elif way.ruler in (Ruler.SHIFT, Ruler.START) and edge < 0:
         estimates = [(edge - limit, 4.0) for limit in _VANISHES_AT]
+        # No one starts the search for a maximum above 0.
+        estimates = [each for each in estimates if way.ruler is Ruler.SHIFT or each[0] < 0]
     for estimate, uncertainty in estimates:
         uncertainty = max(uncertainty, 3e-5 * abs(estimate))
         if abs(estimate) > uncertainty:  # At 0 it is another, simpler variant.

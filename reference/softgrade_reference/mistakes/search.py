@@ -160,7 +160,8 @@ class Search:
         chains = (
             [each for each in self._subtle if each in GRAD_JACOBIAN.variants] if thorough else []
         )
-        variants = [*inherited, *self._subtle, *alongside, *self.measured]
+        subtle = (each for each in self._subtle if thorough or not each.is_rare)
+        variants = [*inherited, *subtle, *alongside, *self.measured]
         if self._reproduces_all(combine((*formula, *inherited))):
             return self._usable(variants, formula)
         for given in dict.fromkeys([formula, (*formula, *inherited)]):

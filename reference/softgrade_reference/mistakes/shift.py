@@ -1,7 +1,7 @@
 """Mistakes on the way from the logits to the probabilities."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from statistics import median, median_high, median_low
 
 from softgrade_reference.floats import to_float32
@@ -22,7 +22,12 @@ def _unshifted_in(floats: str, reach: float) -> Variant:
     """While a wider type's exp is in range, its answers are those of a sound shift."""
     choices = Softmax(shift=lambda z: max(z) if abs(max(z)) < reach else 0.0)
     does = f"takes exp of the logits as they are, in {floats}, which reaches only e^{reach:.0f}"
-    return Variant(does, choices, SOFTMAXES)
+    return Variant(does, choices, SOFTMAXES, is_rare=True)
+
+
+def _unshifted_with(what: str, rescue: Callable[[float, int], float]) -> Variant:
+    does = f"takes exp of the logits as they are, and puts {what} in place of nan"
+    return Variant(does, Softmax(shift=lambda z: 0.0, rescue=rescue), SOFTMAXES, is_rare=True)
 
 
 NO_SHIFT = Mistake(
@@ -31,6 +36,8 @@ NO_SHIFT = Mistake(
     _unshifted_in("float64", 709),
     _unshifted_in("long double", 11_356),
     _unshifted_in("Decimal", 2_302_585),
+    _unshifted_with("0", lambda p, count: 0 if math.isnan(p) else p),
+    _unshifted_with("equal probabilities", lambda p, count: 1 / count),
     title="exp overflows or vanishes for logits far from 0",
     why="e^x overflows float64 above 709.78 and is 0 below -745.13; inf / inf and 0 / 0 are nan",
     nudge="adding one constant to every logit leaves softmax unchanged; "
@@ -62,6 +69,7 @@ WRONG_SHIFT = Mistake(
     _shifts_by("the middle of their range", Softmax(shift=lambda z: max(z) / 2 + min(z) / 2)),
     _shifts_by("their sum", Softmax(shift=sum)),
     _shifts_by("the largest absolute value", Softmax(shift=_largest_size)),
+    _shifts_by("the absolute value of the largest one", Softmax(shift=lambda z: abs(max(z)))),
     _shifts_by("the one furthest from 0", Softmax(shift=lambda z: max(z, key=abs))),
     _shifts_by("the index of the largest one", Softmax(shift=lambda z: z.index(max(z)))),
     _shifts_by("adding the largest one", Softmax(shift=lambda z: -max(z))),

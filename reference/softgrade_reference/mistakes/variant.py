@@ -26,6 +26,7 @@ class Variant:
     mistake: str = ""  # Empty for a habit that is harmless in itself.
     constant: float | None = None
     leeway: float = 0.0
+    is_rare: bool = False  # Then it is tried only when nothing else fits.
 
     @cached_property
     def changes(self) -> dict[type, dict[str, Any]]:
