@@ -18,7 +18,7 @@ from tests.helpers import (
     write,
     write_notebook,
 )
-from tests.programs import BATCHES, TABLE
+from tests.programs import BATCHES, TABLE, edited
 
 pytestmark = pytest.mark.usefixtures("quick_python")
 
@@ -158,6 +158,59 @@ def test_a_consistent_convention_is_accepted_with_a_note(edits, said):
 
 def test_a_mean_loss_with_a_summed_gradient_is_no_convention():
     assert named(grade(write("a.py", BATCHES.replace(" / len(labels)", "")))) == {"wrong-reduction"}
+
+
+@pytest.mark.parametrize(
+    "slopes",
+    ["x - hot", "hot * (softmax(x) - 1)", "-hot / softmax(x)", "(softmax(x) - hot).T", "None"],
+)
+def test_a_wrong_gradient_beside_a_right_loss_is_not_guessed_away(slopes):
+    both = f"""def softmax_loss(x, y):
+    hot = np.eye(x.shape[1])[y]
+    slopes = {slopes}
+    return _helper(x, y), slopes if slopes is None else slopes / len(x)
+"""
+    source = BATCHES.partition("def grad")[0].replace("def loss", "def _helper") + both
+    result = grade(write("a.py", source))
+    assert {id.partition("-")[0] for id in failed(result)} == {"grad"}, result.assumed
+
+
+@pytest.mark.parametrize(
+    ("backward", "lost"),
+    [
+        ("(self): pass", {"grad-basic"}),
+        ("(self): return self.typo", {"grad-basic"}),
+        ("(self): return -1 / softmax(self.x)", {"grad-basic"}),
+        ("(self, t): return _second(self.x, t)", set()),
+        ("(self, p, t): self.slopes = (p - np.eye(p.shape[1])[t]) / len(p)", set()),
+    ],
+)
+def test_a_layers_backward_is_graded_however_it_is_called(backward, lost):
+    layer = f"""class SoftmaxWithLoss:
+    def forward(self, x, t):
+        self.x = x
+        return _first(x, t)
+    def backward{backward}
+"""
+    source = edited(BATCHES, ("def loss", "def _first", "def grad", "def _second")) + layer
+    result = grade(write("a.py", source))
+    assert (failed(result), "backward" in result.assumed) == (lost, True)
+
+
+def test_arguments_are_given_in_the_order_that_their_names_say():
+    source = edited(BATCHES, ("-logs[np.arange(len(labels)), labels].mean()", "-logs"))
+    assert 'loss = "loss(logits, labels)"' in grade(write("a.py", source)).assumed
+
+
+def test_a_method_may_call_its_instance_anything():
+    methods = """class Net:
+    def softmax(me, z): return _first(z)
+    @staticmethod
+    def loss(z, y): return _second(z, y)
+"""
+    source = BATCHES.replace("softmax(", "_first(").replace("def loss", "def _second")
+    result = grade(write("a.py", source.partition("def grad")[0] + methods))
+    assert (result.status, result.assumed.count("Net().")) == ("passed", 2)
 
 
 def test_where_nothing_fits_there_is_a_table_to_edit():

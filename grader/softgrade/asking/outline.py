@@ -19,6 +19,7 @@ class Definition(NamedTuple):
     owner: str = ""  # A method's class.
     libraries: list[str] = []  # noqa: RUF012
     expects_batches: bool = False
+    keeps: list[str] = []  # noqa: RUF012 - the attributes that it sets, if it returns nothing.
 
 
 class Outline(NamedTuple):

@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 from softgrade.asking.functions import FunctionAsker
 from softgrade.asking.inside.answers import answer
 from softgrade.asking.inside.modules import Absent
-from softgrade.asking.inside.outline import has_batches
+from softgrade.asking.inside.outline import has_batches, kept_by
 from softgrade.asking.outline import Definition
 from softgrade.base.limits import Limits, Run
 from softgrade.base.result import Result
@@ -82,9 +82,9 @@ def _definitions(name: str, value: Any, owner: str = "") -> Iterator[Definition]
         reached = list(_reached(value, set()))
         modules = (inspect.getmodule(each) for each in reached)
         libraries = [module.__name__ for module in modules if module]
-        yield Definition(
-            name, required, optional, owner, libraries, any(map(_has_batches, reached))
-        )
+        batches = any(has_batches(_source(each)) for each in reached)
+        keeps = kept_by(_source(value)) if owner else []
+        yield Definition(name, required, optional, owner, libraries, batches, keeps)
 
 
 def _reached(value: Any, seen: set[int]) -> Iterator[Any]:
@@ -98,7 +98,7 @@ def _reached(value: Any, seen: set[int]) -> Iterator[Any]:
             yield from _reached(names[name], seen) if is_own else [names.get(name)]
 
 
-def _has_batches(value: Any) -> bool:
+def _source(value: Any) -> str:
     with suppress(OSError):
-        return inspect.isfunction(value) and has_batches(inspect.getsource(value))
-    return False
+        return inspect.getsource(value) if inspect.isfunction(value) else ""
+    return ""

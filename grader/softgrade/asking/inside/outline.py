@@ -22,7 +22,7 @@ def outline(hand_in: HandIn, wanted: list[str]) -> dict[str, Any]:
                 reached, libraries = hand_in.reach([name])
                 text = "\n".join(map(_source, reached))
                 facts = {"libraries": sorted(libraries), "expects_batches": has_batches(text)}
-                definitions += [{**each, **facts} for each in _signatures(name, last.node)]
+                definitions += [{**each, **facts} for each in _signatures(name, last)]
                 later = module.statements[module.statements.index(last) + 1 :]
                 uses = [each for each in later if name in each.binds and not each.is_guarded]
                 reused += [[name, each.file, each.node.lineno] for each in uses[:1]]
@@ -35,15 +35,24 @@ def has_batches(code: str) -> bool:
     return bool(_BATCHES.search(code))
 
 
-def _source(statement: Statement) -> str:
-    node = statement.node
+def kept_by(method: str) -> list[str]:
+    """Where a method that returns nothing may have left its result."""
+    if re.search(r"(?m)(^|:)\s*return +(?!None\b)[^#\s]", method):
+        return []
+    return list(dict.fromkeys(re.findall(r"\.(\w+) *=[^=]", method)))[-3:]
+
+
+def _source(statement: Statement, part: ast.stmt | None = None) -> str:
+    node = part or statement.node
     return "".join(linecache.getlines(statement.file)[node.lineno - 1 : node.end_lineno or 0])
 
 
-def _signatures(name: str, node: Any) -> list[dict[str, Any]]:
+def _signatures(name: str, statement: Statement) -> list[dict[str, Any]]:
+    node: Any = statement.node
     if isinstance(node, ast.ClassDef):
         methods = [each for each in node.body if isinstance(each, ast.FunctionDef)]
-        return [{**_signature(each.name, each), "owner": name} for each in methods]
+        facts = ({"owner": name, "keeps": kept_by(_source(statement, m))} for m in methods)
+        return [{**_signature(m.name, m, _is_bound(m)), **own} for m, own in zip(methods, facts)]
     if isinstance(node, Broken):
         listed = re.search(r"\(([^()]*)\)", node.text)
         parameters = re.findall(r"(?:^|,)\s*(\w+)[^,=]*(?=,|$)", listed[1] if listed else "")
@@ -56,8 +65,11 @@ def _signatures(name: str, node: Any) -> list[dict[str, Any]]:
     )
 
 
-def _signature(name: str, node: Any) -> dict[str, Any]:
-    names = [each.arg for each in (*node.args.posonlyargs, *node.args.args)]
+def _is_bound(method: ast.FunctionDef) -> bool:
+    return all(getattr(each, "id", "") != "staticmethod" for each in method.decorator_list)
+
+
+def _signature(name: str, node: Any, is_bound: bool = False) -> dict[str, Any]:
+    names = [each.arg for each in (*node.args.posonlyargs, *node.args.args)][is_bound:]
     required = len(names) - len(node.args.defaults)
-    parameters = [each for each in names[:required] if each not in ("self", "cls")]
-    return {"name": name, "parameters": parameters, "optional": names[required:]}
+    return {"name": name, "parameters": names[:required], "optional": names[required:]}

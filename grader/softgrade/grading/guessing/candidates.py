@@ -6,6 +6,7 @@ from itertools import product
 from typing import NamedTuple
 
 from softgrade.asking.outline import Definition
+from softgrade.asking.table import names_in
 from softgrade.grading.choosing import USUAL_NAMES
 from softgrade_reference.protocol import (
     BCE,
@@ -42,7 +43,6 @@ _LINEAR = {
     r"(?i)x|input|feat|data": "inputs",
 }
 
-_OUTPUTS = ("output", "out", "probs")  # Where a layer that returns nothing keeps its result.
 _FORWARD = ("forward", "__call__")
 
 
@@ -57,6 +57,10 @@ class Candidate(NamedTuple):
     @property
     def is_only_a_gradient(self) -> bool:
         return "\n" in self.whole or bool(re.search(_SLOPE, self.name.lower()))
+
+    @property
+    def takes_probabilities(self) -> bool:
+        return {"logits", "weights"}.isdisjoint(names_in(self.whole).supplied)
 
     def call(self, in_columns: bool = False) -> str:
         if not in_columns:
@@ -96,7 +100,7 @@ def _calls(
         )
         is_named = bool(re.search("soft_?max|sigmoid", words))
         yield query, f"{callee}({unlabelled})", is_named
-        for kept in _OUTPUTS if own.name in _FORWARD else ():
+        for kept in own.keeps if own.name in _FORWARD else ():
             made = f"layer = {_instance(own.owner, everything)}"
             yield query, f"{made}\nlayer.{own.name}({unlabelled})\nlayer.{kept}", False
     elif (
@@ -140,7 +144,9 @@ def _labelled(own: Definition, is_binary: bool, has_arrays: bool) -> Iterator[st
         # What is called logits has to be taken as logits, or a forgotten softmax would pass.
         values = ["logits"] if re.match(_LOGITS, first) else ["logits", "probs"]
         values = values[::-1] if re.match(_PROBS, first) else values
-        for step, value, truth in product((-1, 1) if is_reversed else (1, -1), values, truths):
+        is_said = len(first) > 1 and any(re.match(each, first) for each in (_LOGITS, _PROBS))
+        steps = ((-1, 1) if is_reversed else (1, -1))[: 1 if is_said else 2]
+        for step, value, truth in product(steps, values, truths):
             yield ", ".join((value, truth)[::step])
     elif len(parameters) in (3, 4):
         parameters = [*parameters, *own.optional][:4]
@@ -159,8 +165,9 @@ def _backward(
     made = f"layer = {_instance(forward.owner, everything)}"
     for each in (each for each in everything if each.name == "backward"):
         if each.owner == forward.owner and len(each.parameters) <= 2:
-            given = ["", "1.0", arguments][len(each.parameters)]
-            yield f"{made}\nlayer.{forward.name}({arguments})\nlayer.backward({given})"
+            ends = [f"\nlayer.{kept}" for kept in each.keeps] or [""]
+            for given, end in product(_given_back(each.parameters, arguments), ends):
+                yield f"{made}\nlayer.{forward.name}({arguments})\nlayer.backward({given}){end}"
         elif "softmax" in each.owner.lower() and len(each.parameters) == 1 and "probs" in arguments:
             # Its loss is given probabilities, so its gradient cannot be stable either.
             first = (
@@ -171,3 +178,12 @@ def _backward(
                     f"layer.{forward.name}({arguments})\nfirst.backward(layer.backward({given}))"
                 )
                 yield f"{first}\n{steps}"
+
+
+def _given_back(parameters: Sequence[str], arguments: str) -> list[str]:
+    """What `backward` may want, where `forward` had `arguments`."""
+    if len(parameters) == 2:
+        return list(dict.fromkeys([arguments, arguments.replace("logits", "probs")]))
+    if parameters and re.match(_TRUTH, parameters[0]):
+        return [re.sub(r"^(logits|probs), |, (logits|probs)$", "", arguments)]
+    return ["1.0" if parameters else ""]

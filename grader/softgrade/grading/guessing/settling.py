@@ -130,9 +130,12 @@ def _choice(tried: Sequence[Tried], base: Table, layout: str) -> _Choice:
     """The loss settles the reduction. A gradient that keeps another one is a mistake."""
 
     def under(reduction: str) -> _Choice:
-        chosen = {
-            q: _best([t for t in tried if t.candidate.query is q], layout, reduction) for q in NEEDS
-        }
+        chosen: dict[Command, list[tuple[Fit, Tried]]] = {}
+        for query in NEEDS:
+            own = [t for t in tried if t.candidate.query is query]
+            for _, loss in chosen.get(LOSS, ()):
+                own = list(_beside(loss.candidate, own))
+            chosen[query] = _best(own, layout, reduction)
         return _Choice(
             base._replace(reduction=reduction), layout, {q: c for q, c in chosen.items() if c}
         )
@@ -144,6 +147,17 @@ def _choice(tried: Sequence[Tried], base: Table, layout: str) -> _Choice:
         ]
 
     return max(map(under, CHOICES["reduction"][: 1 if layout == "vector" else None]), key=merit)
+
+
+def _beside(loss: Candidate, tried: Sequence[Tried]) -> Iterator[Tried]:
+    """The loss's own function takes what the loss takes, and its `backward` is the gradient."""
+    for each in tried:
+        own = each.candidate
+        if own.name != loss.name:
+            yield each
+        elif own.takes_probabilities == loss.takes_probabilities:
+            is_named = own.is_named or own.is_only_a_gradient
+            yield each._replace(candidate=own._replace(is_named=is_named))
 
 
 def _best(tried: Sequence[Tried], layout: str, reduction: str) -> list[tuple[Fit, Tried]]:

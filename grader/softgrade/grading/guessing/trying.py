@@ -59,9 +59,8 @@ class Tried(NamedTuple):
             return Fit.RIGHT_ALONE if is_meant else Fit.ONE_ROW
         if _is_multiple(got, wanted):
             return Fit.PROPORTIONAL
-        if self.candidate.query is GRAD and _is_multiple(
-            got[:1], [_slope_in_probabilities(asked[0])]
-        ):
+        may_stop_early = self.candidate.query is GRAD and self.candidate.takes_probabilities
+        if may_stop_early and _is_multiple(got[:2], [*map(_slope_in_probabilities, asked[:2])]):
             return Fit.OTHER
         if len(got[-1]) == len(wanted[-1]):
             return Fit.SHAPED
