@@ -114,7 +114,9 @@ def spare_probes(query: Command) -> list[Script]:
     """To tell apart models that agree on all the others. Few of these are ever run."""
     sizes = [sign * size for size in (5, 30, 80, 120, 500, 730, 3000, 1e5, 1e7) for sign in (1, -1)]
     pairs = ([top - gap, top] for top in (0, *sizes) for gap in (2, 22, 50, 200, 730, 2000))
-    return _ask_each(query, ((z, label) for z in pairs for label in (0, 1)))
+    # With several largest logits, a floor on an exponential is no floor on its probability.
+    crowded = [([0, -1000, 0, 0], label) for label in range(3)]
+    return _ask_each(query, [*crowded, *((z, label) for z in pairs for label in (0, 1))])
 
 
 def vanishing_probes(query: Command) -> list[Script]:

@@ -107,14 +107,16 @@ def test_a_rival_that_no_input_refutes_is_not_named(pair):
 @pytest.mark.parametrize(
     "pair",
     [
-        ("wrong-shift.large-constant", "log-base.two"),
-        ("rounded-probability.four", "misplaced-shift.outside-exp"),
+        ("python.wrong-shift.large-constant", "python.log-base.two"),
+        ("python.rounded-probability.four", "python.misplaced-shift.outside-exp"),
+        ("python.epsilon-guard.least-normal", "python.label-off-by-one.from-one"),
+        ("c.epsilon-guard.clipped", "c.max-initial-value.nines"),
     ],
     ids="+".join,
 )
-def test_a_broken_softmax_hides_no_second_mistake(pair):
-    first, second = (PLANTED[f"python.{name}"] for name in pair)
-    found = named(grade(write("a.py", edited(first.source, second.edits))))
+def test_one_mistake_does_not_hide_a_second(pair):
+    first, second = (PLANTED[name] for name in pair)
+    found = named(grade(write(first.file, edited(first.source, second.edits))))
     assert found == first.mistakes | second.mistakes
 
 

@@ -135,7 +135,8 @@ class Search:
             return not all(matches(self.predict(rest, seen), seen.answer) for seen in telling)
 
         is_foreseen = foresees({self.query: fit}, self.observations, self.rule)
-        return is_foreseen and any(seen.answer for seen in telling) and all(map(is_needed, fit))
+        new = (variant for variant in fit if variant not in self._known)
+        return is_foreseen and any(seen.answer for seen in telling) and all(map(is_needed, new))
 
     def _novelty(self, fit: Fit) -> tuple[int, int]:
         new_mistakes = {variant.mistake for variant in fit} - self._known_mistakes - {""}
