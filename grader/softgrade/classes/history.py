@@ -11,6 +11,8 @@ from softgrade.classes.deciding import Grade
 from softgrade.classes.folder import ADJUSTMENTS, GRADES, HISTORY
 from softgrade.classes.spreadsheet import as_text, number_in, read_sheet, with_column
 
+_NEW_UPLOAD = "a new upload"  # Also a key in history.json.
+
 
 class Entry(NamedTuple):
     score: str = ""
@@ -60,7 +62,7 @@ def entry_of(grade: Grade, before: Entry) -> Entry:
     decisions = own._replace(same_as=None, reason=""), own.same_as and own.same_as.name
     grounds = {
         ADJUSTMENTS: repr(decisions),
-        "a new upload": row.contents if row else "",
+        _NEW_UPLOAD: row.contents if row else "",
         "the config changed": row.suite if row else "",
         "lateness, or its policy": repr([each for each in grade.remarks if "taken off" in each]),
     }
@@ -85,7 +87,7 @@ def changes(grades: Sequence[Grade], before: History, after: History) -> Iterato
                 if old
                 else ["a new submission"]
             )
-        if ADJUSTMENTS in why and (grade.adjustment.same_as or "a new upload" not in why):
+        if ADJUSTMENTS in why and (grade.adjustment.same_as or _NEW_UPLOAD not in why):
             why = [ADJUSTMENTS]
         reason = (
             f": {printable_name(grade.adjustment.reason)}"

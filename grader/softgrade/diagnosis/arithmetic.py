@@ -43,8 +43,7 @@ def explain(query: Command, known: Collection[Variant], lab: Lab) -> Explanation
 
 def explain_roughly(query: Command, known: Collection[Variant], lab: Lab) -> Explanation:
     """What mild logits show is so, even if no model covers what happens on extreme ones."""
-    mild = lab.fair(mild_probes(query))
-    search = Search([next(questions(probe)) for probe in mild], known, lab.rule)
+    search = _new_search(query, known, lab)
     evidence = lab.observe_all(lab.fair(spread_probes(query)))
     # A lone class has a probability of 1, which is as extreme as one of 0.
     search.observations += (s for s in evidence if s.answer and len(s.question.logits) > 1)
@@ -54,12 +53,16 @@ def explain_roughly(query: Command, known: Collection[Variant], lab: Lab) -> Exp
     return Explanation([], [])
 
 
+def _new_search(query: Command, known: Collection[Variant], lab: Lab) -> Search:
+    mild = lab.fair(mild_probes(query))
+    return Search([next(questions(probe)) for probe in mild], known, lab.rule)
+
+
 class _Inquiry:
     def __init__(self, query: Command, known: Collection[Variant], lab: Lab) -> None:
         self.query, self.lab = query, lab
         self.probes = self._asking(cautious_probes(query))
-        self.mild = self._asking(mild_probes(query))
-        self.search = Search(list(self.mild.values()), known, lab.rule)
+        self.search = _new_search(query, known, lab)
         self.search.observations += lab.already_seen(list(self.probes))
         self.guess = tuple(variant for variant in known if query in variant.queries)
         self.has_measured = False

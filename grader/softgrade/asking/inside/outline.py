@@ -51,8 +51,7 @@ def _signatures(name: str, statement: Statement) -> list[dict[str, Any]]:
     node: Any = statement.node
     if isinstance(node, ast.ClassDef):
         methods = [each for each in node.body if isinstance(each, ast.FunctionDef)]
-        facts = ({"owner": name, "keeps": kept_by(_source(statement, m))} for m in methods)
-        return [{**_signature(m.name, m, _is_bound(m)), **own} for m, own in zip(methods, facts)]
+        return [_method(name, each, _source(statement, each)) for each in methods]
     if isinstance(node, Broken):
         listed = re.search(r"\(([^()]*)\)", node.text)
         parameters = re.findall(r"(?:^|,)\s*(\w+)[^,=]*(?=,|$)", listed[1] if listed else "")
@@ -65,8 +64,9 @@ def _signatures(name: str, statement: Statement) -> list[dict[str, Any]]:
     )
 
 
-def _is_bound(method: ast.FunctionDef) -> bool:
-    return all(getattr(each, "id", "") != "staticmethod" for each in method.decorator_list)
+def _method(owner: str, node: ast.FunctionDef, source: str) -> dict[str, Any]:
+    is_bound = all(getattr(each, "id", "") != "staticmethod" for each in node.decorator_list)
+    return {**_signature(node.name, node, is_bound), "owner": owner, "keeps": kept_by(source)}
 
 
 def _signature(name: str, node: Any, is_bound: bool = False) -> dict[str, Any]:
