@@ -92,6 +92,8 @@ def test_a_fault_in_diagnosis_leaves_the_score(tmp_path, monkeypatch):
     "pair",
     [
         ("log-of-probability.one-hot", "label-off-by-one.from-one"),
+        ("epsilon-guard.zero-only", "missing-exp.ratio"),
+        ("wrong-shift.large-constant", "late-label.pending"),
         ("single-precision.array", "stale-result.label"),
         ("divided-by-max.largest", "missing-exp.ratio"),
         ("wrong-shift.constant", "clipped-logits.cap"),
