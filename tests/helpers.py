@@ -123,3 +123,11 @@ def eventually(condition, seconds=60):
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.05)
+
+
+def keys_of(data, path=""):
+    if isinstance(data, list):
+        return {key for item in data for key in keys_of(item, path)}
+    if isinstance(data, dict):
+        return {path}.union(*(keys_of(value, f"{path}.{key}") for key, value in data.items()))
+    return {path}

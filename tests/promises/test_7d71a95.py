@@ -1,0 +1,60 @@
+"""What the release 7d71a95 wrote still opens.
+
+The files in 7d71a95/ were written by that release. They are never regenerated.
+"""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from tests.helpers import check, keys_of, need_sandbox, read_grades, softgrade
+
+RELEASE = Path(__file__).parent / "7d71a95"
+
+
+@pytest.fixture(autouse=True)
+def course():
+    shutil.copytree(RELEASE / "course", ".", dirs_exist_ok=True)
+
+
+@pytest.mark.parametrize(
+    ("folder", "work", "result"),
+    [
+        (".", "first/two_LATE_1002_7002_hw.ipynb", "notebook.json"),
+        (".", "late/three_LATE_1003_8001_hw.py", "file.json"),
+        ("bare", "hw.py", "result.json"),
+    ],
+)
+def test_functions_get_the_result_that_it_stored(folder, work, result):
+    stored, again = json.loads(Path(folder, result).read_text()), check(work, cwd=folder)
+    assert keys_of(again) >= keys_of(stored)
+    for key in ("schema", "status", "score", "max_score", "seed", "program", "assumed"):
+        assert again[key] == stored[key], key
+    for part, keys in (("checks", "id outcome score"), ("mistakes", "id input checks line")):
+        for old, new in zip(stored[part], again[part], strict=True):
+            assert [old[key] for key in keys.split()] == [new[key] for key in keys.split()]
+
+
+@pytest.mark.parametrize("sources", [["late"], ["first", "late"]])
+def test_its_class_folder_opens_with_its_adjustments_and_history(sources):
+    need_sandbox()
+    grades, kept = read_grades("graded"), ("upload.csv", "adjustments.csv", "class.json")
+    before = [Path("graded", name).read_bytes() for name in kept]
+    done = softgrade("class", *sources, "--out", "graded")
+    assert (done.returncode, "0 grades changed" in done.stdout) == (0, True), done.stdout
+    assert "other settings" not in done.stdout and "not that of the last run" not in done.stdout
+    assert [Path("graded", name).read_bytes() for name in kept] == before
+    again = read_grades("graded")
+    for name, row in grades.items():
+        assert list(again[name])[: len(row)] == list(row)
+        assert {**again[name], "note": ""}.items() >= {**row, "note": ""}.items()
+
+
+def test_its_history_knows_a_grade_that_it_once_uploaded():
+    need_sandbox()
+    roster = Path("roster.csv")
+    roster.write_text(roster.read_text().replace("Three,1003,A,", "Three,1003,A,9.18"))
+    softgrade("class", "late", "--out", "graded", "--roster", roster)
+    assert "Three,1003,A,8.98" in Path("graded/upload.csv").read_text()
