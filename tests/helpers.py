@@ -15,8 +15,8 @@ from nbformat import v4
 
 from softgrade.base.errors import GraderError
 from softgrade.grading.request import Request
+from softgrade.running.backends import search_path
 from softgrade.running.choice import choose_backend
-from softgrade.running.sandbox import search_path
 from softgrade.running.toolchain import find_toolchain
 from tests.programs import PLAIN
 

@@ -16,7 +16,7 @@ from softgrade_reference.protocol import (
     Line,
     Linear,
     Matrix,
-    Question,
+    Problem,
     Script,
 )
 
@@ -51,16 +51,16 @@ _DENSE = [
 
 
 def batch_of(query: Command, rows: Rows, form: Form) -> Batch:
-    def question(logits: Sequence[float], label: int) -> Question:
+    def problem(logits: Sequence[float], label: int) -> Problem:
         targets = tuple(float(index in (label, label + 2)) for index in range(len(logits)))
-        return Question(
+        return Problem(
             query,
             tuple(map(float, logits)),
             label if LABEL in NEEDS[query] else 0,
             targets if TARGETS in NEEDS[query] else (),
         )
 
-    return Batch(tuple(question(*row) for row in rows), form.reduction)
+    return Batch(tuple(problem(*row) for row in rows), form.reduction)
 
 
 def asking(batch: Batch) -> Script:

@@ -23,7 +23,7 @@ class Check:
     title: str
     weight: float
     needs: tuple[Command, ...]
-    lane: str  # The checks of a lane share a process.
+    group: str  # The checks of a group share a process.
     # These alone must decide the check for every known mistake, the most telling ones first.
     fixed: Sequence[Script] = ()
     # Seeded cases only defeat memorised answers, so they are milder than the fixed ones.

@@ -37,7 +37,7 @@ def _draw_repeats(dice: seeded.Dice) -> Script:
 
 
 _NEW_LOGITS = [
-    # First in its lane, so a fresh process gets LABEL before LOGITS.
+    # First in its group, so a fresh process gets LABEL before LOGITS.
     "LABEL 1; LOGITS 0.5 1.5 3.0; LOSS; GRAD; PROBS; LOGITS 1 0 -1; LOSS; GRAD; PROBS",
     # Each line is safe with no shift at all, and is not with the other's maximum.
     "LOGITS 600 599; LABEL 0; PROBS; LOSS; GRAD; LOGITS -600 -599; PROBS; LOSS; GRAD",

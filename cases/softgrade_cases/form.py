@@ -1,4 +1,4 @@
-"""The form in which functions are asked, and which questions are fair in it."""
+"""The form in which functions are asked, and which problems are fair in it."""
 
 import math
 from typing import NamedTuple
@@ -11,10 +11,10 @@ from softgrade_reference.protocol import (
     TARGETS,
     Command,
     Line,
-    Question,
+    Problem,
     Script,
     line,
-    questions,
+    problems,
 )
 from softgrade_reference.solution import softmax
 
@@ -34,12 +34,12 @@ class Form(NamedTuple):
         return tuple(query for query, names in self.names.items() if name in names)
 
     def admits(self, script: Script) -> bool:
-        return all(self._is_fair(row) for each in questions(script) for row in each.rows)
+        return all(self._is_fair(row) for each in problems(script) for row in each.rows)
 
     def adapted(self, script: Script) -> Script:
         """In its floats, and with only the queries that are asked and fair. It may be empty."""
         rounded = tuple(map(self._rounded, script))
-        fair = (all(map(self._is_fair, each.rows)) for each in questions(rounded))
+        fair = (all(map(self._is_fair, each.rows)) for each in problems(rounded))
         kept = tuple(each for each in rounded if each.command not in NEEDS or next(fair))
         return kept if any(each.command in NEEDS for each in kept) else ()
 
@@ -51,8 +51,8 @@ class Form(NamedTuple):
             return each
         return line(LOGITS, map(self.floats.round, each.values))
 
-    def _is_fair(self, question: Question) -> bool:
-        query, logits = question.query, question.logits
+    def _is_fair(self, problem: Problem) -> bool:
+        query, logits = problem.query, problem.logits
         if query not in self.names or math.isinf(self.floats.round(max(logits) - min(logits))):
             return False
         # With one class, sound code can no longer tell labels from one-hot rows by their size.
@@ -61,9 +61,9 @@ class Form(NamedTuple):
         if "probs" not in self.names[query]:
             return True
         # What is given probabilities cannot be stable, and a small guard is then good practice.
-        choices = [(softmax(logits), question.label)]
+        choices = [(softmax(logits), problem.label)]
         if query in MULTILABEL:
-            choices = [(softmax((0.0, z)), int(y)) for z, y in zip(logits, question.targets)]
+            choices = [(softmax((0.0, z)), int(y)) for z, y in zip(logits, problem.targets)]
         if any(p[c] < _LEAST_TRUE_PROBABILITY or min(p) < self.floats.least for p, c in choices):
             return False
         is_saturated = query in MULTILABEL and any(min(p) < _GUARD * 1e3 for p, _ in choices)

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
 from softgrade_reference.parsing import ScriptError, read_script
-from softgrade_reference.protocol import EXTRAS, LOGITS, NEEDS, Script, questions
+from softgrade_reference.protocol import EXTRAS, LOGITS, NEEDS, Script, problems
 from softgrade_reference.verdict import Rule
 
 # Both for the folder as a whole. They keep a sound program's output well inside its limit.
@@ -24,7 +24,7 @@ def load_scripts(folder: Path) -> tuple[tuple[str, Script], ...]:
     if sum(path.stat().st_size for path in files) > MAX_BYTES:
         raise ScriptError(f"{folder}: the scripts are over the limit of {MAX_BYTES:,} bytes")
     scripts = tuple((path.relative_to(folder).as_posix(), _load(path)) for path in files)
-    widths = (question.width for _, script in scripts for question in questions(script))
+    widths = (problem.width for _, script in scripts for problem in problems(script))
     if sum(widths) > MAX_ANSWER_VALUES:
         raise ScriptError(
             f"{folder}: the answers are over the limit of {MAX_ANSWER_VALUES:,} values"
@@ -39,7 +39,7 @@ def _load(path: Path) -> Script:
             script = read_script(source)
         except ScriptError as error:
             raise ScriptError(f"{path}, {error}") from None
-    if not any(questions(script)):
+    if not any(problems(script)):
         raise ScriptError(f"{path}: there is no query, so the script would test nothing")
     return script
 
@@ -56,7 +56,7 @@ def require_extras(scripts: Sequence[tuple[str, Script]], extras: Collection[str
 
 def warnings(scripts: Sequence[tuple[str, Script]], rule: Rule) -> Iterator[str]:
     for name, script in scripts:
-        if not all(map(rule.is_well_conditioned, questions(script))):
+        if not all(map(rule.is_well_conditioned, problems(script))):
             yield (
                 f"{name} is ill-conditioned: sound methods disagree on it, "
                 "so it is judged with a wider allowance"

@@ -14,7 +14,7 @@ from softgrade_reference.protocol import (
     TARGETS,
     Command,
     Line,
-    Question,
+    Problem,
     Script,
     ask,
     line,
@@ -172,7 +172,7 @@ def state_probes(queries: Sequence[Command]) -> list[Script]:
     ]
 
 
-def law_inputs() -> list[Question]:
+def law_inputs() -> list[Problem]:
     """The smallest first."""
     inputs = [((0.0, 0.0), 0), ((0.0, 1.0), 1), ((0.0, 1.0, 2.0), 1), ((2.0, -1.0, 0.5, 1.0), 3)]
-    return [Question(Command.PROBS, *each) for each in inputs]
+    return [Problem(Command.PROBS, *each) for each in inputs]

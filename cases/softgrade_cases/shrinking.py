@@ -14,7 +14,7 @@ from softgrade_reference.protocol import (
     join,
     line,
     parts,
-    questions,
+    problems,
     script_of,
 )
 
@@ -61,9 +61,9 @@ def _fewer_lines(script: Script) -> Iterator[Script]:
 
 
 def _fewer_rows(script: Script) -> Iterator[Script]:
-    for question in questions(script):
-        if question.batch and len(question.rows) > 1:
-            yield from (without(script, [script_of(row)], ()) for row in reversed(question.rows))
+    for problem in problems(script):
+        if problem.batch and len(problem.rows) > 1:
+            yield from (without(script, [script_of(row)], ()) for row in reversed(problem.rows))
 
 
 def _fewer_classes(script: Script) -> Iterator[Script]:
@@ -90,9 +90,9 @@ def without_classes(script: Script, dropped: range) -> Script:
 
 
 def _first_label(script: Script) -> Iterator[Script]:
-    for question in islice(questions(script), 1):
-        if question.label and not question.batch:
-            yield script_of(question._replace(label=0))
+    for problem in islice(problems(script), 1):
+        if problem.label and not problem.batch:
+            yield script_of(problem._replace(label=0))
 
 
 def _rounder_numbers(script: Script) -> Iterator[Script]:

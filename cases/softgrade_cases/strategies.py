@@ -17,11 +17,11 @@ from softgrade_reference.protocol import (
     TARGETS,
     Command,
     Line,
-    Question,
+    Problem,
     Script,
     join,
     line,
-    questions,
+    problems,
 )
 from softgrade_reference.verdict import Rule
 
@@ -52,14 +52,14 @@ def logit_lists(draw: st.DrawFn, bound: float = MAX_SPREAD / 2) -> list[float]:
 
 
 @st.composite
-def any_questions(
+def any_problems(
     draw: st.DrawFn, queries: Sequence[Command], bound: float = MAX_SPREAD / 2
-) -> Question:
+) -> Problem:
     logits = draw(logit_lists(bound))
     label = draw(st.integers(0, len(logits) - 1))
     pattern = draw(st.lists(st.sampled_from([0.0, 1.0]), min_size=1, max_size=5))
     targets = (pattern * len(logits))[: len(logits)]
-    return Question(draw(st.sampled_from(queries)), tuple(logits), label, tuple(targets))
+    return Problem(draw(st.sampled_from(queries)), tuple(logits), label, tuple(targets))
 
 
 @st.composite
@@ -78,8 +78,8 @@ def _steps(draw: st.DrawFn, queries: Sequence[Command], rule: Rule) -> Script:
         for setter in NEEDS[query][1:]:
             if all(each.command is not setter for each in lines) or draw(st.booleans()):
                 lines.append(line(setter, draw(setters[setter])))
-        *_, question = questions([*lines, Line(query)])
-        if rule.is_well_conditioned(question) and rule.is_clear_of_ties(question):
+        *_, problem = problems([*lines, Line(query)])
+        if rule.is_well_conditioned(problem) and rule.is_clear_of_ties(problem):
             lines.append(Line(query))
     if len(lines) > 1 and lines[1].command is LABEL and draw(st.booleans()):
         lines[:2] = lines[1], lines[0]
@@ -110,5 +110,5 @@ def scripts_for(suite: Suite, rule: Rule) -> st.SearchStrategy[Script]:
         return scripts
     scripts |= _batches(list(form.names), form) if form.has_rows else st.nothing()
     return scripts.map(form.adapted).filter(
-        lambda script: script and all(map(rule.is_well_conditioned, questions(script)))
+        lambda script: script and all(map(rule.is_well_conditioned, problems(script)))
     )

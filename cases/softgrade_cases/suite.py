@@ -14,7 +14,7 @@ from softgrade_cases.extras import EXTRA
 from softgrade_cases.form import Form
 from softgrade_cases.seeded import Dice
 from softgrade_reference.floats import FLOAT64
-from softgrade_reference.protocol import Script, as_text, questions
+from softgrade_reference.protocol import Script, as_text, problems
 from softgrade_reference.verdict import Rule
 
 INSTRUCTOR = Check("instructor-cases", "The course's own cases pass", 10, (), "instructor")
@@ -72,7 +72,7 @@ def build_suite(
 
         wanted = checks_for(form, extras)
         own_scripts = [(name, s) for name, each in own_scripts if (s := form.adapted(each))]
-    asked = {question.query for _, script in own_scripts for question in questions(script)}
+    asked = {problem.query for _, script in own_scripts for problem in problems(script)}
     wanted.append(replace(INSTRUCTOR, needs=tuple(sorted(asked))))
     checks, cases = {}, []
     for check in wanted:
@@ -98,7 +98,7 @@ def _cases(check: Check, seed: int, decimals: int, form: Form | None) -> Iterato
     if check.draw and fixed:
         dice, rule = Dice(f"{seed} {check.id}"), Rule(decimals)
         drawn = filter(None, (adapted(check.draw(dice)) for _ in range(_MOST_DRAWS)))
-        fair = (script for script in drawn if all(map(rule.is_clear_of_ties, questions(script))))
+        fair = (script for script in drawn if all(map(rule.is_clear_of_ties, problems(script))))
         for number, script in enumerate(islice(fair, check.draws), start=1):
             yield Case(check.id, f"{check.id}-seeded-{number}", script, seeded=True)
 

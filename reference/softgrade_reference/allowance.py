@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from softgrade_reference.batches import combined, in_magnitudes, without_penalty
 from softgrade_reference.floats import FLOAT64
-from softgrade_reference.protocol import Batch, Command, Question
+from softgrade_reference.protocol import Batch, Command, Problem
 from softgrade_reference.solution import log_total, softmax, solve
 
 # Roundings that fall on the value itself: four to compute it, three to round and print it
@@ -14,10 +14,10 @@ _LAST_STEPS = 16
 
 
 def allowance(
-    question: Question, *, precise: bool = False, u: float = FLOAT64.roundoff
+    problem: Problem, *, precise: bool = False, u: float = FLOAT64.roundoff
 ) -> list[float]:
     """A bound for each value of the answer. `precise` allows nothing for cancellation."""
-    query, logits, _, _, batch = question
+    query, logits, _, _, batch = problem
     last = _LAST_STEPS * u
     if batch:
         return _of_batch(query, batch, precise, u)
@@ -27,11 +27,11 @@ def allowance(
             return [p * growth + last for p in softmax(logits)]
         case Command.LOSS | Command.LOGPROBS:
             shared = _log_sum_error(logits, precise, u) + last
-            return [shared + last * abs(value) for value in solve(question)]
+            return [shared + last * abs(value) for value in solve(problem)]
         case Command.BCE:
             # Each term is a two-class loss, and adding n of them rounds n times.
             terms = sum(_log_sum_error((0.0, logit), precise, u) for logit in logits)
-            return [terms + (len(logits) * u + last) * solve(question)[0] + last]
+            return [terms + (len(logits) * u + last) * solve(problem)[0] + last]
         case _:
             return [last] * len(logits)
 

@@ -11,15 +11,15 @@ from typing import Any
 import mpmath
 
 from softgrade_reference.batches import combined
-from softgrade_reference.protocol import Command, Question
+from softgrade_reference.protocol import Command, Problem
 
 _mp = mpmath.MPContext()
 _mp.prec = 160  # Errors stay some 2^100 times below the least allowance.
 
 
 @lru_cache(maxsize=64)
-def exact(question: Question) -> list[Any]:
-    query, logits, label, targets, batch = question
+def exact(problem: Problem) -> list[Any]:
+    query, logits, label, targets, batch = problem
     if batch:
         return combined(query, batch, [exact(row) for row in batch.rows])
     if query in (Command.SIGMOID, Command.BCE, Command.BCEGRAD):
@@ -50,6 +50,6 @@ def _multilabel(query: Command, logits: Sequence[float], targets: Sequence[float
     return [-_mp.fsum(y * _mp.ln(s) + (1 - y) * _mp.ln(rest) for y, s, rest in terms)]
 
 
-def errors(question: Question, values: Sequence[float]) -> list[float]:
+def errors(problem: Problem, values: Sequence[float]) -> list[float]:
     """How far each of `values` lies from the exact answer."""
-    return [float(abs(truth - value)) for truth, value in zip(exact(question), values)]
+    return [float(abs(truth - value)) for truth, value in zip(exact(problem), values)]

@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import permutations
 from typing import NamedTuple
 
-from softgrade_reference.protocol import BCE, GRAD, LOSS, PROBS, SIGMOID, Command, Question, spell
+from softgrade_reference.protocol import BCE, GRAD, LOSS, PROBS, SIGMOID, Command, Problem, spell
 from softgrade_reference.solution import solve
 from softgrade_reference.verdict import Rule
 
-Answers = Mapping[Question, Sequence[float]]
+Answers = Mapping[Problem, Sequence[float]]
 
 _STEP = 0.0625  # For a slope. Its own error is under step² / 50.
 _MOST_SLOPES = 4
@@ -27,13 +27,13 @@ class _At(NamedTuple):
     answers: Answers
     rule: Rule
 
-    def question(self, query: Command, moves: Sequence[float] = ()) -> Question:
+    def problem(self, query: Command, moves: Sequence[float] = ()) -> Problem:
         logits = tuple(z + move for z, move in zip(self.logits, moves)) or self.logits
-        return Question(query, logits, 0 if query is PROBS else self.label)
+        return Problem(query, logits, 0 if query is PROBS else self.label)
 
     def answer(self, query: Command, moves: Sequence[float] = ()) -> Sequence[float]:
         """nan would seem to keep every law, as it is never found to be off."""
-        answer = self.answers[self.question(query, moves)]
+        answer = self.answers[self.problem(query, moves)]
         if not all(map(math.isfinite, answer)):
             raise _Unknown
         return answer
@@ -57,7 +57,7 @@ def _sums_to_1(at: _At) -> str:
 
 def _ignores_a_shift(query: Command) -> Callable[[_At], str]:
     def test(at: _At) -> str:
-        pairs = zip(at.answers[at.question(query)], at.answer(query, at.shift))
+        pairs = zip(at.answers[at.problem(query)], at.answer(query, at.shift))
         changes = not all(abs(a - b) <= 2 * at.rule.unit + 1e-6 * abs(b) for a, b in pairs)
         breach = f"shifting all the logits by one amount changes the answer to {query}"
         return f"{breach} (try {at.shift[0]:+g})" if changes else ""
@@ -116,15 +116,15 @@ LAWS = [
 ]
 
 
-def needed_for_laws(inputs: Sequence[Question], rule: Rule) -> Iterator[Question]:
+def needed_for_laws(inputs: Sequence[Problem], rule: Rule) -> Iterator[Problem]:
     for at in (_At(each.logits, each.label, {}, rule) for each in inputs):
-        yield from (at.question(query, at.shift) for query in (PROBS, LOSS))
-        yield from map(at.question, (PROBS, LOSS, GRAD))
+        yield from (at.problem(query, at.shift) for query in (PROBS, LOSS))
+        yield from map(at.problem, (PROBS, LOSS, GRAD))
         for index in range(len(at.logits) if len(at.logits) <= _MOST_SLOPES else 0):
-            yield from (at.question(LOSS, at.nudge(index, step)) for step in (_STEP, -_STEP))
+            yield from (at.problem(LOSS, at.nudge(index, step)) for step in (_STEP, -_STEP))
 
 
-def breach_of(law: Law, inputs: Sequence[Question], answers: Answers, rule: Rule) -> str | None:
+def breach_of(law: Law, inputs: Sequence[Problem], answers: Answers, rule: Rule) -> str | None:
     """At the first of `inputs` that shows one. Empty if the law holds, and None if untested."""
     outcome = None
     for each in inputs:
@@ -139,9 +139,9 @@ def breach_of(law: Law, inputs: Sequence[Question], answers: Answers, rule: Rule
     return outcome
 
 
-def symptoms(question: Question, printed: Sequence[float], rule: Rule) -> Iterator[str]:
+def symptoms(problem: Problem, printed: Sequence[float], rule: Rule) -> Iterator[str]:
     """What one wrong answer shows by itself."""
-    query, right = question.query, solve(question)
+    query, right = problem.query, solve(problem)
     if not math.isfinite(sum(printed)):
         return
     if query in (PROBS, SIGMOID) and not all(0 <= p <= 1 for p in printed):
@@ -152,5 +152,5 @@ def symptoms(question: Question, printed: Sequence[float], rule: Rule) -> Iterat
     is_reordered = all(abs(a - b) <= rule.unit for a, b in zip(sorted(printed), sorted(right)))
     if is_reordered and max(abs(a - b) for a, b in pairs) > rule.unit:
         yield "the values are right, but in the wrong order"
-    if rule.precise and not rule._replace(precise=False).wrong_places(question, printed):
+    if rule.precise and not rule._replace(precise=False).wrong_places(problem, printed):
         yield "digits are lost where a huge logit is added to a small number and taken away again"

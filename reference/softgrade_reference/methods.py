@@ -6,7 +6,7 @@ from functools import reduce
 from typing import NamedTuple
 
 from softgrade_reference.batches import combined
-from softgrade_reference.protocol import Command, Question
+from softgrade_reference.protocol import Command, Problem
 
 Logits = Sequence[float]
 # The probabilities and their logarithms.
@@ -63,8 +63,8 @@ class Method(NamedTuple):
     name: str
     distribution: Callable[[Logits], Distribution]
 
-    def solve(self, question: Question) -> list[float]:
-        query, z, label, targets, batch = question
+    def solve(self, problem: Problem) -> list[float]:
+        query, z, label, targets, batch = problem
         if batch:
             return combined(query, batch, [self.solve(row) for row in batch.rows])
         if query in (Command.SIGMOID, Command.BCE, Command.BCEGRAD):

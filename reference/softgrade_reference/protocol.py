@@ -63,7 +63,7 @@ class Linear(NamedTuple):
 class Batch(NamedTuple):
     """Rows that a function is given at once. Programs are never asked about one."""
 
-    rows: tuple["Question", ...]
+    rows: tuple["Problem", ...]
     reduction: str = "mean"
     linear: Linear | None = None
     is_integer: bool = False  # The logits come as integers.
@@ -115,7 +115,7 @@ def as_text(lines: Script) -> str:
     return "".join(f"{each}\n" for each in lines)
 
 
-class Question(NamedTuple):
+class Problem(NamedTuple):
     """A query, and the state in which it is asked."""
 
     query: Command
@@ -125,7 +125,7 @@ class Question(NamedTuple):
     batch: Batch | None = None  # Then the fields above are those of its first row.
 
     @property
-    def rows(self) -> tuple["Question", ...]:
+    def rows(self) -> tuple["Problem", ...]:
         return self.batch.rows if self.batch else (self,)
 
     @property
@@ -143,12 +143,12 @@ class Question(NamedTuple):
         return math.prod(self.shape)
 
 
-def script_of(question: Question) -> Script:
+def script_of(problem: Problem) -> Script:
     """The shortest script that asks it."""
-    if question.batch:
-        return (Line(question.query, batch=question.batch),)
-    given = {LOGITS: question.logits, LABEL: (question.label,), TARGETS: question.targets}
-    return *(line(setter, given[setter]) for setter in NEEDS[question.query]), Line(question.query)
+    if problem.batch:
+        return (Line(problem.query, batch=problem.batch),)
+    given = {LOGITS: problem.logits, LABEL: (problem.label,), TARGETS: problem.targets}
+    return *(line(setter, given[setter]) for setter in NEEDS[problem.query]), Line(problem.query)
 
 
 def parts(lines: Iterable[Line]) -> Iterator[Script]:
@@ -163,14 +163,14 @@ def parts(lines: Iterable[Line]) -> Iterator[Script]:
             latest[each.command] = each
 
 
-def questions(lines: Iterable[Line]) -> Iterator[Question]:
+def problems(lines: Iterable[Line]) -> Iterator[Problem]:
     for part in parts(lines):
         if batch := part[-1].batch:
             yield batch.rows[0]._replace(batch=batch)
             continue
         given = {each.command: each.values for each in part}
         (label,) = given.get(LABEL, (0,))
-        yield Question(part[-1].command, given[LOGITS], int(label), given.get(TARGETS, ()))
+        yield Problem(part[-1].command, given[LOGITS], int(label), given.get(TARGETS, ()))
 
 
 def join(scripts: Iterable[Script]) -> Script:

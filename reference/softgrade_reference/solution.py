@@ -7,7 +7,7 @@ import math
 from collections.abc import Sequence
 
 from softgrade_reference.batches import combined
-from softgrade_reference.protocol import Command, Question
+from softgrade_reference.protocol import Command, Problem
 
 
 def softmax(logits: Sequence[float]) -> list[float]:
@@ -65,8 +65,8 @@ def bce_grad(logits: Sequence[float], targets: Sequence[float]) -> list[float]:
     return [s - target for s, target in zip(sigmoid(logits), targets, strict=True)]
 
 
-def solve(question: Question) -> list[float]:
-    query, logits, label, targets, batch = question
+def solve(problem: Problem) -> list[float]:
+    query, logits, label, targets, batch = problem
     if batch:
         return combined(query, batch, [solve(row) for row in batch.rows])
     match query:

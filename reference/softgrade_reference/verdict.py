@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 from softgrade_reference.allowance import allowance
 from softgrade_reference.floats import FLOAT64, FloatType
-from softgrade_reference.protocol import DEFAULT_DECIMALS, LOSSES, Question
+from softgrade_reference.protocol import DEFAULT_DECIMALS, LOSSES, Problem
 from softgrade_reference.solution import solve
 
 MARGIN = 0.01  # In units of the last decimal.
 
 
-_solved = lru_cache(maxsize=1024)(solve)  # A class is asked the same questions again and again.
+_solved = lru_cache(maxsize=1024)(solve)  # A class is asked the same problems again and again.
 
 
 class Rule(NamedTuple):
@@ -25,21 +25,21 @@ class Rule(NamedTuple):
     def unit(self) -> float:
         return 10.0**-self.decimals
 
-    def allowance(self, question: Question) -> list[float]:
-        return allowance(question, precise=self.precise, u=self.floats.roundoff)
+    def allowance(self, problem: Problem) -> list[float]:
+        return allowance(problem, precise=self.precise, u=self.floats.roundoff)
 
-    def wrong_places(self, question: Question, printed: Sequence[float]) -> list[int]:
+    def wrong_places(self, problem: Problem, printed: Sequence[float]) -> list[int]:
         """Which of the `printed` values are wrong."""
         # The float64 solution is within a quarter of the allowance of the truth. So it gives
         # mpmath's verdict on all but the closest calls, and spares most runs the slow import.
-        half, batch = self.unit / 2, question.batch
-        if batch and batch.reduction == "sum" and (question.query in LOSSES or batch.linear):
+        half, batch = self.unit / 2, problem.batch
+        if batch and batch.reduction == "sum" and (problem.query in LOSSES or batch.linear):
             half *= len(batch.rows)  # Or errors that are too small in each row would add up.
-        misses = [abs(a - b) for a, b in zip(printed, _solved(question), strict=True)]
+        misses = [abs(a - b) for a, b in zip(printed, _solved(problem), strict=True)]
         doubtful = [place for place, miss in enumerate(misses) if not miss <= half]
         if not doubtful:
             return []
-        allowed = self.allowance(question)
+        allowed = self.allowance(problem)
 
         def is_right(place: int) -> bool:
             if misses[place] <= half + allowed[place] / 2:
@@ -48,18 +48,18 @@ class Rule(NamedTuple):
                 return False
             from softgrade_reference.exact import errors
 
-            return errors(question, printed)[place] <= half + allowed[place]
+            return errors(problem, printed)[place] <= half + allowed[place]
 
         return [place for place in doubtful if not is_right(place)]
 
-    def is_well_conditioned(self, question: Question) -> bool:
+    def is_well_conditioned(self, problem: Problem) -> bool:
         """Whether all sound methods agree on the answer to far below its last decimal."""
         coarseness = self.floats.roundoff / FLOAT64.roundoff  # float32 cannot reach the margin.
         least = max(MARGIN * self.unit, 1e-12 * coarseness)
-        bounds = zip(solve(question), self.allowance(question))
+        bounds = zip(solve(problem), self.allowance(problem))
         return all(bound <= max(least, 1e-13 * coarseness * abs(value)) for value, bound in bounds)
 
-    def is_clear_of_ties(self, question: Question) -> bool:
+    def is_clear_of_ties(self, problem: Problem) -> bool:
         """Whether an error too small to matter cannot change how the answer rounds."""
-        fractions = (math.fmod(abs(value), self.unit) / self.unit for value in solve(question))
+        fractions = (math.fmod(abs(value), self.unit) / self.unit for value in solve(problem))
         return all(abs(fraction - 0.5) > MARGIN for fraction in fractions)

@@ -11,9 +11,9 @@ import sys
 import zipfile
 from pathlib import Path
 
-from softgrade.asking.functions import request
 from softgrade.grading.config_file import load_config
-from softgrade_reference.protocol import questions
+from softgrade.softmax.asking.functions import request
+from softgrade_reference.protocol import problems
 from softgrade_reference.solution import solve
 from tests.benchmarks.timing import ENVIRONMENT, SOFTGRADE, medians, report, run
 from tests.helpers import write, write_notebook
@@ -34,12 +34,12 @@ TYPICAL = (
 
 def calls(config):
     """By check: each call's arguments, the call, and its answer."""
-    ((suite, table),) = load_config(config).readings
+    ((suite, table),) = load_config(config).call_sets
     found = {id: [] for id, check in suite.checks.items() if check.weight}
     for case in (case for case in suite.cases if case.check in found):
-        for question in questions(case.script):
-            asked = request(question, table)
-            found[case.check].append((asked["setup"], asked["call"], solve(question)))
+        for problem in problems(case.script):
+            asked = request(problem, table)
+            found[case.check].append((asked["setup"], asked["call"], solve(problem)))
     return found
 
 

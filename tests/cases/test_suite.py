@@ -1,8 +1,8 @@
 import pytest
 from hypothesis import given
 
-from softgrade.assurance import simulation
-from softgrade.grading.config import Reading
+from softgrade.grading.config import CallSet
+from softgrade.softmax.assurance import simulation
 from softgrade_cases.probes import probes, state_probes
 from softgrade_cases.strategies import fair_scripts
 from softgrade_cases.suite import build_suite
@@ -10,7 +10,7 @@ from softgrade_reference.methods import METHODS
 from softgrade_reference.mistakes.catalogue import MISTAKES
 from softgrade_reference.mistakes.model import extend
 from softgrade_reference.parsing import is_sendable
-from softgrade_reference.protocol import CORE_QUERIES, EXTRAS, NEEDS, join, questions
+from softgrade_reference.protocol import CORE_QUERIES, EXTRAS, NEEDS, join, problems
 from softgrade_reference.solution import solve
 from softgrade_reference.verdict import Rule
 from tests.programs import OF_FUNCTIONS
@@ -21,7 +21,7 @@ SEEDED = [build_suite(seed, 4, list(EXTRAS)) for seed in range(1, 21)]
 
 
 def judge_model(model, suite):
-    return simulation.judge_model(model, Reading(suite))
+    return simulation.judge_model(model, CallSet(suite))
 
 
 def with_cases(suite, cases):
@@ -50,24 +50,24 @@ def test_submissions_only_receive_valid_scripts():
 def test_every_case_rejects_an_answer_that_is_slightly_off():
     for case in EVERYTHING.cases:
         rule = EVERYTHING.rule(case.check)
-        for question in questions(case.script):
-            assert rule.is_well_conditioned(question), case.name
-            off = [value + max(2e-4, 1e-12 * abs(value)) for value in solve(question)]
-            assert len(rule.wrong_places(question, off)) == question.width, case.name
+        for problem in problems(case.script):
+            assert rule.is_well_conditioned(problem), case.name
+            off = [value + max(2e-4, 1e-12 * abs(value)) for value in solve(problem)]
+            assert len(rule.wrong_places(problem, off)) == problem.width, case.name
 
 
 @given(fair_scripts(list(NEEDS), Rule()))
 def test_generated_scripts_are_fair_to_every_sound_method(script):
-    for question in questions(script):
-        printed = {tuple(round(v, 4) for v in method.solve(question)) for method in METHODS}
-        assert not any(Rule().wrong_places(question, answer) for answer in printed)
+    for problem in problems(script):
+        printed = {tuple(round(v, 4) for v in method.solve(problem)) for method in METHODS}
+        assert not any(Rule().wrong_places(problem, answer) for answer in printed)
 
 
 @pytest.mark.parametrize("decimals", [0, 2, 8, 10])
 def test_sound_methods_pass_at_other_decimals(decimals):
     suite = build_suite(3, decimals, ["log-softmax", "multilabel"])
     assert not [
-        method.name for method in METHODS if simulation.judge_method(method, Reading(suite)).failed
+        method.name for method in METHODS if simulation.judge_method(method, CallSet(suite)).failed
     ]
 
 

@@ -10,8 +10,8 @@ import pytest
 
 from softgrade.base.limits import Limits
 from softgrade.cli.main import main
-from softgrade.diagnosis.kinds import KINDS
 from softgrade.running import machine
+from softgrade.softmax.diagnosis.kinds import KINDS
 from softgrade_cases.suite import every_check
 from softgrade_reference.mistakes.catalogue import MISTAKES
 from tests.helpers import SOUND_SOURCE, check, softgrade, write
@@ -56,7 +56,7 @@ def test_every_id_is_listed_and_explained(capsys):
     ("arguments", "unwanted"),
     [
         (["--help"], {"rich", "psutil", "mpmath", "subprocess", "softgrade_cases"}),
-        (["check", str(PLAIN)], {"hypothesis", "mpmath", "jinja2", "softgrade.diagnosis"}),
+        (["check", str(PLAIN)], {"hypothesis", "mpmath", "jinja2", "softgrade.softmax.diagnosis"}),
     ],
 )
 def test_a_command_imports_only_what_it_needs(arguments, unwanted):

@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from softgrade.diagnosis import causes
+from softgrade.softmax.diagnosis import causes
 from softgrade_reference.mistakes.catalogue import MISTAKES
 from tests.helpers import SOUND_SOURCE, grade, named, write
 from tests.programs import HOMEWORK, OF_FUNCTIONS, OUTSIDE, PLANTED, SINGLES, edited, unmasked_pairs

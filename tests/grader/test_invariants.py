@@ -5,14 +5,14 @@ import re
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from softgrade.assurance.fuzzing import fuzz
-from softgrade.assurance.simulation import examine_model, judge_method, judge_model
 from softgrade.grading.config import Config
 from softgrade.grading.config_file import functions_table
 from softgrade.grading.pipeline import blank_result, examined
-from softgrade.judging.judge import judge
-from softgrade.judging.verdict import Evidence, attribute, points
 from softgrade.running.workspace import Containment
+from softgrade.softmax.assurance.fuzzing import fuzz
+from softgrade.softmax.assurance.simulation import examine_model, judge_method, judge_model
+from softgrade.softmax.judging.judge import judge
+from softgrade.softmax.judging.verdict import Evidence, attribute, points
 from softgrade_reference.methods import METHODS
 from softgrade_reference.mistakes.catalogue import MISTAKES
 from softgrade_reference.mistakes.model import extend
@@ -22,7 +22,7 @@ from tests.programs import OF_FUNCTIONS
 
 CALLS = {"probs": "softmax(logits)", "loss": "loss(logits, labels)", "grad": "grad(logits, labels)"}
 TABLE = functions_table(CALLS)
-(PROGRAM,) = Config().readings
+(PROGRAM,) = Config().call_sets
 VARIANTS = [
     variant
     for id, mistake in MISTAKES.items()
@@ -51,8 +51,8 @@ def passed(verdict):
     st.sampled_from(METHODS), seeds, st.sampled_from([None, TABLE, TABLE._replace(reduction="sum")])
 )
 def test_a_sound_method_gets_full_marks(method, seed, table):
-    (reading,) = Config(seed=seed, functions=table).readings
-    assert passed(judge_method(method, reading)) == reading.suite.checks.keys()
+    (call_set,) = Config(seed=seed, functions=table).call_sets
+    assert passed(judge_method(method, call_set)) == call_set.suite.checks.keys()
 
 
 @given(st.sets(st.sampled_from([case.name for case in PROGRAM.suite.cases]), min_size=1))
@@ -70,23 +70,23 @@ def test_every_case_of_a_passed_topic_was_answered_rightly(first, second):
     examiner = examine_model(extend(extend({}, first), second), PROGRAM)
     verdict = judge(examiner)
     assert verdict.outcomes.keys() == PROGRAM.suite.checks.keys()
-    right = {q for t in examiner.trials.values() for q, ok in zip(t.questions, t.right) if ok}
+    right = {q for t in examiner.trials.values() for q, ok in zip(t.problems, t.right) if ok}
     for case in PROGRAM.suite.cases:
         if case.check in passed(verdict) and not case.check.startswith("state-"):
-            assert examiner.trial(case.script).questions[0] in right, case.name
+            assert examiner.trial(case.script).problems[0] in right, case.name
 
 
 @few
 @given(variants, seeds)
 def test_a_mistake_costs_the_same_on_every_seed(variant, seed):
-    model, (other,) = extend({}, variant), Config(seed=seed).readings
+    model, (other,) = extend({}, variant), Config(seed=seed).call_sets
     assert judge_model(model, PROGRAM).outcomes == judge_model(model, other).outcomes
 
 
 @few
 @given(st.sampled_from(STATELESS), seeds)
 def test_a_mistake_fails_the_same_checks_through_either_interface(variant, seed):
-    model, (functions,) = extend({}, variant), Config(seed=seed, functions=TABLE).readings
+    model, (functions,) = extend({}, variant), Config(seed=seed, functions=TABLE).call_sets
     assert judge_model(model, functions).failed.keys() == judge_model(model, PROGRAM).failed.keys()
 
 
@@ -99,7 +99,7 @@ def test_a_further_mistake_never_makes_a_failed_check_pass(first, second):
     for id in passed(judge(examiner)) & alone.failed.keys():
         # Two mistakes can cancel, and then the answer really is right.
         trial = examiner.trial(alone.failed[id].trial.script)
-        assert not (trial.fault or trial.hearing.ending), id
+        assert not (trial.fault or trial.transcript.ending), id
 
 
 @given(st.sets(st.sampled_from(list(PROGRAM.suite.checks))))
@@ -117,7 +117,7 @@ def test_the_score_is_the_weight_of_what_passed(ids):
 def test_what_is_hidden_leaves_in_no_field(variant, seed):
     def result(seed):
         config = Config(seed=seed, show_seeded_cases=False)
-        asker = examine_model(extend({}, variant), config.readings[0]).asker
+        asker = examine_model(extend({}, variant), config.call_sets[0]).asker
         return examined(blank_result(config, Containment()), config, [asker])
 
     assert result(seed) == result(seed + 1)
@@ -126,5 +126,5 @@ def test_what_is_hidden_leaves_in_no_field(variant, seed):
 @settings(max_examples=15)
 @given(variants, seeds)
 def test_fuzz_finds_a_known_mistake_on_any_seed_however_little_time_it_has(variant, seed):
-    examiner = examine_model(extend({}, variant), Config(seed=seed).readings[0])
+    examiner = examine_model(extend({}, variant), Config(seed=seed).call_sets[0])
     assert fuzz(examiner, seed, 0, lambda _: None)

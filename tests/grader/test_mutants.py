@@ -7,9 +7,9 @@ import pytest
 
 from softgrade.grading.config import Config
 from softgrade.grading.opening import opened
-from softgrade.judging.examiner import Examiner
-from softgrade.judging.judge import judge
 from softgrade.running.workspace import Containment
+from softgrade.softmax.judging.examiner import Examiner
+from softgrade.softmax.judging.judge import judge
 from softgrade.submission.source import Source
 
 pytestmark = pytest.mark.usefixtures("quick_python")
@@ -103,9 +103,9 @@ def mutants():
 
 def fails(source):
     config = Config()
-    (reading,) = config.readings
+    (call_set,) = config.call_sets
     with opened(Source({"m.py": source.encode()}, "python", "m.py"), config, Containment()) as m:
-        return bool(judge(Examiner(m.asker(reading), reading.suite)).failed)
+        return bool(judge(Examiner(m.asker(call_set), call_set.suite)).failed)
 
 
 def test_the_original_passes():

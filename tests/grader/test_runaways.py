@@ -181,5 +181,5 @@ def test_a_flood_fails_within_the_graders_own_bounds(flood):
 def test_where_nothing_can_be_forked_the_grade_is_the_same(monkeypatch, tmp_path):
     path = PLANTED["python.epsilon-guard.added"].write(tmp_path)
     forked = grade(path)
-    monkeypatch.setattr(system, "HAS_KEEPERS", False)
+    monkeypatch.setattr(system, "HAS_FORK_SERVER", False)
     assert grade(path) == forked

@@ -15,7 +15,7 @@ import pytest
 
 from softgrade.base.errors import GraderError
 from softgrade.base.packages import FOLDERS
-from softgrade.running import choice, sandbox
+from softgrade.running import backends, choice
 from softgrade.running.toolchain import find_toolchain
 from tests.helpers import (
     BACKENDS,
@@ -81,7 +81,7 @@ def contained_check(program, backend, user, *flags, tools=(), env=None):
 @pytest.mark.parametrize("language", PROGRAMS)
 def test_every_language_works_inside(language, backend, user):
     need_language(language)
-    tools = find_toolchain(language, sandbox.search_path("off")).paths
+    tools = find_toolchain(language, backends.search_path("off")).paths
     program = CORPUS / "sound" / PROGRAMS[language]
     result = contained_check(program, backend, user, "--only", "state-logits", tools=tools)
     assert (result["status"], result["sandbox"], result["error"]) == ("passed", backend, None)

@@ -1,7 +1,7 @@
 import pytest
 
 from softgrade_reference.parsing import ScriptError, is_sendable, read_script
-from softgrade_reference.protocol import as_text, join, questions, script
+from softgrade_reference.protocol import as_text, join, problems, script
 
 
 def test_a_script_is_sent_in_clean_form():
@@ -48,4 +48,4 @@ def test_joined_scripts_stay_valid_and_ask_the_same():
     ]
     scripts = list(map(script, sources))
     assert is_sendable(join(scripts))
-    assert list(questions(join(scripts))) == [q for each in scripts for q in questions(each)]
+    assert list(problems(join(scripts))) == [q for each in scripts for q in problems(each)]

@@ -7,8 +7,8 @@ from hypothesis import example, given
 from scipy import special
 
 import softgrade
-from softgrade.assurance.verification import MAX_SHARE_OF_ALLOWANCE
-from softgrade_cases.strategies import any_questions
+from softgrade.softmax.assurance.verification import MAX_SHARE_OF_ALLOWANCE
+from softgrade_cases.strategies import any_problems
 from softgrade_reference.allowance import allowance
 from softgrade_reference.exact import errors, exact
 from softgrade_reference.methods import METHODS, PRECISE_METHODS
@@ -20,48 +20,46 @@ from softgrade_reference.protocol import (
     NEEDS,
     PROBS,
     SIGMOID,
-    Question,
+    Problem,
     format_answer,
 )
 from softgrade_reference.solution import solve
 
-QUESTIONS = any_questions(list(NEEDS))
+PROBLEMS = any_problems(list(NEEDS))
 LARGEST = sys.float_info.max
 
 
-def within(question, values, share, precise=False):
-    bounds = allowance(question, precise=precise)
-    return all(error <= share * bound for error, bound in zip(errors(question, values), bounds))
+def within(problem, values, share, precise=False):
+    bounds = allowance(problem, precise=precise)
+    return all(error <= share * bound for error, bound in zip(errors(problem, values), bounds))
 
 
 @pytest.mark.parametrize(
-    ("question", "answer"),
+    ("problem", "answer"),
     [
-        (Question(PROBS, (0.5, 1.5, 3.0)), "0.0629 0.1710 0.7662"),
-        (Question(LOSS, (0.5, 1.5, 3.0), 1), "1.7664"),
-        (Question(GRAD, (0.5, 1.5, 3.0), 1), "0.0629 -0.8290 0.7662"),
-        (Question(PROBS, (1000, 1000)), "0.5000 0.5000"),
-        (Question(LOSS, (0, -1000), 1), "1000.0000"),
-        (Question(LOSS, (1e16, 1e16)), "0.6931"),
-        (Question(GRAD, (-431, 279, 427)), "-1.0000 0.0000 1.0000"),
-        (Question(BCE, (1000, -1000), 0, (0, 1)), "2000.0000"),
+        (Problem(PROBS, (0.5, 1.5, 3.0)), "0.0629 0.1710 0.7662"),
+        (Problem(LOSS, (0.5, 1.5, 3.0), 1), "1.7664"),
+        (Problem(GRAD, (0.5, 1.5, 3.0), 1), "0.0629 -0.8290 0.7662"),
+        (Problem(PROBS, (1000, 1000)), "0.5000 0.5000"),
+        (Problem(LOSS, (0, -1000), 1), "1000.0000"),
+        (Problem(LOSS, (1e16, 1e16)), "0.6931"),
+        (Problem(GRAD, (-431, 279, 427)), "-1.0000 0.0000 1.0000"),
+        (Problem(BCE, (1000, -1000), 0, (0, 1)), "2000.0000"),
     ],
 )
-def test_known_answers(question, answer):
-    assert format_answer(solve(question), 4) == answer
-    assert format_answer([float(value) for value in exact(question)], 4) == answer
+def test_known_answers(problem, answer):
+    assert format_answer(solve(problem), 4) == answer
+    assert format_answer([float(value) for value in exact(problem)], 4) == answer
 
 
-@given(any_questions(list(NEEDS), bound=LARGEST))
-@example(Question(PROBS, (LARGEST, -LARGEST, 5e-324)))
-@example(Question(LOSS, (LARGEST, -LARGEST), 1))
-@example(Question(BCE, (LARGEST, LARGEST), 0, (0, 0)))
-@example(Question(LOSS, (0, -740), 1))
-def test_the_solution_agrees_with_mpmath_over_all_of_float64(question):
-    values, bounds = solve(question), allowance(question, precise=True)
-    for value, truth, error, bound in zip(
-        values, exact(question), errors(question, values), bounds
-    ):
+@given(any_problems(list(NEEDS), bound=LARGEST))
+@example(Problem(PROBS, (LARGEST, -LARGEST, 5e-324)))
+@example(Problem(LOSS, (LARGEST, -LARGEST), 1))
+@example(Problem(BCE, (LARGEST, LARGEST), 0, (0, 0)))
+@example(Problem(LOSS, (0, -740), 1))
+def test_the_solution_agrees_with_mpmath_over_all_of_float64(problem):
+    values, bounds = solve(problem), allowance(problem, precise=True)
+    for value, truth, error, bound in zip(values, exact(problem), errors(problem, values), bounds):
         if math.isfinite(value):
             assert error <= MAX_SHARE_OF_ALLOWANCE * bound
         else:
@@ -69,16 +67,16 @@ def test_the_solution_agrees_with_mpmath_over_all_of_float64(question):
 
 
 @pytest.mark.parametrize("method", METHODS, ids=lambda method: method.name)
-@given(QUESTIONS)
-@example(Question(LOSS, (1e13, 1e13)))
-@example(Question(PROBS, (1e16,) * 1000))
-def test_sound_methods_stay_inside_the_allowance(method, question):
-    assert within(question, method.solve(question), 1, precise=method in PRECISE_METHODS)
+@given(PROBLEMS)
+@example(Problem(LOSS, (1e13, 1e13)))
+@example(Problem(PROBS, (1e16,) * 1000))
+def test_sound_methods_stay_inside_the_allowance(method, problem):
+    assert within(problem, method.solve(problem), 1, precise=method in PRECISE_METHODS)
 
 
-@given(QUESTIONS)
-def test_scipy_stays_inside_the_allowance(question):
-    query, z, label, y = question.query, np.array(question.logits), *question[2:4]
+@given(PROBLEMS)
+def test_scipy_stays_inside_the_allowance(problem):
+    query, z, label, y = problem.query, np.array(problem.logits), *problem[2:4]
     answers = {
         PROBS: special.softmax(z),
         LOSS: [special.logsumexp(z) - z[label]],
@@ -87,7 +85,7 @@ def test_scipy_stays_inside_the_allowance(question):
         SIGMOID: special.expit(z),
         BCE: [-special.log_expit(np.where(y, z, -z)).sum()],
     }
-    assert within(question, list(map(float, answers.get(query, special.expit(z) - y))), 1)
+    assert within(problem, list(map(float, answers.get(query, special.expit(z) - y))), 1)
 
 
 @pytest.mark.parametrize("label", [-1, 2])

@@ -7,7 +7,7 @@ from functools import cache
 from softgrade.base.languages import LANGUAGES
 from softgrade.classes.marking import Row
 from softgrade.classes.traits import statements_in
-from softgrade.course.starters import function_starter, program_starter
+from softgrade.softmax.starters import function_starter, program_starter
 from softgrade_reference.protocol import EXTRAS
 
 # The three functions, written as the lesson has them, come to about 100 tokens.

@@ -24,15 +24,15 @@ from softgrade.classes.roster import Roster
 from softgrade.classes.summary import Summary
 from softgrade.grading.config import Config
 from softgrade.grading.config_file import config_files
-from softgrade.judging.verdict import total
 from softgrade.running.workspace import Containment
+from softgrade.softmax.judging.verdict import total
 from softgrade_cases.instructor import warnings
 from softgrade_reference.verdict import Rule
 
 Progress = Callable[[Iterator[Row], int], Iterator[Row]]
 
 
-class Outcome(NamedTuple):
+class Finished(NamedTuple):
     summary: Summary
     looks: list[Look]
     published: Published
@@ -46,7 +46,7 @@ class ClassRun(NamedTuple):
     folder: OutputFolder
     private: tuple[Path, ...]  # What no submission may read.
 
-    def carry_out(self, graders: Graders, progress: Progress) -> Outcome:
+    def carry_out(self, graders: Graders, progress: Progress) -> Finished:
         download, config, roster, folder, private = self
         max_score = total(check.weight for check in config.checks.values())
         history = read_history(folder.path)
@@ -90,7 +90,7 @@ class ClassRun(NamedTuple):
         published = publish(
             summary, needed, roster, history, backend=graders.backend, ignored=ignored
         )
-        return Outcome(summary, needed, published, notes + published.warnings)
+        return Finished(summary, needed, published, notes + published.warnings)
 
     def _close_folder(self, backend: str) -> Iterator[str]:
         path = self.folder.path

@@ -11,8 +11,8 @@ from softgrade.base.text import printable_name
 from softgrade.classes.deciding import Grade
 from softgrade.classes.folder import OutputFolder
 from softgrade.classes.spreadsheet import table
-from softgrade.diagnosis.kinds import KINDS
 from softgrade.reports.wording import number
+from softgrade.softmax.diagnosis.kinds import KINDS
 from softgrade_reference.mistakes.catalogue import MISTAKES
 
 _COLUMNS = (

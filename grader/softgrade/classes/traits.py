@@ -6,8 +6,8 @@ import zlib
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from softgrade.calling.finding import code_of
 from softgrade.submission.files import is_code, is_notebook
-from softgrade.submission.functions import code_of
 from softgrade.submission.imports import Imports
 from softgrade.submission.source import Source
 

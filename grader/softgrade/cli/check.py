@@ -15,7 +15,7 @@ from softgrade.grading.pipeline import Watcher, unwatched
 from softgrade.grading.request import request_of
 from softgrade.reports.formats import FORMATS, write_report
 from softgrade.reports.wording import is_ungradable
-from softgrade.running.family import adopt_orphans
+from softgrade.running.process_tree import adopt_orphans
 
 _UNTIL_THE_FIRST_RUN = 0.02  # Seconds.
 

@@ -6,23 +6,23 @@ from collections.abc import Iterator
 
 from rich.text import Text
 
-from softgrade.assurance.simulation import examine_model, plainest_failure
 from softgrade.base.errors import GraderError
 from softgrade.base.text import count, unknown
-from softgrade.course.starters import starter_table
-from softgrade.diagnosis.kinds import KINDS
 from softgrade.grading.config import Config
 from softgrade.grading.config_file import functions_table, load_config
-from softgrade.judging.failure import describe
-from softgrade.judging.judge import judge
 from softgrade.reports.terminal import console, evidence_lines
+from softgrade.softmax.assurance.simulation import examine_model, plainest_failure
+from softgrade.softmax.diagnosis.kinds import KINDS
+from softgrade.softmax.judging.failure import describe
+from softgrade.softmax.judging.judge import judge
+from softgrade.softmax.starters import starter_table
 from softgrade_cases.check import Check, Role
 from softgrade_cases.suite import every_check
 from softgrade_reference.mistakes.catalogue import MISTAKES
 from softgrade_reference.mistakes.model import extend
 from softgrade_reference.mistakes.recipe import Batching, Calling
 from softgrade_reference.mistakes.variant import Mistake
-from softgrade_reference.protocol import EXTRAS, questions
+from softgrade_reference.protocol import EXTRAS, problems
 from softgrade_reference.solution import solve
 
 _CASES_SHOWN = 3
@@ -85,7 +85,7 @@ def _lesson(mistake: Mistake, config: Config, width: int) -> Iterator[Text]:
     variant = mistake.examples[0]
     model = extend({}, variant)
     for stage in _stages(config):
-        examiner = examine_model(model, stage.readings[0])
+        examiner = examine_model(model, stage.call_sets[0])
         is_possible = stage.functions or not variant.touches(Batching, Calling)
         if is_possible and (failed := judge(examiner).failed):
             break
@@ -107,16 +107,16 @@ def _claim(check: Check, config: Config, width: int) -> Iterator[Text]:
     yield Text(
         f"Worth {_weight(check, config):g} points {basis}, if every one of its cases passes."
     )
-    readings = (stage.readings[0] for stage in _stages(config))
-    if not (reading := next((each for each in readings if check.id in each.suite.checks), None)):
+    call_sets = (stage.call_sets[0] for stage in _stages(config))
+    if not (call_set := next((each for each in call_sets if check.id in each.suite.checks), None)):
         return
-    cases = [case for case in reading.suite.cases if case.check == check.id]
-    fixed, asker = [case for case in cases if not case.seeded], examine_model({}, reading).asker
+    cases = [case for case in call_set.suite.cases if case.check == check.id]
+    fixed, asker = [case for case in cases if not case.seeded], examine_model({}, call_set).asker
     seeded = count(len(cases) - len(fixed), "seeded one")
     yield Text(f"It has {count(len(fixed), 'fixed case')} and {seeded}. The first are:")
     for case in fixed[:_CASES_SHOWN]:
         script = case.script
-        answers = (asker.show_answer(each, solve(each)) for each in questions(script))
+        answers = (asker.show_answer(each, solve(each)) for each in problems(script))
         yield Text()
         for gutter, lines in (("  | ", asker.show(script).splitlines()), ("  > ", answers)):
             for line in lines:

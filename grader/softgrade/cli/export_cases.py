@@ -9,11 +9,11 @@ from softgrade.grading.request import request_of
 from softgrade_cases.check import Case
 from softgrade_cases.suite import INSTRUCTOR
 from softgrade_reference.exact import exact
-from softgrade_reference.protocol import as_text, format_answer, questions
+from softgrade_reference.protocol import as_text, format_answer, problems
 
 
 def run(options: Namespace) -> int:
-    ((suite, table), *_) = request_of(options).load_config().readings
+    ((suite, table), *_) = request_of(options).load_config().call_sets
     if table:
         raise GraderError(
             "cases are exported as a program's input, but the config grades [functions]"
@@ -22,7 +22,7 @@ def run(options: Namespace) -> int:
     if len(set(names)) < len(names):
         raise GraderError("two of the course's own scripts would get the same name; rename one")
     for name, case in zip(names, suite.cases):
-        answers = ([float(value) for value in exact(each)] for each in questions(case.script))
+        answers = ([float(value) for value in exact(each)] for each in problems(case.script))
         expected = "".join(f"{format_answer(answer, suite.decimals)}\n" for answer in answers)
         write_atomically(options.folder / f"{name}.in", as_text(case.script).encode())
         write_atomically(options.folder / f"{name}.out", expected.encode())

@@ -8,22 +8,22 @@ from dataclasses import replace
 from rich.progress import BarColumn, Progress, TextColumn
 from rich.text import Text
 
-from softgrade.assurance.fuzzing import fuzz
 from softgrade.base.errors import GraderError
 from softgrade.base.storage import write_atomically
 from softgrade.base.text import count, printable
 from softgrade.cli.main import FAILED, PASSED
-from softgrade.diagnosis.causes import unexplained
-from softgrade.diagnosis.finding import Findings
 from softgrade.grading.config import Config, secret_seed
 from softgrade.grading.inference import inferred
 from softgrade.grading.opening import Opened, opened
 from softgrade.grading.request import request_of
-from softgrade.judging.examiner import Examiner
-from softgrade.judging.trial import Trial
 from softgrade.reports.terminal import cause_lines, console
 from softgrade.running.building import BuildError
-from softgrade.running.family import adopt_orphans
+from softgrade.running.process_tree import adopt_orphans
+from softgrade.softmax.assurance.fuzzing import fuzz
+from softgrade.softmax.diagnosis.causes import unexplained
+from softgrade.softmax.diagnosis.finding import Findings
+from softgrade.softmax.judging.examiner import Examiner
+from softgrade.softmax.judging.trial import Trial
 from softgrade_reference.protocol import as_text
 
 
@@ -49,7 +49,7 @@ def run(options: Namespace) -> int:
                 out.print(f"No failure in {count(scripts, 'script')}.", style="bold green")
                 return PASSED
             trial, examiner = found
-            submission.require_fair_machine([trial.hearing])
+            submission.require_fair_machine([trial.transcript])
             (cause,) = unexplained({"": trial}, examiner, Findings())
     except BuildError as error:
         out.print(f"The program does not compile:\n{printable(str(error))}")
@@ -80,8 +80,8 @@ def _search(
             elapsed = time.monotonic() - started
             progress.update(task, completed=elapsed, description=count(scripts, "script"))
 
-        for reading in config.readings:
-            examiner = Examiner(submission.asker(reading), reading.suite)
-            if trial := fuzz(examiner, config.seed or 0, seconds / len(config.readings), advance):
+        for call_set in config.call_sets:
+            examiner = Examiner(submission.asker(call_set), call_set.suite)
+            if trial := fuzz(examiner, config.seed or 0, seconds / len(config.call_sets), advance):
                 return (trial, examiner), scripts
     return None, scripts

@@ -26,7 +26,7 @@ from softgrade.classes.folder import (
 from softgrade.classes.graders import Graders, local
 from softgrade.classes.marking import Row
 from softgrade.classes.roster import Roster, read_roster
-from softgrade.classes.run import ClassRun, Outcome
+from softgrade.classes.run import ClassRun, Finished
 from softgrade.cli.main import FAILED, PASSED
 from softgrade.grading.config import FILE_NAME, Config
 from softgrade.grading.config_file import config_path
@@ -53,9 +53,9 @@ def run(options: Namespace) -> int:
         if roster and options.roster:
             write_atomically(out / KEPT_COLUMN, roster.sheet.header[roster.column].encode())
             write_atomically(out / KEPT_ROSTER, options.roster.read_bytes())
-        outcome = ClassRun(download, config, roster, folder, private).carry_out(graders, _progress)
-    console().print(Text("\n").join(_closing_lines(outcome, graders.backend, out)))
-    return FAILED if any(look.is_blocking for look in outcome.looks) else PASSED
+        finished = ClassRun(download, config, roster, folder, private).carry_out(graders, _progress)
+    console().print(Text("\n").join(_closing_lines(finished, graders.backend, out)))
+    return FAILED if any(look.is_blocking for look in finished.looks) else PASSED
 
 
 def _kept(path: Path, what: str) -> Path | None:
@@ -94,8 +94,8 @@ def _progress(rows: Iterator[Row], total: int) -> Iterator[Row]:
         yield row
 
 
-def _closing_lines(outcome: Outcome, backend: str, out: Path) -> Iterator[Text]:
-    summary, looks, (files, changes, _), warnings = outcome
+def _closing_lines(finished: Finished, backend: str, out: Path) -> Iterator[Text]:
+    summary, looks, (files, changes, _), warnings = finished
     fresh = sum(row.is_fresh for row in summary.rows)
     carried = sum(row.is_carried for row in summary.rows)
     kept = f"; {carried:,} kept from earlier runs" if carried else ""

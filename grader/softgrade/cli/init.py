@@ -4,24 +4,24 @@ from argparse import Namespace
 from dataclasses import replace
 from pathlib import Path
 
-from softgrade.asking.table import Table
 from softgrade.base.errors import GraderError
 from softgrade.base.languages import LANGUAGES
 from softgrade.base.result import Outcome
 from softgrade.course.delivery import delivery
 from softgrade.course.repository import repository_files
-from softgrade.course.starters import (
-    FUNCTIONS_FILE,
-    function_starter,
-    program_starter,
-    starter_table,
-)
 from softgrade.grading.choosing import choose_functions
 from softgrade.grading.config import FILE_NAME, Config
 from softgrade.grading.config_file import functions_table, load_config
 from softgrade.grading.inference import grade_by_inference
 from softgrade.grading.pipeline import unwatched
 from softgrade.running.workspace import Containment
+from softgrade.softmax.asking.table import Table
+from softgrade.softmax.starters import (
+    FUNCTIONS_FILE,
+    function_starter,
+    program_starter,
+    starter_table,
+)
 from softgrade.submission.local import read_hand_in
 
 

@@ -6,7 +6,7 @@ from argparse import Namespace
 from softgrade.base.errors import GraderError
 from softgrade.grading.config_file import load_config
 from softgrade_reference.parsing import ScriptError, read_lines
-from softgrade_reference.protocol import format_answer, questions
+from softgrade_reference.protocol import format_answer, problems
 from softgrade_reference.solution import solve
 
 
@@ -14,8 +14,8 @@ def run(options: Namespace) -> int:
     decimals = load_config(options.config).decimals
     with open(sys.stdin.fileno(), encoding="utf-8-sig", errors="replace", closefd=False) as source:
         try:
-            for question in questions(read_lines(source)):
-                print(format_answer(solve(question), decimals), flush=True)
+            for problem in problems(read_lines(source)):
+                print(format_answer(solve(problem), decimals), flush=True)
         except ScriptError as error:
             raise GraderError(str(error)) from None
     return 0

@@ -5,16 +5,16 @@ from collections import Counter
 
 from rich.text import Text
 
-from softgrade.assurance.verification import (
+from softgrade.base.text import count
+from softgrade.cli.main import FAILED, PASSED
+from softgrade.grading.request import request_of
+from softgrade.reports.terminal import console
+from softgrade.softmax.assurance.verification import (
     MAX_SHARE_OF_ALLOWANCE,
     faulty_models,
     reference_accuracy,
     sound_methods,
 )
-from softgrade.base.text import count
-from softgrade.cli.main import FAILED, PASSED
-from softgrade.grading.request import request_of
-from softgrade.reports.terminal import console
 from softgrade_cases.instructor import warnings
 from softgrade_reference.mistakes.catalogue import MISTAKES
 from softgrade_reference.verdict import Rule
@@ -29,7 +29,7 @@ def run(options: Namespace) -> int:
         out.print(Text.assemble(("  ok  ", "green") if holds else ("  BAD ", "bold red"), text))
 
     accuracy = reference_accuracy(config)
-    out.print(f"The reference against mpmath, on {accuracy.questions:,} queries", style="bold")
+    out.print(f"The reference against mpmath, on {accuracy.problems:,} queries", style="bold")
     report(
         accuracy.worst_share <= MAX_SHARE_OF_ALLOWANCE,
         f"worst error {accuracy.worst_error:.1e}, and at most "

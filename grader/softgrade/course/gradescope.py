@@ -4,14 +4,14 @@ from softgrade.base import installation
 from softgrade.base.languages import LANGUAGES, Language
 from softgrade.course.delivery import zipped
 from softgrade.course.rendering import render
-from softgrade.course.starters import (
+from softgrade.grading.config import Config
+from softgrade.grading.config_file import config_files
+from softgrade.softmax.starters import (
     FUNCTIONS_FILE,
     function_starter,
     program_starter,
     starter_table,
 )
-from softgrade.grading.config import Config
-from softgrade.grading.config_file import config_files
 
 _SCRIPTS = ("setup.sh", "run_autograder")
 _ON_CONDA_FORGE = {"torch": "pytorch-cpu"}

@@ -1,11 +1,11 @@
 """The files of a course repository."""
 
-from softgrade.assurance.simulation import examine_model
 from softgrade.base.languages import Language
 from softgrade.course.rendering import render
 from softgrade.grading.config import FILE_NAME, Config
+from softgrade.softmax.assurance.simulation import examine_model
 from softgrade_cases.batches import TWO_BY_THREE, asking, batch_of
-from softgrade_reference.protocol import Script, questions, script
+from softgrade_reference.protocol import Script, problems, script
 from softgrade_reference.solution import solve
 
 _WORKED_EXAMPLE = script("LOGITS 0.5 1.5 3.0; LABEL 1; PROBS; LOSS; GRAD")
@@ -23,7 +23,7 @@ def repository_files(
     language: Language, config: Config, starter: str, source: str
 ) -> dict[str, str]:
     """The content of each file but the starter, by its path. `starter` is its name, if any."""
-    asker, example = examine_model({}, config.readings[0]).asker, _example(config)
+    asker, example = examine_model({}, config.call_sets[0]).asker, _example(config)
     libraries = dict.fromkeys(
         [*language.libraries, *(config.functions.libraries if config.functions else ())]
     )
@@ -35,13 +35,13 @@ def repository_files(
         "starter": starter,
         "packages": [source, *libraries],
         "example": asker.show(example),
-        "answers": "\n".join(asker.show_answer(each, solve(each)) for each in questions(example)),
+        "answers": "\n".join(asker.show_answer(each, solve(each)) for each in problems(example)),
     }
     return {path: render(template, **values) for path, template in _TEMPLATES.items()}
 
 
 def _example(config: Config) -> Script:
-    if not (form := config.readings[0].suite.form):
+    if not (form := config.call_sets[0].suite.form):
         return _WORKED_EXAMPLE
     if not form.has_rows:
         return form.adapted(_WORKED_EXAMPLE)

@@ -35,7 +35,7 @@ class NoTable(SubmissionError):
 def choose(hand_in: HandIn, config: Config, entry: str | None = None) -> Source:
     """`entry` is the file that the user named, if any."""
     if config.functions:
-        from softgrade.submission.functions import Functions
+        from softgrade.calling.finding import Functions
 
         seeker = Functions("|".join(config.functions.students_names))
         if entry and not seeker.accepts(named(hand_in, entry).entry):
@@ -53,7 +53,7 @@ def choose(hand_in: HandIn, config: Config, entry: str | None = None) -> Source:
 
 def choose_functions(hand_in: HandIn, entry: str | None) -> Source:
     """Those that have the usual names."""
-    from softgrade.submission.functions import Functions
+    from softgrade.calling.finding import Functions
 
     return _sought(hand_in, Functions(USUAL_NAMES), Config(), entry)
 
@@ -81,7 +81,7 @@ def _speaks(source: Source) -> bool:
 
 
 def _refuse_functions(hand_in: HandIn, config: Config, entry: str | None) -> None:
-    from softgrade.submission.functions import Functions, code_of
+    from softgrade.calling.finding import Functions, code_of
 
     seeker = Functions(USUAL_NAMES)
     files = hand_in.files

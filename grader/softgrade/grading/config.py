@@ -12,7 +12,7 @@ from softgrade.base.errors import GraderError
 from softgrade.base.languages import Commands
 from softgrade.base.limits import Limits
 from softgrade.base.text import unknown
-from softgrade.judging.verdict import total
+from softgrade.softmax.judging.verdict import total
 from softgrade_cases.check import Check
 from softgrade_cases.instructor import require_extras
 from softgrade_cases.suite import Suite, build_suite
@@ -20,7 +20,7 @@ from softgrade_reference.parsing import ScriptError
 from softgrade_reference.protocol import DEFAULT_DECIMALS, EXTRAS, Script
 
 if TYPE_CHECKING:
-    from softgrade.asking.table import Table
+    from softgrade.softmax.asking.table import Table
 
 FILE_NAME = "softgrade.toml"
 MAX_SEED = 2**53 - 1  # Any JSON reader keeps it exact.
@@ -32,7 +32,7 @@ class Late(NamedTuple):
     max_percent: float = 100
 
 
-class Reading(NamedTuple):
+class CallSet(NamedTuple):
     """One pass over a submission. A list of calls makes several, and anything else one."""
 
     suite: Suite
@@ -57,14 +57,14 @@ class Config:
     late: Late = field(default=Late(), repr=False, compare=False)  # No result depends on it.
 
     @property
-    def readings(self) -> list[Reading]:
-        return _readings(self)
+    def call_sets(self) -> list[CallSet]:
+        return _call_sets(self)
 
     @property
     def checks(self) -> dict[str, Check]:
         """Those that carry points, with all of their points."""
         shares: dict[str, list[Check]] = {}
-        for check in (each for suite, _ in self.readings for each in suite.checks.values()):
+        for check in (each for suite, _ in self.call_sets for each in suite.checks.values()):
             shares.setdefault(check.id, []).append(check)
         whole = (replace(own[0], weight=total(c.weight for c in own)) for own in shares.values())
         return {check.id: check for check in whole if check.weight}
@@ -72,7 +72,7 @@ class Config:
     @property
     def digest(self) -> str:
         """Of the cases and of every setting. It is the same in every release."""
-        suites = " ".join(suite.digest for suite, _ in self.readings)
+        suites = " ".join(suite.digest for suite, _ in self.call_sets)
         settings = repr(self).replace(", batch=None", "").replace(", functions=None", "")
         return hashlib.sha256(f"{suites} {settings}".encode()).hexdigest()[:16]
 
@@ -99,16 +99,16 @@ class Config:
 
 
 @lru_cache(maxsize=4)  # A class shares one suite.
-def _readings(config: Config) -> list[Reading]:
+def _call_sets(config: Config) -> list[CallSet]:
     def suite(table: "Table | None") -> Suite:
         settings = config.decimals, config.extras, config.weights, config.cases
         return build_suite(config.seed or 0, *settings, table.form if table else None)
 
     if not config.functions:
-        return [Reading(suite(None))]
-    readings = [Reading(suite(table), table) for table in config.functions.readings()]
-    shares = Counter(id for each in readings for id in each.suite.checks)
-    return [each._replace(suite=each.suite.shared(shares)) for each in readings]
+        return [CallSet(suite(None))]
+    call_sets = [CallSet(suite(table), table) for table in config.functions.call_sets()]
+    shares = Counter(id for each in call_sets for id in each.suite.checks)
+    return [each._replace(suite=each.suite.shared(shares)) for each in call_sets]
 
 
 def _group(name: str, checks: Collection[str]) -> list[str]:

@@ -26,7 +26,7 @@ from softgrade_reference.parsing import ScriptError
 from softgrade_reference.protocol import EXTRAS, NEEDS, as_text
 
 if TYPE_CHECKING:
-    from softgrade.asking.table import Table
+    from softgrade.softmax.asking.table import Table
 
 MAX_BYTES = 100_000
 MAX_DECIMALS = 10
@@ -132,7 +132,7 @@ def _setting(key: str, value: Any, folder: Path) -> Any:
 
 
 def functions_table(value: Any) -> "Table":
-    from softgrade.asking.table import CHOICES, Table, require_usable
+    from softgrade.softmax.asking.table import CHOICES, Table, require_usable
 
     keys = [query.lower() for query in NEEDS]
     table = dict(_table("functions", value, [*keys, *CHOICES, "penalty"]))

@@ -3,15 +3,15 @@
 from collections.abc import Collection
 from dataclasses import replace
 
-from softgrade.asking.asker import Hearing
 from softgrade.base.result import Result
 from softgrade.base.text import printable
+from softgrade.calling.finding import code_of
 from softgrade.grading.config import Config
-from softgrade.grading.guessing.settling import Guess, NothingFits, guess
 from softgrade.grading.opening import Opened, opened
 from softgrade.grading.pipeline import Watcher, blank_result, graded, introduced, without_verdict
 from softgrade.running.workspace import Containment
-from softgrade.submission.functions import code_of
+from softgrade.softmax.asking.asker import Transcript
+from softgrade.softmax.guessing.settling import Guess, NothingFits, guess
 from softgrade.submission.source import Source
 
 
@@ -41,7 +41,7 @@ def inferred(submission: Opened, config: Config) -> Guess:
         return guess(submission.outline.definitions, submission.program, arrays, config.extras)
     except NothingFits as error:
         own = (each for each in error.complaints if "numpy" in code or "'numpy'" not in each)
-        submission.require_fair_machine([Hearing([], complaint=each) for each in own])
+        submission.require_fair_machine([Transcript([], complaint=each) for each in own])
         raise
 
 

@@ -10,19 +10,19 @@ from contextlib import redirect_stderr, redirect_stdout, suppress
 from dataclasses import replace
 from typing import Any, TypeVar
 
-from softgrade.asking.functions import FunctionAsker
-from softgrade.asking.inside.answers import answer
-from softgrade.asking.inside.modules import Absent
-from softgrade.asking.inside.outline import has_batches, kept_by
-from softgrade.asking.outline import Definition
 from softgrade.base.limits import Limits, Run
 from softgrade.base.result import Result
+from softgrade.calling.inside.answers import answer
+from softgrade.calling.inside.modules import Absent
+from softgrade.calling.inside.outline import has_batches, kept_by
 from softgrade.grading.config import Config
-from softgrade.grading.guessing.settling import guess
 from softgrade.grading.inference import assuming
 from softgrade.grading.pipeline import blank_result, examined
 from softgrade.running.program import Input
 from softgrade.running.workspace import Containment
+from softgrade.softmax.asking.functions import FunctionAsker
+from softgrade.softmax.asking.outline import Definition
+from softgrade.softmax.guessing.settling import guess
 
 T = TypeVar("T")
 
@@ -39,7 +39,7 @@ def grade_live(names: Mapping[str, Any], chosen: Sequence[str], config: Config) 
     program = ", ".join(config.functions.students_names)
     result = replace(blank_result(config, Containment("off")), program=program, language="python")
     askers = [
-        FunctionAsker(runner, table, config.decimals) for _, table in config.readings if table
+        FunctionAsker(runner, table, config.decimals) for _, table in config.call_sets if table
     ]
     return examined(assuming(found, result) if found else result, config, askers)
 

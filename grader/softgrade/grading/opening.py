@@ -6,18 +6,18 @@ from contextlib import contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from softgrade.asking.asker import Asker, Hearing
-from softgrade.asking.lines import LineAsker
 from softgrade.base.errors import NotInstalled
-from softgrade.grading.config import Config, Reading
+from softgrade.grading.config import CallSet, Config
 from softgrade.running import system
 from softgrade.running.building import Builder, Setup
 from softgrade.running.program import Program
 from softgrade.running.workspace import Containment
+from softgrade.softmax.asking.asker import Asker, Transcript
+from softgrade.softmax.asking.lines import LineAsker
 from softgrade.submission.source import Source
 
 if TYPE_CHECKING:
-    from softgrade.asking.outline import Outline
+    from softgrade.softmax.asking.outline import Outline
 
 _IMPORT_SECONDS = 20  # Where nothing can be forked, every run imports NumPy or torch anew.
 _PYTHON_2 = re.compile(
@@ -29,29 +29,29 @@ class Opened:
     def __init__(self, source: Source, config: Config, builder: Builder, program: Program) -> None:
         self.source, self.program, self._config, self._builder = source, program, config, builder
 
-    def asker(self, reading: Reading) -> Asker:
+    def asker(self, call_set: CallSet) -> Asker:
         files, decimals = list(self.source.files), self._config.decimals
-        if not reading.table:
+        if not call_set.table:
             return LineAsker(self.program, decimals, files)
-        from softgrade.asking.functions import FunctionAsker
-        from softgrade.asking.outline import hint
-        from softgrade.asking.staging import notebook_of
+        from softgrade.softmax.asking.functions import FunctionAsker
+        from softgrade.softmax.asking.outline import hint
+        from softgrade.softmax.asking.staging import notebook_of
 
         notebook, names = notebook_of(self.source, self.source.entry), self.outline.names
         files += notebook.written
         return FunctionAsker(
-            self.program, reading.table, decimals, files, lambda name: hint(name, names, notebook)
+            self.program, call_set.table, decimals, files, lambda name: hint(name, names, notebook)
         )
 
     @cached_property
     def outline(self) -> "Outline":
-        from softgrade.asking.outline import outline
+        from softgrade.softmax.asking.outline import outline
 
         return outline(self.program)
 
-    def require_fair_machine(self, hearings: Iterable[Hearing]) -> None:
+    def require_fair_machine(self, transcripts: Iterable[Transcript]) -> None:
         """Before a failure counts, see that it is not for want of something here."""
-        heard = list(hearings)
+        heard = list(transcripts)
         complaints = [each.complaint for each in heard]
         self._builder.require_installed(complaints)
         if self._builder.layout.tools and any(map(_PYTHON_2.search, complaints)):
@@ -67,9 +67,9 @@ def opened(
     """With `guessing`, the functions are those that have the usual names."""
     limits, layout = config.limits, None
     if config.functions or guessing:
-        from softgrade.asking.staging import stage
+        from softgrade.calling.finding import Functions, code_of
         from softgrade.grading.choosing import USUAL_NAMES
-        from softgrade.submission.functions import Functions, code_of
+        from softgrade.softmax.asking.staging import stage
 
         if config.functions:
             layout = stage(source, config.functions.students_names, config.functions.libraries)
@@ -79,7 +79,7 @@ def opened(
                 *re.findall(r"(?m)^class (\w+)", code)
             }
             layout = stage(source, sorted(names)[:100], ())
-        if not system.HAS_KEEPERS:
+        if not system.HAS_FORK_SERVER:
             cpu, wall = (seconds + _IMPORT_SECONDS for seconds in limits[:2])
             limits = limits._replace(cpu_seconds=cpu, wall_seconds=wall)
     builder = Builder(source, Setup(limits, config.languages, containment), layout)

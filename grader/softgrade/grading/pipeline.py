@@ -3,20 +3,20 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
-from softgrade.asking.asker import Asker, Hearing
-from softgrade.asking.places import place_in
 from softgrade.base.errors import GraderError, NotInstalled, SubmissionError
 from softgrade.base.result import CheckResult, Failure, Outcome, Result, Status
 from softgrade.base.text import printable, printable_name
+from softgrade.calling.locations import location_in
 from softgrade.grading.config import Config
-from softgrade.grading.marks import Marked, check_results, scored
 from softgrade.grading.opening import Opened, opened
-from softgrade.judging.examiner import Examiner
-from softgrade.judging.failure import at
-from softgrade.judging.judge import judge
-from softgrade.judging.verdict import Verdict, total
 from softgrade.running.building import BuildError
 from softgrade.running.workspace import Containment
+from softgrade.softmax.asking.asker import Asker, Transcript
+from softgrade.softmax.judging.examiner import Examiner
+from softgrade.softmax.judging.failure import at
+from softgrade.softmax.judging.judge import judge
+from softgrade.softmax.judging.verdict import Verdict, total
+from softgrade.softmax.marks import Marked, check_results, scored
 from softgrade.submission.source import Source
 from softgrade_cases.instructor import warnings
 from softgrade_cases.suite import Suite
@@ -51,11 +51,11 @@ def grade(
 
 
 def graded(submission: Opened, result: Result, config: Config, watcher: Watcher) -> Result:
-    def before_diagnosis(hearings: Iterable[Hearing]) -> None:
-        submission.require_fair_machine(hearings)
+    def before_diagnosis(transcripts: Iterable[Transcript]) -> None:
+        submission.require_fair_machine(transcripts)
         submission.program.renew_time()
 
-    askers = list(map(submission.asker, config.readings))
+    askers = list(map(submission.asker, config.call_sets))
     notes = submission.outline.notes if config.functions else ()
     result = replace(result, warnings=(*result.warnings, *notes))
     return examined(result, config, askers, watcher, before_diagnosis)
@@ -102,12 +102,12 @@ def examined(
     config: Config,
     askers: Sequence[Asker],
     watcher: Watcher = unwatched,
-    before_diagnosis: Callable[[Iterable[Hearing]], None] = lambda _: None,
+    before_diagnosis: Callable[[Iterable[Transcript]], None] = lambda _: None,
 ) -> Result:
-    """`result` with its score and its causes. There is an asker for each reading."""
-    readings: list[Marked] = []
+    """`result` with its score and its causes. There is an asker for each call_set."""
+    call_sets: list[Marked] = []
     shares: list[CheckResult] = []
-    for (suite, _), asker in zip(config.readings, askers):
+    for (suite, _), asker in zip(config.call_sets, askers):
 
         def on_progress(
             verdict: Verdict, suite: Suite = suite, earlier: Sequence[CheckResult] = tuple(shares)
@@ -117,37 +117,37 @@ def examined(
 
         examiner = Examiner(asker, suite)
         verdict = judge(examiner, on_progress if watcher is not unwatched else None)
-        readings.append(Marked(examiner, verdict, hides=config.show_seeded_cases is False))
-        shares += readings[-1].checks()
+        call_sets.append(Marked(examiner, verdict, hides=config.show_seeded_cases is False))
+        shares += call_sets[-1].checks()
     result = scored(result, shares)
     if result.status is Status.FAILED:
-        before_diagnosis(each for marked in readings for each in marked.examiner.heard.values())
+        before_diagnosis(each for marked in call_sets for each in marked.examiner.heard.values())
     watcher(result)
     try:
-        return _diagnosed(result, readings)
+        return _diagnosed(result, call_sets)
     except Exception as error:  # The score stands without it.
         warning = f"the diagnosis stopped early: {printable(repr(error), 300)}"
         return replace(result, warnings=(*result.warnings, warning))
 
 
-def _diagnosed(result: Result, readings: Sequence[Marked]) -> Result:
-    found = [each.causes() for each in readings]
+def _diagnosed(result: Result, call_sets: Sequence[Marked]) -> Result:
+    found = [each.causes() for each in call_sets]
     named, others, advice = ([cause for own in kind for cause in own] for kind in zip(*found))
-    if len(readings) > 1 and (named or advice):
-        from softgrade.diagnosis.causes import each_once
+    if len(call_sets) > 1 and (named or advice):
+        from softgrade.softmax.diagnosis.causes import each_once
 
         named, advice = each_once(named), each_once(advice)
     return replace(result, mistakes=(*named,), unexplained=(*others,), advice=(*advice,))
 
 
 def _unbuilt(result: Result, config: Config, error: BuildError, source: Source) -> Result:
-    from softgrade.diagnosis.causes import cause_without_name
+    from softgrade.softmax.diagnosis.causes import cause_without_name
 
     complaint = "\n".join(str(error).splitlines()[:40])  # The first errors are the ones to mend.
     failure = Failure(
         "build-error", "the program does not compile", stderr=printable(complaint, 6000)
     )
-    failure = at(failure, place_in(complaint, source.files))
+    failure = at(failure, location_in(complaint, source.files))
     checks = [
         CheckResult(id, check.title, Outcome.FAILED, 0.0, float(check.weight), failure)
         for id, check in config.checks.items()

@@ -16,7 +16,7 @@ _MAX_VALUE_WIDTH = 22
 _MAX_PYTHON_WIDTH = 400
 
 
-class Row(NamedTuple):
+class EvidenceLine(NamedTuple):
     """A line of evidence. `role` is input, expected, got, marks or stderr."""
 
     role: str
@@ -40,10 +40,10 @@ def headline(result: Result) -> str:
     return f"Score {score}: {passed} of {count(len(result.checks), 'check')} passed"
 
 
-def evidence(failure: Failure, width: int = 72) -> list[Row]:
+def evidence(failure: Failure, width: int = 72) -> list[EvidenceLine]:
     """The failure in few lines, none much wider than `width`."""
     script = _abridged(failure.input.splitlines(), _MAX_SCRIPT_LINES)
-    rows = [Row("input", _clip_input(line, width)) for line in script]
+    rows = [EvidenceLine("input", _clip_input(line, width)) for line in script]
     if failure.values:
         rows += _side_by_side(failure.values, width - 10)
     elif failure.input:
@@ -138,11 +138,11 @@ def explanation(check: CheckResult, result: Result) -> str:
     return "\n\n".join(map(cause_as_text, causes or [own]))
 
 
-def _labelled(role: str, lines: Sequence[str]) -> list[Row]:
-    return [Row(role, line, "" if index else role) for index, line in enumerate(lines)]
+def _labelled(role: str, lines: Sequence[str]) -> list[EvidenceLine]:
+    return [EvidenceLine(role, line, "" if index else role) for index, line in enumerate(lines)]
 
 
-def _side_by_side(values: Sequence[Difference], width: int) -> list[Row]:
+def _side_by_side(values: Sequence[Difference], width: int) -> list[EvidenceLine]:
     columns = [(_short(each.expected), _short(each.got), each) for each in values]
     while len(columns) > 1 and sum(1 + max(len(a), len(b)) for a, b, _ in columns) > width - 4:
         first_wrong = next(index for index, column in enumerate(columns) if column[2].wrong)
@@ -155,9 +155,9 @@ def _side_by_side(values: Sequence[Difference], width: int) -> list[Row]:
         got += printed.ljust(size)
         marks += ("^" * len(printed) if each.wrong else "").ljust(size)
     return [
-        Row("expected", expected.rstrip(), "expected"),
-        Row("got", got.rstrip(), "got"),
-        Row("marks", marks.rstrip()),
+        EvidenceLine("expected", expected.rstrip(), "expected"),
+        EvidenceLine("got", got.rstrip(), "got"),
+        EvidenceLine("marks", marks.rstrip()),
     ]
 
 

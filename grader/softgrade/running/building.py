@@ -10,11 +10,11 @@ from softgrade.base.errors import GraderError, NotInstalled
 from softgrade.base.languages import LANGUAGES, PLACEHOLDER, Commands, Words
 from softgrade.base.limits import BUILD_LIMITS, Limits, Run
 from softgrade.running import system
+from softgrade.running.backends import search_path
 from softgrade.running.machine import capacity
 from softgrade.running.program import Input, Program
-from softgrade.running.sandbox import search_path
 from softgrade.running.toolchain import Toolchain, find_toolchain, installed
-from softgrade.running.workspace import Command, Containment, Workspace, private_folder
+from softgrade.running.workspace import Containment, Invocation, Workspace, private_folder
 from softgrade.submission.projects import project_of
 from softgrade.submission.projects.layout import Layout, Step
 from softgrade.submission.source import Source
@@ -108,12 +108,14 @@ class Builder:
                 layout.added_folder,
                 layout.tools,
             )
-            command = Command(self._commands.run, folder=self._source.folder)
+            command = Invocation(self._commands.run, folder=self._source.folder)
             if language:
                 self._compile(workspace, tuple(extra))
                 is_usual = self._commands == language.commands
                 words = self._expand(self._commands.run, Step(layout.entry), workspace)
-                command = Command(words, layout.home, preload=layout.preload if is_usual else None)
+                command = Invocation(
+                    words, layout.home, preload=layout.preload if is_usual else None
+                )
             with closing(Program(workspace, command, self._setup.limits)) as program:
                 yield program
 
@@ -123,7 +125,7 @@ class Builder:
         for steps in ways if build else ():
             for step in steps if "{options}" in build else steps[-1:]:
                 words = self._expand(build, step._replace(sources=step.sources + extra), workspace)
-                command = Command(words, layout.build_home, is_build=True)
+                command = Invocation(words, layout.build_home, is_build=True)
                 run = workspace.run_once(command, capacity().fitted(BUILD_LIMITS))
                 if run.exit_status or run.limit:
                     failures.append(run)

@@ -7,8 +7,8 @@ from softgrade.base.errors import GraderError
 from softgrade.base.limits import Limits
 from softgrade.base.text import unknown
 from softgrade.running import system
-from softgrade.running.sandbox import BACKENDS
-from softgrade.running.workspace import Command, Containment, Workspace, private_folder
+from softgrade.running.backends import BACKENDS
+from softgrade.running.workspace import Containment, Invocation, Workspace, private_folder
 
 _APPARMOR_SWITCH = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
 
@@ -55,7 +55,9 @@ def _obstacle(backend: str) -> str | None:
         return "it needs Linux"
     with private_folder() as root:
         try:
-            run = Workspace(root, Containment(backend), {}).run_once(Command(("true",)), Limits())
+            run = Workspace(root, Containment(backend), {}).run_once(
+                Invocation(("true",)), Limits()
+            )
         except GraderError as error:
             return str(error)
     return (run.stderr.strip() or f"exit status {run.exit_status}") if run.exit_status else None

@@ -10,16 +10,16 @@ from typing import NamedTuple, Protocol, TypeVar
 
 from softgrade.base.errors import GraderError
 from softgrade.base.limits import Limit, Limits, Run
-from softgrade.running.cell import Cell, Spoiled
 from softgrade.running.machine import capacity
-from softgrade.running.supervisor import Errand
-from softgrade.running.workspace import Command, Workspace
+from softgrade.running.sandbox import Sandbox, Unusable
+from softgrade.running.supervisor import RunOptions
+from softgrade.running.workspace import Invocation, Workspace
 
 T = TypeVar("T")
 
 _SIDE_BY_SIDE = 4
 _LEAST_PATIENCE_SECONDS = 0.12
-_MANY_RUNS = 40  # From here on, a second cell repays its cost.
+_MANY_RUNS = 40  # From here on, a second sandbox repays its cost.
 
 
 class Input(NamedTuple):
@@ -35,15 +35,15 @@ class Runner(Protocol):
 
 
 class Program:
-    def __init__(self, workspace: Workspace, command: Command, limits: Limits) -> None:
+    def __init__(self, workspace: Workspace, command: Invocation, limits: Limits) -> None:
         self.limits = capacity().fitted(limits)
         self._workspace, self._command = workspace, command
         room = capacity().at_once(limits, 2 * _SIDE_BY_SIDE)
         self._pool = ThreadPoolExecutor(min(room, _SIDE_BY_SIDE))
         self._second_tries = ThreadPoolExecutor(max(room - _SIDE_BY_SIDE, 1))
         self._can_overlap_tries = room > _SIDE_BY_SIDE
-        self._idle: SimpleQueue[Cell] = SimpleQueue()
-        self._cells: dict[Cell, ExitStack] = {}
+        self._idle: SimpleQueue[Sandbox] = SimpleQueue()
+        self._sandboxes: dict[Sandbox, ExitStack] = {}
         self._opening, self._reading = threading.Lock(), threading.Lock()
         self._patience, self._runs, self._room = 0.0, 0, room
         self._cancelled = threading.Event()
@@ -74,29 +74,31 @@ class Program:
 
     def close(self) -> None:
         self._cancelled.set()
-        # A cell dies with the thread that opened it, so idle ones are closed first, in order.
+        # A sandbox dies with the thread that opened it, so idle ones are closed first, in order.
         with suppress(Empty):
             while True:
-                self._cells.pop(self._idle.get_nowait()).close()
+                self._sandboxes.pop(self._idle.get_nowait()).close()
         for pool in (self._pool, self._second_tries):
             pool.shutdown(cancel_futures=True)
-        while self._cells:
-            self._cells.popitem()[1].close()
+        while self._sandboxes:
+            self._sandboxes.popitem()[1].close()
 
     def _run(self, given: Input) -> Run:
         """A stall can be the machine's, so time-outs get a second try until one is confirmed."""
         enough = given.answers if self._hangs_at_the_end else None
         settled = threading.Event()
         second: list[Future[Run]] = []
-        errand = Errand(
+        options = RunOptions(
             given.text, given.traced, enough, lambda: settled.is_set() or self._cancelled.is_set()
         )
 
         def try_again() -> None:
             if not (second or self._really_sleeps or enough or self._cancelled.is_set()):
-                second.append(self._second_tries.submit(self._try, errand))
+                second.append(self._second_tries.submit(self._try, options))
 
-        run = self._try(errand._replace(on_drowsy=try_again) if self._can_overlap_tries else errand)
+        run = self._try(
+            options._replace(on_long_sleep=try_again) if self._can_overlap_tries else options
+        )
         if run.limit is Limit.WALL:
             try_again()
             run = second[0].result() if second else run
@@ -107,33 +109,35 @@ class Program:
             self._hangs_at_the_end = True
         return run
 
-    def _try(self, errand: Errand) -> Run:
+    def _try(self, options: RunOptions) -> Run:
         for is_last_chance in (False, True):
-            cell = self._new_cell() if is_last_chance else self._free_cell()
+            sandbox = self._new_sandbox() if is_last_chance else self._free_sandbox()
             try:
-                return self._workspace.run(cell, self.limits, errand)
-            except Spoiled as error:
-                cell.is_usable, reason = False, str(error)
+                return self._workspace.run(sandbox, self.limits, options)
+            except Unusable as error:
+                sandbox.is_usable, reason = False, str(error)
             finally:
-                if cell.is_usable:
-                    self._idle.put(cell)
+                if sandbox.is_usable:
+                    self._idle.put(sandbox)
                 else:
-                    self._cells.pop(cell).close()
+                    self._sandboxes.pop(sandbox).close()
         raise GraderError(reason)
 
-    def _free_cell(self) -> Cell:
+    def _free_sandbox(self) -> Sandbox:
         """Another is opened only after a wait as long as opening takes: with torch, seconds."""
         with self._opening:
             self._runs += 1
-            if not self._cells or (self._runs == _MANY_RUNS and self._patience < 1 < self._room):
-                return self._new_cell()
+            if not self._sandboxes or (
+                self._runs == _MANY_RUNS and self._patience < 1 < self._room
+            ):
+                return self._new_sandbox()
         with suppress(Empty):
             return self._idle.get(timeout=self._patience)
-        return self._new_cell()
+        return self._new_sandbox()
 
-    def _new_cell(self) -> Cell:
+    def _new_sandbox(self) -> Sandbox:
         started, stack = time.monotonic(), ExitStack()
-        cell = stack.enter_context(self._workspace.cell(self._command, self.limits))
-        self._cells[cell] = stack
+        sandbox = stack.enter_context(self._workspace.sandbox(self._command, self.limits))
+        self._sandboxes[sandbox] = stack
         self._patience = self._patience or max(time.monotonic() - started, _LEAST_PATIENCE_SECONDS)
-        return cell
+        return sandbox

@@ -1,135 +1,175 @@
-"""Containment. A backend takes a plain launch and returns a confined one."""
+"""One place where a command runs, again and again, each time among fresh files."""
 
-import os
-import shutil
+import signal
+import socket
 import subprocess
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
-from functools import cache
+import sys
+import tempfile
+import time
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from softgrade.base.errors import GraderError
-from softgrade.base.limits import Limits
+from softgrade.base.limits import BUILD_LIMITS, Limits
 from softgrade.running import system
-from softgrade.running.access import Access, is_public
 from softgrade.running.launch import Launch
-from softgrade.running.supervisor import room
+from softgrade.running.process_tree import ProcessTree, Usage
+from softgrade.running.supervisor import Streams
 
-Backend = Callable[[Launch, Access, Limits], AbstractContextManager[Launch]]
-
-_THREADS_PER_PROCESS = 16
-_PAGE_BYTES = 4096
-
-
-def jail_user(backend: str) -> int | None:
-    """Whom root turns into: one user for each grading process, from systemd's dynamic range."""
-    return 61184 + os.getpid() % 4096 if backend != "off" and system.is_root() else None
+_SHARED_MEMORY_TABLES = [f"/proc/sysvipc/{kind}" for kind in ("shm", "msg", "sem")]
+_TRACEBACK_SECONDS = 0.05
 
 
-def search_path(backend: str) -> str:
-    """Where to look for toolchains. `user` cannot open a private folder for its jail user."""
-    folders = os.get_exec_path()
-    return os.pathsep.join(f for f in folders if backend != "user" or is_public(Path(f)))
+class Plan(NamedTuple):
+    command: list[str]
+    cwd: Path
+    hand_in: Path  # The copy, inside the scratch folder.
+    original: Path  # What the scratch folder holds when a run starts.
+    forks: bool = False  # The command is a Python and a script, and that Python is the fork server.
+    preload: Sequence[str] = ()
 
 
-@cache
-def _tool(name: str) -> str:
-    if path := shutil.which(name):
-        return path
-    raise GraderError(f"{name} is not installed")
+class Unusable(Exception):
+    """An earlier run left the sandbox unusable."""
 
 
-def _as_user(launch: Launch, *options: str) -> list[str]:
-    if not launch.user:
-        return launch.command
-    ids = [f"--reuid={launch.user}", f"--regid={launch.user}", "--clear-groups"]
-    rest = ["--no-new-privs", "--pdeathsig=keep", *(options or ["--inh-caps=-all"])]
-    return [_tool("setpriv"), *ids, *rest, "--", *launch.command]
+class SpawningSandbox:
+    """Starts the command anew for each run. For systems on which there is no fork server."""
+
+    def __init__(self, launch: Launch, plan: Plan, limits: Limits) -> None:
+        from softgrade.running.inside.fork_server import Mirror
+
+        self.launch, self.is_usable, self._plan, self._limits = launch, True, plan, limits
+        self._mirror = Mirror(str(plan.original), str(launch.scratch))
+
+    def start(self, streams: Streams, traced: bool) -> None:
+        try:
+            self._mirror.refresh()
+        except (OSError, RecursionError) as error:
+            raise Unusable(str(error)) from None
+        self._tree = ProcessTree(
+            self._plan.command,
+            **streams._asdict(),
+            cwd=self._plan.cwd,
+            env=self.launch.environment,
+            preexec_fn=system.preparation(system.backstops(self._limits, None), (), False),
+        )
+
+    def wait(self, seconds: float) -> bool:
+        with suppress(subprocess.TimeoutExpired):
+            self._tree.leader.wait(seconds)
+        return self._tree.leader.returncode is not None
+
+    def usage(self) -> Usage:
+        return self._tree.usage()
+
+    def finish(self, timed_out: bool) -> int:
+        self._tree.end()
+        return self._tree.leader.returncode
+
+    def close(self) -> None:
+        """Nothing outlasts a run."""
 
 
-def _thread_limit(limits: Limits) -> int:
-    return int(limits.processes * _THREADS_PER_PROCESS)
+class ForkingSandbox:
+    """A sandbox with a fork server in it. A run that leaves a process or hits a limit ends it."""
+
+    def __init__(self, launch: Launch, plan: Plan, limits: Limits) -> None:
+        self.launch, self.is_usable, self._plan = launch, True, plan
+        self._status: int | None = None
+        self._server, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
+        with ExitStack() as on_failure, theirs, tempfile.TemporaryFile() as log:
+            on_failure.enter_context(self._server)
+            # A fork keeps the sys.stdin and sys.stdout that were made for these kinds of file.
+            self._tree = ProcessTree(
+                [*launch.command, ascii(_orders(launch, plan, limits, theirs.fileno()))],
+                scaffolding=2 if launch.has_namespaces else 1,
+                stdin=log,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                cwd=launch.scratch,
+                env=launch.environment,
+                pass_fds=list(filter(None, [theirs.fileno(), launch.ruleset])),
+                preexec_fn=None
+                if launch.has_namespaces
+                else system.preparation({}, launch.confine, is_server=True),
+            )
+            on_failure.callback(self._tree.end)
+            theirs.close()
+            assert self._tree.leader.stdout
+            self._log = on_failure.enter_context(self._tree.leader.stdout)
+            if self._receive(BUILD_LIMITS.wall_seconds) != b"ready":
+                self._tree.leader.kill()
+                said = self._log.read(4000).decode(errors="replace").strip()
+                raise GraderError(said or f"{launch.command[0]} ended without a word")
+            on_failure.pop_all()
+
+    def _receive(self, seconds: float) -> bytes | None:
+        """None if nothing has come yet, and nothing at all if the fork server is gone."""
+        self._server.settimeout(seconds)
+        try:
+            return self._server.recv(4096)
+        except TimeoutError:
+            return None
+        except ConnectionError:
+            return b""
+
+    def start(self, streams: Streams, traced: bool) -> None:
+        self._status, self.is_usable = None, False
+        with suppress(ConnectionError):
+            if sys.platform == "linux":  # As it is wherever there is a fork server.
+                socket.send_fds(self._server, [b"trace" if traced else b"run"], streams)
+        if self._receive(BUILD_LIMITS.wall_seconds) != b"started":
+            raise Unusable("the hand-in could not be copied")
+
+    def wait(self, seconds: float) -> bool:
+        if (message := self._receive(seconds)) is None:
+            return False
+        match message.decode(errors="replace").split(" ", 1):
+            case ["failed", reason]:
+                raise GraderError(f"could not start {self._plan.command[0]}: {reason}")
+            case ["ended", facts]:
+                self._status, self.is_usable = int(facts.split()[0]), facts.endswith(" 1")
+        return True
+
+    def usage(self) -> Usage:
+        return self._tree.usage()
+
+    def finish(self, timed_out: bool) -> int:
+        if timed_out and self._plan.forks and sys.platform == "linux":
+            self._tree.signal(signal.SIGURG)
+            time.sleep(_TRACEBACK_SECONDS)
+        if not self.is_usable:
+            self._tree.end_members()
+        return -9 if self._status is None else self._status
+
+    def close(self) -> None:
+        self._server.close()  # Upon which an idle fork server ends.
+        if self.is_usable:
+            with suppress(subprocess.TimeoutExpired):
+                self._tree.leader.wait(1)
+        else:
+            self._tree.end_members()
+        self._tree.end()
+        self._log.close()
 
 
-@cache
-def _can_size_a_tmpfs() -> bool:
-    """Ubuntu 22.04's bubblewrap cannot."""
-    usage = subprocess.run([_tool("bwrap"), "--help"], capture_output=True, check=False)
-    return b"--size" in usage.stdout
+Sandbox = SpawningSandbox | ForkingSandbox
 
 
-def _scratch_mounts(launch: Launch, limits: Limits) -> tuple[list[str], list[str]]:
-    """For /dev/shm and for the scratch folder."""
-    scratch, most = str(launch.scratch), room(launch, limits)
-    if not _can_size_a_tmpfs():  # Then both lie on the host, where their size is polled.
-        inner, shared = launch.scratch / "scratch", launch.scratch / "shm"
-        for folder in (inner, shared):
-            folder.mkdir()
-            folder.chmod(0o1777)
-        return ["--bind", str(shared), "/dev/shm"], ["--bind", str(inner), scratch]
-    size = most.bytes + _PAGE_BYTES * launch.brought.files
-    sized_tmpfs = ["--perms", "1777", "--size", str(size), "--tmpfs"]
-    return [*sized_tmpfs, "/dev/shm"], [*sized_tmpfs, scratch]
-
-
-@contextmanager
-def _bubblewrap(launch: Launch, access: Access, limits: Limits) -> Iterator[Launch]:
-    shared_memory, scratch = _scratch_mounts(launch, limits)
-    options = [f"--unshare-{space}" for space in ("pid", "net", "ipc", "uts", "cgroup-try")]
-    options += ["--as-pid-1", "--die-with-parent", "--proc", "/proc", "--dev", "/dev"]
-    options += shared_memory
-    # bwrap would make a mount's missing parents with the host's modes, shutting the jail user out.
-    mounts = (*access.readable, *dict(access.links), *access.writable, launch.scratch)
-    for parent in sorted({parent for path in mounts for parent in path.parents[:-1]}):
-        options += ["--perms", "0755", "--dir", str(parent)]
-    for path in access.readable:
-        options += ["--ro-bind", str(path), str(path)]
-    for link, target in access.links:
-        options += ["--symlink", str(target), str(link)]
-    for path in access.hidden:
-        empty_folder = ["--tmpfs", str(path), "--remount-ro", str(path)]
-        options += empty_folder if path.is_dir() else ["--ro-bind", os.devnull, str(path)]
-    options += scratch
-    for path in access.writable:
-        options += ["--bind", str(path), str(path)]
-    options += ["--remount-ro", "/dev", "--remount-ro", "/", "--chdir", str(launch.scratch)]
-    command = [_tool("bwrap"), *options, "--", *_as_user(launch)]
-    # Set inside the user namespace, the thread limit counts this sandbox's threads alone.
-    yield launch._replace(command=command, threads=_thread_limit(limits), has_namespaces=True)
-
-
-@contextmanager
-def _landlock(launch: Launch, access: Access, limits: Limits) -> Iterator[Launch]:
-    from softgrade.running.landlock import confinement, threads_on_machine
-
-    # A toolchain may lie under root's private home. The jail user may pass such folders, since
-    # Landlock and not the file modes decides what it can open.
-    capability = "-all,+dac_override"
-    passkey = [f"--inh-caps={capability}", f"--ambient-caps={capability}"]
-    passkey.append("--securebits=+no_setuid_fixup")
-    command = _as_user(launch, *([] if all(map(is_public, access.readable)) else passkey))
-    # Without a user of its own, the limit counts the real user's other threads too.
-    threads = _thread_limit(limits) + (0 if launch.user else threads_on_machine())
-    with confinement(access, launch.scratch) as (ruleset, confine):
-        yield launch._replace(command=command, threads=threads, confine=(confine,), ruleset=ruleset)
-
-
-@contextmanager
-def _user(launch: Launch, access: Access, limits: Limits) -> Iterator[Launch]:
-    if not launch.user:
-        raise GraderError("only root can turn into another user")
-    yield launch._replace(command=_as_user(launch), threads=_thread_limit(limits))
-
-
-@contextmanager
-def _off(launch: Launch, access: Access, limits: Limits) -> Iterator[Launch]:
-    yield launch
-
-
-# Strongest first.
-BACKENDS: dict[str, Backend] = {
-    "bubblewrap": _bubblewrap,
-    "landlock": _landlock,
-    "user": _user,
-    "off": _off,
-}
+def _orders(launch: Launch, plan: Plan, limits: Limits, socket: int) -> dict[str, object]:
+    shared_memory = [(None, "/dev/shm")] if launch.has_namespaces else []
+    return {
+        "socket": socket,
+        "ruleset": launch.ruleset,
+        "command": plan.command,
+        "forks": plan.forks,
+        "preload": list(plan.preload),
+        "cwd": str(plan.cwd),
+        "hand_in": str(plan.hand_in),
+        "mirrors": [(str(plan.original), str(launch.scratch)), *shared_memory],
+        "tables": _SHARED_MEMORY_TABLES if launch.has_namespaces else [],
+        "backstops": system.backstops(limits, launch.threads),
+    }

@@ -10,13 +10,13 @@ from typing import NamedTuple, Protocol
 
 from softgrade.base.limits import MAX_SCRATCH_FILES, MEGABYTE, Limit, Limits, Run
 from softgrade.running import system
-from softgrade.running.family import Usage
 from softgrade.running.launch import Launch, Size
+from softgrade.running.process_tree import Usage
 
 _FIRST_LOOK_SECONDS = 0.15  # Most runs are over by then.
 _LOOK_SECONDS = 0.05
 _STDERR_BYTES = 1 << 14
-_DROWSY_SHARE = 0.3  # Of the wall time.
+_LONG_SLEEP_SHARE = 0.3  # Of the wall time.
 
 
 class Streams(NamedTuple):
@@ -25,7 +25,7 @@ class Streams(NamedTuple):
     stderr: int
 
 
-class Place(Protocol):
+class Supervised(Protocol):
     launch: Launch
 
     def start(self, streams: Streams, traced: bool) -> None: ...
@@ -39,14 +39,14 @@ class Place(Protocol):
         """End whatever is left of the run, and give its exit status."""
 
 
-class Errand(NamedTuple):
+class RunOptions(NamedTuple):
     """What one run is given, and when it need not be waited for."""
 
     stdin: str = ""
     traced: bool = False  # In Python, stop at the first inf or nan and name its line.
     enough_lines: int | None = None  # For a program that is known to hang after its answers.
     is_cancelled: Callable[[], bool] = lambda: False
-    on_drowsy: Callable[[], object] = lambda: None  # Called while it sleeps towards the limit.
+    on_long_sleep: Callable[[], object] = lambda: None  # Called while it sleeps towards the limit.
 
 
 class _Capture(threading.Thread):
@@ -71,9 +71,9 @@ class _Capture(threading.Thread):
         return self.data.decode("utf-8-sig", "surrogateescape")
 
 
-def supervise(place: Place, limits: Limits, errand: Errand) -> Run:
+def supervise(sandbox: Supervised, limits: Limits, options: RunOptions) -> Run:
     """Run to the end of the main process or to a limit. Nothing that it started survives."""
-    launch = place.launch
+    launch = sandbox.launch
     (out_read, out_write), (err_read, err_write) = os.pipe(), os.pipe()
     stdout = _Capture(out_read, int(limits.output_mb * MEGABYTE))
     stderr = _Capture(err_read, _STDERR_BYTES, _STDERR_BYTES)
@@ -81,20 +81,20 @@ def supervise(place: Place, limits: Limits, errand: Errand) -> Run:
         # A file, so that a program which never reads cannot block us. Landlock lets the program
         # reopen it as /dev/stdin only if it lies in the scratch folder.
         with tempfile.TemporaryFile(dir=launch.scratch if launch.ruleset else None) as script:
-            script.write(errand.stdin.encode())
+            script.write(options.stdin.encode())
             script.seek(0)
             streams = Streams(script.fileno(), out_write, err_write)
             if launch.user:  # Or it could not open /dev/stdin and /dev/stdout.
                 system.give(launch.user, *streams)
-            place.start(streams, errand.traced)
+            sandbox.start(streams, options.traced)
     finally:
         os.close(out_write)
         os.close(err_write)
     limit = None
     try:
-        limit = _watch(place, stdout, limits, errand)
+        limit = _watch(sandbox, stdout, limits, options)
     finally:
-        status = place.finish(limit in (Limit.CPU, Limit.WALL) and errand.enough_lines is None)
+        status = sandbox.finish(limit in (Limit.CPU, Limit.WALL) and options.enough_lines is None)
     for capture in (stdout, stderr):
         capture.join(limits.wall_seconds)
     if stdout.overflowed:
@@ -104,11 +104,13 @@ def supervise(place: Place, limits: Limits, errand: Errand) -> Run:
     return Run(stdout.text(), stderr.text(), status, limit)
 
 
-def _watch(place: Place, stdout: _Capture, limits: Limits, errand: Errand) -> Limit | None:
-    enough = errand.enough_lines
+def _watch(
+    sandbox: Supervised, stdout: _Capture, limits: Limits, options: RunOptions
+) -> Limit | None:
+    enough = options.enough_lines
     pause, asleep, last_look = _FIRST_LOOK_SECONDS, 0.0, time.monotonic()
-    while not place.wait(_LOOK_SECONDS if enough else pause):
-        usage, now = place.usage(), time.monotonic()
+    while not sandbox.wait(_LOOK_SECONDS if enough else pause):
+        usage, now = sandbox.usage(), time.monotonic()
         # Queueing for a busy machine's CPU is not the program's doing, so it is not counted.
         asleep += 0 if usage.wants_cpu else now - last_look
         pause, last_look = _LOOK_SECONDS, now
@@ -118,16 +120,16 @@ def _watch(place: Place, stdout: _Capture, limits: Limits, errand: Errand) -> Li
             Limit.OUTPUT: stdout.overflowed,
             Limit.PROCESSES: usage.processes > limits.processes,
             Limit.MEMORY: usage.memory_bytes > limits.memory_mb * MEGABYTE,
-            Limit.DISK: _is_overfull(place.launch, limits),
+            Limit.DISK: _is_overfull(sandbox.launch, limits),
             Limit.CPU: usage.cpu_seconds > limits.cpu_seconds,
             Limit.WALL: asleep + working > limits.wall_seconds
             or has_answered
-            or errand.is_cancelled(),
+            or options.is_cancelled(),
         }
         if limit := next((limit for limit, over in exceeded.items() if over), None):
             return limit
-        if asleep > _DROWSY_SHARE * limits.wall_seconds:
-            errand.on_drowsy()
+        if asleep > _LONG_SLEEP_SHARE * limits.wall_seconds:
+            options.on_long_sleep()
     return None
 
 

@@ -13,7 +13,7 @@ from softgrade.base.limits import MEGABYTE, Limits
 Step = Callable[[], None]
 
 IS_LINUX = sys.platform == "linux"
-HAS_KEEPERS = IS_LINUX  # macOS can fork, but not safely once its system libraries are loaded.
+HAS_FORK_SERVER = IS_LINUX  # macOS can fork, but not safely once its system libraries are loaded.
 EXECUTABLE_SUFFIX = ".exe" if sys.platform == "win32" else ""
 
 _PR_SET_PDEATHSIG = 1
@@ -47,7 +47,7 @@ if sys.platform == "win32":
         return {}
 
     def preparation(
-        backstops: Mapping[str, int], confine: Sequence[Step], is_keeper: bool
+        backstops: Mapping[str, int], confine: Sequence[Step], is_server: bool
     ) -> Step | None:
         return None
 
@@ -80,7 +80,7 @@ else:
         return wanted | {name: most for name, most in in_force.items() if 0 <= most < wanted[name]}
 
     def preparation(
-        backstops: Mapping[str, int], confine: Sequence[Step], is_keeper: bool
+        backstops: Mapping[str, int], confine: Sequence[Step], is_server: bool
     ) -> Step | None:
         """What a child does before exec: take on the backstops, and arrange to die with us."""
 
@@ -88,8 +88,8 @@ else:
             # This runs between fork and exec beside other threads: no imports and no locks.
             for name, most in backstops.items():
                 resource.setrlimit(getattr(resource, name), (most, most))
-            _prctl(_PR_SET_PDEATHSIG, signal.SIGTERM if is_keeper else signal.SIGKILL)
-            _prctl(_PR_SET_CHILD_SUBREAPER, is_keeper)
+            _prctl(_PR_SET_PDEATHSIG, signal.SIGTERM if is_server else signal.SIGKILL)
+            _prctl(_PR_SET_CHILD_SUBREAPER, is_server)
             for step in confine:
                 step()
 

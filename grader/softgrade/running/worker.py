@@ -17,7 +17,7 @@ from queue import SimpleQueue
 from typing import Any, ParamSpec, Self, TypeVar
 
 from softgrade.base.errors import GraderError
-from softgrade.running.family import adopt_orphans
+from softgrade.running.process_tree import adopt_orphans
 from softgrade.running.system import interrupt_on_termination
 
 P = ParamSpec("P")

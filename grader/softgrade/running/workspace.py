@@ -18,10 +18,10 @@ from softgrade.base.languages import Words
 from softgrade.base.limits import Limits, Run
 from softgrade.running import system
 from softgrade.running.access import Access, access_to
-from softgrade.running.cell import Cell, KeptCell, PlainCell, Plan, Spoiled
+from softgrade.running.backends import BACKENDS, jail_user, search_path
 from softgrade.running.launch import Launch, Size
-from softgrade.running.sandbox import BACKENDS, jail_user, search_path
-from softgrade.running.supervisor import Errand, size_of, supervise
+from softgrade.running.sandbox import ForkingSandbox, Plan, Sandbox, SpawningSandbox, Unusable
+from softgrade.running.supervisor import RunOptions, size_of, supervise
 from softgrade.running.toolchain import installed
 
 # The same text and the same few threads, whatever the machine.
@@ -42,7 +42,7 @@ class Containment(NamedTuple):
     private: tuple[Path, ...] = ()  # To be kept unreadable, wherever they lie.
 
 
-class Command(NamedTuple):
+class Invocation(NamedTuple):
     """Its paths into the workspace's `source` are turned into those of each run's own copy."""
 
     words: Words
@@ -87,17 +87,17 @@ class Workspace:
             rf"|{re.escape(str(root))}[/\\][\w-]+[/\\](hand-in[/\\]({re.escape(added_folder)}[/\\])?)?"
         )
 
-    def run_once(self, command: Command, limits: Limits) -> Run:
-        with self.cell(command, limits) as cell:
+    def run_once(self, command: Invocation, limits: Limits) -> Run:
+        with self.sandbox(command, limits) as sandbox:
             try:
-                return self.run(cell, limits, Errand())
-            except Spoiled as error:
+                return self.run(sandbox, limits, RunOptions())
+            except Unusable as error:
                 raise GraderError(str(error)) from None
 
-    def run(self, cell: Cell, limits: Limits, errand: Errand) -> Run:
+    def run(self, sandbox: Sandbox, limits: Limits, options: RunOptions) -> Run:
         """In what it printed, files have the names that their author gave them."""
         try:
-            run = supervise(cell, limits, errand)
+            run = supervise(sandbox, limits, options)
         except (OSError, subprocess.SubprocessError) as error:
             raise GraderError(f"could not start the program: {error}") from error
         stdout = (
@@ -106,24 +106,26 @@ class Workspace:
         return run._replace(stdout=stdout, stderr=self._our_paths.sub("", run.stderr))
 
     @contextmanager
-    def cell(self, command: Command, limits: Limits) -> Iterator[Cell]:
+    def sandbox(self, command: Invocation, limits: Limits) -> Iterator[Sandbox]:
         backend = self._containment.backend
         with ExitStack() as stack:
             scratch = stack.enter_context(private_folder(self._root, self._user))
             plan = self._plan(command, scratch)
             python = command.words[:1] if plan.forks else (_any_python(backend), "-I", "-S")
             access, environment = self._surroundings(scratch, command.is_build, Path(python[0]))
-            keeper = [*python, str(self.tools / "keeper.py")]
+            server = [*python, str(self.tools / "fork_server.py")]
             brought = size_of(plan.original, _ANY_SIZE)
-            launch = Launch(keeper, environment, scratch, self._user, brought)
+            launch = Launch(server, environment, scratch, self._user, brought)
             try:
                 confined = stack.enter_context(BACKENDS[backend](launch, access, limits))
-                cell = (KeptCell if system.HAS_KEEPERS else PlainCell)(confined, plan, limits)
+                sandbox = (ForkingSandbox if system.HAS_FORK_SERVER else SpawningSandbox)(
+                    confined, plan, limits
+                )
             except (OSError, RuntimeError, subprocess.SubprocessError) as error:
                 raise GraderError(f"could not start {command.words[0]}: {error}") from error
-            yield stack.enter_context(closing(cell))
+            yield stack.enter_context(closing(sandbox))
 
-    def _plan(self, command: Command, scratch: Path) -> Plan:
+    def _plan(self, command: Invocation, scratch: Path) -> Plan:
         if command.is_build:
             return Plan(list(command.words), self.source / command.home, self.source, self._empty)
         copy = scratch / self.source.name
@@ -153,7 +155,7 @@ class Workspace:
 
 
 def _any_python(backend: str) -> str:
-    """For the keeper of a program in another language. A sandbox has the system's anyway."""
+    """For the fork server of a program in another language. A sandbox has the system's anyway."""
     if backend != "off" and _SYSTEM_PYTHON.exists():
         return str(_SYSTEM_PYTHON)
     return os.path.realpath(sys.executable)

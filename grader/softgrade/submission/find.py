@@ -33,7 +33,7 @@ class Seeker(Protocol):
     def among(self, files: Files) -> Candidates: ...
 
 
-class _Place(NamedTuple):
+class _Container(NamedTuple):
     """The loose files, or those of one archive."""
 
     archive: str
@@ -44,25 +44,33 @@ class _Place(NamedTuple):
 
 def find(hand_in: HandIn, seeker: Seeker, preferred: str | None = None) -> Source:
     """Loose files come before archives. `preferred` is taken if a file of that name is there."""
-    searched = _places("", hand_in, seeker, preferred, 0)
-    places = list(islice(searched, 1 + MAX_ARCHIVES))
-    best = [place for place in places if place.candidates.is_convincing]
-    left_out = {p.archive + name: why for p in places for name, why in p.hand_in.left_out.items()}
+    searched = _containers("", hand_in, seeker, preferred, 0)
+    containers = list(islice(searched, 1 + MAX_ARCHIVES))
+    best = [container for container in containers if container.candidates.is_convincing]
+    left_out = {
+        p.archive + name: why for p in containers for name, why in p.hand_in.left_out.items()
+    }
     if not best:  # The program may be what was left out.
         _refuse({n: why for n, why in left_out.items() if seeker.accepts(n) or is_archive(n)})
-    choices = [(place, entry) for place in best or places for entry in place.candidates.entries]
+    choices = [
+        (container, entry)
+        for container in best or containers
+        for entry in container.candidates.entries
+    ]
     if not choices:
-        _refuse(left_out if not any(place.hand_in.files for place in places) else {})
-        seen = sorted(place.archive + name for place in places for name in place.hand_in.files)
+        _refuse(left_out if not any(container.hand_in.files for container in containers) else {})
+        seen = sorted(
+            container.archive + name for container in containers for name in container.hand_in.files
+        )
         found = f"only {', '.join(seen[:5])}" if seen else "no files"
         raise SubmissionError(f"no program was found: looked for {seeker}, and saw {found}")
     distinct = _without_copies(choices)
     if len(distinct) > 1:
-        names = [place.archive + entry for place, entry in distinct]
+        names = [container.archive + entry for container, entry in distinct]
         raise Ambiguous(names)
-    ((place, entry),) = distinct
-    rivals = seeker.among(place.hand_in.files).entries if preferred else []
-    return _source(place, entry, [rival for rival in rivals if rival != entry])
+    ((container, entry),) = distinct
+    rivals = seeker.among(container.hand_in.files).entries if preferred else []
+    return _source(container, entry, [rival for rival in rivals if rival != entry])
 
 
 def named(hand_in: HandIn, entry: str) -> Source:
@@ -71,9 +79,9 @@ def named(hand_in: HandIn, entry: str) -> Source:
     tidy, renamed = _tidied(hand_in)
     if not (language_of(renamed[entry]) or is_notebook(renamed[entry])):
         raise SubmissionError(f"{entry} is in no language that softgrade knows; run it with --cmd")
-    place = _Place("", tidy, renamed, Candidates([], False))
-    source = _source(place, renamed[entry], [])
-    return source._replace(notes=tuple(_renamings(place, source.entry)))
+    container = _Container("", tidy, renamed, Candidates([], False))
+    source = _source(container, renamed[entry], [])
+    return source._replace(notes=tuple(_renamings(container, source.entry)))
 
 
 class Ambiguous(SubmissionError):
@@ -84,16 +92,16 @@ class Ambiguous(SubmissionError):
         )
 
 
-def _places(
+def _containers(
     archive: str, hand_in: HandIn, seeker: Seeker, preferred: str | None, depth: int
-) -> Iterator[_Place]:
+) -> Iterator[_Container]:
     hand_in, renamed = _tidied(hand_in)
     files = hand_in.files
     chosen = [name for name in files if preferred and _is_called(name, preferred, renamed)]
     chosen = [name for name in ([preferred] if preferred in files else chosen) if name]
     chosen = list(filter(seeker.accepts, chosen))
     candidates = Candidates(chosen, True) if chosen else seeker.among(files)
-    yield _Place(archive, hand_in, renamed, candidates)
+    yield _Container(archive, hand_in, renamed, candidates)
     for name in [] if candidates.is_convincing else sorted(filter(is_archive, files)):
         from softgrade.submission.archives import unpack
 
@@ -104,7 +112,7 @@ def _places(
         except SubmissionError as error:
             hand_in.left_out[name] = f"cannot be read: {error}"
         else:
-            yield from _places(f"{archive}{name}/", inner, seeker, preferred, depth + 1)
+            yield from _containers(f"{archive}{name}/", inner, seeker, preferred, depth + 1)
 
 
 def _is_called(name: str, wanted: str, renamed: dict[str, str]) -> bool:
@@ -132,21 +140,23 @@ def _proper_name(name: str, content: bytes) -> str:
     return base + suffix.lower() if language_of(name) or is_notebook(name) else name
 
 
-def _without_copies(choices: list[tuple[_Place, str]]) -> list[tuple[_Place, str]]:
+def _without_copies(choices: list[tuple[_Container, str]]) -> list[tuple[_Container, str]]:
     """Of programs whose code is the same, the one with the shortest name."""
     if len(choices) == 1:
         return choices
-    distinct: dict[frozenset[bytes], tuple[_Place, str]] = {}
-    for place, entry in sorted(choices, key=lambda choice: len(choice[0].archive + choice[1])):
-        files, folder = place.hand_in.files, posixpath.dirname(entry)
+    distinct: dict[frozenset[bytes], tuple[_Container, str]] = {}
+    for container, entry in sorted(choices, key=lambda choice: len(choice[0].archive + choice[1])):
+        files, folder = container.hand_in.files, posixpath.dirname(entry)
         inside = (n for n in files if posixpath.dirname(n) == folder and is_code(n))
         code = frozenset(files[name].replace(b"\r", b"") for name in (entry, *inside))
-        distinct.setdefault(code | {b"entry " + files[entry].replace(b"\r", b"")}, (place, entry))
+        distinct.setdefault(
+            code | {b"entry " + files[entry].replace(b"\r", b"")}, (container, entry)
+        )
     return sorted(distinct.values(), key=lambda choice: choice[0].archive + choice[1])
 
 
-def _source(place: _Place, entry: str, rivals: Sequence[str]) -> Source:
-    files, left_out = place.hand_in
+def _source(container: _Container, entry: str, rivals: Sequence[str]) -> Source:
+    files, left_out = container.hand_in
     if left_out:
         used = [name for name in Imports(files).reached_from(entry) if is_code(name)]
         words = {part for n in used for word in imports(n, files) for part in word.split(".")}
@@ -154,13 +164,13 @@ def _source(place: _Place, entry: str, rivals: Sequence[str]) -> Source:
         quoted = set(re.findall(r"""([^"'/\\\n]+)["']""", text[:2_000_000]))
         _refuse(
             {
-                place.archive + name: why
+                container.archive + name: why
                 for name, why in left_out.items()
                 if (language_of(name) is language_of(entry) and stem(name) in words)
                 or (posixpath.basename(name) in quoted and "link" not in why)
             }
         )
-    notes = [*_renamings(place, entry)]
+    notes = [*_renamings(container, entry)]
     if rivals := [rival for rival in rivals if files[rival] != files[entry]]:
         notes.append(f"{entry} was graded, and not {listed(rivals[:5])}")
     if unopened := sorted(name for name in files if is_archive(name)):
@@ -170,11 +180,13 @@ def _source(place: _Place, entry: str, rivals: Sequence[str]) -> Source:
         others = f" (and {count(len(left_out) - 1, 'other file')})" if len(left_out) > 1 else ""
         notes.append(f"left out: {name}, which {why}{others}")
     language = language_of(entry) or PYTHON
-    return Source(files, language.name, entry, tuple(notes), parts=tuple(place.candidates.parts))
+    return Source(
+        files, language.name, entry, tuple(notes), parts=tuple(container.candidates.parts)
+    )
 
 
-def _renamings(place: _Place, entry: str) -> Iterator[str]:
-    for old, new in place.renamed.items():
+def _renamings(container: _Container, entry: str) -> Iterator[str]:
+    for old, new in container.renamed.items():
         if new == entry and stem(old) != stem(new):
             yield f"{posixpath.basename(old)} was graded as {posixpath.basename(new)}"
 

@@ -6,20 +6,20 @@ from collections.abc import Callable, Sequence
 from softgrade_reference.batches import combined
 from softgrade_reference.mistakes.prediction import Outlook, Prediction
 from softgrade_reference.mistakes.recipe import Axis, Recipe
-from softgrade_reference.protocol import GRAD, LOSS, Batch, Question
+from softgrade_reference.protocol import GRAD, LOSS, Batch, Problem
 from softgrade_reference.verdict import Rule
 
 Rows = Sequence[Sequence[float]]
 
 
 class BatchPrediction(Outlook):
-    def __init__(self, recipe: Recipe, question: Question, rule: Rule) -> None:
-        super().__init__(recipe, question, rule)
-        batch, batching = question.batch or Batch((question,)), recipe.batching
+    def __init__(self, recipe: Recipe, problem: Problem, rule: Rule) -> None:
+        super().__init__(recipe, problem, rule)
+        batch, batching = problem.batch or Batch((problem,)), recipe.batching
         rows, count = batch.rows, len(batch.rows)
         is_unkept = "unkept" in (batching.shift_over, batching.sum_over)
-        if is_unkept and count not in (1, len(question.logits)):
-            self.values, self.may_raise = [math.nan] * question.width, True
+        if is_unkept and count not in (1, len(problem.logits)):
+            self.values, self.may_raise = [math.nan] * problem.width, True
             return
         answers = [self._answer(*row, rows) for row in self._inputs(rows)]
         if weight := batching.weight:
@@ -27,11 +27,11 @@ class BatchPrediction(Outlook):
         if batch.linear and batching.penalty:
             k = batch.linear.k * batching.penalty(batch.linear)
             batch = batch._replace(linear=batch.linear._replace(k=k))
-        self.values = self.shown(combined(question.query, batch, answers))
+        self.values = self.shown(combined(problem.query, batch, answers))
 
     def _inputs(
-        self, rows: Sequence[Question]
-    ) -> Sequence[tuple[Question, float | None, Sequence[float] | None]]:
+        self, rows: Sequence[Problem]
+    ) -> Sequence[tuple[Problem, float | None, Sequence[float] | None]]:
         """Each row, with the shift and the probabilities that the other rows force on it."""
         shift_over, sum_over = self.recipe.batching[:2]
         if sum_over == "row" and shift_over in ("row", "batch"):
@@ -48,10 +48,10 @@ class BatchPrediction(Outlook):
 
     def _answer(
         self,
-        row: Question,
+        row: Problem,
         shift: float | None,
         stored: Sequence[float] | None,
-        rows: Sequence[Question],
+        rows: Sequence[Problem],
     ) -> list[float]:
         def answer(label: int) -> list[float]:
             own = Prediction(self.recipe, row._replace(label=label), self.rule, shift, stored)

@@ -13,7 +13,7 @@ from softgrade_reference.mistakes.recipe import (
     Reading,
     Softmax,
 )
-from softgrade_reference.mistakes.variant import LOGARITHMS, Fitted, Mistake, Ruler, Variant
+from softgrade_reference.mistakes.variant import LOGARITHMS, Fitted, Measure, Mistake, Variant
 from softgrade_reference.protocol import (
     BCE,
     GRAD,
@@ -78,7 +78,7 @@ LOG_OF_PROBABILITY = Mistake(
         "takes the log of a probability, and answers {} where that is 0",
         lambda loss: Logarithm(as_it_is, of_zero=-loss),
         (LOSS,),
-        Ruler.HUGE,
+        Measure.HUGE,
         (1e9,),
     ),
     title="the log meets a probability that underflowed to 0",
@@ -111,35 +111,35 @@ EPSILON_GUARD = Mistake(
         "adds {} to the probability before the log",
         plus,
         LOGARITHMS,
-        Ruler.TINY,
+        Measure.TINY,
         (1e-4, 1e-12, 1e-100),
     ),
     Fitted(
         "raises the probability to at least {} before the log",
         at_least,
         LOGARITHMS,
-        Ruler.TINY,
+        Measure.TINY,
         (1e-7, 5e-324),
     ),
     Fitted(
         "clips the probability to {0} .. 1 - {0} before the log",
         clipped,
         LOGARITHMS,
-        Ruler.TINY,
+        Measure.TINY,
         (1e-4,),
     ),
     Fitted(
         "replaces a probability of exactly 0 by {} before the log",
         lambda epsilon: Logarithm(guard=lambda do, p: p or epsilon),
         LOGARITHMS,
-        Ruler.TINY,
+        Measure.TINY,
         (1e-60,),
     ),
     Fitted(
         "adds {} to each exponential",
         lambda epsilon: Logarithm(guard=lambda do, p: p + do.divide(epsilon, do.total)),
         (LOSS, LOGPROBS),
-        Ruler.TINY,
+        Measure.TINY,
         (1e-10,),
     ),
     title="a small constant caps the loss",
@@ -224,7 +224,7 @@ LABEL_OFF_BY_ONE = Mistake(
 
 
 def _weighted(logs: Callable[[Prediction], list[float]]) -> Answer:
-    return Answer(formula=lambda do: [-do.question.label * sum(logs(do))])
+    return Answer(formula=lambda do: [-do.problem.label * sum(logs(do))])
 
 
 def _logs(do: Prediction) -> list[float]:
@@ -251,7 +251,7 @@ LABEL_AS_WEIGHT = Mistake(
     ),
     Variant(
         "subtracts the label from each probability",
-        Answer(formula=lambda do: [p - do.question.label for p in do.probabilities]),
+        Answer(formula=lambda do: [p - do.problem.label for p in do.probabilities]),
         (GRAD,),
     ),
     title="the label's number stands in for its one-hot vector",

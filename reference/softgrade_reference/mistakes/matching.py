@@ -7,7 +7,7 @@ from typing import NamedTuple
 from softgrade_reference.floats import FLOAT64, to_float32
 from softgrade_reference.mistakes.model import Model, simulate
 from softgrade_reference.mistakes.prediction import Outlook
-from softgrade_reference.protocol import Question, Script
+from softgrade_reference.protocol import Problem, Script
 from softgrade_reference.verdict import Rule
 
 # None is a breakdown. An exception, nan and inf are faces of the same one.
@@ -19,7 +19,7 @@ ROUGHLY = 0.03
 
 class Observation(NamedTuple):
     script: Script
-    question: Question  # The script's first, which for most probes is the only one.
+    problem: Problem  # The script's first, which for most probes is the only one.
     answers: Sequence[Values]  # Fewer than were asked for, after a crash.
 
     @property
@@ -82,7 +82,7 @@ def _is_near(prediction: Outlook, answer: Sequence[float]) -> bool:
 
 
 def differ(one: Outlook, other: Outlook) -> bool:
-    """Whether any answer to their question would rule out one of the two."""
+    """Whether any answer to their problem would rule out one of the two."""
     if one.breaks_down or other.breaks_down:
         return one.breaks_down != other.breaks_down
     return not matches(one, other.values)

@@ -12,9 +12,9 @@ from softgrade_reference.protocol import (
     LOGITS,
     NEEDS,
     Command,
-    Question,
+    Problem,
     Script,
-    questions,
+    problems,
 )
 from softgrade_reference.verdict import Rule
 
@@ -40,16 +40,16 @@ def mistakes_in(model: Model) -> set[str]:
 
 def simulate(model: Model, script: Script, rule: Rule) -> Iterator[Outlook]:
     recipes = {query: combine(variants) for query, variants in model.items()}
-    state, asked = _State(recipes), questions(script)
+    state, asked = _State(recipes), problems(script)
     for command, _, values, _ in script:
         if command not in NEEDS:
             state.set(command, values)
             continue
-        question, recipe = next(asked), recipes.get(command, SOUND)
-        if question.batch or "column" in recipe.batching:
-            yield BatchPrediction(recipe, question, rule)
+        problem, recipe = next(asked), recipes.get(command, SOUND)
+        if problem.batch or "column" in recipe.batching:
+            yield BatchPrediction(recipe, problem, rule)
         else:
-            yield state.answer(recipe, question, rule)
+            yield state.answer(recipe, problem, rule)
 
 
 class _State:
@@ -60,7 +60,7 @@ class _State:
         self._history: list[tuple[float, ...]] = []  # Every LOGITS line so far.
         self._label = self._label_at_logits = 0
         self._overwritten: tuple[float, ...] = ()
-        self._cached: dict[Command, Question] = {}
+        self._cached: dict[Command, Problem] = {}
         self._edited: list[float] | None = None  # The probabilities, once GRAD has been at them.
 
     def set(self, command: Command, values: tuple[float, ...]) -> None:
@@ -74,17 +74,17 @@ class _State:
         if command in recipes.get(GRAD, SOUND).memory.edits_last_until:
             self._edited = None
 
-    def answer(self, recipe: Recipe, asked: Question, rule: Rule) -> Prediction:
-        question, memory = asked._replace(logits=self._overwritten or asked.logits), recipe.memory
+    def answer(self, recipe: Recipe, asked: Problem, rule: Rule) -> Prediction:
+        problem, memory = asked._replace(logits=self._overwritten or asked.logits), recipe.memory
         if memory.label_lags:
-            question = question._replace(label=self._label_at_logits)
+            problem = problem._replace(label=self._label_at_logits)
         if memory.deaf_to:
-            old = self._cached.setdefault(asked.query, question)
-            question = old if memory.caches_label else old._replace(label=question.label)
+            old = self._cached.setdefault(asked.query, problem)
+            problem = old if memory.caches_label else old._replace(label=problem.label)
         shifts = (recipe.softmax.shift(recipe.reading.of(logits)) for logits in self._history)
         shift = memory.recall(list(shifts)) if memory.recall else None
         stored = self._edited if memory.edits_last_until else None
-        prediction = Prediction(recipe, question, rule, shift, stored)
+        prediction = Prediction(recipe, problem, rule, shift, stored)
         prediction.asked = asked
         if memory.overwrites_logits_with:
             self._overwritten = tuple(memory.overwrites_logits_with(prediction))

@@ -10,7 +10,7 @@ from softgrade_reference.mistakes.matching import Values
 from softgrade_reference.mistakes.prediction import Prediction
 from softgrade_reference.mistakes.search import arithmetic_variants, compatible
 from softgrade_reference.mistakes.variant import Fit, Variant, combine
-from softgrade_reference.protocol import LOSS, Question
+from softgrade_reference.protocol import LOSS, Problem
 from softgrade_reference.verdict import Rule
 
 _LEAST_EVIDENCE = 3
@@ -19,7 +19,7 @@ _MACHINE_EPSILONS = (sys.float_info.epsilon, 2.0**-23, sys.float_info.min)
 
 
 class Pair(NamedTuple):
-    question: Question
+    problem: Problem
     probabilities: Sequence[float]  # As the program gave them for the same logits.
     answer: Values
 
@@ -32,12 +32,12 @@ def formulas_given(pairs: Sequence[Pair], rule: Rule) -> list[Fit]:
         return []
 
     def agrees(fit: Fit, pair: Pair) -> bool:
-        own = Prediction(combine(fit), pair.question, rule, stored=pair.probabilities)
-        slack = rule.unit * (1 + 2 / min(pair.probabilities) if pair.question.query is LOSS else 2)
+        own = Prediction(combine(fit), pair.problem, rule, stored=pair.probabilities)
+        slack = rule.unit * (1 + 2 / min(pair.probabilities) if pair.problem.query is LOSS else 2)
         misses = (abs(a - b) for a, b in zip(own.values, pair.answer or ()))
         return not own.breaks_down and all(miss <= slack for miss in misses)
 
-    query = pairs[0].question.query
+    query = pairs[0].problem.query
     variants = [each for each in arithmetic_variants(query) if each.fields <= _AFTER_SOFTMAX]
     for size in range(3):
         fits = compatible(variants, size)
@@ -50,7 +50,7 @@ def guard_given(
     formula: Fit, mild: Sequence[Pair], far: Sequence[Pair], rule: Rule
 ) -> Variant | None:
     """What the loss does where the true class lies so far down that its probability is 0."""
-    vanished = [each for each in far if each.probabilities[each.question.label] == 0]
+    vanished = [each for each in far if each.probabilities[each.problem.label] == 0]
     if len(vanished) < 2 or any(variant.fields & {"formula", "complement"} for variant in formula):
         return None
     if not any(each.answer for each in vanished):
@@ -63,7 +63,7 @@ def guard_given(
         if all(
             each.answer
             and math.isclose(
-                Prediction(recipe, each.question, rule, stored=each.probabilities).values[0],
+                Prediction(recipe, each.problem, rule, stored=each.probabilities).values[0],
                 each.answer[0],
                 abs_tol=rule.unit,
             )
@@ -76,9 +76,9 @@ def guard_given(
 def _uses_printed_digits(formula: Fit, pairs: Sequence[Pair], rule: Rule) -> bool:
     """The log of an unrounded p agrees with that of the printed one with a chance of about p."""
     printed = set()
-    for question, probabilities, answer in pairs:
-        if answer and 0 < (p := probabilities[question.label]) < 1 and p != round(p, 2):
-            own = Prediction(combine(formula), question, rule, stored=probabilities)
+    for problem, probabilities, answer in pairs:
+        if answer and 0 < (p := probabilities[problem.label]) < 1 and p != round(p, 2):
+            own = Prediction(combine(formula), problem, rule, stored=probabilities)
             if not abs(own.values[0] - answer[0]) <= 0.51 * rule.unit:
                 return False
             printed.add(p)

@@ -1,11 +1,11 @@
-"""What a recipe answers to a question about one row."""
+"""What a recipe answers to a problem about one row."""
 
 import math
 from collections.abc import Sequence
 
 from softgrade_reference.floats import FLOAT64
 from softgrade_reference.mistakes.recipe import Arithmetic, Recipe, stable_sigmoid
-from softgrade_reference.protocol import BCE, GRAD, LOGPROBS, LOSS, PROBS, SIGMOID, Question
+from softgrade_reference.protocol import BCE, GRAD, LOGPROBS, LOSS, PROBS, SIGMOID, Problem
 from softgrade_reference.verdict import Rule
 
 
@@ -14,10 +14,10 @@ class Outlook(Arithmetic):
 
     values: list[float]
 
-    def __init__(self, recipe: Recipe, question: Question, rule: Rule) -> None:
+    def __init__(self, recipe: Recipe, problem: Problem, rule: Rule) -> None:
         super().__init__(recipe.reading.narrow if rule.floats is FLOAT64 else rule.floats.round)
         self.recipe, self.rule = recipe, rule
-        self.asked = question  # What the script asked, which memory may have distorted.
+        self.asked = problem  # What the script asked, which memory may have distorted.
         self.erratic = False
         # Where a number or an index is out of range, each language has its own reaction.
         self.undefined = False
@@ -40,32 +40,32 @@ class Prediction(Outlook):
     def __init__(
         self,
         recipe: Recipe,
-        question: Question,
+        problem: Problem,
         rule: Rule,
         shift: float | None = None,
         stored: Sequence[float] | None = None,
     ) -> None:
-        super().__init__(recipe, question, rule)
-        self.question, self._stored = question, stored
+        super().__init__(recipe, problem, rule)
+        self.problem, self._stored = problem, stored
         self._total: float | None = None
         self._probabilities = list(stored or ())
         self.logits, softmax = self._read(), recipe.softmax
         if softmax.twice:
             once = recipe._replace(softmax=softmax._replace(twice=False))
-            first = Prediction(once, question, rule, shift)
+            first = Prediction(once, problem, rule, shift)
             self.logits, self.erratic = first.probabilities, not 0 < first.total < math.inf
             shift = first.shift if softmax.reuses_shift else None
         self.shift: float = softmax.shift(self.logits) if shift is None else shift
         if softmax.least_exponent is not None:
             self.logits = [max(x - self.shift, softmax.least_exponent) for x in self.logits]
             self.shift = 0.0
-        self.unprinted = [0.0] * question.width if recipe.printing.stub else self._answer()
+        self.unprinted = [0.0] * problem.width if recipe.printing.stub else self._answer()
         self.values = self.shown(self.unprinted)
 
     def _read(self) -> list[float]:
         reading = self.recipe.reading
-        logits = reading.of(self.question.logits)
-        self.may_raise = logits.count(0) > self.question.logits.count(0)  # As C++'s stof does.
+        logits = reading.of(self.problem.logits)
+        self.may_raise = logits.count(0) > self.problem.logits.count(0)  # As C++'s stof does.
         if reading.divisor:
             divisor = reading.divisor(logits)
             logits = [x / (divisor or 1) for x in logits]
@@ -100,17 +100,17 @@ class Prediction(Outlook):
 
     @property
     def label(self) -> int:
-        label = self.question.label + self.recipe.reading.label_step
+        label = self.problem.label + self.recipe.reading.label_step
         self.undefined |= not 0 <= label < len(self.logits)
         return label % len(self.logits)
 
     @property
     def pairs(self) -> list[tuple[float, float]]:
         """Each output with its target."""
-        if self.question.query in (LOSS, GRAD):
+        if self.problem.query in (LOSS, GRAD):
             label = self.label
             return [(p, float(index == label)) for index, p in enumerate(self.probabilities)]
-        return list(zip(self._sigmoids(), self.question.targets))
+        return list(zip(self._sigmoids(), self.problem.targets))
 
     def guarded(self, p: float) -> float:
         guard = self.recipe.logarithm.guard
@@ -132,9 +132,9 @@ class Prediction(Outlook):
         return self.narrow(self.narrow(logit - shift) - self.log(self.total))
 
     def _answer(self) -> list[float]:
-        recipe, query, count = self.recipe, self.question.query, len(self.logits)
+        recipe, query, count = self.recipe, self.problem.query, len(self.logits)
         if recipe.failing.takes_loss_too and not math.isfinite(self._loss()):
-            return [math.nan] * self.question.width
+            return [math.nan] * self.problem.width
         if query is PROBS:
             return self.probabilities
         if query is SIGMOID:
@@ -171,7 +171,7 @@ class Prediction(Outlook):
     def _bce(self) -> float:
         recipe = self.recipe
         if recipe.softmax.sigmoid is stable_sigmoid and not recipe.logarithm.guard:
-            against = (-x if y else x for x, y in zip(self.logits, self.question.targets))
+            against = (-x if y else x for x, y in zip(self.logits, self.problem.targets))
             return sum(max(x, 0) + self.log(1 + self.exp(-abs(x))) for x in against)
         total = 0.0
         for s, y in self.pairs:

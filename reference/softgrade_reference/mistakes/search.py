@@ -9,6 +9,7 @@ from functools import cache
 from itertools import combinations, product
 
 from softgrade_reference.mistakes.catalogue import MISTAKES
+from softgrade_reference.mistakes.constants import LOG_RANGES, from_answer
 from softgrade_reference.mistakes.gradient import GRAD_JACOBIAN, GUARDED_DIVISIONS
 from softgrade_reference.mistakes.loss import LOSS_ALONGSIDE
 from softgrade_reference.mistakes.matching import (
@@ -20,7 +21,6 @@ from softgrade_reference.mistakes.matching import (
 )
 from softgrade_reference.mistakes.prediction import Prediction
 from softgrade_reference.mistakes.recipe import Batching, Calling, Memory, Process, Recipe
-from softgrade_reference.mistakes.rulers import LOG_RANGES, from_answer
 from softgrade_reference.mistakes.shift import (
     MAX_INITIAL_VALUE,
     MISPLACED_SHIFT,
@@ -29,7 +29,7 @@ from softgrade_reference.mistakes.shift import (
     WRONG_SHIFT,
 )
 from softgrade_reference.mistakes.variant import Fit, Fitted, Variant, combine
-from softgrade_reference.protocol import Command, Question
+from softgrade_reference.protocol import Command, Problem
 from softgrade_reference.solution import solve
 from softgrade_reference.verdict import Rule
 
@@ -41,7 +41,7 @@ _MOST_FOOTHOLDS = 4
 # For one query: a few seconds. It is a count and no time, so that a report is the same anywhere.
 _MOST_PREDICTIONS = 80_000
 _SMALL = [
-    *(way for way in FITTED if way.ruler in LOG_RANGES),
+    *(way for way in FITTED if way.measure in LOG_RANGES),
     *GUARDED_DIVISIONS,
     PADDED_DENOMINATOR,
 ]
@@ -52,7 +52,7 @@ class Exhausted(Exception):
 
 
 class Search:
-    def __init__(self, mild: Sequence[Question], known: Collection[Variant], rule: Rule) -> None:
+    def __init__(self, mild: Sequence[Problem], known: Collection[Variant], rule: Rule) -> None:
         """`known` is what other queries have shown."""
         self.query, self.rule = mild[0].query, rule
         self.observations: list[Observation] = []
@@ -66,12 +66,12 @@ class Search:
         self._predictions += 1
         if self._predictions > _MOST_PREDICTIONS:
             raise Exhausted
-        return Prediction(recipe, seen.question, self.rule)
+        return Prediction(recipe, seen.problem, self.rule)
 
     def formulas(self) -> list[Fit]:
-        mild = [seen for seen in self.observations if seen.question in self.mild]
+        mild = [seen for seen in self.observations if seen.problem in self.mild]
         if len(mild) not in self._formulas:
-            mild.sort(key=lambda seen: -len(seen.question.logits))  # These refute the most.
+            mild.sort(key=lambda seen: -len(seen.problem.logits))  # These refute the most.
             answered = [seen for seen in mild if seen.answer is not None]
             # A crash on mild logits can come from a formula, or from a shift that is far off.
             others = self._formulas_for(answered) if len(answered) < len(mild) else []
@@ -187,11 +187,11 @@ class Search:
         """Each small constant, read off the answers that `given` misses by the most."""
         missed = []
         for seen, prediction in self._misses(given):
-            if seen.answer and len(seen.answer) == seen.question.width:
+            if seen.answer and len(seen.answer) == seen.problem.width:
                 miss = max(abs(a - b) for a, b in zip(seen.answer, prediction.values))
                 # Saturated answers, all 0 or 1, only bound a constant. The others pin it down.
                 is_vague = all(value in (-1, 0, 1) for value in seen.answer)
-                missed.append((is_vague, -miss if miss < 100 else -100, seen.question, seen.answer))
+                missed.append((is_vague, -miss if miss < 100 else -100, seen.problem, seen.answer))
         missed.sort()
         # The least misses show one constant where a second has not set in yet.
         clear = [each for each in missed if each[1] < -20 * self.rule.unit and not each[0]]
@@ -200,13 +200,13 @@ class Search:
         return [variant for way in ways for variant in self._read_off(way, given, evidence)]
 
     def _read_off(
-        self, way: Fitted, given: Fit, evidence: Sequence[tuple[Question, Sequence[float]]]
+        self, way: Fitted, given: Fit, evidence: Sequence[tuple[Problem, Sequence[float]]]
     ) -> list[Variant]:
         found: list[Variant] = []
-        for question, answer in evidence:
+        for problem, answer in evidence:
             recipes = (combine((*given, variant)) for variant in found)
-            if not any(matches(Prediction(r, question, self.rule), answer) for r in recipes):
-                found += filter(None, [from_answer(way, given, question, answer, self.rule)])
+            if not any(matches(Prediction(r, problem, self.rule), answer) for r in recipes):
+                found += filter(None, [from_answer(way, given, problem, answer, self.rule)])
         return found
 
 
@@ -224,7 +224,7 @@ def arithmetic_variants(query: Command) -> list[Variant]:
 
 
 @cache
-def catalogued(mild: tuple[Question, ...], rule: Rule) -> tuple[list[Variant], list[Variant]]:
+def catalogued(mild: tuple[Problem, ...], rule: Rule) -> tuple[list[Variant], list[Variant]]:
     """A query's variants: those that show on mild logits, and the others."""
     gross: list[Variant] = []
     subtle: list[Variant] = []
@@ -232,6 +232,6 @@ def catalogued(mild: tuple[Question, ...], rule: Rule) -> tuple[list[Variant], l
     answers = list(map(solve, telling))
     for variant in arithmetic_variants(mild[0].query):
         recipe = combine([variant])
-        predictions = (Prediction(recipe, question, rule) for question in telling)
+        predictions = (Prediction(recipe, problem, rule) for problem in telling)
         (subtle if all(map(roughly_matches, predictions, answers)) else gross).append(variant)
     return gross, subtle

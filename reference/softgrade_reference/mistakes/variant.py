@@ -69,7 +69,7 @@ def combine(variants: Iterable[Variant], recipe: Recipe = SOUND) -> Recipe:
     return Recipe(*parts)
 
 
-class Ruler(Enum):
+class Measure(Enum):
     """How a constant is measured."""
 
     TINY = auto()  # From the answer where a probability or a total all but vanishes.
@@ -87,7 +87,7 @@ class Fitted:
     does: str  # With {} for the constant.
     choices: Callable[[float], Choices]
     queries: tuple[Command, ...]
-    ruler: Ruler
+    measure: Measure
     examples: tuple[float, ...]  # For `verify` and `explain`. Diagnosis measures its own.
     mistake: str = ""
 

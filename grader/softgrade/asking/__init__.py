@@ -1,1 +1,0 @@
-"""How a question reaches a submission, and how its reply comes back."""

@@ -1,0 +1,131 @@
+"""The processes that belong to one run, wherever they try to go.
+
+psutil is slow to import and most runs end before the first look, so it is imported late.
+"""
+
+import os
+import subprocess
+import threading
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from softgrade.running import system
+
+if TYPE_CHECKING:
+    from psutil import Process
+
+_lock = threading.Lock()
+_leaders: set[int] = set()  # Of the runs under way.
+_adopting = False
+
+
+def adopt_orphans() -> None:
+    """Catch processes that detach themselves. From now on, any other child counts as one.
+
+    So this is for a process that starts nothing else, and grades one submission at a time.
+    """
+    global _adopting
+    _adopting = system.become_subreaper()
+
+
+class Usage(NamedTuple):
+    cpu_seconds: float
+    memory_bytes: int
+    processes: int
+    wants_cpu: bool
+
+
+class ProcessTree:
+    """The first `scaffolding` generations are ours: a sandbox's wrapper and its fork server."""
+
+    def __init__(self, command: list[str], scaffolding: int = 0, **options: Any) -> None:
+        with _lock:  # A leader that is not listed yet would be taken for an orphan.
+            self.leader: subprocess.Popen[bytes] = subprocess.Popen(
+                command, start_new_session=True, **options
+            )
+            _leaders.add(self.leader.pid)
+        self._scaffolding = scaffolding
+        self._seen: set[Process] = set()
+
+    def usage(self) -> Usage:
+        import psutil
+
+        cpu, memory, alive, wants_cpu = 0.0, 0, 0, False
+        for process in self._members():
+            with suppress(psutil.Error), process.oneshot():
+                cpu += sum(process.cpu_times()[:4])  # With the children that it has waited for.
+                memory += process.memory_info().rss
+                alive += process.status() != psutil.STATUS_ZOMBIE
+                wants_cpu = wants_cpu or _wants_cpu(process)
+        return Usage(cpu, memory, alive, wants_cpu)
+
+    def signal(self, number: int) -> None:
+        import psutil
+
+        for process in self._members():
+            with suppress(psutil.Error):
+                process.send_signal(number)
+
+    def end(self) -> None:
+        """End the leader, its group, and what has been seen to leave the group."""
+        self.leader.kill()
+        self.leader.wait()
+        system.kill_group(self.leader.pid)
+        with _lock:
+            _leaders.remove(self.leader.pid)
+            orphans_remain = _adopting and not _leaders and system.has_children()
+        if self._seen or orphans_remain:
+            self.end_members()
+
+    def end_members(self) -> None:
+        import psutil
+
+        # Each round hands the fork server, or us, the children of those it killed.
+        while doomed := [each for each in self._members() if _needs_ending(each)]:
+            for process in doomed:
+                with suppress(psutil.Error):
+                    process.kill()
+            self._seen.clear()
+            psutil.wait_procs(doomed, timeout=0.005)
+
+    def _members(self) -> "set[Process]":
+        import psutil
+
+        with _lock:
+            others = _leaders - {self.leader.pid}
+            children = psutil.Process().children()
+        roots = [
+            child
+            for child in children
+            if child.pid == self.leader.pid
+            or (_adopting and others.isdisjoint((child.pid, system.session_of(child.pid))))
+        ]
+        members = {process for process in self._seen if process.is_running()} | set(roots)
+        for root in roots:
+            with suppress(psutil.Error):
+                descendants = root.children(recursive=True)  # The eldest comes first.
+                members.update(descendants)
+                if root.pid == self.leader.pid:
+                    members.difference_update([root, *descendants][: self._scaffolding])
+            if len(members) > 1000:  # Past any limit, and each further look is slow.
+                break
+        self._seen = members
+        return set(members)
+
+
+def _needs_ending(process: "Process") -> bool:
+    """A zombie is ours to reap only if it is our child."""
+    import psutil
+
+    with suppress(psutil.Error):
+        return process.status() != psutil.STATUS_ZOMBIE or process.ppid() == os.getpid()
+    return False
+
+
+def _wants_cpu(process: "Process") -> bool:
+    """Whether a thread is running or queueing to run. Only Linux tells."""
+    import psutil
+
+    busy = (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
+    threads = process.threads() if system.IS_LINUX else []
+    return any(psutil.Process(thread.id).status() in busy for thread in threads)

@@ -1,0 +1,1 @@
+"""How a problem reaches a submission, and how its reply comes back."""
