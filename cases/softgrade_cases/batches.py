@@ -18,6 +18,7 @@ from softgrade_reference.protocol import (
     Matrix,
     Problem,
     Script,
+    problems,
 )
 
 Rows = Sequence[tuple[Sequence[float], int]]  # Logits and a label.
@@ -42,6 +43,8 @@ APART: Sequence[Rows] = [
     [([-400, -399, -400], 0), ([400, 401, 402], 1)],  # Each is safe with no shift at all.
 ]
 CASES = [TWO_BY_THREE, SQUARE, ONE_ROW, *LARGER, *APART]
+# More rows than a chunk or a buffer of 32 or 64 holds. The last ones differ from all the others.
+TALL: Rows = [*[([2, -1, 1], 0), ([-1, 2, -2], 1)] * 32, *[([1, -1, 0.5], 0)] * 6]
 
 _DENSE = [
     (((1, -0.5),), ((0.5, -1, 0.25), (1.5, 0.5, -0.75)), 2),
@@ -75,6 +78,11 @@ def drawn_rows(dice: Dice) -> Rows:
     ]
 
 
+def drawn_apart(dice: Dice) -> Rows:
+    far = 1000 + dice.below(1000)
+    return dice.shuffled([([0, 1, 2], 1), ([far, far, far + 1], 0), ([-far, -far, 1 - far], 0)])
+
+
 def _through(query: Command, linear: Linear, label: int, form: Form) -> Script:
     columns = list(zip(*linear.weights))
     logits = [[sum(a * b for a, b in zip(x, column)) for column in columns] for x in linear.inputs]
@@ -84,6 +92,18 @@ def _through(query: Command, linear: Linear, label: int, form: Form) -> Script:
 def dense_cases(query: Command, form: Form, reg: float = 0.0) -> list[Script]:
     """One example each, so that what only a batch shows is not charged again."""
     return [_through(query, Linear(x, w, reg, form.penalty), c, form) for x, w, c in _DENSE]
+
+
+def drawn_like(case: Script, form: Form, dice: Dice) -> Script:
+    """Gives a linear case one more feature. Its weights are 0, so only the gradient changes."""
+    problem = next(problems(case))
+    assert problem.batch and problem.batch.linear
+    linear = problem.batch.linear
+    wider = linear._replace(
+        inputs=tuple((*x, (1 + dice.below(8)) / 8) for x in linear.inputs),
+        weights=(*linear.weights, (0.0,) * len(linear.weights[0])),
+    )
+    return _through(problem.query, wider, problem.rows[0].label, form)
 
 
 def penalty_cases(query: Command, form: Form) -> list[Script]:

@@ -32,6 +32,9 @@ class Check:
     role: Role = Role.PLAIN
     extra: str = ""
     is_advice: bool = False  # It is still run at a weight of 0.
+    # Cases that the release 7d71a95 did not have. They stand apart, so that its digests are known.
+    later: Sequence[Script] = ()
+    later_draws: Sequence[Callable[[Dice], Script]] = ()
 
     @property
     def precise(self) -> bool:
@@ -43,3 +46,4 @@ class Case(NamedTuple):
     name: str
     script: Script
     seeded: bool = False
+    is_later: bool = False  # It was added after the release 7d71a95.

@@ -23,7 +23,9 @@ from softgrade_reference.protocol import (
 )
 
 _OFFSETS = Topic(
-    [pair for pairs in zip(HUGE.inputs, NEGATIVE.inputs) for pair in pairs], seeded.huge
+    [pair for pairs in zip(HUGE.inputs, NEGATIVE.inputs) for pair in pairs],
+    seeded.huge,
+    later_draws=(seeded.negative,),
 )
 _LOG_SOFTMAX = [
     about(LOGPROBS, topic, id, weight, title, "log-softmax")
@@ -63,6 +65,10 @@ def _multilabel(query: Command, rows: list[str], weight: float, claim: str) -> C
         logits = dice.numbers(3, -0.9, 0.9) + ([] if basic else dice.numbers(1, 800, 990))
         return case(line(LOGITS, logits), line(TARGETS, [dice.below(2) for _ in logits]))
 
+    def draw_both_ends(dice: seeded.Dice) -> Script:
+        far = 1000 + dice.below(1000)
+        return case(line(LOGITS, [far, -far]), line(TARGETS, [0, 1]))
+
     basic = rows is _MODERATE
     pairs = (row.split(";") for row in rows)
     return Check(
@@ -75,12 +81,20 @@ def _multilabel(query: Command, rows: list[str], weight: float, claim: str) -> C
         draw,
         role=Role.SIMPLEST if basic else Role.PLAIN,
         extra="multilabel",
+        later_draws=() if basic else (draw_both_ends,),
     )
 
 
 def _state(id: str, title: str, needs: tuple[Command, ...], extra: str, *sources: str) -> Check:
-    fixed = [script(source) for source in sources]
-    return Check(id, title, 2, (*CORE_QUERIES, *needs), id, fixed, role=Role.STATE, extra=extra)
+    def draw(dice: seeded.Dice) -> Script:
+        """The first case again, with other logits."""
+        return tuple(
+            line(LOGITS, dice.numbers(len(own.values), -0.9, 0.9)) if own.command is LOGITS else own
+            for own in fixed[0]
+        )
+
+    fixed, needs = [script(source) for source in sources], (*CORE_QUERIES, *needs)
+    return Check(id, title, 2, needs, id, fixed, role=Role.STATE, extra=extra, later_draws=[draw])
 
 
 def _precision(query: Command, weight: float) -> Check:

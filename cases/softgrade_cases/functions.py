@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 from softgrade_cases import batches
 from softgrade_cases.batches import asking, batch_of
@@ -53,19 +54,24 @@ def _batch(query: Command, form: Form) -> Check:
         draw,
         2,
         Role.BATCH,
+        later=[asking(batch_of(query, batches.TALL, form))],
+        later_draws=[lambda dice: asking(batch_of(query, batches.drawn_apart(dice), form))],
     )
 
 
 def _linear(form: Form) -> Iterator[Check]:
+    def check(id: str, title: str, queries: tuple[Command, ...], cases: list[Script]) -> Check:
+        firsts = {case[0].command: case for case in reversed(cases)}.values()
+        draws = [partial(batches.drawn_like, case, form) for case in firsts]
+        return Check(id, title, 4, queries, "batch", cases, role=Role.BATCH, later_draws=draws)
+
     queries = form.naming("weights")
     dense = [case for query in queries for case in batches.dense_cases(query, form)]
-    title = "The classifier is right on dense weights"
-    yield Check("linear-basic", title, 4, queries, "batch", dense, role=Role.BATCH)
+    yield check("linear-basic", "The classifier is right on dense weights", queries, dense)
     queries = tuple(query for query in form.naming("reg") if query in queries)
     queries = tuple(q for q in queries if q in LOSSES + GRADIENTS and form.reduction != "none")
     cases = [case for query in queries for case in batches.penalty_cases(query, form)]
-    title = "The penalty is in the loss and the gradient"
-    yield Check("linear-penalty", title, 4, queries, "batch", cases, role=Role.BATCH)
+    yield check("linear-penalty", "The penalty is in the loss and the gradient", queries, cases)
 
 
 def _advice(form: Form) -> Iterator[Check]:

@@ -59,3 +59,16 @@ def many(dice: Dice) -> Draw:
     # The crowd is too light to add rounding error of its own.
     logits = dice.shuffled(dice.numbers(3, 12, 14) + dice.numbers(197, -14, -12))
     return logits, logits.index(max(logits))
+
+
+def far_apart_and_huge(dice: Dice) -> Draw:
+    """Unshifted, it overflows; shifted by anything but the largest, it overflows or vanishes."""
+    top = 1000 + dice.below(1000)
+    logits = dice.shuffled([top, top - 1.0, -2.0 * top])
+    return logits, logits.index(top)
+
+
+def thousand(dice: Dice) -> Draw:
+    """Its answer lies in the last classes, which a buffer that is too short does not hold."""
+    logits = dice.numbers(997, -16, -14) + dice.numbers(3, 12, 14)
+    return logits, logits.index(max(logits))

@@ -2,10 +2,10 @@
 
 import hashlib
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
-from itertools import islice
+from itertools import count, islice
 from typing import Self
 
 from softgrade_cases.check import Case, Check, Role
@@ -50,11 +50,30 @@ class Suite:
         checks = {id: replace(c, weight=c.weight / ways[id]) for id, c in self.checks.items()}
         return replace(self, checks=checks)
 
+    def weighted(self, weights: Mapping[str, float], advised: Collection[str]) -> Self:
+        """Gives it other points. A check that has none is left out, unless it is advice."""
+        checks = {
+            id: replace(check, weight=weights[id])
+            for id, check in self.checks.items()
+            if weights[id] or check.is_advice or id in advised
+        }
+        return replace(self, checks=checks, cases=[c for c in self.cases if c.check in checks])
+
     @cached_property
     def digest(self) -> str:
+        """Covers the points, and every case with its batches."""
+        return self._digest(
+            [(c.check, as_text(c.script), [each.batch for each in c.script]) for c in self.cases]
+        )
+
+    @cached_property
+    def first_digest(self) -> str:
+        """As the releases up to 7d71a95 had it, by which what they stored is recognised."""
+        return self._digest([(c.check, as_text(c.script)) for c in self.cases if not c.is_later])
+
+    def _digest(self, cases: object) -> str:
         weights = [(check.id, float(check.weight)) for check in self.checks.values()]
-        scripts = [(case.check, as_text(case.script)) for case in self.cases]
-        return hashlib.sha256(repr((self.decimals, weights, scripts)).encode()).hexdigest()
+        return hashlib.sha256(repr((self.decimals, weights, cases)).encode()).hexdigest()
 
 
 def build_suite(
@@ -95,12 +114,17 @@ def _cases(check: Check, seed: int, decimals: int, form: Form | None) -> Iterato
             script *= 2  # So that a program which answers once and exits fails it.
         if _can_be_rounded(script, decimals):
             yield Case(check.id, f"{check.id}-{number:02}", script)
-    if check.draw and fixed:
-        dice, rule = Dice(f"{seed} {check.id}"), Rule(decimals)
-        drawn = filter(None, (adapted(check.draw(dice)) for _ in range(_MOST_DRAWS)))
+    for number, script in enumerate(filter(None, map(adapted, check.later)), len(check.fixed) + 1):
+        yield Case(check.id, f"{check.id}-{number:02}", script, is_later=True)
+    dice, rule, numbers = Dice(f"{seed} {check.id}"), Rule(decimals), count(1)
+    draws = [(check.draw, check.draws)] if check.draw else []
+    draws += [(draw, 1) for draw in check.later_draws]
+    for draw, many in draws if fixed else ():
+        drawn = filter(None, (adapted(draw(dice)) for _ in range(_MOST_DRAWS)))
         fair = (script for script in drawn if all(map(rule.is_clear_of_ties, problems(script))))
-        for number, script in enumerate(islice(fair, check.draws), start=1):
-            yield Case(check.id, f"{check.id}-seeded-{number}", script, seeded=True)
+        for script in islice(fair, many):
+            name = f"{check.id}-seeded-{next(numbers)}"
+            yield Case(check.id, name, script, seeded=True, is_later=draw is not check.draw)
 
 
 def _can_be_rounded(script: Script, decimals: int) -> bool:

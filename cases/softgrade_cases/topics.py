@@ -6,6 +6,7 @@ that could tip one of the topic's seeded cases, so that no score depends on the 
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 from softgrade_cases import seeded
@@ -17,6 +18,7 @@ class Topic(NamedTuple):
     inputs: list[tuple[Line, int]]
     draw: Callable[[seeded.Dice], seeded.Draw]
     draws: int = 3
+    later_draws: tuple[Callable[[seeded.Dice], seeded.Draw], ...] = ()
 
 
 def _inputs(*rows: str) -> list[tuple[Line, int]]:
@@ -56,6 +58,7 @@ MANY = Topic(
     ],
     seeded.many,
     draws=1,
+    later_draws=(seeded.thousand,),
 )
 
 HUGE = Topic(
@@ -120,6 +123,7 @@ UNDERFLOW = Topic(
         "-1e300 -5e299; 1",
     ),
     seeded.far_apart,
+    later_draws=(seeded.far_apart_and_huge,),
 )
 
 
@@ -128,10 +132,12 @@ def about(
 ) -> Check:
     """The check that asks `query` about each input of `topic`."""
 
-    def draw(dice: seeded.Dice) -> Script:
-        logits, label = topic.draw(dice)
+    def asked(draw: Callable[[seeded.Dice], seeded.Draw], dice: seeded.Dice) -> Script:
+        logits, label = draw(dice)
         return ask(query, line(LOGITS, logits), label)
 
     fixed = [ask(query, logits, label) for logits, label in topic.inputs]
     role = Role.SIMPLEST if topic is BASIC else Role.PLAIN
-    return Check(id, title, weight, (query,), query, fixed, draw, topic.draws, role, extra)
+    draw, *later = (partial(asked, each) for each in (topic.draw, *topic.later_draws))
+    own = (query,), query, fixed, draw, topic.draws, role, extra
+    return Check(id, title, weight, *own, later_draws=later)

@@ -4,13 +4,14 @@ from softgrade.base import VERSION as __version__
 
 TYPE_CHECKING = False  # As typing's, which is slow to import.
 if TYPE_CHECKING:
-    from softgrade.api import check, grade, pytest_checks
+    from softgrade.api import check, explain, grade, points, pytest_checks, require
     from softgrade.base.result import (
         Cause,
         CheckResult,
         Difference,
         Failure,
         Outcome,
+        QuestionResult,
         Result,
         Status,
     )
@@ -30,22 +31,26 @@ __all__ = [
     "Difference",
     "Failure",
     "Outcome",
+    "QuestionResult",
     "Result",
     "Status",
     "__version__",
     "bce",
     "bce_grad",
     "check",
+    "explain",
     "grad",
     "grade",
     "log_softmax",
     "loss",
+    "points",
     "pytest_checks",
+    "require",
     "sigmoid",
     "softmax",
 ]
 
-_HOMES = ("softgrade_reference.solution", "softgrade.base.result", "softgrade.api")
+_HOMES = ("softgrade.base.result", "softgrade.api", "softgrade_reference.solution")
 
 
 def __getattr__(name: str) -> object:

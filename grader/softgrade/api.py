@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -10,10 +10,8 @@ from pathlib import Path
 from softgrade.base.errors import GraderError
 from softgrade.base.result import Outcome, Result
 from softgrade.grading.config import FILE_NAME
-from softgrade.grading.config_file import functions_table
 from softgrade.grading.pipeline import without_verdict
 from softgrade.grading.request import Request
-from softgrade.reports.wording import explanation
 from softgrade.running.worker import Worker
 
 AnyPath = str | os.PathLike[str]
@@ -42,36 +40,86 @@ def grade(
 
 
 def check(
-    *functions: Callable[..., object], config: AnyPath | None = None, **table: object
+    *functions: Callable[..., object],
+    config: AnyPath | None = None,
+    only: str | Iterable[str] = (),
+    **table: object,
 ) -> Result:
     """Grade live functions, as in a notebook, and show the report. There is no sandbox.
 
-    With no `functions`, the caller's own are looked through. The keywords are those of
-    [functions]; with none, and none in the config, the table is inferred.
+    With no `functions`, the caller's own are looked through. `only` is a question or a check. The
+    other keywords are those of [functions]; with none, and no config, the table is inferred.
     """
-    from softgrade.grading.live import grade_live
     from softgrade.reports.cell import show_in_cell
 
-    caller = sys._getframe(1)
-    names = {**caller.f_globals, **caller.f_locals}
-    own = [n for n, v in names.items() if getattr(v, "__module__", "") == names.get("__name__")]
+    return show_in_cell(_graded_live(_callers_names(), functions, config, only, table))
+
+
+def points(question: str, *, config: AnyPath | None = None) -> float:
+    """Show one question's report, and give its score, as an nbgrader test cell needs.
+
+    Raises RuntimeError where there is no verdict, which must not look like a score.
+    """
+    from softgrade.reports.cell import show_in_cell
+
+    result = show_in_cell(_graded_live(_callers_names(), (), config, question))
+    if result.score is None:
+        raise RuntimeError(f"no verdict: {result.error}")
+    return float(result.score)
+
+
+def require(check: str, names: Mapping[str, object], *, config: AnyPath | None = None) -> None:
+    """Raise AssertionError, with the report's words, unless the functions in `names` pass."""
+    from softgrade.reports.wording import explanation
+
+    result = _graded_live(names, (), config, check)
+    if result.error:
+        raise RuntimeError(f"no verdict: {result.error}")
+    if not result:
+        raise AssertionError(
+            "\n\n".join(filter(None, (explanation(c, result) for c in result.checks)))
+        )
+
+
+def explain(id: str | None = None, *, config: AnyPath | None = None) -> None:
+    """Show the lesson behind an id in a report, as `softgrade explain` does."""
+    from softgrade.cli.explain import explanation
+
     try:
-        given = {_name_of(each, names): each for each in functions}
-        settings = Request(config=None if config is None else Path(config)).load_config()
+        print(explanation(id, _request(config).load_config(), 100).plain)
+    except GraderError as error:
+        raise ValueError(str(error)) from None
+
+
+def _callers_names() -> dict[str, object]:
+    caller = sys._getframe(2)
+    return {**caller.f_globals, **caller.f_locals}
+
+
+def _request(config: AnyPath | None) -> Request:
+    return Request(config=None if config is None else Path(config))
+
+
+def _graded_live(
+    names: Mapping[str, object],
+    functions: Sequence[object],
+    config: AnyPath | None,
+    only: str | Iterable[str],
+    table: Mapping[str, object] = {},
+) -> Result:
+    from softgrade.grading.live import grade_live
+
+    try:
+        settings = _request(config).load_config(needs_key=not table)
         if table:
-            settings = replace(settings, functions=functions_table(table))
-        result = grade_live(names | given, list(given) or own, settings)
+            from softgrade.softmax.asking.table import functions_table
+
+            own = functions_table(dict(table))
+            points = tuple(pair for pair in settings.points if pair[0] in own.by_query())
+            settings = replace(settings, functions=own, questions=(), points=points)
+        return grade_live(names, functions, settings, [only] if isinstance(only, str) else [*only])
     except (GraderError, OSError) as error:
-        result = without_verdict(error)
-    return show_in_cell(result)
-
-
-def _name_of(function: object, names: Mapping[str, object]) -> str:
-    if not callable(function):
-        raise GraderError(f"check takes functions and classes, not a {type(function).__name__}")
-    bound = (name for name, value in names.items() if value is function and name[0] != "_")
-    own = getattr(function, "__name__", "")
-    return own if own.isidentifier() else next(bound, "softmax")
+        return without_verdict(error)
 
 
 def pytest_checks(folder: AnyPath) -> Callable[[str], None]:
@@ -80,6 +128,8 @@ def pytest_checks(folder: AnyPath) -> Callable[[str], None]:
     Give it a name that pytest collects: `test_check = pytest_checks(Path(__file__).parent)`.
     """
     import pytest
+
+    from softgrade.reports.wording import explanation
 
     config = Path(folder, FILE_NAME) if Path(folder, FILE_NAME).exists() else None
     try:
@@ -96,9 +146,7 @@ def pytest_checks(folder: AnyPath) -> Callable[[str], None]:
         if result.error:
             pytest.fail(f"no verdict: {result.error}", pytrace=False)
         (own,) = (each for each in result.checks if each.id == check)
-        if own.outcome is Outcome.SKIPPED:
-            pytest.skip(explanation(own, result))
-        if own.outcome is Outcome.FAILED:
+        if own.outcome is not Outcome.PASSED:  # A skip would pass, where -k leaves its cause out.
             pytest.fail(explanation(own, result), pytrace=False)
 
     return pytest.mark.parametrize("check", ids)(test_check)

@@ -1,8 +1,8 @@
 import pytest
 from hypothesis import given
 
-from softgrade.grading.config import CallSet
 from softgrade.softmax.assurance import simulation
+from softgrade.softmax.settings import CallSet
 from softgrade_cases.probes import probes, state_probes
 from softgrade_cases.strategies import fair_scripts
 from softgrade_cases.suite import build_suite

@@ -8,10 +8,10 @@ from pathlib import Path
 import pexpect
 import pytest
 
+from softgrade.base.kinds import KINDS
 from softgrade.base.limits import Limits
 from softgrade.cli.main import main
 from softgrade.running import machine
-from softgrade.softmax.diagnosis.kinds import KINDS
 from softgrade_cases.suite import every_check
 from softgrade_reference.mistakes.catalogue import MISTAKES
 from tests.helpers import SOUND_SOURCE, check, softgrade, write

@@ -6,13 +6,13 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from softgrade.grading.config import Config
-from softgrade.grading.config_file import functions_table
-from softgrade.grading.pipeline import blank_result, examined
-from softgrade.running.workspace import Containment
+from softgrade.softmax.asking.table import functions_table
 from softgrade.softmax.assurance.fuzzing import fuzz
 from softgrade.softmax.assurance.simulation import examine_model, judge_method, judge_model
 from softgrade.softmax.judging.judge import judge
 from softgrade.softmax.judging.verdict import Evidence, attribute, points
+from softgrade.softmax.marks import Marked
+from softgrade.softmax.wording import Wording
 from softgrade_reference.methods import METHODS
 from softgrade_reference.mistakes.catalogue import MISTAKES
 from softgrade_reference.mistakes.model import extend
@@ -22,7 +22,13 @@ from tests.programs import OF_FUNCTIONS
 
 CALLS = {"probs": "softmax(logits)", "loss": "loss(logits, labels)", "grad": "grad(logits, labels)"}
 TABLE = functions_table(CALLS)
-(PROGRAM,) = Config().call_sets
+
+
+def call_sets(**settings):
+    return Config(**settings).softmax.settings.call_sets
+
+
+(PROGRAM,) = call_sets()
 VARIANTS = [
     variant
     for id, mistake in MISTAKES.items()
@@ -51,7 +57,7 @@ def passed(verdict):
     st.sampled_from(METHODS), seeds, st.sampled_from([None, TABLE, TABLE._replace(reduction="sum")])
 )
 def test_a_sound_method_gets_full_marks(method, seed, table):
-    (call_set,) = Config(seed=seed, functions=table).call_sets
+    (call_set,) = call_sets(seed=seed, functions=table)
     assert passed(judge_method(method, call_set)) == call_set.suite.checks.keys()
 
 
@@ -79,14 +85,14 @@ def test_every_case_of_a_passed_topic_was_answered_rightly(first, second):
 @few
 @given(variants, seeds)
 def test_a_mistake_costs_the_same_on_every_seed(variant, seed):
-    model, (other,) = extend({}, variant), Config(seed=seed).call_sets
+    model, (other,) = extend({}, variant), call_sets(seed=seed)
     assert judge_model(model, PROGRAM).outcomes == judge_model(model, other).outcomes
 
 
 @few
 @given(st.sampled_from(STATELESS), seeds)
 def test_a_mistake_fails_the_same_checks_through_either_interface(variant, seed):
-    model, (functions,) = extend({}, variant), Config(seed=seed, functions=TABLE).call_sets
+    model, (functions,) = extend({}, variant), call_sets(seed=seed, functions=TABLE)
     assert judge_model(model, functions).failed.keys() == judge_model(model, PROGRAM).failed.keys()
 
 
@@ -116,9 +122,10 @@ def test_the_score_is_the_weight_of_what_passed(ids):
 @given(variants, seeds)
 def test_what_is_hidden_leaves_in_no_field(variant, seed):
     def result(seed):
-        config = Config(seed=seed, show_seeded_cases=False)
-        asker = examine_model(extend({}, variant), config.call_sets[0]).asker
-        return examined(blank_result(config, Containment()), config, [asker])
+        (call_set,) = call_sets(seed=seed)
+        examiner = examine_model(extend({}, variant), call_set)
+        marked = Marked(examiner, judge(examiner), hides=True, wording=Wording(None))
+        return marked.checks(), marked.causes()
 
     assert result(seed) == result(seed + 1)
 
@@ -126,5 +133,5 @@ def test_what_is_hidden_leaves_in_no_field(variant, seed):
 @settings(max_examples=15)
 @given(variants, seeds)
 def test_fuzz_finds_a_known_mistake_on_any_seed_however_little_time_it_has(variant, seed):
-    examiner = examine_model(extend({}, variant), Config(seed=seed).call_sets[0])
+    examiner = examine_model(extend({}, variant), call_sets(seed=seed)[0])
     assert fuzz(examiner, seed, 0, lambda _: None)

@@ -25,8 +25,8 @@ def test_a_function_takes_the_same_arguments(name, kept):
         f"{p.name} {p.kind.name}" + ("" if p.default is p.empty else f" = {p.default!r}")
         for p in inspect.signature(getattr(api, name)).parameters.values()
     ]
-    assert name in api.__all__ and parameters[: len(kept)] == kept
-    assert all("=" in added for added in parameters[len(kept) :])
+    assert name in api.__all__ and [each for each in parameters if each in kept] == kept
+    assert all("KEYWORD_ONLY =" in added for added in parameters if added not in kept)
 
 
 def test_the_records_keep_their_fields_in_order():

@@ -12,6 +12,6 @@ class SubmissionError(GraderError):
 class NotInstalled(SubmissionError):
     """The program needs a library, or a version of its language, that this machine lacks."""
 
-    def __init__(self, what: str) -> None:
-        super().__init__(f"the program needs {what}, which is not installed here")
+    def __init__(self, what: str, detail: str = "") -> None:
+        super().__init__(f"the program needs {what}, which is not installed here{detail}")
         self.what = what

@@ -1,5 +1,6 @@
 """What one run may use, and what it leaves behind."""
 
+import signal
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -46,3 +47,12 @@ class Run(NamedTuple):
     stderr: str = ""
     exit_status: int = 0  # Negative for a signal.
     limit: Limit | None = None
+
+
+def ending_of(run: Run, limits: Limits) -> str:
+    """Says how a run ended, if it ended badly."""
+    if run.limit:
+        return f"was stopped at {run.limit.describe(limits)}"
+    if -run.exit_status in list(signal.Signals):
+        return f"was killed by {signal.Signals(-run.exit_status).name}"
+    return f"exited with status {run.exit_status}" if run.exit_status else ""

@@ -1,8 +1,8 @@
 """The packages that softgrade installs, and where this copy has them."""
 
-from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 
 NAMES = ("softgrade", "softgrade_cases", "softgrade_reference")
 FORMER_NAMES = ("_softgrade",)  # An older copy may be installed in the students' Python.
-FOLDERS = tuple(Path(import_module(name).__path__[0]) for name in NAMES)
+FOLDERS = tuple(Path(spec.origin).parent for spec in map(find_spec, NAMES) if spec and spec.origin)

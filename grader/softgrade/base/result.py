@@ -54,6 +54,14 @@ class CheckResult:
     max_score: float
     failure: Failure | None = None
     waits_for: tuple[str, ...] = ()  # For a skipped check, the failed ones that it builds on.
+    question: str = ""  # Where the config has questions or [points].
+
+
+@dataclass(frozen=True, slots=True)
+class QuestionResult:
+    id: str
+    score: float | None  # None where there is no verdict.
+    max_score: float
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,6 +102,13 @@ class Result:
     missing: str | None = None  # What has to be installed before there can be a verdict.
     advice: tuple[Cause, ...] = ()  # On checks that are worth nothing.
     assumed: str | None = None  # The [functions] table, if there was none and it was inferred.
+    ungraded: tuple[str, ...] = ()  # The student's functions that the assumed table does not reach.
+    doubts: tuple[str, ...] = ()  # Those of the warnings that merit a person's look.
+    questions: tuple[QuestionResult, ...] = ()
+
+    def __bool__(self) -> bool:
+        """A result is true only if it passed, so that `assert check(...)` is a test."""
+        return self.status is Status.PASSED
 
     @property
     def causes(self) -> tuple[Cause, ...]:
@@ -117,5 +132,8 @@ def load_result(data: Any) -> Result:
     checks = each(CheckResult, outcome=Outcome, failure=failure, waits_for=tuple)
     causes = each(Cause, failure=failure, checks=tuple, notes=tuple)
     converters = {"checks": checks, "mistakes": causes, "unexplained": causes, "advice": causes}
-    result: Result = build(Result, data, status=Status, warnings=tuple, **converters)
+    converters |= dict.fromkeys(("warnings", "ungraded", "doubts"), tuple)
+    result: Result = build(
+        Result, data, status=Status, questions=each(QuestionResult), **converters
+    )
     return result

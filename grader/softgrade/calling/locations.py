@@ -1,9 +1,9 @@
-"""Finding the student's own line in what a compiler or a runtime says."""
+"""Finds the student's own line in what a compiler or a runtime says."""
 
 import re
 from collections.abc import Iterable
 
-from softgrade.softmax.asking.asker import Location
+from softgrade.base.location import Location
 
 _MENTION = re.compile(
     r'(?m)(?:File "([^"\n]{1,300})", line |(?<![^\s("/])([^\s("/:]{1,200}):)(\d{1,7})'
@@ -25,3 +25,8 @@ def location_in(complaint: str, files: Iterable[str]) -> Location | None:
     if "most recent call last" in complaint:
         found.reverse()
     return min(found, key=lambda each: each[0])[1] if found else None
+
+
+def first_nan_in(stderr: str, files: Iterable[str]) -> Location | None:
+    """Reads what the tracer says."""
+    return location_in("".join(re.findall(r"First inf or nan: .*", stderr)), files)

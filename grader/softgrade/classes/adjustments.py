@@ -1,6 +1,7 @@
 """adjustments.csv: the instructor's decisions, which every run applies and none overwrites."""
 
 import math
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from difflib import get_close_matches
@@ -11,9 +12,20 @@ from softgrade.base.errors import GraderError
 from softgrade.base.text import printable_name, unknown
 from softgrade.classes.people import People, Person
 from softgrade.classes.roster import EXCUSED
-from softgrade.classes.spreadsheet import Sheet, as_text, cell, number_in, read_sheet, with_column
+from softgrade.classes.spreadsheet import (
+    OPEN_QUOTE,
+    Sheet,
+    as_text,
+    cell,
+    number_in,
+    read_sheet,
+    with_column,
+)
+from softgrade.grading.config import Config
 
-COLUMNS = ["student", "score", "file", "same_as", "days_late", "reason"]
+COLUMNS = ["student", "score", "file", "same_as", "days_late", "reason", "add", "rename"]
+LOOKED_AT = "looked at"  # As a reason, it settles a flag and is not shown.
+_NO_REASONS = (LOOKED_AT, "why")  # An earlier release offered the second to be filled in.
 _MOST_DAYS = 10_000
 _MOST_COMPLAINTS = 10
 
@@ -25,37 +37,45 @@ class Adjustment(NamedTuple):
     same_as: Person | None = None
     days_late: int | None = None
     reason: str = ""
+    add: float | None = None
+    rename: tuple[tuple[str, str], ...] = ()  # The student's name, and the config's.
+    manual: tuple[tuple[str, float], ...] = ()
+
+    @property
+    def shown_reason(self) -> str:
+        return "; ".join(p for p in self.reason.split("; ") if p.lower() not in _NO_REASONS)
 
 
 class Adjustments(NamedTuple):
     by_person: dict[Person, Adjustment]
     sheet: Sheet
 
-    def line(self, **cells: str) -> str:
-        """For this very file. If it lacks a column, the header that it would need comes first."""
-        own = _columns(self.sheet)
-        header = [*own, *(name for name in cells if name not in own)]
-        rows = [header] * (header != own) + [[as_text(cells.get(name, "")) for name in header]]
+    def line(self, cells: dict[str, str]) -> str:
+        """Gives a row for this very file. If that lacks a column, a new header comes first."""
+        own = list(map(_column, self.sheet.header))
+        given = {_column(name): text for name, text in cells.items()}
+        header = [*own, *(name for name in given if name not in own)]
+        rows = [header] * (header != own) + [[as_text(given.get(name, "")) for name in header]]
         return Sheet(rows, delimiter=self.sheet.delimiter, newline="\n").to_bytes().decode().strip()
 
 
-def read_adjustments(path: Path, people: People, max_score: float) -> Adjustments:
-    blank = Sheet([COLUMNS])
+def read_adjustments(path: Path, people: People, config: Config) -> Adjustments:
+    blank = Sheet([[*COLUMNS, *dict(config.manual)]])
     with suppress(FileExistsError), path.open("xb") as file:
         file.write(blank.to_bytes())
     try:
-        expected = f"its first row has to name the columns, as in {','.join(COLUMNS)}"
+        expected = f"its first row has to name the columns, as in {','.join(blank.header)}"
         is_empty = path.stat().st_size < 9 and not path.read_bytes().strip(b"\xef\xbb\xbf \r\n")
         sheet = blank if is_empty else read_sheet(path, with_column("student"), expected)
-        _require_columns(_columns(sheet))
+        _require_columns(list(map(_column, sheet.header)), list(map(_column, blank.header)))
     except GraderError as error:
-        raise GraderError(f"{path}: {error}") from None
+        raise GraderError(f"{path}{',' if str(error).startswith('row') else ':'} {error}") from None
     found: dict[Person, Adjustment] = {}
     complaints = []
     for number, row in enumerate(sheet.rows[sheet.start + 1 :], start=sheet.start + 2):
         try:
             if any(map(str.strip, row)):
-                _add(found, _cells(sheet, row), people, max_score)
+                _add(found, _cells(sheet, row, people), people, config)
         except GraderError as error:
             complaints.append(f"{path}, row {number}: {error}")
     complaints += (f"{path}: {each}" for each in _dead_ends(found))
@@ -64,59 +84,89 @@ def read_adjustments(path: Path, people: People, max_score: float) -> Adjustment
     return Adjustments(found, sheet)
 
 
-def _columns(sheet: Sheet) -> list[str]:
-    return [title.lower().replace(" ", "_").replace("-", "_") for title in sheet.header]
+def _column(title: str) -> str:
+    return title.lower().replace(" ", "_").replace("-", "_")
 
 
-def _require_columns(columns: list[str]) -> None:
+def _require_columns(columns: list[str], known: list[str]) -> None:
     """Other columns are passed over, but a misspelled one would be a lost decision."""
     for name in columns:
-        if name in COLUMNS and columns.count(name) > 1:
+        if name in known and columns.count(name) > 1:
             raise GraderError(f"there are two columns {name}")
-        if name not in COLUMNS and (
-            name in ("grade", "points", "late") or get_close_matches(name, COLUMNS, 1, 0.75)
-        ):
-            raise GraderError(unknown("column", name, COLUMNS))
+        is_near = name != "name" and get_close_matches(name, known, 1, 0.75)
+        if name not in known and (name in ("grade", "points", "late") or is_near):
+            raise GraderError(unknown("column", name, known))
 
 
-def _cells(sheet: Sheet, row: list[str]) -> dict[str, str]:
+def _cells(sheet: Sheet, row: list[str], people: People) -> dict[str, str]:
+    place = list(map(_column, sheet.header)).index("student")
+    # Two quotes that are left open close each other, around the rows between them.
+    for line in (line for text in row for line in text.splitlines()[1:]):
+        words = line.split(sheet.delimiter)
+        if words[place + 1 :] and people.knows(words[place]):
+            raise GraderError(OPEN_QUOTE)
     if any(map(str.strip, row[len(sheet.header) :])):
         raise GraderError(
             f"it has more cells than the header; put quotes around text with {sheet.delimiter!r}"
         )
-    return {name: text for i, name in enumerate(_columns(sheet)) if (text := cell(row, i))}
+    return {_column(name): text for i, name in enumerate(sheet.header) if (text := cell(row, i))}
 
 
 def _add(
-    found: dict[Person, Adjustment], cells: dict[str, str], people: People, most: float
+    found: dict[Person, Adjustment], cells: dict[str, str], people: People, config: Config
 ) -> None:
     if "student" not in cells:
         raise GraderError("it names no student")
-    person = people.find(cells["student"], alone=True)
-    given: dict[str, Any] = {name: cells[name] for name in ("file", "reason") if name in cells}
+    person, given = people.find(cells["student"], alone=True), _values(cells, people, config)
+    is_submitter = person.submission and person.submission.name == person.name
+    for name in given.keys() & {"file", "rename"} if not is_submitter else ():
+        raise GraderError(f"{name} is for a submission, and {cells['student']!r} names none")
+    old = found.get(person, Adjustment())
+    reasons = dict.fromkeys(filter(None, [old.reason, cells.get("reason", "")]))
+    manual = {
+        n: _number(cells, _column(n), most) for n, most in config.manual if _column(n) in cells
+    }
+    before = old._asdict() | dict(old.manual)
+    for name, value in (given | manual).items():
+        if name != "is_excused" and before.get(name) not in (None, "", (), value):
+            raise GraderError(f"an earlier row gives {cells['student']!r} another {name}")
+    own = tuple((dict(old.manual) | manual).items())
+    new = found[person] = old._replace(**given, reason="; ".join(reasons), manual=own)
+    if new.is_excused and new.score is not None:
+        raise GraderError(f"an earlier row gives {cells['student']!r} another score")
+    if new.add and new.score is not None:
+        raise GraderError(f"{cells['student']!r} has both a final score and points to add")
+
+
+def _values(cells: dict[str, str], people: People, config: Config) -> dict[str, Any]:
+    given: dict[str, Any] = {"file": cells["file"]} if "file" in cells else {}
     if cells.get("score", "").upper() == EXCUSED:
         given["is_excused"] = True
     elif "score" in cells:
-        given["score"] = _number(cells, "score", most, f", or {EXCUSED}")
+        given["score"] = _number(cells, "score", config.max_total, f", or {EXCUSED}")
+    if "add" in cells:
+        # A spreadsheet may guard the sign with an apostrophe, or set it as a true minus.
+        sign, size = re.fullmatch("'?([-+\u2212]?) ?(.*)", cells["add"]).groups()  # type: ignore[union-attr]
+        points = _number({"add": size}, "add", config.max_total, ", with a - to take points off")
+        given["add"] = points if sign in ("", "+") else -points
     if "days_late" in cells:
         given["days_late"] = math.ceil(_number(cells, "days_late", _MOST_DAYS))
     if "same_as" in cells:
         given["same_as"] = people.find(cells["same_as"])
-    if "file" in given and not (person.submission and person.submission.name == person.name):
-        raise GraderError(f"a file is chosen for a submission, and {cells['student']!r} names none")
-    old = found.get(person, Adjustment())
-    if "reason" in given:
-        given["reason"] = "; ".join(dict.fromkeys(filter(None, [old.reason, given["reason"]])))
-    new = found[person] = old._replace(**given)
-    clashes = [
-        k
-        for k, v in given.items()
-        if k != "reason" and getattr(old, k) not in (None, "", v) and k != "is_excused"
-    ]
-    if clashes or (new.is_excused and new.score is not None):
-        raise GraderError(
-            f"an earlier row gives {cells['student']!r} another {(clashes or ['score'])[0]}"
-        )
+    if "rename" in cells:
+        given["rename"] = _renames(cells["rename"], config.students_names)
+    return given
+
+
+def _renames(text: str, called: list[str]) -> tuple[tuple[str, str], ...]:
+    pair = r"([^\W\d]\w*) ?= ?(\w+)"
+    if not (called and re.fullmatch(f"({pair}[ ,;]*)+", text[:500])):
+        raise GraderError(f"rename is for functions, as in my_softmax=softmax, and not {text!r}")
+    pairs = re.findall(pair, text)
+    for _, name in pairs:
+        if name not in called:
+            raise GraderError(unknown("function to the right of =:", name, called))
+    return tuple(pairs)
 
 
 def _number(cells: dict[str, str], name: str, most: float, otherwise: str = "") -> float:

@@ -5,11 +5,16 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from softgrade.base.text import listed, printable_name
-from softgrade.classes.adjustments import Adjustments
+from softgrade.classes.adjustments import LOOKED_AT, Adjustments
 from softgrade.classes.deciding import Grade
+from softgrade.classes.history import History, key_of
+from softgrade.classes.marking import Choice, Row
 from softgrade.classes.roster import EXCUSED
 from softgrade.classes.spreadsheet import tidy
 from softgrade.grading.config import Config
+from softgrade.reports.wording import number
+
+_SCORE = {"score": "SCORE"}
 
 
 class Look(NamedTuple):
@@ -26,65 +31,84 @@ class _Matter(NamedTuple):
 
 
 def looks(
-    grades: Sequence[Grade], adjustments: Adjustments, config: Config, has_roster: bool
+    grades: Sequence[Grade],
+    adjustments: Adjustments,
+    config: Config,
+    history: History,
+    has_roster: bool,
 ) -> list[Look]:
+    """Gives those that hold a grade back first. `history` has this run's entries."""
     partners = {each.same_as for each in adjustments.by_person.values()}
     found = []
     for grade in grades:
+        person, own = grade.person, grade.adjustment
         matters = [] if grade.is_decided else list(_matters(grade, config))
-        person = grade.person
-        if has_roster and not (
-            person.students or person in partners or grade.adjustment.is_excused
-        ):
+        if has_roster and not (person.students or person in partners or own.is_excused):
             cells = {"student": "ROSTER_ID", "same_as": grade.name}
             matters.append(_Matter("it matches no single row of the roster", cells, True))
+        if (then := history[key_of(grade)].override_of) and then != grade.max_score:
+            scaled = number(round((own.score or 0) / then * grade.max_score, 2))
+            reason = (
+                f"the score of {grade.text} was set when the total was {number(then)}, and it is "
+                f"{number(grade.max_score)} now; change that row's score, or its reason to keep it"
+            )
+            matters.append(_Matter(reason, {"score": scaled}))
         who = grade.name if person.submission else printable_name(person.students[0].id)
         for reason, cells, is_blocking in matters:
             found.append(
-                Look(grade, reason, adjustments.line(**{"student": who} | cells), is_blocking)
+                Look(grade, reason, adjustments.line({"student": who} | cells), is_blocking)
             )
     return sorted(found, key=lambda look: not look.is_blocking)
 
 
 def _matters(grade: Grade, config: Config) -> Iterator[_Matter]:
-    row, own, score = grade.row, grade.adjustment, {"score": "SCORE", "reason": "WHY"}
+    row, own = grade.row, grade.adjustment
+    for stale in grade.withdrawn[:1]:
+        yield _Matter(
+            f"the gradebook has {printable_name(stale)} from an earlier run, which no longer "
+            "stands; an upload cannot take it away, so clear it there or give a score",
+            _SCORE,
+        )
     if not row:
         if not grade.person.students[0].grade:
-            yield _Matter(
-                "in the roster, with no submission",
-                {"score": "0", "reason": "nothing was handed in"},
-            )
+            cells = {"score": "0", "reason": "nothing was handed in"}
+            yield _Matter("in the roster, with no submission", cells)
         return
     if row.error:
         choices = re.findall(r"(?m)^  (.+)", row.error) if row.error.startswith("there are") else []
-        yield _Matter(
-            f"no verdict: {tidy(row.error)}", {"file": choices[0]} if choices else score, True
-        )
-    if row.is_carried and (row.suite != config.digest or row.file != own.file) and not own.same_as:
-        yield _Matter(
-            "it was graded under other settings; give its SOURCE again to regrade it", score, True
-        )
-    if entered := [each for each in grade.entered if each.upper() != EXCUSED]:
-        yield _Matter(
-            f"the roster has {printable_name(entered[0])}, entered by a person, which stays",
-            {"score": grade.text},
-        )
+        cells = {"file": choices[0]} if choices else _SCORE
+        yield _Matter(f"no verdict: {tidy(row.error)}", cells, True)
+    elif grade.unmarked and not grade.final.is_entered:
+        reason = f"incomplete: a person has yet to grade {listed(grade.unmarked)}"
+        yield _Matter(reason, dict.fromkeys(grade.unmarked, "POINTS"), True)
+    is_as_chosen = (row.file, row.renames) == (own.file, Choice(own.file, own.rename).renamed)
+    if row.is_carried and not (own.same_as or (config.has_digest(row.suite) and is_as_chosen)):
+        reason = "it was graded under other settings; give its SOURCE again to regrade it"
+        yield _Matter(reason, _SCORE, True)
+    if grade.text and (entered := [each for each in grade.entered if each.upper() != EXCUSED]):
+        reason = f"the roster has {entered[0]}, entered by a person, which stays"
+        yield _Matter(reason, {"score": grade.text})
     if grade.days_late is None and config.late.percent_per_day:
-        yield _Matter(
-            "it may be late, but by how much is not known, so nothing is taken off",
-            {"days_late": "DAYS"},
-        )
-    if own.reason:  # Someone has looked.
-        return
-    if row.is_unstarted:
-        yield _Matter(f"nothing was answered: {row.note or ', '.join(row.mistakes)}", score)
-    seen = {"reason": "looked at"}
+        reason = "it may be late, but by how much is not known, so nothing is taken off"
+        yield _Matter(reason, {"days_late": "DAYS"})
+    if not own.reason:  # Or someone has looked.
+        yield from _flags(grade, row)
+
+
+def _flags(grade: Grade, row: Row) -> Iterator[_Matter]:
+    seen = {"reason": LOOKED_AT}
+    for doubt in row.doubts:
+        meant = re.match(r"there is no (\w+), but (\w+)\(", doubt)
+        yield _Matter(doubt, {"rename": f"{meant[2]}={meant[1]}"} if meant else seen)
+    if row.is_unstarted and not row.doubts:
+        yield _Matter(f"nothing was answered: {row.note or ', '.join(row.mistakes)}", _SCORE)
     if grade.is_draft:
         yield _Matter("it is a draft, which was never submitted", seen)
-    if grade.identical_to:
-        yield _Matter(
-            f"the same as {listed(grade.identical_to[:5])}, but for comments, spacing and names",
-            seen,
-        )
+    if grade.same_program:
+        others = listed(grade.same_program[:5])
+        yield _Matter(f"the same as {others}, but for comments, spacing and names", seen)
+    if alike := [name for name in grade.identical_to if name not in grade.same_program]:
+        reason = f"its statements are much like those of {listed(alike[:5])}; compare them yourself"
+        yield _Matter(reason, seen)
     if row.traits.library:
-        yield _Matter(f"it calls a library's {printable_name(row.traits.library)}", score)
+        yield _Matter(f"it calls a library's {printable_name(row.traits.library)}", _SCORE)

@@ -11,6 +11,7 @@ from typing import Any
 
 from softgrade.base.errors import GraderError
 from softgrade.base.installation import code_digest
+from softgrade.base.limits import BUILD_LIMITS
 from softgrade.classes.graders import Abandoned, Graded, Graders, Job, grade_job
 from softgrade.running.choice import choose_backend
 
@@ -33,6 +34,9 @@ def cluster(address: str, sandbox: str, jobs: int | None, patience: float) -> It
     except (OSError, ValueError) as error:
         raise GraderError(f"no Dask cluster with workers answers at {address}: {error}") from None
     try:
+        remote = _Remote(client, address, patience)
+        while not remote.is_whole():  # Or the next line would wait for a frozen worker for ever.
+            time.sleep(_LOOK_SECONDS / 4)
         try:
             backends = client.run(_backend_of_worker, sandbox, code_digest()).values()
         except ImportError:
@@ -41,20 +45,26 @@ def cluster(address: str, sandbox: str, jobs: int | None, patience: float) -> It
             raise GraderError(f"the workers' sandboxes differ; choose one of {set(backends)}")
         # Twice the threads, so that a worker never waits for its next job.
         at_once = jobs or 2 * sum(client.nthreads().values())
-        yield Graders(_Remote(client, address, patience).grade, at_once, *set(backends))
+        yield Graders(remote.grade, at_once, *set(backends))
     finally:
         with suppress(Exception):
             client.close(timeout=_LOOK_SECONDS)
 
 
 class _Remote:
+    """Sends jobs to the cluster, and gives up when that is gone, frozen or gets nothing done."""
+
     def __init__(self, client: Any, address: str, patience: float) -> None:
         self._client, self._address, self._patience = client, address, patience
         self._looking = threading.Lock()
         self._gone_since: float | None = None
+        self._trouble = ""
+        self._last_look = self._last_result = time.monotonic()
 
     def grade(self, job: Job) -> Graded:
         digest, task = code_digest(), None
+        # Judging and diagnosis each have `total_seconds`, and a build may be tried three ways.
+        longest = 2 * job.config.limits.total_seconds + 3 * BUILD_LIMITS.wall_seconds
         while True:
             try:
                 if self._client.status != "running":
@@ -62,39 +72,52 @@ class _Remote:
                 # In a lambda, Dask does not look inside the job for keys of its own.
                 task = task or self._client.submit(lambda: _grade(job, digest), pure=False)
                 graded: Graded = task.result(_LOOK_SECONDS)
+                self._last_result = time.monotonic()
                 return graded
-            except TimeoutError:
-                pass
-            except (CancelledError, OSError):  # The connection was lost, and the task with it.
-                task = None
-                time.sleep(_LOOK_SECONDS / 4)
-            self._require_a_cluster()
+            except (CancelledError, OSError) as error:  # TimeoutError is one of the second.
+                if task and task.status == "error":  # Then it was the task that raised it.
+                    raise GraderError(
+                        f"grading failed on a Dask worker: {task.exception()!r}"
+                    ) from None
+                if not isinstance(error, TimeoutError):  # The task went with the connection.
+                    task = None
+                    time.sleep(_LOOK_SECONDS / 4)
+            if time.monotonic() > self._last_look + _LOOK_SECONDS / 2 or self._gone_since:
+                self.is_whole()
+            if time.monotonic() > self._last_result + longest + self._patience:
+                raise self._abandoned(f"has finished nothing for {longest + self._patience:g} s")
 
-    def _require_a_cluster(self) -> None:
+    def is_whole(self) -> bool:
+        """Whether the scheduler and every worker answer. Raises once patience is at an end."""
         with self._looking:
             if self._gone_since and time.monotonic() > self._gone_since + self._patience:
-                raise Abandoned(
-                    f"the Dask cluster at {self._address} has been gone for {self._patience:g} s. "
-                    "The finished results are kept, and the same command resumes"
-                )
-            if not (lacking := self._lacking()):
+                raise self._abandoned(f"has been gone for {self._patience:g} s: {self._trouble}")
+            self._trouble, self._last_look = self._lacking(), time.monotonic()
+            if not self._trouble:
                 self._gone_since = None
             elif not self._gone_since:
                 self._gone_since = time.monotonic()
-                print(
-                    f"Waiting up to {self._patience:g} s for {lacking} at {self._address}",
-                    file=sys.stderr,
-                    flush=True,
-                )
+                waiting = f"Waiting up to {self._patience:g} s for the cluster at {self._address}"
+                print(f"{waiting}: {self._trouble}", file=sys.stderr, flush=True)
+            return not self._trouble
+
+    def _abandoned(self, why: str) -> Abandoned:
+        return Abandoned(
+            f"the Dask cluster at {self._address} {why}. "
+            "The finished results are kept, and the same command resumes"
+        )
 
     def _lacking(self) -> str:
+        client, trouble = self._client, "the Dask scheduler does not answer"
         with suppress(Exception):
-            if self._client.status == "running":
-                threads = self._client.sync(
-                    self._client.scheduler.ncores, callback_timeout=_LOOK_SECONDS
-                )
-                return "" if threads else "a Dask worker"
-        return "the Dask scheduler"
+            if client.status == "running":
+                if not client.sync(client.scheduler.ncores, callback_timeout=_LOOK_SECONDS):
+                    return "it has no Dask worker"
+                trouble = "a Dask worker is frozen, and does not answer"
+                ping = {"op": "ping"}
+                client.sync(client.scheduler.broadcast, msg=ping, callback_timeout=_LOOK_SECONDS)
+                return ""
+        return trouble
 
 
 def _backend_of_worker(sandbox: str, digest: str) -> str:

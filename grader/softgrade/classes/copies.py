@@ -7,8 +7,7 @@ from functools import cache
 from softgrade.base.languages import LANGUAGES
 from softgrade.classes.marking import Row
 from softgrade.classes.traits import statements_in
-from softgrade.softmax.starters import function_starter, program_starter
-from softgrade_reference.protocol import EXTRAS
+from softgrade.grading.teaching import starter_texts
 
 # The three functions, written as the lesson has them, come to about 100 tokens.
 LEAST_OWN_TOKENS = 140
@@ -17,24 +16,29 @@ _COMMON_SHARE, _LEAST_SHARING = 0.25, 4
 
 
 def identical(rows: Sequence[Row]) -> dict[str, list[str]]:
-    groups: dict[tuple[tuple[int, int], ...], list[str]] = {}
+    """Gives each one's likes. Two that pass other checks are not alike, however they look."""
+    groups: dict[tuple[tuple[int, int], ...], list[Row]] = {}
     for row in rows:
         if row.traits.statements and (row.score or "unimplemented" not in row.mistakes):
             starter = _starter(row.language)
             own = tuple(sorted((s, size) for s, size in row.traits.statements if s not in starter))
-            groups.setdefault(own, []).append(row.name)
+            groups.setdefault(own, []).append(row)
     sharing = Counter(statement for own in groups for statement in set(own))
     common = max(_LEAST_SHARING, _COMMON_SHARE * len(groups))
-    return {
-        name: [other for other in names if other != name]
-        for own, names in groups.items()
-        if names[1:] and sum(each[1] for each in own if sharing[each] < common) >= LEAST_OWN_TOKENS
-        for name in names
-    }
+    alike: dict[object, list[str]] = {}
+    for own, members in groups.items():
+        if (
+            members[1:]
+            and sum(each[1] for each in own if sharing[each] < common) >= LEAST_OWN_TOKENS
+        ):
+            for row in members:
+                alike.setdefault((own, tuple(row.passed.items()), row.mistakes), []).append(
+                    row.name
+                )
+    return {n: [o for o in names if o != n] for names in alike.values() if names[1:] for n in names}
 
 
 @cache
 def _starter(language: str) -> set[int]:
-    texts = [program_starter(LANGUAGES[language], extras, 4)[1] for extras in ((), tuple(EXTRAS))]
-    texts += [function_starter("numpy", tuple(EXTRAS))] if language == "python" else []
+    texts = starter_texts(LANGUAGES[language])
     return {checksum for text in texts for checksum, _ in statements_in(text, language)}

@@ -1,18 +1,31 @@
-"""From each program's score to a final one: partners, lateness, and the instructor's word."""
+"""Decides each student's one final grade. Every file and page only renders that."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import timedelta
+from typing import NamedTuple
 
-from softgrade.base.text import printable, printable_name
+from softgrade.base.points import total
+from softgrade.base.text import listed, printable, printable_name
 from softgrade.classes.adjustments import Adjustment
 from softgrade.classes.marking import Row
 from softgrade.classes.people import Person
-from softgrade.classes.roster import EXCUSED
+from softgrade.classes.roster import EXCUSED, Student
+from softgrade.classes.spreadsheet import number_in
 from softgrade.classes.statuses import delay_in, is_draft
-from softgrade.grading.config import Late
+from softgrade.grading.config import Config, Late
 from softgrade.grading.lateness import days_late, penalised
 from softgrade.reports.wording import number
+
+_HALF_A_HUNDREDTH = 0.006  # A platform rounds to two decimals, as we do.
+
+
+class Final(NamedTuple):
+    """What counts for one student, on the scale that is uploaded."""
+
+    text: str  # A number, EX, a grade as a person entered it, or nothing.
+    out_of: float
+    is_entered: bool = False  # By a person, in the gradebook.
 
 
 @dataclass(eq=False)
@@ -20,25 +33,50 @@ class Grade:
     person: Person
     adjustment: Adjustment
     row: Row | None  # The result that counts, which may be a partner's.
-    score: float | None
+    score: float | None  # In the config's points.
     max_score: float
     days_late: int | None = 0  # None: late, but the platform does not say by how much.
     remarks: list[str] = field(default_factory=list)  # For the student.
+    manual: dict[str, float | None] = field(default_factory=dict)  # None: not graded yet.
+    finals: dict[Student, Final] = field(default_factory=dict)  # For each who is in the roster.
+    withdrawn: list[str] = field(default_factory=list)  # Ours in the roster, which no longer stand.
     identical_to: list[str] = field(default_factory=list)
-    entered: list[str] = field(default_factory=list)  # Grades of a person's, in the roster.
+    same_program: list[str] = field(default_factory=list)  # Those that differ only in names.
 
     @property
     def name(self) -> str:
         return printable_name(self.person.name)
 
     @property
+    def label(self) -> str:
+        """The roster's name, with the submission's."""
+        known, has_work = self.person.roster_name, self.person.submission
+        return f"{known} ({self.name})" if known and has_work else known or self.name
+
+    @property
     def text(self) -> str:
-        return (
-            EXCUSED
-            if self.adjustment.is_excused
-            else ""
-            if self.score is None
-            else number(self.score)
+        if self.adjustment.is_excused:
+            return EXCUSED
+        return "" if self.score is None else number(self.score)
+
+    @property
+    def share(self) -> float | None:
+        return None if self.score is None else self.score / self.max_score
+
+    @property
+    def final(self) -> Final:
+        """The first member's that softgrade gives, or else the first's. With no roster, points."""
+        finals = sorted(self.finals.values(), key=lambda each: each.is_entered)
+        return finals[0] if finals else Final(self.text, self.max_score)
+
+    @property
+    def entered(self) -> list[str]:
+        return [each.text for each in self.finals.values() if each.is_entered]
+
+    @property
+    def is_late(self) -> bool:
+        return bool(
+            self.days_late or (self.days_late is None and self.row and self.row.submission.late)
         )
 
     @property
@@ -54,39 +92,82 @@ class Grade:
         """Someone with neither a submission nor a decision has no grade, and no row."""
         return bool(self.row) or self.is_decided
 
+    @property
+    def unmarked(self) -> list[str]:
+        """The columns of [manual] for want of which there is no score."""
+        is_waiting = self.score is None and self.row and not self.is_decided
+        return [name for name, points in self.manual.items() if points is None and is_waiting]
+
 
 def decide(
     person: Person,
     rows: Mapping[str, Row],
     adjustments: Mapping[Person, Adjustment],
-    policy: Late,
-    max_score: float,
+    config: Config,
 ) -> Grade:
+    """Gives the score in the config's points: partners, lateness and the instructor's word."""
     own = adjustments.get(person, Adjustment())
     row = rows[person.submission.name] if person.submission else None
-    days, override, remarks = _days_late(person, policy), own.score, []
+    grade = Grade(person, own, row, None, config.max_total, _days_late(person, config.late))
+    grade.manual = {name: None for name, _ in config.manual}
+    override, added = own.score, own.add
     if own.same_as:
-        partner = decide(own.same_as, rows, adjustments, policy, max_score)
-        row, days = partner.row, partner.days_late
+        partner = decide(own.same_as, rows, adjustments, config)
+        grade.row, grade.days_late, grade.manual = partner.row, partner.days_late, partner.manual
         override = partner.score if override is None and partner.is_decided else override
-        remarks.append(f"This is the result of your partner's submission, {partner.name}.")
-    days = days if own.days_late is None else own.days_late
-    score, most = (row.score, row.max_score or max_score) if row else (None, max_score)
+        added = partner.adjustment.add if added is None else added
+        grade.remarks.append(f"This is the result of your partner's submission, {partner.name}.")
+    grade.days_late = grade.days_late if own.days_late is None else own.days_late
+    grade.manual = grade.manual | dict(own.manual)
+    checked = grade.row.score if grade.row else None
     if own.is_excused:
-        score = None
-        remarks.append("You are excused from this assignment.")
+        grade.remarks.append("You are excused from this assignment.")
     elif override is not None:
-        checks_gave = "" if score is None else f" The checks gave {number(score)}."
-        remarks.append(f"Your instructor set the score to {number(override)}.{checks_gave}")
-        score, most = override, max_score
-    elif days is None:
-        remarks += ["Handed in late."] if row and row.submission.late else []
-    elif days and score is not None:
-        score, remark = penalised(score, most, days, policy)
-        remarks.append(remark)
-    remarks += [f"Your instructor chose the file {printable_name(own.file)}."] if own.file else []
-    remarks += [f"Reason: {printable(own.reason)}"] if own.reason else []
-    return Grade(person, own, row, score, most, days, remarks)
+        checks_gave = "" if checked is None else f" The checks gave {number(checked)}."
+        grade.remarks.append(f"Your instructor set the score to {number(override)}.{checks_gave}")
+        grade.score = override
+    else:
+        _add_up(grade, config)
+        _take_off_for_lateness(grade, config.late)
+        if added and grade.score is not None:
+            before, after = grade.score, min(max(total([grade.score, added]), 0), grade.max_score)
+            grade.score, verb = after, "added" if added > 0 else "took off"
+            moved = f"from {number(before)} to {number(after)}"
+            grade.remarks.append(f"Your instructor {verb} {number(abs(added))}, {moved}.")
+    if own.file:
+        grade.remarks.append(f"Your instructor chose the file {printable_name(own.file)}.")
+    grade.remarks += (f"Your {printable_name(a)} was graded as {b}." for a, b in own.rename)
+    if own.shown_reason:
+        grade.remarks.append(f"Reason: {printable(own.shown_reason)}")
+    return grade
+
+
+def _add_up(grade: Grade, config: Config) -> None:
+    """Adds a person's points to those of the checks. Until all are there, there is no score."""
+    row = grade.row
+    if not row or row.score is None:
+        return
+    grade.max_score = total([row.max_score, *dict(config.manual).values()])
+    given = {name: points for name, points in grade.manual.items() if points is not None}
+    if config.manual:
+        grade.remarks.append(f"The checks gave {number(row.score)} of {number(row.max_score)}.")
+        grade.remarks += (
+            f"{n}: {number(given[n])} of {number(m)}." for n, m in config.manual if n in given
+        )
+    if waiting := [name for name in grade.manual if name not in given]:
+        grade.remarks.append(
+            f"Your grade is incomplete: a person has yet to grade {listed(waiting)}."
+        )
+    else:
+        grade.score = total([row.score, *given.values()])
+
+
+def _take_off_for_lateness(grade: Grade, policy: Late) -> None:
+    if grade.days_late is None:
+        grade.remarks += ["Handed in late."] * grade.is_late
+    elif grade.days_late and grade.score is not None:
+        grade.score, remark = penalised(grade.score, grade.max_score, grade.days_late, policy)
+        grade.remarks.append(remark)
 
 
 def _days_late(person: Person, policy: Late) -> int | None:
@@ -96,3 +177,34 @@ def _days_late(person: Person, policy: Late) -> int | None:
     if person.submission.late or None in delays:
         return None
     return days_late(min((delay or timedelta() for delay in delays), default=timedelta()), policy)
+
+
+def put_on_the_rosters_scale(grade: Grade, earlier: Sequence[float], was_excused: bool) -> None:
+    """Gives each student a `Final`. `earlier` are the shares of the points that we ever gave.
+
+    A grade that a person entered stays, unless an adjustment gives a score.
+    """
+    shares = [*earlier, *([] if grade.share is None else [grade.share])]
+    for student in grade.person.students:
+        out_of = grade.max_score if student.maximum is None else student.maximum
+        value, given = (
+            number_in(student.grade),
+            (student.scaled(s, grade.max_score) for s in shares),
+        )
+        is_ours = (
+            was_excused
+            if student.grade.upper() == EXCUSED
+            else (
+                value is not None and any(abs(each - value) < _HALF_A_HUNDREDTH for each in given)
+            )
+        )
+        if student.has_grade and not (is_ours or grade.is_decided):
+            grade.finals[student] = Final(printable_name(student.grade), out_of, is_entered=True)
+            continue
+        text = (
+            grade.text
+            if grade.share is None
+            else number(student.scaled(grade.share, grade.max_score))
+        )
+        grade.finals[student] = Final(text, out_of)
+        grade.withdrawn += [student.grade] * (student.has_grade and not text)

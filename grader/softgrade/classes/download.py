@@ -43,6 +43,7 @@ class Submission:
     platform: str = ""
     upload: int = 0  # Canvas's id for the last file. It grows with time.
     source: str = ""
+    has_old_folder: bool = False  # Moodle before 4.1 ends its name with an underscore.
     entries: dict[str, Lister] = field(default_factory=dict)  # The latest upload last.
 
     def read(self, wanted: str = "") -> HandIn:
@@ -152,6 +153,7 @@ def _submissions(entries: dict[str, Lister]) -> list[Submission]:
         platform = CANVAS if name in canvas else MOODLE
         submission = found.setdefault(key, Submission(key, student, id, platform=platform))
         file = match["file"] or name
+        submission.has_old_folder |= name.endswith("_assignsubmission_file_")
         if name in canvas:
             submission.late |= bool(match["late"])
             submission.upload = int(match["upload"] or 0)

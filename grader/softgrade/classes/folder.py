@@ -5,8 +5,8 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
-from dataclasses import asdict, fields
+from contextlib import contextmanager
+from dataclasses import asdict, fields, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,16 +14,17 @@ from filelock import FileLock, Timeout
 
 from softgrade.base.errors import GraderError
 from softgrade.base.result import Result, load_result
-from softgrade.base.storage import write_atomically
+from softgrade.base.storage import require_type, write_atomically
+from softgrade.base.text import listed
 from softgrade.classes.download import Submission
 from softgrade.classes.traits import Traits
-from softgrade.grading.config import FILE_NAME, secret_seed
+from softgrade.grading.config import FILE_NAME, KEY_NAME, secret_seed
 
 FORMAT = 1
 GRADES, INDEX, UPLOAD, FEEDBACK = "grades.csv", "index.html", "upload.csv", "feedback.zip"
 ADJUSTMENTS, CHANGES, HISTORY = "adjustments.csv", "changes.csv", "history.json"
-KEPT_CONFIG, KEPT_ROSTER, KEPT_COLUMN = (
-    Path("kept", n) for n in (FILE_NAME, "roster.csv", "column")
+KEPT_CONFIG, KEPT_KEY, KEPT_ROSTER, KEPT_COLUMN = (
+    Path("kept", n) for n in (FILE_NAME, KEY_NAME, "roster.csv", "column")
 )
 _MANIFEST = "class.json"
 
@@ -36,6 +37,7 @@ class Record(NamedTuple):
     file: str = ""  # The one that the instructor chose.
     traits: Traits = Traits()
     replaces: tuple[str, ...] = ()  # The contents of earlier uploads, from other downloads.
+    renames: str = ""  # As the instructor gave them.
 
 
 def require_ours(path: Path) -> None:
@@ -73,23 +75,42 @@ class OutputFolder:
         try:
             stored = json.loads(manifest.read_bytes())
             format, self.secret_seed = stored["format"], int(stored["secret_seed"])
-        except (ValueError, KeyError, TypeError):
+        except (ValueError, KeyError, TypeError, OverflowError):
             raise GraderError(
                 f"{manifest} is damaged; restore it, or choose another --out"
             ) from None
         if format != FORMAT:
             raise GraderError(f"{path} was written by a newer softgrade")
         self._stems: dict[str, str] = {}
+        self.damaged: list[Path] = []
 
     def records(self) -> Iterator[Record]:
-        """Those that are whole. One that is not will be made again."""
-        for file in sorted(
-            self.path.glob("results/*.json"), key=lambda each: each.stat().st_mtime_ns
-        ):
-            with suppress(OSError, ValueError, KeyError, TypeError, AttributeError):
+        """Gives those that are whole. The others are left in `damaged`."""
+        files = sorted(self.path.glob("results/*.json"), key=lambda each: each.lstat().st_mtime_ns)
+        for file in files:
+            try:
                 record = _record(json.loads(file.read_bytes()))
+                require_type(record.result, Result)
+                require_type(replace(record.submission, entries={}), Submission)
+                require_type(record.traits, Traits)
+                require_type(
+                    [record.fingerprint, record.contents, record.file, *record.replaces], list[str]
+                )
+            except (OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
+                self.damaged.append(file)
+            else:
                 self._stems[record.submission.name] = file.stem
                 yield record
+
+    def require_whole(self, regraded: Iterable[str]) -> None:
+        """Refuses to go on without a result that this run cannot make again."""
+        again = set(map(self._record_file, regraded))
+        if lost := [str(file) for file in self.damaged if file not in again]:
+            raise GraderError(
+                f"{listed(lost[:10])} {'are' if lost[1:] else 'is'} damaged, and no grade was "
+                "changed. Give the SOURCE that has that work, to grade it again; or delete the "
+                "file, to drop the grade"
+            )
 
     def admit(self, names: Iterable[str]) -> None:
         """Give each new name a harmless file name, distinct even where case is ignored."""
@@ -118,7 +139,7 @@ class OutputFolder:
         write_atomically(self._record_file(record.submission.name), json.dumps(stored).encode())
 
     def keep(self, files: Mapping[str, bytes]) -> None:
-        """The config and its cases, in place of those of the last run."""
+        """Stores the config and what goes with it, in place of those of the last run."""
         home = self.path / KEPT_CONFIG.parent
         for name, content in sorted(files.items(), key=lambda item: item[0] == FILE_NAME):
             write_atomically(home / name, content)
@@ -138,6 +159,9 @@ def _record(stored: dict[str, Any]) -> Record:
     submission = Submission(
         **stored.get("origin", {"name": name, "student": student, "lms_id": id})
     )
-    own = {key: stored[key] for key in ("fingerprint", "contents", "file") if key in stored}
+    own = {
+        key: stored[key] for key in ("fingerprint", "contents", "file", "renames") if key in stored
+    }
     traits, replaces = Traits(*stored.get("traits", ())), tuple(stored.get("replaces", ()))
+    traits = traits._replace(statements=[(int(a), int(b)) for a, b in traits.statements])
     return Record(submission, result, **own, traits=traits, replaces=replaces)

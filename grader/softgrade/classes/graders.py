@@ -44,7 +44,9 @@ class Job(NamedTuple):
             return found[0]
 
         result = grade(find, self.config, self.containment)
-        return result, traits_of(found[0], bool(self.config.functions)) if found else Traits()
+        with suppress(SubmissionError, IndexError):  # Nothing was found, or it cannot be read.
+            return result, traits_of(found[0], self.config.grades_functions)
+        return result, Traits()
 
     def _chosen(self) -> Source:
         parts = PurePosixPath(self.file.replace("\\", "/")).parts

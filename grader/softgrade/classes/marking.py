@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import NamedTuple, Self
 
 from softgrade.base.installation import code_digest
-from softgrade.base.result import Outcome, Status
+from softgrade.base.result import Outcome, QuestionResult, Status
 from softgrade.base.text import printable_name
 from softgrade.classes.download import Submission
 from softgrade.classes.folder import OutputFolder, Record
@@ -45,6 +45,10 @@ class Row(NamedTuple):
     file: str = ""
     traits: Traits = Traits()
     replaces: tuple[str, ...] = ()
+    renames: str = ""
+    questions: Mapping[str, QuestionResult] = {}
+    titles: Mapping[str, str] = {}  # Of each question's costliest cause.
+    doubts: tuple[str, ...] = ()
     is_fresh: bool = False  # It was graded in this run.
     is_carried: bool = False  # Its files are not among this run's.
 
@@ -66,7 +70,11 @@ class Row(NamedTuple):
             result.language,
             tuple(cause.id for cause in result.mistakes),
             tuple(dict.fromkeys(cause.id for cause in result.unexplained)),
-            {check.id: check.outcome is Outcome.PASSED for check in result.checks},
+            {
+                check.id: check.outcome is Outcome.PASSED
+                for check in result.checks
+                if not result.error
+            },
             result.error or "",
             result.missing or "",
             "; ".join(map(tidy, filter(None, [*notes, *map(printable_name, submission.notes)]))),
@@ -74,16 +82,37 @@ class Row(NamedTuple):
             result.score == 0 and kinds <= _UNSTARTED,
             result.suite,
             *record[2:],
+            {each.id: each for each in result.questions if result.score is not None},
+            {
+                c.question: cause.title
+                for cause in result.causes[::-1]
+                for c in result.checks
+                if c.id in cause.checks
+            },
+            result.doubts,
         )
 
 
+class Choice(NamedTuple):
+    """What the instructor has said about how to grade one submission."""
+
+    file: str = ""
+    renames: tuple[tuple[str, str], ...] = ()
+
+    @property
+    def renamed(self) -> str:
+        return " ".join(map("=".join, self.renames))
+
+
 class Marker(NamedTuple):
+    """Grades the submissions whose earlier result no longer holds."""
+
     config: Config
     containment: Containment
     graders: Graders
     folder: OutputFolder
     earlier: Mapping[str, Row]
-    chosen_files: Mapping[str, str]
+    choices: Mapping[str, Choice]  # By the submission's name.
 
     def mark(self, submissions: Sequence[Submission]) -> Generator[Row, None, None]:
         """The rows, as they are finished."""
@@ -107,55 +136,47 @@ class Marker(NamedTuple):
             pool.shutdown(wait=False, cancel_futures=True)
 
     def _marked(self, submission: Submission, setting: str, sources: set[str]) -> Row | Record:
-        """The earlier row, if it still holds."""
-        config, earlier = self.config, self.earlier.get(submission.name)
-        file, contents, fingerprint = self.chosen_files.get(submission.name, ""), "", ""
+        """Gives the earlier row if it still holds, and else a new record."""
+        earlier, choice = (
+            self.earlier.get(submission.name),
+            self.choices.get(submission.name, Choice()),
+        )
+        config = replace(self.config, renames=choice.renames) if choice.renames else self.config
+        blank = blank_result(self.config, self.containment)
+        record = Record(submission, blank, file=choice.file, renames=choice.renamed)
         try:
-            hand_in = submission.read(file or config.program or "")
+            hand_in = submission.read(choice.file or config.program or "")
             digests = sorted(
                 (n, hashlib.sha256(data).digest()) for n, data in hand_in.files.items()
             )
             contents = _digest((digests, sorted(hand_in.left_out)))
-            fingerprint = _digest((setting, contents, file))
+            record = record._replace(
+                contents=contents, fingerprint=_digest((setting, contents, choice))
+            )
             if earlier and _is_later(earlier, submission, contents, sources):
                 return earlier._replace(is_carried=True)
-            if (
-                earlier
-                and earlier.fingerprint == fingerprint
-                and earlier.status is not Status.ERROR
-            ):
-                if replace(submission, entries={}) == earlier.submission:
-                    return earlier
-                result = self.folder.result_of(submission.name)
-                moved = Record(
-                    submission,
-                    result,
-                    fingerprint,
-                    contents,
-                    file,
-                    earlier.traits,
-                    earlier.replaces,
-                )
-                self.folder.store(moved)
-                return Row.of(moved)
-            result, traits = self.graders.grade(Job(hand_in, file, config, self.containment))
+            if earlier and earlier.fingerprint == record.fingerprint and not earlier.error:
+                return self._unchanged(earlier, record)
+            result, traits = self.graders.grade(Job(hand_in, choice.file, config, self.containment))
         except Abandoned:
             raise
         except Exception as error:
-            result, traits = (
-                without_verdict(error, blank_result(config, self.containment)),
-                Traits(),
-            )
+            result, traits = without_verdict(error, blank), Traits()
         replaces = earlier.replaces if earlier else ()
-        if (
-            earlier
-            and earlier.submission.source != submission.source
-            and earlier.contents != contents
-        ):
-            replaces = (*replaces, earlier.contents)
+        if earlier and earlier.submission.source != submission.source:
+            replaces += (earlier.contents,) * (earlier.contents != record.contents)
         # Records are for the staff, so they have the seed even where students do not see it.
-        result = replace(result, seed=config.seed, suite=config.digest)
-        return Record(submission, result, fingerprint, contents, file, traits, replaces)
+        result = replace(result, seed=config.seed, suite=self.config.digest)
+        return record._replace(result=result, traits=traits, replaces=replaces)
+
+    def _unchanged(self, earlier: Row, record: Record) -> Row:
+        """Keeps the result, and notes if the same work has come from another download."""
+        if replace(record.submission, entries={}) == earlier.submission:
+            return earlier
+        result = self.folder.result_of(earlier.name)
+        moved = record._replace(result=result, traits=earlier.traits, replaces=earlier.replaces)
+        self.folder.store(moved)
+        return Row.of(moved)
 
 
 def _is_later(earlier: Row, submission: Submission, contents: str, sources: set[str]) -> bool:

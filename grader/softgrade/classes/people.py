@@ -14,11 +14,16 @@ from softgrade.classes.spreadsheet import as_text, tidy, whole
 
 @dataclass(eq=False)
 class Person:
-    """Or a team."""
+    """A student, or a team that handed in one piece of work."""
 
     name: str
     submission: Submission | None
     students: list[Student]
+
+    @property
+    def roster_name(self) -> str:
+        """Empty for someone whom the roster does not name."""
+        return printable_name("; ".join(filter(None, (each.name for each in self.students))))
 
 
 class People:
@@ -44,10 +49,13 @@ class People:
         for name in {_key(person.name), _key(as_text(printable_name(person.name)))}:
             self._by_name[name].append(person)
         for student in person.students:
-            for id in set(map(_key, [student.id, student.cells[0], *student.aliases])):
+            for id in set(map(_key, student.handles)):
                 self._by_id[id].append((person, student))
         if person.submission and person.submission.lms_id and not person.students:
             self._by_id[_key(person.submission.lms_id)].append((person, None))
+
+    def knows(self, text: str) -> bool:
+        return bool(self._by_name.get(_key(text)) or self._by_id.get(_key(whole(text))))
 
     def find(self, text: str, alone: bool = False) -> Person:
         """With `alone`, one member of a team is set apart from the others."""
@@ -58,7 +66,7 @@ class People:
         if len(found) > 1:
             raise GraderError(f"{text!r} could be {listed([p.name for p, _ in found[:5]], 'or')}")
         if not found:
-            raise GraderError(f"{text!r} matches no submission, and no id in the roster")
+            raise GraderError(f"{text!r} matches no submission, and nobody in the roster")
         ((person, student),) = found
         if alone and student and len(person.students) > 1:
             person.students = [each for each in person.students if each is not student]

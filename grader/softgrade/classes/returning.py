@@ -1,81 +1,109 @@
-"""What goes back to the platform: grades in the roster, and feedback under its names."""
+"""What a student is told, and what goes back to the platform under its own names."""
 
 import io
 import re
 import zipfile
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
-from softgrade.classes.deciding import Grade
+from softgrade.classes.deciding import Final, Grade
 from softgrade.classes.download import CANVAS, MOODLE
 from softgrade.classes.folder import OutputFolder
-from softgrade.classes.history import Entry, History, key_of
 from softgrade.classes.roster import EXCUSED, Roster, Student
 from softgrade.classes.spreadsheet import number_in
-from softgrade.reports.wording import points
+from softgrade.reports import html
+from softgrade.reports.wording import number, points
 
 
-def fill_in(roster: Roster, grades: Sequence[Grade], history: History) -> None:
-    """A grade that a person entered stays, unless an adjustment gives a score."""
-    for grade in grades:
-        before = history.get(key_of(grade), Entry())
-        for student in grade.person.students if grade.text else ():
-            if not (grade.is_decided or _is_ours(student, grade, before)):
-                grade.entered.append(student.grade)
-                continue
-            share = None if grade.score is None else grade.score / grade.max_score
-            roster.set_grade(student, share and student.scaled(share, grade.max_score))
-            roster.set_comment(student, feedback(grade))
+class _Told(NamedTuple):
+    score: float | None
+    most: float
+    remarks: list[str]
+    has_result: bool
 
 
-def _is_ours(student: Student, grade: Grade, before: Entry) -> bool:
-    if student.grade.upper() == EXCUSED:
-        return before.score == EXCUSED
-    if (value := number_in(student.grade)) is None:
-        return student.grade in ("", "-")
-    shares = [*before.shares, (grade.score or 0) / grade.max_score]
-    return any(abs(student.scaled(share, grade.max_score) - value) < 0.006 for share in shares)
-
-
-def feedback(grade: Grade) -> str:
-    score = "No score" if grade.score is None else f"Score {points(grade.score, grade.max_score)}"
-    remarks = [
-        *grade.remarks,
-        *["The grade in the gradebook is the one that counts."] * bool(grade.entered),
-    ]
-    return (
-        "\n\n".join(["\n".join([score, *remarks]), *([grade.row.feedback] if grade.row else [])])
-        + "\n"
+def _told(grade: Grade, final: Final) -> _Told:
+    """Puts first the grade that counts, and then how it came about."""
+    score, most, remarks = grade.score, grade.max_score, list(grade.remarks)
+    if final.is_entered:
+        ours = (
+            []
+            if score is None
+            else [f"Without it, you would have {number(score)} of {number(most)}."]
+        )
+        score, most = number_in(final.text), final.out_of
+        counts = final.text + f" of {number(most)}" * (score is not None)
+        remarks[:0] = [
+            f"Your grade in the gradebook is {counts}, and that is the one that counts.",
+            *ours,
+        ]
+    elif score is not None and final.out_of != most:
+        remarks.insert(0, f"In the gradebook, that is {final.text} of {number(final.out_of)}.")
+    is_moot = bool(grade.row and grade.row.error) and (
+        final.text.upper() == EXCUSED or final.is_entered
     )
+    return _Told(score, most, remarks, bool(grade.row) and not is_moot)
+
+
+def page(grade: Grade, folder: OutputFolder) -> str:
+    score, most, remarks, has_result = _told(grade, grade.final)
+    if grade.entered and not grade.final.is_entered:
+        remarks.append("A grade that a person entered for a member counts in place of this one.")
+    result = folder.result_of(grade.row.name) if grade.row and has_result else None
+    return html.feedback(result, grade.person.roster_name or grade.name, score, most, remarks)
+
+
+def text(grade: Grade, student: Student | None) -> str:
+    score, most, remarks, has_result = _told(
+        grade, grade.finals[student] if student else grade.final
+    )
+    heading = "\n".join([*([] if score is None else [f"Score {points(score, most)}"]), *remarks])
+    return (
+        "\n\n".join([heading, *([grade.row.feedback] if grade.row and has_result else [])]) + "\n"
+    )
+
+
+def fill_in(roster: Roster, grades: Sequence[Grade]) -> None:
+    for grade in grades:
+        for student, final in grade.finals.items():
+            if not final.is_entered:
+                roster.set_grade(student, final.text)
+            roster.set_comment(student, text(grade, student) if grade.text else "")
 
 
 def feedback_zip(
     grades: Sequence[Grade], roster: Roster | None, folder: OutputFolder
 ) -> tuple[bytes, list[str]]:
-    """With the names of those whom it cannot reach."""
+    """Gives the zip, and the names of those whom it cannot reach."""
     content, unreached = io.BytesIO(), []
+    end = "_" * any(each.row.submission.has_old_folder for each in grades if each.row)
     with zipfile.ZipFile(content, "w") as archive:
         for grade in (each for each in grades if each.text):
-            names = list(_places(grade, roster, folder))
-            unreached += [] if names else [grade.name]
-            for name in names:
-                archive.writestr(zipfile.ZipInfo(name), feedback(grade))
+            places = list(_places(grade, roster, folder, end))
+            unreached += [] if places else [grade.name]
+            for name, student in places:
+                archive.writestr(zipfile.ZipInfo(name), text(grade, student))
     return content.getvalue(), unreached
 
 
-def _places(grade: Grade, roster: Roster | None, folder: OutputFolder) -> Iterator[str]:
+def _places(
+    grade: Grade, roster: Roster | None, folder: OutputFolder, end: str
+) -> Iterator[tuple[str, Student | None]]:
     submission = grade.person.submission
     platform = (submission and submission.platform) or (roster and roster.platform)
     if platform == MOODLE:
         # A team's folder has the group's id, which could be a student's. Only the roster tells.
         for student in grade.person.students:
-            yield f"{_plain(student.name, ' ')}_{student.id}_assignsubmission_file/feedback.txt"
+            is_own = submission and submission.lms_id == student.id and len(grade.finals) == 1
+            name = submission.student if submission and is_own else student.name
+            name = re.sub(r"[_/\\\x00-\x1f]+|^[.~]+", " ", name).strip()[:150] or "student"
+            yield f"{name}_{student.id}_assignsubmission_file{end}/feedback.txt", student
     elif not (submission and submission.platform == CANVAS):
-        yield f"{folder.stem_of(grade.person.name)}.txt"
+        yield f"{folder.stem_of(grade.person.name)}.txt", None
     elif submission.upload:
         # Canvas takes the first two pieces that are all digits for the ids.
-        name = "anon" if submission.student == "anon" else _plain(submission.student, "")
-        yield f"{'s' * name.isdecimal()}{name}_{submission.lms_id}_{submission.upload}_feedback.txt"
-
-
-def _plain(name: str, gap: str) -> str:
-    return re.sub(r"[\W_]+", gap, name).strip()[:80] or "student"
+        name = re.sub(r"[\W_]+", "", submission.student)[:80] or "student"
+        yield (
+            f"{'s' * name.isdecimal()}{name}_{submission.lms_id}_{submission.upload}_feedback.txt",
+            None,
+        )

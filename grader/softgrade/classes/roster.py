@@ -11,7 +11,6 @@ from softgrade.base.errors import GraderError
 from softgrade.base.text import printable_name, unknown
 from softgrade.classes.download import CANVAS, MOODLE
 from softgrade.classes.spreadsheet import Rows, Sheet, cell, number_in, read_sheet, whole
-from softgrade.reports.wording import number
 
 EXCUSED = "EX"
 
@@ -50,6 +49,18 @@ class Student:
     def label(self) -> str:
         return printable_name(f"{self.name} ({self.id})" if self.name else self.id)
 
+    @property
+    def handles(self) -> list[str]:
+        """Whatever picks this student out: an id, a login, or the full name either way round."""
+        last, _, first = self.name.partition(", ")
+        names = [self.name, f"{first} {last}".strip(), f"{last} {first}".strip()]
+        return [*dict.fromkeys(filter(None, [self.id, self.cells[0], *self.aliases, *names]))]
+
+    @property
+    def has_grade(self) -> bool:
+        """Canvas writes N/A for a student who is not assigned the work, and Moodle a dash."""
+        return self.grade.upper() not in ("", "-", "N/A")
+
     def scaled(self, share: float, max_score: float) -> float:
         return round(share * (max_score if self.maximum is None else self.maximum), 2)
 
@@ -62,37 +73,39 @@ class Roster:
     column: int
     decimal_mark: str
 
-    def set_grade(self, student: Student, points: float | None) -> None:
-        """None excuses. Moodle has no such grade, so there it stays empty."""
-        excused = EXCUSED if self.platform == CANVAS else ""
-        text = excused if points is None else number(points).replace(".", self.decimal_mark)
-        self._set(student, self.column, text)
+    def set_grade(self, student: Student, grade: str) -> None:
+        """Moodle has no grade for the excused, so there it stays empty."""
+        is_unknown = grade == EXCUSED and self.platform != CANVAS
+        self._set(student, self.column, "" if is_unknown else grade.replace(".", self.decimal_mark))
 
     def set_comment(self, student: Student, feedback: str) -> None:
-        """A person's own comment stays."""
+        """Puts ours in, or with no `feedback` takes it out. A person's own comment stays."""
         titles = enumerate(self.sheet.header if self.platform == MOODLE else ())
         for index in [
             i for i, title in titles if i > self.column and _COMMENTS.match(title.lower())
         ][-1:]:
             if (old := cell(student.cells, index)) == "" or _OUR_COMMENT in old:
-                self._set(
-                    student, index, f"<p>{_OUR_COMMENT}</p><pre>{html.escape(feedback)}</pre>"
-                )
+                comment = f"<p>{_OUR_COMMENT}</p><pre>{html.escape(feedback)}</pre>"
+                self._set(student, index, comment if feedback else "")
 
     def _set(self, student: Student, column: int, text: str) -> None:
         student.cells.extend([""] * (len(self.sheet.header) - len(student.cells)))
         student.cells[column] = text
 
     def upload(self) -> bytes:
-        """Canvas takes every cell that differs for a change, so other assignments are left out."""
+        """Gives the file to import.
+
+        Canvas takes every cell that differs for a change, and a blank one erases. So other
+        assignments are left out, and so are the rows that have no grade.
+        """
         sheet = self.sheet
         if self.platform == MOODLE:
             return sheet.to_bytes()
         titles = enumerate(map(str.lower, sheet.header))
         kept = [i for i, title in titles if i == self.column or title in _IDENTIFYING]
-        return sheet._replace(
-            rows=[[row[i] for i in kept if row[i:]] for row in sheet.rows]
-        ).to_bytes()
+        blank = {id(each.cells) for each in self.students if not cell(each.cells, self.column)}
+        rows = (row for row in sheet.rows if id(row) not in blank)
+        return sheet._replace(rows=[[row[i] for i in kept if row[i:]] for row in rows]).to_bytes()
 
 
 def read_roster(path: Path, wanted: str | None) -> Roster:

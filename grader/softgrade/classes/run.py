@@ -1,96 +1,112 @@
 """One run over a class: read, grade what needs it, decide, and publish."""
 
 import stat
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing
-from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 from softgrade.base.text import count, printable_name
-from softgrade.classes.adjustments import read_adjustments
-from softgrade.classes.attention import Look, looks
+from softgrade.classes.adjustments import Adjustments, read_adjustments
+from softgrade.classes.attention import looks
 from softgrade.classes.copies import identical
-from softgrade.classes.deciding import decide
+from softgrade.classes.deciding import Grade, decide, put_on_the_rosters_scale
 from softgrade.classes.download import CANVAS, Download
 from softgrade.classes.folder import ADJUSTMENTS, OutputFolder
 from softgrade.classes.graders import Graders
-from softgrade.classes.history import read_history
-from softgrade.classes.marking import Marker, Row
+from softgrade.classes.history import Entry, History, changes, entry_of, key_of, read_history
+from softgrade.classes.marking import Choice, Marker, Row
 from softgrade.classes.people import People
-from softgrade.classes.publishing import Published, publish
+from softgrade.classes.publishing import Publication
 from softgrade.classes.returning import fill_in
-from softgrade.classes.roster import Roster
+from softgrade.classes.roster import EXCUSED, Roster
 from softgrade.classes.summary import Summary
 from softgrade.grading.config import Config
-from softgrade.grading.config_file import config_files
 from softgrade.running.workspace import Containment
-from softgrade.softmax.judging.verdict import total
-from softgrade_cases.instructor import warnings
-from softgrade_reference.verdict import Rule
 
 Progress = Callable[[Iterator[Row], int], Iterator[Row]]
 
 
 class Finished(NamedTuple):
-    summary: Summary
-    looks: list[Look]
-    published: Published
+    publication: Publication
+    files: list[str]
     warnings: list[str]
 
 
 class ClassRun(NamedTuple):
     download: Download
-    config: Config
+    config: Config  # With its seed and its key.
     roster: Roster | None
     folder: OutputFolder
     private: tuple[Path, ...]  # What no submission may read.
 
-    def carry_out(self, graders: Graders, progress: Progress) -> Finished:
+    def carry_out(
+        self, graders: Graders, progress: Progress, kept: Mapping[str, bytes]
+    ) -> Finished:
+        """`kept` are the files to keep for the next run, once this one is known to go ahead."""
         download, config, roster, folder, private = self
-        max_score = total(check.weight for check in config.checks.values())
         history = read_history(folder.path)
         earlier = {record.submission.name: Row.of(record) for record in folder.records()}
         for name in earlier.keys() & history.keys():
             earlier[name].submission.late |= history[name].is_late
         present = {each.name: each for each in download.submissions}
         rows = {n: row._replace(is_carried=True) for n, row in earlier.items() if n not in present}
-
         people = People([*present.values(), *(row.submission for row in rows.values())], roster)
-        adjustments = read_adjustments(folder.path / ADJUSTMENTS, people, max_score)
         folder.admit(person.name for person in people.all)
-        folder.keep(config_files(config))
+        folder.require_whole(present)
+        adjustments = read_adjustments(folder.path / ADJUSTMENTS, people, config)
+        folder.admit(person.name for person in people.all)  # A team's member may be set apart.
+        folder.keep(kept)
         notes = [*self._close_folder(graders.backend), *self._warnings()]
 
-        seeded = replace(config, seed=folder.secret_seed) if config.seed is None else config
-        files = {person.name: own.file for person, own in adjustments.by_person.items()}
-        marker = Marker(
-            seeded, Containment(graders.backend, private), graders, folder, earlier, files
-        )
+        choices = {p.name: Choice(own.file, own.rename) for p, own in adjustments.by_person.items()}
+        containment = Containment(graders.backend, private)
+        marker = Marker(config, containment, graders, folder, earlier, choices)
         with closing(marker.mark(download.submissions)) as marking:
             rows |= {row.name: row for row in progress(marking, len(present))}
-        if others := sum(n in earlier and earlier[n].suite != row.suite for n, row in rows.items()):
+        regraded = (earlier[name] for name, row in rows.items() if name in earlier and row.is_fresh)
+        if others := sum(not config.has_digest(row.suite) for row in regraded):
             notes.append(
-                "the config or the seed is not that of the last run, for "
-                f"{count(others, 'submission')}"
+                f"the config or the seed is not that of the last run, "
+                f"for {count(others, 'submission')}"
             )
 
+        grades = self._decided(people, rows, adjustments, history)
+        after = {
+            key_of(each): entry_of(each, history.get(key_of(each), Entry())) for each in grades
+        }
+        publication = Publication(
+            Summary([each for each in grades if each.is_listed], folder, config),
+            looks(grades, adjustments, config, after, bool(roster)),
+            roster,
+            history,
+            {key_of(each): after[key_of(each)] for each in grades if each.is_listed},
+            list(changes(grades, history, after)) if history else None,
+        )
+        ignored = list(map(printable_name, download.ignored))
+        files, warnings = publication.publish(backend=graders.backend, ignored=ignored)
+        return Finished(publication, files, notes + warnings)
+
+    def _decided(
+        self, people: People, rows: Mapping[str, Row], adjustments: Adjustments, history: History
+    ) -> list[Grade]:
         for person in people.all:
             person.submission = person.submission and rows[person.submission.name].submission
         everyone = sorted(people.all, key=lambda person: person.name)
-        grades = [decide(p, rows, adjustments.by_person, config.late, max_score) for p in everyone]
+        grades = [decide(person, rows, adjustments.by_person, self.config) for person in everyone]
         copies = identical(list(rows.values()))
         for grade in grades:
-            grade.identical_to = sorted(map(printable_name, copies.get(grade.person.name, ())))
-        if roster:
-            fill_in(roster, grades, history)
-        needed = looks(grades, adjustments, seeded, bool(roster))
-        summary = Summary([each for each in grades if each.is_listed], folder, max_score)
-        ignored = list(map(printable_name, download.ignored))
-        published = publish(
-            summary, needed, roster, history, backend=graders.backend, ignored=ignored
-        )
-        return Finished(summary, needed, published, notes + published.warnings)
+            before, name = history.get(key_of(grade), Entry()), grade.person.name
+            put_on_the_rosters_scale(
+                grade, before.shares, before.was_excused or before.score == EXCUSED
+            )
+            for other in sorted(copies.get(name, ())):
+                grade.identical_to.append(printable_name(other))
+                if rows[other].traits.program == rows[name].traits.program != "":
+                    grade.same_program.append(printable_name(other))
+        if self.roster:
+            fill_in(self.roster, grades)
+        return grades
 
     def _close_folder(self, backend: str) -> Iterator[str]:
         path = self.folder.path
@@ -100,7 +116,7 @@ class ClassRun(NamedTuple):
 
     def _warnings(self) -> Iterator[str]:
         config, roster = self.config, self.roster
-        yield from warnings(config.cases, Rule(config.decimals))
+        yield from (warning for part in config.parts for warning in part.warnings)
         if roster and roster.students[0].maximum is None:
             yield "the roster has no Points Possible row, so the scores are not scaled"
         platforms = {each.platform for each in self.download.submissions}

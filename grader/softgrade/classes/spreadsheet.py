@@ -14,6 +14,7 @@ _HEADER_WITHIN = 20  # Rows. A spreadsheet may put a title or blank rows above i
 _FORMULA_STARTS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")  # With their full-width forms.
 _NOT_UTF8 = 'this is not UTF-8 text; save it as "CSV UTF-8"'
 
+OPEN_QUOTE = "a quote is opened and not closed, so the rows below it would be lost"
 Rows = list[list[str]]
 
 
@@ -35,7 +36,7 @@ class Sheet(NamedTuple):
 
 
 def read_sheet(path: Path, find_header: Callable[[Rows], int | None], expected: str) -> Sheet:
-    """The delimiter is the one with which `find_header` finds something."""
+    """Reads it. The delimiter is the one with which `find_header` finds something."""
     if path.stat().st_size > MAX_BYTES:
         raise GraderError(f"the file is over the limit of {MAX_BYTES:,} bytes")
     content = path.read_bytes()
@@ -46,6 +47,7 @@ def read_sheet(path: Path, find_header: Callable[[Rows], int | None], expected: 
         for delimiter in ",;\t":
             rows = list(csv.reader(io.StringIO(text, newline=""), delimiter=delimiter))
             if (start := find_header(rows[:_HEADER_WITHIN])) is not None:
+                _require_closed_quotes(text, delimiter, rows)
                 encoding = "utf-8-sig" if content.startswith(b"\xef\xbb\xbf") else "utf-8"
                 return Sheet(rows, start, delimiter, "\r\n" if "\r\n" in text else "\n", encoding)
     except UnicodeDecodeError:
@@ -53,6 +55,20 @@ def read_sheet(path: Path, find_header: Callable[[Rows], int | None], expected: 
     except csv.Error as error:
         raise GraderError(str(error)) from None
     raise GraderError(expected)
+
+
+def _require_closed_quotes(text: str, delimiter: str, rows: Rows) -> None:
+    """Refuses a quote that is left open, which would swallow the rows below it."""
+    read = 0
+    try:
+        for _ in csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, strict=True):
+            read += 1
+    except csv.Error:
+        spans = (
+            n for n, row in enumerate(rows, 1) if n > read and re.search("[\r\n]", "".join(row))
+        )
+        for number in spans:
+            raise GraderError(f"row {number}: {OPEN_QUOTE}") from None
 
 
 def with_column(name: str) -> Callable[[Rows], int | None]:
@@ -89,5 +105,5 @@ def as_text(text: str) -> str:
     return ";".join(f"'{p}" if p.lstrip(' "').startswith(_FORMULA_STARTS) else p for p in parts)
 
 
-def table(columns: str, rows: Iterable[Iterable[str]]) -> bytes:
-    return Sheet([columns.split(), *([*map(as_text, row)] for row in rows)]).to_bytes()
+def table(columns: Iterable[str], rows: Iterable[Iterable[str]]) -> bytes:
+    return Sheet([[*map(as_text, row)] for row in (columns, *rows)]).to_bytes()

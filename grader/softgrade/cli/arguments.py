@@ -9,7 +9,7 @@ from typing import Any
 from softgrade.base import VERSION
 from softgrade.base.languages import LANGUAGES
 from softgrade.reports.formats import FORMATS
-from softgrade_reference.protocol import EXTRAS
+from softgrade.softmax import EXTRAS
 
 _SANDBOXES = ("auto", "bubblewrap", "landlock", "user", "off")
 _EXIT_STATUSES = "exit status: 0 passed, 1 the submission failed, 2 no verdict could be reached"
@@ -19,8 +19,8 @@ def build_parser() -> ArgumentParser:
     parser = ArgumentParser(
         prog="softgrade",
         description=(
-            "Grade functions and programs that compute softmax, cross-entropy loss and "
-            "its gradient."
+            "Grade a homework of array functions from the instructor's solution, and softmax, "
+            "its loss and its gradient against exact values."
         ),
         epilog=_examples("check main.py", "explain no-shift", "class submissions.zip --out graded")
         + f"\n\n{_EXIT_STATUSES}",
@@ -29,7 +29,7 @@ def build_parser() -> ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"softgrade {VERSION}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for add in (_check, _class, _fuzz, _explain, _solve, _verify, _init, _export):
+    for add in (_check, _class, _fuzz, _explain, _solve, _verify, _init, _key, _export):
         add(commands)
     return parser
 
@@ -51,7 +51,7 @@ def _check(commands: Any) -> None:
         action="append",
         default=[],
         metavar="CHECK",
-        help="run only this check, or all with this word in their id, such as loss; repeatable",
+        help="show only this question or check, or all with this word in their id; repeatable",
     )
     parser.add_argument(
         "--fail-under",
@@ -100,6 +100,7 @@ def _class(commands: Any) -> None:
         metavar="SECONDS",
         help="to wait for a cluster that is gone (default: 30)",
     )
+    _add_solution(parser)
     _add_settings(parser, seed="a secret one, kept in DIR")
     _add_sandbox(parser, "auto")
 
@@ -137,7 +138,7 @@ def _verify(commands: Any) -> None:
 
 
 def _init(commands: Any) -> None:
-    summary = "write a course repository: starter, task, config and CI"
+    summary = "write a course repository, or bring its task text up to date"
     examples = "--functions numpy", "--from solution.py", "--language c"
     parser = _command(commands, "init", summary, *(f"init lab3 {each}" for each in examples))
     parser.add_argument("folder", type=Path, metavar="DIR")
@@ -152,7 +153,7 @@ def _init(commands: Any) -> None:
         dest="solution",
         type=Path,
         metavar="FILE",
-        help="infer [functions] from your solution, and copy none of it",
+        help="draft the config and the key from your solution, and copy none of it",
     )
     parser.add_argument(
         "--source",
@@ -162,9 +163,24 @@ def _init(commands: Any) -> None:
     _add_extras(parser)
 
 
+def _key(commands: Any) -> None:
+    summary = "run your solution, and write the key that the questions are graded by"
+    parser = _command(commands, "key", summary, "key ../solution.ipynb")
+    parser.add_argument("solution", type=Path, metavar="SOLUTION")
+    _add_settings(parser)
+    _add_sandbox(parser, "off")
+
+
+def _add_solution(parser: ArgumentParser) -> None:
+    help = "your solution, from which a key is made with the secret seed"
+    parser.add_argument("--solution", type=Path, metavar="FILE", help=help)
+
+
 def _export(commands: Any) -> None:
     examples = "export cases cases-out", "export gradescope autograder.zip --language c"
-    parser = _command(commands, "export", "write the cases, or a Gradescope autograder", *examples)
+    parser = _command(
+        commands, "export", "write a Gradescope autograder, otter's tests or the cases", *examples
+    )
     kinds = parser.add_subparsers(metavar="KIND", required=True)
 
     summary = "the cases as NAME.in and NAME.out pairs"
@@ -182,7 +198,12 @@ def _export(commands: Any) -> None:
     autograder.add_argument(
         "--show-seeded-cases", action="store_true", help="let students see those that they fail"
     )
+    _add_solution(autograder)
     _add_settings(autograder, seed="a secret one, kept in the zip")
+    summary = "a test file for otter-grader for each question"
+    otter = _command(kinds, "otter", summary, "export otter tests", module="export_otter")
+    otter.add_argument("folder", type=Path, metavar="DIR")
+    _add_settings(otter)
 
 
 def _command(

@@ -2,19 +2,28 @@
 
 import textwrap
 from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from rich.text import Text
 
 from softgrade.base.errors import GraderError
+from softgrade.base.kinds import KINDS
 from softgrade.base.text import count, unknown
 from softgrade.grading.config import Config
-from softgrade.grading.config_file import functions_table, load_config
+from softgrade.grading.config_file import load_config
+from softgrade.grading.teaching import lessons
+from softgrade.questions.evidence import script, shown
+from softgrade.questions.key import read_key
+from softgrade.questions.lessons import MISTAKES as OF_QUESTIONS
+from softgrade.questions.part import CLAIMS
+from softgrade.questions.question import Question
+from softgrade.questions.trials import label_of
 from softgrade.reports.terminal import console, evidence_lines
+from softgrade.softmax.asking.table import functions_table
 from softgrade.softmax.assurance.simulation import examine_model, plainest_failure
-from softgrade.softmax.diagnosis.kinds import KINDS
 from softgrade.softmax.judging.failure import describe
 from softgrade.softmax.judging.judge import judge
+from softgrade.softmax.settings import Settings
 from softgrade.softmax.starters import starter_table
 from softgrade_cases.check import Check, Role
 from softgrade_cases.suite import every_check
@@ -30,34 +39,85 @@ _LINEAR = {name: f"{name}(weights, inputs, labels, reg)" for name in ("loss", "g
 
 
 def run(options: Namespace) -> int:
-    out, config = console(), load_config(options.config)
-    width = min(out.width, 100)
-    if options.id is None:
-        lines = _index(config)
-    elif options.id in MISTAKES:
-        lines = _lesson(MISTAKES[options.id], config, width)
-    elif options.id in every_check():
-        lines = _claim(every_check()[options.id], config, width)
-    elif options.id in KINDS:
-        title, help = KINDS[options.id]
-        lines = iter([Text(f"{options.id}: {title}", "bold"), _paragraph(f"Next: {help}", width)])
-    else:
-        raise GraderError(unknown("id", options.id, {**MISTAKES, **every_check(), **KINDS}))
-    out.print(Text("\n").join(lines))
+    out = console()
+    out.print(explanation(options.id, load_config(options.config), min(out.width, 100)))
     return 0
 
 
+def explanation(id: str | None, config: Config, width: int) -> Text:
+    """Gives the lesson behind an id, or with None the list of them."""
+    questions = {each.id: each for each in config.questions}
+    own = {c.id: c.question for part in config.parts for c in part.checks}
+    own |= {check: question for part in config.parts for check, question in part.advised.items()}
+    lines: Iterable[Text]
+    if id is None:
+        lines = _index(config)
+    elif question := questions.get(own.get(id, id)):
+        lines = _question(question, config, width)
+    elif id in OF_QUESTIONS and (id not in MISTAKES or not config.softmax):
+        title, help, lesson = OF_QUESTIONS[id]
+        lines = [
+            Text(f"{id}: {title}", "bold"),
+            *(_paragraph(t, width) for t in (lesson, f"Think: {help}")),
+        ]
+    elif id in MISTAKES:
+        lines = _lesson(MISTAKES[id], config, width)
+    elif check := (config.softmax.settings.checks if config.softmax else {}).get(
+        id
+    ) or every_check().get(id):
+        lines = _claim(check, config, width)
+    elif id in KINDS:
+        lines = [
+            Text(f"{id}: {KINDS[id].title}", "bold"),
+            _paragraph(f"Next: {KINDS[id].text}", width),
+        ]
+    else:
+        raise GraderError(
+            unknown("id", id, {**MISTAKES, **OF_QUESTIONS, **own, **every_check(), **KINDS})
+        )
+    return Text("\n").join(lines)
+
+
 def _weight(check: Check, config: Config) -> float:
+    if config.points or config.advice:
+        return config.checks[check.id].max_score if check.id in config.checks else 0
     return dict(config.weights).get(check.id, check.weight)
+
+
+def _question(question: Question, config: Config, width: int) -> Iterator[Text]:
+    cases = read_key(config.key).entries[question.id].cases
+    yield Text(question.title or question.id, "bold")
+    for kind, claim in CLAIMS.items():
+        if number := sum(case.check == kind for case in cases):
+            check = config.checks.get(f"{question.id}-{kind}")
+            worth = f"{check.max_score:g} points" if check else "free"
+            yield Text(f"  {question.id}-{kind} ({worth}, {count(number, 'case')}): it {claim}")
+    case = min((each for each in cases if not each.is_seeded), key=lambda c: len(str(c.inputs)))
+    yield _paragraph("Its smallest case, and the right answer:", width)
+    yield from (
+        Text.assemble(("  | ", "blue"), line) for line in script(question, case).splitlines()
+    )
+    for (path, leaf), tolerance in zip(case.wanted.items(), case.tolerances):
+        answer = f"{label_of(question, path)}: {shown(leaf, tolerance)}"
+        yield Text.assemble(("  > ", "blue"), (answer, "green"))
 
 
 def _index(config: Config) -> Iterator[Text]:
     yield Text("Mistakes", "bold")
-    yield from (Text(f"  {each.id:<23}{each.title}") for each in MISTAKES.values())
+    titles = {id: each.title for id, each in lessons(not config.softmax).items()}
+    shown_ids = [id for id in titles if config.softmax or id in OF_QUESTIONS]
+    yield from (Text(f"  {id:<23}{titles[id]}") for id in shown_ids)
     yield Text("\nOther failures", "bold")
     yield from (Text(f"  {id:<23}{each.title}") for id, each in KINDS.items() if id not in MISTAKES)
+    if own_checks := [
+        c
+        for c in config.checks.values()
+        if c.question in dict(config.calls) and config.is_by_question
+    ]:
+        yield Text("\nThis course's checks, with points", "bold")
+        yield from (Text(f"  {c.id:<28} {c.max_score:>4g} {c.title}") for c in own_checks)
     heading = None
-    for check in every_check().values():
+    for check in () if config.is_by_question else every_check().values():
         own = (
             f" under --with {check.extra}"
             if check.extra
@@ -74,11 +134,12 @@ def _paragraph(text: str, width: int) -> Text:
     return Text(f"\n{textwrap.fill(text, width, break_on_hyphens=False)}")
 
 
-def _stages(config: Config) -> Iterator[Config]:
-    """The course's own config, and then usual ones, for what that one cannot show."""
-    yield from (config, Config(), Config(extras=tuple(EXTRAS)))
-    yield from (Config(functions=starter_table("numpy", extras)) for extras in ((), tuple(EXTRAS)))
-    yield Config(functions=functions_table(_LINEAR))
+def _stages(config: Config) -> Iterator[Settings]:
+    """Gives the course's own settings, and then usual ones, for what that one cannot show."""
+    yield from [config.softmax.settings] if config.softmax else []
+    yield from (Settings(), Settings(extras=tuple(EXTRAS)))
+    yield from (Settings(table=starter_table("numpy", extras)) for extras in ((), tuple(EXTRAS)))
+    yield Settings(table=functions_table(_LINEAR))
 
 
 def _lesson(mistake: Mistake, config: Config, width: int) -> Iterator[Text]:
@@ -86,16 +147,14 @@ def _lesson(mistake: Mistake, config: Config, width: int) -> Iterator[Text]:
     model = extend({}, variant)
     for stage in _stages(config):
         examiner = examine_model(model, stage.call_sets[0])
-        is_possible = stage.functions or not variant.touches(Batching, Calling)
+        is_possible = stage.table or not variant.touches(Batching, Calling)
         if is_possible and (failed := judge(examiner).failed):
             break
-    shown = plainest_failure(model, examiner) or next(iter(failed.values())).trial
+    witness = plainest_failure(model, examiner) or next(iter(failed.values())).trial
     yield Text(f"{mistake.id}: {mistake.title}", "bold")
     yield _paragraph(mistake.lesson, width)
-    yield _paragraph(
-        f"Take {'code' if stage.functions else 'a program'} that {variant.does}:", width
-    )
-    yield from evidence_lines(describe(shown, examiner.asker), width)
+    yield _paragraph(f"Take {'code' if stage.table else 'a program'} that {variant.does}:", width)
+    yield from evidence_lines(describe(witness, examiner.asker), width)
     yield _paragraph(f"Why: {mistake.why}.", width)
     yield _paragraph(f"Think: {mistake.nudge}", width)
     yield _paragraph(f"It fails {', '.join(failed)}.", width)
@@ -103,7 +162,7 @@ def _lesson(mistake: Mistake, config: Config, width: int) -> Iterator[Text]:
 
 def _claim(check: Check, config: Config, width: int) -> Iterator[Text]:
     yield Text(f"{check.id}: {check.title}", "bold")
-    basis = "here" if check.id in dict(config.weights) else "by default"
+    basis = "here" if config.points or check.id in dict(config.weights) else "by default"
     yield Text(
         f"Worth {_weight(check, config):g} points {basis}, if every one of its cases passes."
     )
@@ -115,14 +174,13 @@ def _claim(check: Check, config: Config, width: int) -> Iterator[Text]:
     seeded = count(len(cases) - len(fixed), "seeded one")
     yield Text(f"It has {count(len(fixed), 'fixed case')} and {seeded}. The first are:")
     for case in fixed[:_CASES_SHOWN]:
-        script = case.script
-        answers = (asker.show_answer(each, solve(each)) for each in problems(script))
+        answers = (asker.show_answer(each, solve(each)) for each in problems(case.script))
         yield Text()
-        for gutter, lines in (("  | ", asker.show(script).splitlines()), ("  > ", answers)):
+        for gutter, lines in (("  | ", asker.show(case.script).splitlines()), ("  > ", answers)):
             for line in lines:
-                shown = (
+                short = (
                     textwrap.shorten(line, width - 7, placeholder=" ...")
                     if " " in line
                     else line[:30]
                 )
-                yield Text.assemble((gutter, "blue"), (shown, "green" if ">" in gutter else ""))
+                yield Text.assemble((gutter, "blue"), (short, "green" if ">" in gutter else ""))

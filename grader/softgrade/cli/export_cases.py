@@ -13,11 +13,12 @@ from softgrade_reference.protocol import as_text, format_answer, problems
 
 
 def run(options: Namespace) -> int:
-    ((suite, table), *_) = request_of(options).load_config().call_sets
-    if table:
+    config = request_of(options).load_config()
+    if config.grades_functions or not config.softmax:
         raise GraderError(
             "cases are exported as a program's input, but the config grades [functions]"
         )
+    ((suite, _),) = config.softmax.settings.call_sets
     names = [_name(case) for case in suite.cases]
     if len(set(names)) < len(names):
         raise GraderError("two of the course's own scripts would get the same name; rename one")

@@ -4,23 +4,29 @@ from argparse import Namespace
 from dataclasses import replace
 
 from softgrade.base.storage import write_atomically
+from softgrade.cli.key import safest
 from softgrade.course.gradescope import autograder_zip
 from softgrade.grading.config import secret_seed
-from softgrade.grading.request import request_of
+from softgrade.grading.request import PUBLIC_KEY, has_public_key, request_of
+from softgrade.grading.solution import keyed
 
 
 def run(options: Namespace) -> int:
-    config = request_of(options).load_config()
+    config = request_of(options).load_config(needs_key=not options.solution)
     config = replace(
         config,
         language=options.language or config.language or "python",
         seed=secret_seed() if config.seed is None else config.seed,
         show_seeded_cases=options.show_seeded_cases or bool(config.show_seeded_cases),
     )
+    if options.solution:
+        config = keyed(options.solution, config, safest()).config
     write_atomically(options.file, autograder_zip(config))
-    points = sum(check.weight for check in config.checks.values())
+    points = config.max_score
     shown = "shown to" if config.show_seeded_cases else "hidden from"
     print(f"Wrote {options.file}, for submissions in {config.language}.")
     print(f"It holds the seed, so keep it private. Seeded cases are {shown} students.")
     print(f"On Gradescope, set the autograder's points to {points:g}.")
+    if has_public_key(config):
+        print(f"warning: {PUBLIC_KEY}; pass --solution FILE for a secret one.")
     return 0

@@ -3,6 +3,7 @@
 import sys
 import time
 from argparse import Namespace
+from contextlib import ExitStack
 from dataclasses import replace
 
 from rich.progress import BarColumn, Progress, TextColumn
@@ -24,6 +25,7 @@ from softgrade.softmax.diagnosis.causes import unexplained
 from softgrade.softmax.diagnosis.finding import Findings
 from softgrade.softmax.judging.examiner import Examiner
 from softgrade.softmax.judging.trial import Trial
+from softgrade.softmax.wording import Wording
 from softgrade_reference.protocol import as_text
 
 
@@ -31,6 +33,10 @@ def run(options: Namespace) -> int:
     adopt_orphans()
     request, out = request_of(options), console()
     config = request.load_config()
+    if not config.softmax:
+        raise GraderError(
+            "fuzz searches softmax and its relatives, and the config has only questions"
+        )
     if options.seed is None:
         config = replace(config, seed=secret_seed() % 10**6)
     if options.save and options.save.exists():
@@ -39,18 +45,24 @@ def run(options: Namespace) -> int:
     out.print(f"Fuzzing for {options.seconds:g} s with --seed {config.seed}")
     limits = config.limits._replace(total_seconds=config.limits.total_seconds + options.seconds)
     try:
-        with opened(
-            source, replace(config, limits=limits), request.containment(), must_guess
-        ) as submission:
+        with ExitStack() as stack:
+            patient, containment = replace(config, limits=limits), request.containment()
             if must_guess:
-                config = replace(config, functions=inferred(submission, config).table)
+                submission, guess = stack.enter_context(inferred(source, patient, containment))
+                config = replace(config, functions=guess.table)
+            else:
+                submission = stack.enter_context(opened(source, patient, containment))
             found, scripts = _search(submission, config, options.seconds)
             if not found:
                 out.print(f"No failure in {count(scripts, 'script')}.", style="bold green")
                 return PASSED
             trial, examiner = found
-            submission.require_fair_machine([trial.transcript])
+            if lacking := submission.lacking(trial.transcript.complaint):
+                raise lacking
+            if not (submission.code or examiner.has_heard_numbers):
+                submission.builder.require_working_toolchain()
             (cause,) = unexplained({"": trial}, examiner, Findings())
+            cause = Wording(config.functions).cause(cause)
     except BuildError as error:
         out.print(f"The program does not compile:\n{printable(str(error))}")
         return FAILED
@@ -69,6 +81,8 @@ def run(options: Namespace) -> int:
 def _search(
     submission: Opened, config: Config, seconds: float
 ) -> tuple[tuple[Trial, Examiner] | None, int]:
+    part = config.softmax
+    assert part
     scripts, started, log = 0, time.monotonic(), console(sys.stderr)
     columns = BarColumn(), TextColumn("{task.description}")
     with Progress(*columns, console=log, transient=True, disable=not log.is_terminal) as progress:
@@ -80,8 +94,10 @@ def _search(
             elapsed = time.monotonic() - started
             progress.update(task, completed=elapsed, description=count(scripts, "script"))
 
-        for call_set in config.call_sets:
-            examiner = Examiner(submission.asker(call_set), call_set.suite)
-            if trial := fuzz(examiner, config.seed or 0, seconds / len(config.call_sets), advance):
+        for call_set in part.settings.call_sets:
+            examiner = Examiner(part.asker(submission.subject, call_set), call_set.suite)
+            if trial := fuzz(
+                examiner, config.seed or 0, seconds / len(part.settings.call_sets), advance
+            ):
                 return (trial, examiner), scripts
     return None, scripts

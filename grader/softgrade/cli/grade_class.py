@@ -1,25 +1,27 @@
 """`softgrade class`"""
 
+import stat
 import sys
 import time
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
+from dataclasses import replace
 from pathlib import Path
 
 from rich.progress import MofNCompleteColumn, Progress
 from rich.text import Text
 
 from softgrade.base.errors import GraderError
-from softgrade.base.storage import write_atomically
 from softgrade.base.text import count
-from softgrade.classes.download import read_downloads
+from softgrade.classes.download import MOODLE, read_downloads
 from softgrade.classes.folder import (
     ADJUSTMENTS,
     CHANGES,
     INDEX,
     KEPT_COLUMN,
     KEPT_CONFIG,
+    KEPT_KEY,
     KEPT_ROSTER,
     locked,
 )
@@ -27,11 +29,14 @@ from softgrade.classes.graders import Graders, local
 from softgrade.classes.marking import Row
 from softgrade.classes.roster import Roster, read_roster
 from softgrade.classes.run import ClassRun, Finished
+from softgrade.cli.key import safest
 from softgrade.cli.main import FAILED, PASSED
-from softgrade.grading.config import FILE_NAME, Config
-from softgrade.grading.config_file import config_path
-from softgrade.grading.request import request_of
+from softgrade.grading.config import FILE_NAME, KEY_NAME, Config
+from softgrade.grading.config_file import config_files, config_path, with_key
+from softgrade.grading.request import PUBLIC_KEY, has_public_key, request_of
+from softgrade.grading.solution import keyed
 from softgrade.reports.terminal import console
+from softgrade.running.access import is_public
 
 _LISTED = 8
 _PROGRESS_SECONDS = 5
@@ -43,19 +48,52 @@ def run(options: Namespace) -> int:
         if out.resolve().is_relative_to(source.resolve()):
             raise GraderError(f"--out must lie outside {source}, which is never modified")
     config_file = config_path(options.config) or _kept(out / KEPT_CONFIG, "config")
-    config = request_of(options)._replace(config=config_file).load_config()
-    roster = _roster(options)
-    own_files = [options.config or Path(FILE_NAME), *filter(None, [options.roster])]
+    settings = request_of(options)._replace(config=config_file).load_config(needs_key=False)
+    roster, notes = _roster(options)
+    own = options.config or Path(FILE_NAME)
+    own_files = [own, own.with_name(KEY_NAME), *filter(None, [options.roster, options.solution])]
     download = read_downloads(sources, own_files)
     private = tuple(path.resolve() for path in (*sources, out, *own_files))
-
-    with _graders(options, config) as graders, locked(out) as folder:
+    with _graders(options, settings) as graders, locked(out) as folder:
+        seed = folder.secret_seed if settings.seed is None else settings.seed
+        config = _with_its_key(replace(settings, seed=seed), options, config_file, graders.backend)
+        notes += [f"{PUBLIC_KEY}; pass --solution FILE for a secret one"] * has_public_key(config)
+        kept = config_files(replace(settings, key=config.key))
         if roster and options.roster:
-            write_atomically(out / KEPT_COLUMN, roster.sheet.header[roster.column].encode())
-            write_atomically(out / KEPT_ROSTER, options.roster.read_bytes())
-        finished = ClassRun(download, config, roster, folder, private).carry_out(graders, _progress)
+            kept[KEPT_COLUMN.name] = roster.sheet.header[roster.column].encode()
+            kept[KEPT_ROSTER.name] = options.roster.read_bytes()
+        finished = ClassRun(download, config, roster, folder, private).carry_out(
+            graders, _progress, kept
+        )
+    finished.warnings.extend(notes)
     console().print(Text("\n").join(_closing_lines(finished, graders.backend, out)))
-    return FAILED if any(look.is_blocking for look in finished.looks) else PASSED
+    return FAILED if any(look.is_blocking for look in finished.publication.looks) else PASSED
+
+
+def _with_its_key(
+    config: Config, options: Namespace, config_file: Path | None, backend: str
+) -> Config:
+    """Makes a key from the solution, or takes the last run's secret one, or the config's."""
+    if options.solution:
+        _require_unreadable(options.solution, backend)
+        return keyed(options.solution, config, safest()).config
+    if not (config.questions and config_file):
+        return config
+    renewal, kept = "Run again with --solution FILE", options.out / KEPT_KEY
+    beside = config_file.with_name(KEY_NAME)
+    was_public = kept.is_file() and b'"seed": 0,' in kept.read_bytes()[:200]
+    path = kept if kept.exists() and not was_public else beside
+    config = with_key(config, path, f"{renewal}, or make one with: softgrade key SOLUTION")
+    if path != kept and not has_public_key(config):
+        _require_unreadable(path, backend)
+    return config.adjusted()
+
+
+def _require_unreadable(path: Path, backend: str) -> None:
+    if backend == "user" and is_public(path) and path.stat().st_mode & stat.S_IROTH:
+        raise GraderError(
+            f"under the sandbox user, only its mode keeps {path} from the submissions; chmod o-r it"
+        )
 
 
 def _kept(path: Path, what: str) -> Path | None:
@@ -65,12 +103,21 @@ def _kept(path: Path, what: str) -> Path | None:
     return path
 
 
-def _roster(options: Namespace) -> Roster | None:
+def _roster(options: Namespace) -> tuple[Roster | None, list[str]]:
+    """Gives it with a warning if it is the last run's."""
     if options.roster:
-        return read_roster(options.roster, options.column)
-    if kept := _kept(options.out / KEPT_ROSTER, "roster"):
-        return read_roster(kept, options.column or (options.out / KEPT_COLUMN).read_text("utf-8"))
-    return None
+        return read_roster(options.roster, options.column), []
+    if not (kept := _kept(options.out / KEPT_ROSTER, "roster")):
+        return None, []
+    column = options.column or (options.out / KEPT_COLUMN).read_text("utf-8", "replace")
+    roster = read_roster(kept, column)
+    risk = "this one does not have the grades that were entered since"
+    if roster.platform == MOODLE:
+        risk += (
+            ", and Moodle imports a changed grade only from a fresh worksheet, or with the "
+            "override for records that were modified more recently"
+        )
+    return roster, [f"the roster is the last run's; a fresh export is safer, as {risk}"]
 
 
 def _graders(options: Namespace, config: Config) -> AbstractContextManager[Graders]:
@@ -95,7 +142,7 @@ def _progress(rows: Iterator[Row], total: int) -> Iterator[Row]:
 
 
 def _closing_lines(finished: Finished, backend: str, out: Path) -> Iterator[Text]:
-    summary, looks, (files, changes, _), warnings = finished
+    (summary, looks, *_, changes), files, warnings = finished
     fresh = sum(row.is_fresh for row in summary.rows)
     carried = sum(row.is_carried for row in summary.rows)
     kept = f"; {carried:,} kept from earlier runs" if carried else ""
@@ -107,18 +154,22 @@ def _closing_lines(finished: Finished, backend: str, out: Path) -> Iterator[Text
     yield Text("; ".join(f"{name}: {figure}" for name, figure in summary.figures.items()))
     if changes is not None:
         yield Text(f"\n{count(len(changes), 'grade')} changed", "bold")
-        moves = [f"{c.who}: {c.before or 'none'} to {c.after or 'none'} ({c.why})" for c in changes]
-        yield from _items(moves, CHANGES)
+        yield from _items([summary.describe(change) for change in changes], CHANGES)
     sections = {
+        "Questions to reteach": [
+            f"{q.id}: a mean of {q.mean:g} of {q.max_score:g}; {q.commonest}"
+            for q in summary.questions[:3]
+            if q.full_marks < q.students
+        ],
         "Most common mistakes": [f"{e.times:>4}  {e.id}: {e.title}" for e in summary.lessons[:5]],
         "To install, and then run again": [
             f"{what}: {count(n, 'student')} waiting" for what, n in summary.to_install
         ],
         f"These need a look; {INDEX} has the line of {ADJUSTMENTS} for each": [
-            f"{e.grade.name}: {e.reason}" for e in looks
+            f"{e.grade.label}: {e.reason}" for e in looks
         ],
         "Excused in the roster, and left so": [
-            each.name for each in summary.grades if "EX" in map(str.upper, each.entered)
+            each.label for each in summary.grades if "EX" in map(str.upper, each.entered)
         ],
     }
     for title, items in sections.items():

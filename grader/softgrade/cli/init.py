@@ -1,4 +1,4 @@
-"""`softgrade init`"""
+"""`softgrade init`: writes a course repository, and never a file that is there already."""
 
 from argparse import Namespace
 from dataclasses import replace
@@ -6,44 +6,51 @@ from pathlib import Path
 
 from softgrade.base.errors import GraderError
 from softgrade.base.languages import LANGUAGES
-from softgrade.base.result import Outcome
+from softgrade.base.storage import write_atomically
+from softgrade.base.text import count
+from softgrade.cli.key import print_proof, safest
 from softgrade.course.delivery import delivery
-from softgrade.course.repository import repository_files
-from softgrade.grading.choosing import choose_functions
-from softgrade.grading.config import FILE_NAME, Config
-from softgrade.grading.config_file import functions_table, load_config
-from softgrade.grading.inference import grade_by_inference
-from softgrade.grading.pipeline import unwatched
-from softgrade.running.workspace import Containment
-from softgrade.softmax.asking.table import Table
-from softgrade.softmax.starters import (
-    FUNCTIONS_FILE,
-    function_starter,
-    program_starter,
-    starter_table,
-)
-from softgrade.submission.local import read_hand_in
+from softgrade.course.repository import graded_toml, refresh, repository_files
+from softgrade.grading.config import FILE_NAME, KEY_NAME, Config
+from softgrade.grading.config_file import load_config
+from softgrade.grading.drafting import drafted
+from softgrade.grading.solution import failed_checks, keyed
+from softgrade.softmax import starters
 
 
 def run(options: Namespace) -> int:
     folder, (source, wheel) = options.folder, delivery(options.source)
-    # A config that is there already is kept, so the starter and the task have to follow it.
-    has_config = (folder / FILE_NAME).exists()
-    config = (load_config(folder / FILE_NAME) if has_config else Config()).adjusted(
-        extras=options.extras
-    )
-    config, starter = _task(options, config)
-    language = LANGUAGES[options.language or "python"]
-    texts = starter | repository_files(language, config, "".join(starter), source)
-    for name, content in (
-        {name: text.encode() for name, text in texts.items()} | dict(wheel)
-    ).items():
+    path = folder / FILE_NAME
+    is_functions = options.functions or options.solution
+    if not (is_functions or options.language or path.exists()) or (
+        options.functions and options.solution
+    ):
+        raise GraderError("give one of --functions, --from and --language")
+    if is_functions and options.language not in (None, "python"):
+        raise GraderError(
+            f"functions are written in Python, not with --language {options.language}"
+        )
+    kept = load_config(path, needs_key=not options.solution) if path.exists() else None
+    config = (kept or Config()).adjusted(extras=options.extras)
+    comments: list[str] = []
+    if options.solution and kept and kept.questions:
+        config = keyed(options.solution, config, safest()).config
+        write_atomically(folder / KEY_NAME, config.key)
+    elif options.solution:
+        config, comments = _from_solution(options.solution, config)
+    config, starter = _with_a_starter(options, config)
+    if kept and (config.functions, config.questions) != (kept.functions, kept.questions):
+        print(f"\nAdd this to {path}, and run init again:\n\n{graded_toml(config, comments)}")
+        config = kept.adjusted(extras=options.extras)  # The task text follows what is there.
+    language = LANGUAGES[options.language or config.language or "python"]
+    name = "".join(starter) or config.program or ""
+    files = {name: text.encode() for name, text in starter.items()}
+    files |= repository_files(language, config, name, source, comments)
+    for name, content in (files | dict(wheel)).items():
         _write_unless_there(folder / name, content)
-
-    if has_config and config.functions != load_config(folder / FILE_NAME).functions:
-        assert config.functions
-        print(f"\nAdd this to {folder / FILE_NAME}:\n\n{config.functions.as_toml()}")
-    installers = (folder / name for name, text in texts.items() if source in text)
+    for line in refresh(folder, config):
+        print(line)
+    installers = (folder / name for name, content in files.items() if source.encode() in content)
     if stale := [str(path) for path in installers if source.encode() not in path.read_bytes()]:
         print(f"\nTo install softgrade from\n  {source}\ndelete these and run init again:")
         print(*(f"  {path}" for path in stale), sep="\n")
@@ -51,49 +58,43 @@ def run(options: Namespace) -> int:
         print(f"\nThe task text and the CI files install softgrade from\n  {source}")
     if "file://" in source or "ssh://" in source:
         print("warning: students may not reach that. Without --source, they are given a wheel.")
+    if options.solution and options.solution.resolve().is_relative_to(folder.resolve()):
+        print(f"warning: {options.solution} lies in {folder}; move it before you hand that out.")
     print(f"\nNext: cd {folder} && softgrade {'check' if starter else 'verify'}")
     return 0
 
 
-def _task(options: Namespace, config: Config) -> tuple[Config, dict[str, str]]:
-    """With the starter, by its name. There is none for a table that is the course's own."""
-    is_functions = options.functions or options.solution
-    if not (is_functions or options.language) or (options.functions and options.solution):
-        raise GraderError("give one of --functions, --from and --language")
-    if is_functions and options.language not in (None, "python"):
-        raise GraderError(
-            f"functions are written in Python, not with --language {options.language}"
-        )
-    if options.solution:
-        return replace(config, functions=_table_of(options.solution, config)), {}
+def _with_a_starter(options: Namespace, config: Config) -> tuple[Config, dict[str, str]]:
+    """Gives the starter by its name. There is none for functions that are the course's own."""
     if options.functions:
-        table = starter_table(options.functions, config.extras)
-        starter = {FUNCTIONS_FILE: function_starter(options.functions, config.extras)}
-        return replace(config, functions=table), starter
-    if config.functions:
+        table = starters.starter_table(options.functions, config.extras)
+        text = starters.function_starter(options.functions, config.extras)
+        return replace(config, functions=table), {starters.FUNCTIONS_FILE: text}
+    if config.grades_functions or not options.language:
         return config, {}
-    return config, dict(
-        [program_starter(LANGUAGES[options.language], config.extras, config.decimals)]
-    )
+    own = starters.program_starter(LANGUAGES[options.language], config.extras, config.decimals)
+    return config, dict([own])
 
 
-def _table_of(solution: Path, config: Config) -> Table:
-    import tomllib
-
-    config = replace(config, functions=None)
-    source = choose_functions(*read_hand_in(solution))
-    result = grade_by_inference(source, config, (), Containment(), unwatched)
-    if not result.assumed or result.error:
-        raise GraderError(f"{solution}: {result.error}")
-    print(result.assumed)
-    failed = [check.id for check in result.checks if check.outcome is not Outcome.PASSED]
+def _from_solution(solution: Path, settings: Config) -> tuple[Config, list[str]]:
+    """Gives the drafted config, and a comment for each function that is left to the instructor."""
+    config, undrafted, result, notes, unnoticed = drafted(solution, settings, safest())
+    if config.functions:
+        print(f"Graded against exact values:\n\n{config.functions.as_toml()}")
+    if config.questions:
+        print(f"Drafted {count(len(config.questions), 'question')} from its examples:")
+        print_proof(config, unnoticed)
+    if undrafted:
+        print("Not drafted; each has a question to fill in, as a comment in the config:")
+        print(*(f"  {own.signature}: {reason}" for own, reason in undrafted), "", sep="\n")
+    failed = failed_checks(result)
     print(f"Your solution {'fails ' + ', '.join(failed) if failed else 'passes every check'}.")
     for cause in result.causes:
         print(f"  {cause.id}: {cause.title}")
     if failed:
-        print("Mend it, or give those checks a weight of 0 under [weights].")
-    print(*(f"note: {warning}\n" for warning in result.warnings), sep="")
-    return functions_table(tomllib.loads(result.assumed)["functions"])
+        print("Those checks are listed as advice, so that it gets full marks.")
+    print(*(f"note: {warning}\n" for warning in (*notes, *result.warnings)), sep="")
+    return config, [each.as_toml() for each in undrafted]
 
 
 def _write_unless_there(path: Path, content: bytes) -> None:

@@ -11,7 +11,7 @@ from softgrade_reference.solution import solve
 
 
 def run(options: Namespace) -> int:
-    decimals = load_config(options.config).decimals
+    decimals = load_config(options.config, needs_key=False).decimals
     with open(sys.stdin.fileno(), encoding="utf-8-sig", errors="replace", closefd=False) as source:
         try:
             for problem in problems(read_lines(source)):

@@ -3,9 +3,11 @@
 from argparse import Namespace
 from collections import Counter
 
+from rich.console import Console
 from rich.text import Text
 
 from softgrade.base.text import count
+from softgrade.cli.key import print_proof
 from softgrade.cli.main import FAILED, PASSED
 from softgrade.grading.request import request_of
 from softgrade.reports.terminal import console
@@ -15,20 +17,34 @@ from softgrade.softmax.assurance.verification import (
     reference_accuracy,
     sound_methods,
 )
+from softgrade.softmax.settings import Settings
 from softgrade_cases.instructor import warnings
 from softgrade_reference.mistakes.catalogue import MISTAKES
 from softgrade_reference.verdict import Rule
 
 
 def run(options: Namespace) -> int:
-    config, out, problems = request_of(options).load_config(), console(), 0
+    config, out = request_of(options).load_config(), console()
+    problems = _verify_softmax(config.softmax.settings, out) if config.softmax else 0
+    if config.questions:
+        out.print("Near misses of the solution, and the cases that notice them", style="bold")
+        print_proof(config, {})
+    good = ["Every sound method passes, and every mistake is caught."] * bool(config.softmax)
+    good += ["The key fits the questions."] * bool(config.questions)
+    out.print(f"Found {count(problems, 'problem')}." if problems else " ".join(good), style="bold")
+    return FAILED if problems else PASSED
+
+
+def _verify_softmax(settings: Settings, out: Console) -> int:
+    """Gives the number of problems."""
+    problems = 0
 
     def report(holds: bool, text: str) -> None:
         nonlocal problems
         problems += not holds
         out.print(Text.assemble(("  ok  ", "green") if holds else ("  BAD ", "bold red"), text))
 
-    accuracy = reference_accuracy(config)
+    accuracy = reference_accuracy(settings)
     out.print(f"The reference against mpmath, on {accuracy.problems:,} queries", style="bold")
     report(
         accuracy.worst_share <= MAX_SHARE_OF_ALLOWANCE,
@@ -37,23 +53,21 @@ def run(options: Namespace) -> int:
     )
 
     out.print("\nSound methods", style="bold")
-    for name, failed in sound_methods(config):
+    for name, failed in sound_methods(settings):
         report(not failed, f"{name} " + (f"fails {', '.join(failed)}" if failed else "passes"))
 
     out.print("\nMistakes, and the checks that catch them", style="bold")
     for mistake in MISTAKES.values():
-        models = dict(faulty_models(mistake, config))
+        models = dict(faulty_models(mistake, settings))
         for does in (does for does, failed in models.items() if not failed):
             report(False, f"{mistake.id} goes free when a program {does}")
         if models and all(models.values()):
             report(True, f"{mistake.id:<22} {count(len(models), 'model'):>9}  {_catchers(models)}")
 
     out.print()
-    for warning in warnings(config.cases, Rule(config.decimals)):
+    for warning in warnings(settings.cases, Rule(settings.decimals)):
         out.print(Text.assemble(("warning: ", "bold yellow"), warning))
-    good = "Every sound method passes, and every mistake is caught."
-    out.print(f"Found {count(problems, 'problem')}." if problems else good, style="bold")
-    return FAILED if problems else PASSED
+    return problems
 
 
 def _catchers(models: dict[str, list[str]]) -> str:

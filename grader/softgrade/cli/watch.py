@@ -32,9 +32,9 @@ def watch(options: Namespace, check: Callable[[Namespace], Result]) -> int:
         for _ in _saves(options, {Path(report).resolve() for report in reports if report}):
             out.clear()
             result = check(options)
-            if last_verdict and result.checks:
+            if last_verdict is not None and not result.error:
                 out.print(Text("\n").join(_changes(last_verdict, result)), soft_wrap=False)
-            last_verdict = result if result.checks else last_verdict
+            last_verdict = last_verdict if result.error else result
             out.print("Watching for changes. Press Ctrl-C to stop.", style="dim")
     return PASSED
 

@@ -1,42 +1,31 @@
 """An autograder zip for Gradescope, carrying this very copy of softgrade."""
 
 from softgrade.base import installation
-from softgrade.base.languages import LANGUAGES, Language
+from softgrade.base.languages import LANGUAGES
+from softgrade.base.templates import render
 from softgrade.course.delivery import zipped
-from softgrade.course.rendering import render
 from softgrade.grading.config import Config
 from softgrade.grading.config_file import config_files
-from softgrade.softmax.starters import (
-    FUNCTIONS_FILE,
-    function_starter,
-    program_starter,
-    starter_table,
-)
+from softgrade.grading.teaching import starter
 
 _SCRIPTS = ("setup.sh", "run_autograder")
 _ON_CONDA_FORGE = {"torch": "pytorch-cpu"}
 
 
 def autograder_zip(config: Config) -> bytes:
-    """`config` has its language and seed chosen."""
+    """Gives the zip. `config` has its language, seed and key chosen."""
     assert config.language
     language = LANGUAGES[config.language]
-    libraries = [*language.libraries, *(config.functions.libraries if config.functions else ())]
+    libraries = [*language.libraries, *config.libraries]
     packages = [*language.current, *dict.fromkeys(_ON_CONDA_FORGE.get(n, n) for n in libraries)]
-    files = {name: render(name, language=language, packages=packages).encode() for name in _SCRIPTS}
+    files = {
+        name: render(__package__, name, language=language, packages=packages).encode()
+        for name in _SCRIPTS
+    }
     files |= config_files(config)
-    files |= {f"proof/{name}": content for name, content in _proof(language, config).items()}
+    texts, own = starter(language, config)  # setup.sh proves with these that the image works.
+    proof = {name: text.encode() for name, text in texts.items()} | config_files(own)
+    files |= {f"proof/{name}": content for name, content in proof.items()}
     files["requirements.txt"] = "".join(f"{r}\n" for r in installation.requirements()).encode()
     files |= {f"lib/{name}": path.read_bytes() for name, path in installation.files().items()}
     return zipped(files, executable=_SCRIPTS)
-
-
-def _proof(language: Language, config: Config) -> dict[str, bytes]:
-    """A starter, with a config under which it is built and run as the students' work will be."""
-    name, text = program_starter(language, (), config.decimals)
-    table = None
-    if config.functions:
-        array = config.functions.array
-        name, text, table = FUNCTIONS_FILE, function_starter(array, ()), starter_table(array, ())
-    own = Config(limits=config.limits, languages=config.languages, functions=table)
-    return {name: text.encode()} | config_files(own)

@@ -1,50 +1,104 @@
-"""The files of a course repository."""
+"""The files of a course repository, and keeping those that follow the config up to date."""
 
+import hashlib
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from softgrade.base import installation
 from softgrade.base.languages import Language
-from softgrade.course.rendering import render
-from softgrade.grading.config import FILE_NAME, Config
-from softgrade.softmax.assurance.simulation import examine_model
-from softgrade_cases.batches import TWO_BY_THREE, asking, batch_of
-from softgrade_reference.protocol import Script, problems, script
-from softgrade_reference.solution import solve
+from softgrade.base.storage import write_atomically
+from softgrade.base.templates import render
+from softgrade.base.text import toml_string
+from softgrade.course.delivery import zipped
+from softgrade.grading.config import BUNDLE_NAME, FILE_NAME, KEY_NAME, Config
+from softgrade.grading.config_file import config_files
+from softgrade.grading.teaching import task_text
 
-_WORKED_EXAMPLE = script("LOGITS 0.5 1.5 3.0; LABEL 1; PROBS; LOSS; GRAD")
+README = "README.md"
 _TEMPLATES = {
-    "README.md": "task.md",
+    README: README,
     FILE_NAME: FILE_NAME,
     "test_softgrade.py": "test_softgrade.py",
     ".gitignore": "gitignore",
     ".github/workflows/softgrade.yml": "github.yml",
     ".gitlab-ci.yml": "gitlab.yml",
 }
+# The mark holds a digest of the text, which shows whether a person has changed it since.
+_START = (
+    "<!-- softgrade {}: from here on, `softgrade init .` writes this again from the config -->\n"
+)
+_END = "<!-- softgrade: end -->\n"
+_TASK = re.compile(rf"(?s)<!-- softgrade (\w+): [^\n]*\n(.*?){_END}")
 
 
 def repository_files(
-    language: Language, config: Config, starter: str, source: str
-) -> dict[str, str]:
-    """The content of each file but the starter, by its path. `starter` is its name, if any."""
-    asker, example = examine_model({}, config.call_sets[0]).asker, _example(config)
-    libraries = dict.fromkeys(
-        [*language.libraries, *(config.functions.libraries if config.functions else ())]
-    )
+    language: Language, config: Config, starter: str, source: str, comments: Sequence[str] = ()
+) -> dict[str, bytes]:
+    """Gives each file but the starter, whose name that is. `comments` go into the config."""
     values = {
         "language": language,
         "config": config,
         "extras": config.extras,
         "decimals": config.decimals,
         "starter": starter,
-        "packages": [source, *libraries],
-        "example": asker.show(example),
-        "answers": "\n".join(asker.show_answer(each, solve(each)) for each in problems(example)),
+        "packages": [source, *dict.fromkeys([*language.libraries, *config.libraries])],
+        "graded": graded_toml(config, comments),
+        "task": _task(config),
+        "bundle": BUNDLE_NAME,
     }
-    return {path: render(template, **values) for path, template in _TEMPLATES.items()}
+    files = {
+        path: render(__package__, own, "templates", **values).encode()
+        for path, own in _TEMPLATES.items()
+    }
+    files |= {KEY_NAME: config.key} if config.key else {}
+    return files | ({BUNDLE_NAME: _bundle(config)} if config.grades_functions else {})
 
 
-def _example(config: Config) -> Script:
-    if not (form := config.call_sets[0].suite.form):
-        return _WORKED_EXAMPLE
-    if not form.has_rows:
-        return form.adapted(_WORKED_EXAMPLE)
-    return tuple(
-        line for query in form.names for line in asking(batch_of(query, TWO_BY_THREE, form))
-    )
+def graded_toml(config: Config, comments: Sequence[str] = ()) -> str:
+    """Writes what is graded and what that is worth, as it stands in the config."""
+    blocks = [each.as_toml() for each in filter(None, [config.functions, *config.questions])]
+    if config.advice:
+        advice = ", ".join(map(toml_string, config.advice))
+        blocks.insert(0, f"# These are run and explained, but are free.\nadvice = [{advice}]\n")
+    if points := dict(config.points):
+        lines = "".join(f"{id} = {points[id]:g}\n" for id in config.calls if id in points)
+        blocks += [
+            *comments,
+            f"[points]\n{lines}",
+            "[manual]\n# essay = 30  # Graded by a person.\n",
+        ]
+    return "".join(f"{block}\n" for block in blocks)
+
+
+def refresh(folder: Path, config: Config) -> Iterator[str]:
+    """Writes the task text and Colab's file again where they are there, and says what it did."""
+    readme, bundle = folder / README, folder / BUNDLE_NAME
+    text = readme.read_text("utf-8", "surrogateescape") if readme.is_file() else ""
+    if (old := _TASK.search(text)) and old[0] != (task := _task(config)):
+        if old[1] != _digest(old[2]):
+            yield f"kept   {readme} (its task was edited; delete the file to have it written anew)"
+        else:
+            write_atomically(readme, text.replace(old[0], task).encode(errors="surrogateescape"))
+            yield f"wrote  {readme} (the task, from the config)"
+    if bundle.is_file() and bundle.read_bytes() != (content := _bundle(config)):
+        write_atomically(bundle, content)
+        yield f"wrote  {bundle}"
+
+
+def _task(config: Config) -> str:
+    text = "\n" + render(__package__, "task.md", config=config, softmax=task_text(config)) + "\n"
+    return _START.format(_digest(text)) + text + _END
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256("".join(text.split()).encode(errors="replace")).hexdigest()[:8]
+
+
+def _bundle(config: Config) -> bytes:
+    """Gives one file with softgrade, the config, the key and the course's own files."""
+    files = {f"lib/{name}": path.read_bytes() for name, path in installation.files().items()}
+    course = config_files(replace(config, seed=None, show_seeded_cases=None))
+    files |= {f"course/{name}": content for name, content in course.items()}
+    return zipped(files | {"__main__.py": render(__package__, "colab.py").encode()})

@@ -1,22 +1,20 @@
 """From a hand-in to the source that is graded. Every command comes through here."""
 
+import posixpath
 import re
 
 from softgrade.base.errors import SubmissionError
 from softgrade.base.limits import MEGABYTE
-from softgrade.grading.config import FILE_NAME, Config
+from softgrade.grading.config import BUNDLE_NAME, FILE_NAME, KEY_NAME, Config
+from softgrade.softmax import USUAL_NAMES
 from softgrade.submission.files import HandIn, is_archive, is_notebook, text_of
 from softgrade.submission.find import Seeker, find, named
 from softgrade.submission.imports import Imports
 from softgrade.submission.programs import Programs
 from softgrade.submission.source import Source
 
-# The names by which the functions are recognised where no table gives them.
-USUAL_NAMES = (
-    r"(?i)(?!test)\w*(soft_?max|entropy|loss|cost|grad|deriv|sigmoid|prob|xent|nll|bce)\w*"
-)
 _SPEAKS = re.compile(
-    r"""["']LOGITS|\bstdin\b|fileinput|open\(0|(?s:input\(.*(?i:["'](logits|probs)["']))"""
+    r"""["']LOGITS|\bstdin\b|fileinput|open\(0|(?s:\binput\(.*(?i:["'](logits|probs)["']))"""
 )
 
 
@@ -33,14 +31,9 @@ class NoTable(SubmissionError):
 
 
 def choose(hand_in: HandIn, config: Config, entry: str | None = None) -> Source:
-    """`entry` is the file that the user named, if any."""
-    if config.functions:
-        from softgrade.calling.finding import Functions
-
-        seeker = Functions("|".join(config.functions.students_names))
-        if entry and not seeker.accepts(named(hand_in, entry).entry):
-            raise SubmissionError(f"{entry} is neither Python nor a notebook, as [functions] needs")
-        return _sought(hand_in, seeker, config, entry)
+    """Gives what is to be graded. `entry` is the file that the user named, if any."""
+    if config.grades_functions:
+        return choose_functions(hand_in, config, entry, "|".join(wanted_names(config).values()))
     try:
         source = _sought(hand_in, Programs(config.language), config, entry)
     except SubmissionError:
@@ -51,11 +44,27 @@ def choose(hand_in: HandIn, config: Config, entry: str | None = None) -> Source:
     return source
 
 
-def choose_functions(hand_in: HandIn, entry: str | None) -> Source:
-    """Those that have the usual names."""
+def wanted_names(config: Config) -> dict[str, str]:
+    """Gives the student's name for each that the calls use."""
+    renamed = {called: own for own, called in config.renames}
+    return {name: renamed.get(name, name) for name in config.students_names}
+
+
+def choose_functions(
+    hand_in: HandIn, config: Config, entry: str | None, wanted: str = USUAL_NAMES
+) -> Source:
+    """Gives the file that defines names like `wanted`, with the course's own files beside it."""
     from softgrade.calling.finding import Functions
 
-    return _sought(hand_in, Functions(USUAL_NAMES), Config(), entry)
+    seeker, support = Functions(wanted, tuple(dict(config.support))), dict(config.support)
+    if entry and not seeker.accepts(named(hand_in, entry).entry):
+        raise SubmissionError(f"{entry} is neither Python nor a notebook, as [functions] needs")
+    source = _sought(hand_in, seeker, config, entry)
+    home, files = posixpath.dirname(source.entry), dict(source.files)
+    for path, content in support.items():
+        copies = [name for name in files if f"/{name}".lower().endswith(f"/{path}".lower())]
+        files |= dict.fromkeys([posixpath.join(home, path), *copies], content)
+    return source._replace(files=files)
 
 
 def _sought(hand_in: HandIn, seeker: Seeker, config: Config, entry: str | None) -> Source:
@@ -63,7 +72,8 @@ def _sought(hand_in: HandIn, seeker: Seeker, config: Config, entry: str | None) 
 
     def is_needed(name: str) -> bool:
         is_bulky = (is_archive(name) or is_notebook(name)) and len(source.files[name]) > MEGABYTE
-        is_ours = name.rpartition("/")[2] == FILE_NAME  # It may hold the seed.
+        # These may hold answers.
+        is_ours = name.rpartition("/")[2] in (FILE_NAME, KEY_NAME, BUNDLE_NAME)
         return name in (source.entry, *source.parts) or not (is_bulky or is_ours)
 
     return source._replace(files={n: c for n, c in source.files.items() if is_needed(n)})
@@ -81,7 +91,7 @@ def _speaks(source: Source) -> bool:
 
 
 def _refuse_functions(hand_in: HandIn, config: Config, entry: str | None) -> None:
-    from softgrade.calling.finding import Functions, code_of
+    from softgrade.calling.finding import Functions
 
     seeker = Functions(USUAL_NAMES)
     files = hand_in.files
@@ -95,13 +105,11 @@ def _refuse_functions(hand_in: HandIn, config: Config, entry: str | None) -> Non
         source = _sought(hand_in, seeker, config, entry)
     except SubmissionError:
         if any(
-            is_notebook(n) or seeker.defined_in(code_of(n, files))
-            for n in filter(seeker.accepts, files)
+            is_notebook(n) or seeker.defined_in(n, files) for n in filter(seeker.accepts, files)
         ):
             raise
         return
-    is_functions = is_notebook(source.entry) or seeker.defined_in(
-        code_of(source.entry, source.files)
-    )
-    if is_functions and seeker.accepts(source.entry) and not _speaks(source):
+    if not seeker.accepts(source.entry) or _speaks(source):
+        return
+    if is_notebook(source.entry) or seeker.defined_in(source.entry, source.files):
         raise NoTable(source)

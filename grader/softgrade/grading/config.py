@@ -1,29 +1,32 @@
-"""The settings of a course, and the checks that they ask for."""
+"""The settings of a course, and the parts and checks that they ask for."""
 
 import hashlib
 import os
-from collections import Counter
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from dataclasses import dataclass, field, fields, replace
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
+from softgrade.base.checking import number, require_known
 from softgrade.base.errors import GraderError
 from softgrade.base.languages import Commands
 from softgrade.base.limits import Limits
+from softgrade.base.points import is_meant, total
+from softgrade.base.result import CheckResult
 from softgrade.base.text import unknown
-from softgrade.softmax.judging.verdict import total
-from softgrade_cases.check import Check
-from softgrade_cases.instructor import require_extras
-from softgrade_cases.suite import Suite, build_suite
-from softgrade_reference.parsing import ScriptError
-from softgrade_reference.protocol import DEFAULT_DECIMALS, EXTRAS, Script
+from softgrade.part import Part
+from softgrade.softmax import EXTRAS
 
+# Each judge is imported only by a config that has work for it.
 if TYPE_CHECKING:
+    from softgrade.calling.calls import Call
+    from softgrade.questions.question import Question
     from softgrade.softmax.asking.table import Table
+    from softgrade.softmax.part import SoftmaxPart
 
-FILE_NAME = "softgrade.toml"
+FILE_NAME, KEY_NAME, BUNDLE_NAME = "softgrade.toml", "softgrade.key", "colab.pyz"
 MAX_SEED = 2**53 - 1  # Any JSON reader keeps it exact.
+Pairs = tuple[tuple[str, float], ...]
 
 
 class Late(NamedTuple):
@@ -32,90 +35,168 @@ class Late(NamedTuple):
     max_percent: float = 100
 
 
-class CallSet(NamedTuple):
-    """One pass over a submission. A list of calls makes several, and anything else one."""
-
-    suite: Suite
-    table: "Table | None" = None
-
-
 @dataclass(frozen=True)
 class Config:
-    """Self-contained, so that it can be sent to a machine that has none of our files."""
+    """All that grading needs, so that it can be sent to a machine that has none of our files."""
 
-    decimals: int = DEFAULT_DECIMALS
+    decimals: int = 4
     extras: tuple[str, ...] = ()
     seed: int | None = None
-    cases: tuple[tuple[str, Script], ...] = ()
+    cases: tuple[tuple[str, Any], ...] = ()  # The softmax judge's scripts, by name.
     show_seeded_cases: bool | None = None  # None: shown, except on Gradescope.
     language: str | None = None
     program: str | None = None
-    weights: tuple[tuple[str, float], ...] = ()
+    weights: Pairs = ()
     limits: Limits = Limits()  # noqa: RUF009
     languages: tuple[tuple[str, Commands], ...] = ()
     functions: "Table | None" = None
     late: Late = field(default=Late(), repr=False, compare=False)  # No result depends on it.
+    # Stored digests were made of `repr`, which therefore leaves these out.
+    questions: "tuple[Question, ...]" = field(default=(), repr=False)
+    points: Pairs = field(default=(), repr=False)
+    advice: tuple[str, ...] = field(default=(), repr=False)
+    support: tuple[tuple[str, bytes], ...] = field(default=(), repr=False)
+    manual: Pairs = field(default=(), repr=False)
+    # These three are not in the file.
+    key: bytes = field(default=b"", repr=False)
+    only: tuple[str, ...] = field(default=(), repr=False)
+    renames: tuple[tuple[str, str], ...] = field(
+        default=(), repr=False
+    )  # One student's name, and the config's.
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Leaves behind what is only cached."""
+        return {each.name: getattr(self, each.name) for each in fields(self)}
 
     @property
-    def call_sets(self) -> list[CallSet]:
-        return _call_sets(self)
+    def grades_functions(self) -> bool:
+        return bool(self.functions or self.questions)
 
     @property
-    def checks(self) -> dict[str, Check]:
-        """Those that carry points, with all of their points."""
-        shares: dict[str, list[Check]] = {}
-        for check in (each for suite, _ in self.call_sets for each in suite.checks.values()):
-            shares.setdefault(check.id, []).append(check)
-        whole = (replace(own[0], weight=total(c.weight for c in own)) for own in shares.values())
-        return {check.id: check for check in whole if check.weight}
+    def softmax(self) -> "SoftmaxPart | None":
+        """Without functions or questions, it is a softmax program that is graded."""
+        return None if self.questions and not self.functions else _softmax_part(self)
 
     @property
+    def every_part(self) -> list[Part]:
+        return [*filter(None, [self.softmax]), *self._questions_part(self.questions)]
+
+    @cached_property
+    def parts(self) -> list[Part]:
+        """Those that have a check to show. A question that has none is not even asked."""
+        shown = {
+            c.question for p in self.every_part for c in p.checks if self.shows(c.id, c.question)
+        }
+        softmax = self.softmax
+        is_asked = softmax and (not self.only or any(c.question in shown for c in softmax.checks))
+        questions = [each for each in self.questions if not self.only or each.id in shown]
+        return [*([softmax] if softmax and is_asked else []), *self._questions_part(questions)]
+
+    def _questions_part(self, questions: "Collection[Question]") -> list[Part]:
+        if not (questions and self.key):  # There is no key while one is being made.
+            return []
+        from softgrade.questions.key import read_key
+        from softgrade.questions.part import QuestionsPart, Scoring
+
+        scoring = Scoring(dict(self.points), dict(self.weights), self.advice)
+        return [QuestionsPart(list(questions), read_key(self.key), scoring)]
+
+    def shows(self, check: str, question: str) -> bool:
+        return not self.only or is_meant(self.only, check, question)
+
+    @cached_property
+    def checks(self) -> dict[str, CheckResult]:
+        """Those that carry points and are shown, each as if it had been skipped."""
+        own = (each for part in self.parts for each in part.checks)
+        return {each.id: each for each in own if self.shows(each.id, each.question)}
+
+    @property
+    def max_score(self) -> float:
+        return total(check.max_score for check in self.checks.values())
+
+    @property
+    def max_total(self) -> float:
+        """With what a person grades."""
+        return total([self.max_score, *dict(self.manual).values()])
+
+    @property
+    def is_by_question(self) -> bool:
+        return bool(self.questions or self.points)
+
+    @property
+    def calls(self) -> "dict[str, list[Call]]":
+        """By question."""
+        queries = self.functions.by_query() if self.functions else {}
+        return queries | {each.id: [each.names] for each in self.questions}
+
+    @property
+    def students_names(self) -> list[str]:
+        return sorted({name for own in self.calls.values() for c in own for name in c.students})
+
+    @property
+    def libraries(self) -> list[str]:
+        own = {library for each in self.questions for library in each.libraries}
+        return sorted(own.union(self.functions.libraries if self.functions else ()))
+
+    @cached_property
     def digest(self) -> str:
-        """Of the cases and of every setting. It is the same in every release."""
-        suites = " ".join(suite.digest for suite, _ in self.call_sets)
+        """Of the cases and of every setting that a result depends on."""
+        return self._digest(" ".join(part.digest for part in self.every_part))
+
+    def has_digest(self, stored: str) -> bool:
+        """Whether a stored result was made under these settings, by this release or an earlier."""
+        softmax = self.softmax
+        return stored in (self.digest, softmax and self._digest(softmax.first_digest))
+
+    def _digest(self, cases: str) -> str:
         settings = repr(self).replace(", batch=None", "").replace(", functions=None", "")
-        return hashlib.sha256(f"{suites} {settings}".encode()).hexdigest()[:16]
+        later = (
+            [each.id for each in self.questions],
+            self.points,
+            self.advice,
+            self.support,
+            self.only,
+        )
+        text = f"{cases} {settings}" + (f" {later}" if any(later) else "")
+        return hashlib.sha256(text.encode()).hexdigest()[:16]
 
     def adjusted(
         self, seed: int | None = None, extras: Iterable[str] = (), only: Collection[str] = ()
     ) -> Self:
-        """With the command line's choices on top, and checked as a whole."""
+        """Puts the command line's choices on top, and checks the whole."""
         config = replace(
             self,
             seed=self.seed if seed is None else number("seed", seed, 0, MAX_SEED, whole=True),
             extras=known_extras([*self.extras, *extras]),
         )
-        try:
-            require_extras(config.cases, EXTRAS if config.functions else config.extras)
-        except ScriptError as error:
-            raise GraderError(str(error)) from None
-        if only:
-            chosen = {id for name in only for id in _group(name, config.checks)}
-            others = {id: 0.0 for id in config.checks if id not in chosen}
-            config = replace(config, weights=tuple((dict(config.weights) | others).items()))
-        if not config.checks:
+        if config.cases:
+            from softgrade.softmax.reading import require_askable
+
+            require_askable(config.cases, None if config.functions else config.extras)
+        for word in only:
+            checks = config.checks.values()
+            if not any(is_meant([word], check.id, check.question) for check in checks):
+                questions = [check.question for check in checks if config.is_by_question]
+                raise GraderError(
+                    unknown("check", word, dict.fromkeys([*questions, *config.checks]))
+                )
+        config = replace(config, only=tuple(only))
+        if not config.checks and (config.key or not config.questions):
             raise GraderError("every weight is 0, so there is nothing to grade")
         return config
 
 
-@lru_cache(maxsize=4)  # A class shares one suite.
-def _call_sets(config: Config) -> list[CallSet]:
-    def suite(table: "Table | None") -> Suite:
-        settings = config.decimals, config.extras, config.weights, config.cases
-        return build_suite(config.seed or 0, *settings, table.form if table else None)
-
-    if not config.functions:
-        return [CallSet(suite(None))]
-    call_sets = [CallSet(suite(table), table) for table in config.functions.call_sets()]
-    shares = Counter(id for each in call_sets for id in each.suite.checks)
-    return [each._replace(suite=each.suite.shared(shares)) for each in call_sets]
+def _softmax_part(config: Config) -> "SoftmaxPart":
+    own = config.decimals, config.extras, config.seed or 0, config.cases, config.functions
+    return _part_for(*own, config.weights, config.points, config.advice)
 
 
-def _group(name: str, checks: Collection[str]) -> list[str]:
-    """A check, or all those that have the word in their id: `loss`, `huge`, `state`."""
-    if not (ids := [id for id in checks if name in (id, *id.split("-"))]):
-        raise GraderError(unknown("check", name, checks))
-    return ids
+@lru_cache(maxsize=4)  # A class shares one.
+def _part_for(*settings: Any) -> "SoftmaxPart":
+    from softgrade.softmax.part import SoftmaxPart
+    from softgrade.softmax.settings import Settings
+
+    return SoftmaxPart(Settings(*settings))
 
 
 def secret_seed() -> int:
@@ -125,16 +206,3 @@ def secret_seed() -> int:
 def known_extras(names: list[Any]) -> tuple[str, ...]:
     require_known("extra", names, EXTRAS)
     return tuple(extra for extra in EXTRAS if extra in names)
-
-
-def require_known(what: str, names: Iterable[object], allowed: Collection[str]) -> None:
-    for name in names:
-        if name not in list(allowed):
-            raise GraderError(unknown(what, name, allowed))
-
-
-def number(key: str, value: Any, low: float, high: float, whole: bool = False) -> Any:
-    if type(value) not in ((int,) if whole else (int, float)) or not low <= value <= high:
-        kind = "a whole number" if whole else "a number"
-        raise GraderError(f"{key} must be {kind} from {low} to {high:.0f}, not {value!r}")
-    return value

@@ -1,79 +1,109 @@
-"""softgrade.toml: what it can say, and the refusal of anything else."""
+"""Reads and writes softgrade.toml, and refuses whatever it cannot say."""
 
 import os
 import shlex
-import textwrap
-from collections.abc import Collection, Mapping
-from dataclasses import fields
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from dataclasses import fields, replace
+from pathlib import Path, PurePosixPath
+from typing import Any
 
+from softgrade.base.checking import number, require_known, strings, table_of, typed
 from softgrade.base.errors import GraderError
 from softgrade.base.languages import LANGUAGES, PLACEHOLDER, PLACEHOLDERS, Commands, Words
 from softgrade.base.limits import Limits
-from softgrade.grading.config import (
-    FILE_NAME,
-    MAX_SEED,
-    Config,
-    Late,
-    known_extras,
-    number,
-    require_known,
-)
-from softgrade_cases.instructor import load_scripts
-from softgrade_cases.suite import every_check
-from softgrade_reference.parsing import ScriptError
-from softgrade_reference.protocol import EXTRAS, NEEDS, as_text
-
-if TYPE_CHECKING:
-    from softgrade.softmax.asking.table import Table
+from softgrade.base.points import SHARES, is_meant
+from softgrade.base.text import unknown
+from softgrade.grading.config import FILE_NAME, KEY_NAME, MAX_SEED, Config, Late, known_extras
+from softgrade.softmax import EXTRAS, QUERIES
+from softgrade.submission.files import collect, walk
 
 MAX_BYTES = 100_000
 MAX_DECIMALS = 10
-MAX_CALLS = 8  # For one query.
 _CASES = "cases"
+_KEYS = [each.name for each in fields(Config) if each.name not in ("key", "only", "renames")]
+# A column of [manual] stands beside these in adjustments.csv and grades.csv.
+_COLUMNS = (
+    "student score add file rename same_as days_late reason submission max_score status mistakes "
+    "language late note feedback program_score identical_to library"
+)
 
 
 def config_path(path: Path | None) -> Path | None:
-    """`path`, or by default the current folder's config, if it has one."""
+    """Gives `path`, or by default the current folder's config, if it has one."""
     return path or (Path(FILE_NAME) if Path(FILE_NAME).exists() else None)
 
 
-def load_config(path: Path | None) -> Config:
+def load_config(path: Path | None, needs_key: bool = True) -> Config:
+    """Reads the config, and if it has questions the key beside it."""
     if not (path := config_path(path)):
         return Config()
-    import tomllib
-
     try:
         if path.stat().st_size > MAX_BYTES:
             raise GraderError(f"the file is over the limit of {MAX_BYTES:,} bytes")
-        return _config(tomllib.loads(path.read_text(encoding="utf-8-sig")), path.parent)
+        config = read_config(path.read_text(encoding="utf-8-sig"), path.parent)
     except UnicodeDecodeError:
         raise GraderError(f"{path}: this is not UTF-8 text; save it as UTF-8") from None
     except OSError as error:
         raise GraderError(f"{error.filename}: {error.strerror}") from None
-    except ScriptError as error:
-        raise GraderError(str(error)) from None
-    except (GraderError, tomllib.TOMLDecodeError) as error:
+    except GraderError as error:
         raise GraderError(f"{path}: {error}") from None
+    flag = "" if path == Path(FILE_NAME) else f" --config {shlex.quote(str(path))}"
+    renewal = f"The instructor makes a new one with: softgrade key SOLUTION{flag}"
+    return with_key(config, path.with_name(KEY_NAME), renewal) if needs_key else config
+
+
+def with_key(config: Config, path: Path, renewal: str) -> Config:
+    """Gives the config with the key at `path`. One that does not fit is refused with `renewal`."""
+    if not config.questions:
+        return config
+    from softgrade.questions import key
+
+    try:
+        if not path.is_file():
+            raise GraderError(
+                f"it is not there, and the question {config.questions[0].id} needs it"
+            )
+        if path.stat().st_size > key.MAX_BYTES:
+            raise GraderError(f"it is over the limit of {key.MAX_BYTES:,} bytes")
+        key.read_key(content := path.read_bytes()).require_fit(config.questions, config.decimals)
+    except GraderError as error:
+        raise GraderError(f"the key {path} cannot be used: {error}. {renewal}") from None
+    return replace(config, key=content)
+
+
+def read_config(text: str, folder: Path) -> Config:
+    import tomllib
+
+    try:
+        table = tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        raise GraderError(str(error)) from None
+    require_known("key", table, _KEYS)
+    config = Config(**{key: _setting(key, value, folder) for key, value in table.items()})
+    _require_consistent(config)
+    return config
 
 
 def config_files(config: Config) -> dict[str, bytes]:
-    """The config and its cases, as files that load to the same config."""
+    """Gives the config with its cases, support and key, as files that load to the same config."""
     import tomli_w
 
-    table = {field.name: getattr(config, field.name) for field in fields(config)} | {
+    table = {key: getattr(config, key) for key in _KEYS if key not in ("functions", "questions")}
+    table |= {key: dict(table[key]) for key in ("weights", "points", "manual")} | {
         "cases": _CASES if config.cases else None,
-        "weights": dict(config.weights),
+        "support": list(dict(config.support)),
         "limits": config.limits._asdict(),
         "languages": {name: commands._asdict() for name, commands in config.languages},
         "late": config.late._asdict(),
-        "functions": None,
     }
-    text = tomli_w.dumps({key: value for key, value in table.items() if value is not None})
-    text += f"\n{config.functions.as_toml()}" if config.functions else ""
-    cases = {f"{_CASES}/{name}": as_text(script).encode() for name, script in config.cases}
-    return {FILE_NAME: text.encode()} | cases
+    text = tomli_w.dumps({k: v for k, v in table.items() if v not in (None, (), [], {})})
+    for each in filter(None, [config.functions, *config.questions]):
+        text += f"\n{each.as_toml()}"
+    files = dict(config.support) | ({KEY_NAME: config.key} if config.key else {})
+    if config.cases:
+        from softgrade.softmax.reading import script_files
+
+        files |= {f"{_CASES}/{name}": own for name, own in script_files(config.cases).items()}
+    return files | {FILE_NAME: text.encode()}
 
 
 def split_command(command: str) -> Words:
@@ -87,14 +117,6 @@ def split_command(command: str) -> Words:
     return tuple(words)
 
 
-def _config(table: dict[str, Any], folder: Path) -> Config:
-    require_known("key", table, [field.name for field in fields(Config)])
-    config = Config(**{key: _setting(key, value, folder) for key, value in table.items()})
-    if config.functions and config.language not in (None, "python"):
-        raise GraderError(f'[functions] are written in Python, but language = "{config.language}"')
-    return config
-
-
 def _setting(key: str, value: Any, folder: Path) -> Any:
     match key:
         case "decimals":
@@ -102,62 +124,98 @@ def _setting(key: str, value: Any, folder: Path) -> Any:
         case "seed":
             return number(key, value, 0, MAX_SEED, whole=True)
         case "extras":
-            return known_extras(_typed(key, value, list, f"a list out of {', '.join(EXTRAS)}"))
+            return known_extras(typed(key, value, list, f"a list out of {', '.join(EXTRAS)}"))
         case "cases":
-            cases = folder / _typed(key, value, str, "the name of a folder")
+            from softgrade.softmax.reading import read_scripts
+
+            cases = folder / typed(key, value, str, "the name of a folder")
             if not cases.is_dir():
                 raise GraderError(f"cases must be a folder, and {cases} is not one")
-            return load_scripts(cases)
+            return read_scripts(cases)
         case "show_seeded_cases":
-            return _typed(key, value, bool, "true or false")
+            return typed(key, value, bool, "true or false")
         case "language":
             require_known(key, [value], LANGUAGES)
             return value
         case "program":
-            return _typed(key, value, str, "the name of a file")
-        case "weights":
-            weights = _table(key, value, every_check())
-            return tuple((id, number(f"{key}.{id}", weights[id], 0, 1e6)) for id in sorted(weights))
+            return typed(key, value, str, "the name of a file")
+        case "weights" | "points" | "manual":
+            own = table_of(key, value)
+            ids = own if key == "manual" else sorted(own)
+            return tuple((id, number(f"{key}.{id}", own[id], 0, 1e6)) for id in ids)
+        case "advice":
+            return strings(key, value, "check ids or words")
+        case "support":
+            return _support(strings(key, value, "files"), folder)
         case "limits":
-            limits = _table(key, value, Limits._fields).items()
+            limits = table_of(key, value, Limits._fields).items()
             return Limits(**{name: number(f"{key}.{name}", n, 0.1, 1e6) for name, n in limits})
         case "late":
-            policy, most = _table(key, value, Late._fields).items(), Late(100, 1e6, 100)._asdict()
+            policy, most = table_of(key, value, Late._fields).items(), Late(100, 1e6, 100)._asdict()
             return Late(**{name: number(f"{key}.{name}", n, 0, most[name]) for name, n in policy})
         case "functions":
+            from softgrade.softmax.asking.table import functions_table
+
             return functions_table(value)
+        case "questions":
+            from softgrade.questions.question import read_questions
+
+            return read_questions(value)
         case _:
-            languages = _table(key, value, LANGUAGES).items()
+            languages = table_of(key, value, LANGUAGES).items()
             return tuple((name, _commands(name, commands)) for name, commands in languages)
 
 
-def functions_table(value: Any) -> "Table":
-    from softgrade.softmax.asking.table import CHOICES, Table, require_usable
-
-    keys = [query.lower() for query in NEEDS]
-    table = dict(_table("functions", value, [*keys, *CHOICES, "penalty"]))
-    calls = []
-    for query in (query for query in NEEDS if query.lower() in table):
-        given = table.pop(query.lower())
-        own = given if isinstance(given, list) else [given]
-        if not 0 < len(own) <= MAX_CALLS or not all(isinstance(call, str) for call in own):
+def _require_consistent(config: Config) -> None:
+    if config.grades_functions and config.language not in (None, "python"):
+        what = "functions" if config.functions else "questions"
+        raise GraderError(f'[{what}] are written in Python, but language = "{config.language}"')
+    if config.cases and not config.softmax:
+        raise GraderError("cases are scripts about softmax, and there is no [functions] to ask")
+    if config.support and not config.grades_functions:
+        raise GraderError("support is put beside functions, and the config grades a program")
+    checks = {f"{each.id}-{kind}": each.id for each in config.questions for kind in SHARES}
+    for id in {each.id for each in config.questions if config.functions}:
+        is_shared = id in ("state", "linear", "instructor", "input", "integer", "precision")
+        if is_shared or (config.functions and id in config.functions.by_query()):
             raise GraderError(
-                f"functions.{query.lower()} must be a call in quotes, or a list of 1 to {MAX_CALLS}"
+                f"[functions] has checks called {id}; give questions.{id} another name"
             )
-        calls.append((query, tuple(textwrap.dedent(call).strip() for call in own)))
-        for call in calls[-1][1]:
-            require_usable(query, call)
-    if not calls:
-        raise GraderError(f"[functions] needs a call for one of {', '.join(keys)}")
-    for key in CHOICES.keys() & table.keys():
-        require_known(f"functions.{key}", [table[key]], CHOICES[key])
-    number("functions.penalty", table.get("penalty", 1), 0, 1000)
-    return Table(tuple(calls), **table)
+    if (config.weights or config.advice) and (config.functions or not config.questions):
+        from softgrade.softmax.reading import check_ids
+
+        checks = dict.fromkeys(check_ids(), "") | checks
+    require_known("key in [weights]:", dict(config.weights), checks)
+    for word in config.advice:
+        if not any(is_meant([word], *each) for each in checks.items()):
+            raise GraderError(unknown("check in advice:", word, checks))
+    if config.points and not config.grades_functions:
+        raise GraderError("[points] is for questions and [functions]; a program has [weights]")
+    require_known("key in [points]:", dict(config.points), config.calls)
+    for name in dict(config.manual):
+        column = name.lower().replace(" ", "_").replace("-", "_")
+        if column in (*_COLUMNS.split(), *config.calls, *QUERIES) or not name[:1].isalpha():
+            raise GraderError(f"manual.{name} cannot be a column of its own; choose another name")
+
+
+def _support(names: tuple[str, ...], folder: Path) -> tuple[tuple[str, bytes], ...]:
+    for name in names:
+        if Path(name).is_absolute() or ".." in Path(name).parts or not Path(name).parts:
+            raise GraderError(f"support names {name!r}, which is not inside the config's folder")
+        if not (folder / name).exists() or Path(name).name in (FILE_NAME, KEY_NAME):
+            raise GraderError(f"support names {name!r}, which is no file of the course's there")
+    walks = (
+        walk((folder / name).resolve(), PurePosixPath(Path(name).as_posix())) for name in names
+    )
+    files, left_out = collect(member for each in walks for member in each)
+    for name, why in left_out.items():
+        raise GraderError(f"support names {name}, which {why}")
+    return tuple(sorted(files.items()))
 
 
 def _commands(language: str, value: Any) -> Commands:
     commands = {}
-    for step, command in _table(f"languages.{language}", value, Commands._fields).items():
+    for step, command in table_of(f"languages.{language}", value, Commands._fields).items():
         words = split_command(command) if isinstance(command, str) else command
         is_list = isinstance(words, list | tuple) and all(isinstance(w, str) for w in words)
         if not is_list or not (words or step == "build"):
@@ -165,15 +223,3 @@ def _commands(language: str, value: Any) -> Commands:
         require_known("placeholder", PLACEHOLDER.findall(" ".join(words)), PLACEHOLDERS)
         commands[step] = tuple(words)
     return LANGUAGES[language].commands._replace(**commands)
-
-
-def _typed(key: str, value: Any, kind: type, allowed: str) -> Any:
-    if not isinstance(value, kind):
-        raise GraderError(f"{key} must be {allowed}, not {value!r}")
-    return value
-
-
-def _table(key: str, value: Any, allowed: Collection[str]) -> Mapping[str, Any]:
-    table: Mapping[str, Any] = _typed(key, value, dict, f"a table, written [{key}]")
-    require_known(f"key in [{key}]:", table, allowed)
-    return table

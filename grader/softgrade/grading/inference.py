@@ -1,18 +1,23 @@
-"""Grading functions for which there is no config. This is for a student's own check."""
+"""Grades softmax functions for which there is no config. This is for a student's own check."""
 
-from collections.abc import Collection
+import re
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 
-from softgrade.base.result import Result
-from softgrade.base.text import printable
-from softgrade.calling.finding import code_of
+from softgrade.base.result import Cause, Result
+from softgrade.base.text import printable, printable_name
+from softgrade.calling.code import Code
+from softgrade.calling.definitions import Outline
 from softgrade.grading.config import Config
 from softgrade.grading.opening import Opened, opened
 from softgrade.grading.pipeline import Watcher, blank_result, graded, introduced, without_verdict
 from softgrade.running.workspace import Containment
-from softgrade.softmax.asking.asker import Transcript
+from softgrade.softmax import USUAL_NAMES
 from softgrade.softmax.guessing.settling import Guess, NothingFits, guess
 from softgrade.submission.source import Source
+
+_MOST_NAMES = 100
 
 
 def grade_by_inference(
@@ -24,27 +29,51 @@ def grade_by_inference(
 ) -> Result:
     result = introduced(blank_result(config, containment), source)
     try:
-        with opened(source, config, containment, guessing=True) as submission:
-            found = inferred(submission, config)
+        with inferred(source, config, containment) as (submission, found):
             config = replace(config, functions=found.table).adjusted(only=only)
-            result = assuming(found, introduced(blank_result(config, containment), source))
-            return graded(submission, result, config, watcher)
+            result = introduced(blank_result(config, containment), source)
+            result = replace(result, warnings=(*result.warnings, *found.notes))
+            assert submission.code
+            result = graded(submission, result, config, watcher)
+            return assuming(found, submission.code.outline, result)
     except Exception as error:
         return without_verdict(error, result)
 
 
-def inferred(submission: Opened, config: Config) -> Guess:
-    source = submission.source
-    code = code_of(source.entry, source.files)
-    arrays = ["list", *(each for each in ("numpy", "torch") if each in code or each == "numpy")]
-    try:
-        return guess(submission.outline.definitions, submission.program, arrays, config.extras)
-    except NothingFits as error:
-        own = (each for each in error.complaints if "numpy" in code or "'numpy'" not in each)
-        submission.require_fair_machine([Transcript([], complaint=each) for each in own])
-        raise
+@contextmanager
+def inferred(
+    source: Source, config: Config, containment: Containment
+) -> Iterator[tuple[Opened, Guess]]:
+    """Opens the functions that have the usual names, and finds how to call them."""
+    code = Code(source)
+    usual = (d.owner or d.name for d in code.own_definitions if re.search(USUAL_NAMES, d.title))
+    names = {name: name for name in sorted(set(usual))[:_MOST_NAMES]}
+    imported = set(code.scope.libraries.values())
+    arrays = ["list", "numpy", *({"torch"} & imported)]
+    with opened(source, config, containment, names) as submission:
+        assert submission.subject.caller
+        try:
+            found = guess(code.outline, submission.subject.caller, config.extras, arrays)
+        except NothingFits as error:
+            own = (
+                each for each in error.complaints if "numpy" in imported or "'numpy'" not in each
+            )
+            raise next(filter(None, map(submission.lacking, own)), error) from None
+        yield submission, found
 
 
-def assuming(found: Guess, result: Result) -> Result:
-    table = printable(found.table.as_toml(), 8000)
-    return replace(result, assumed=table, warnings=(*result.warnings, *found.notes))
+def assuming(found: Guess, outline: Outline, result: Result) -> Result:
+    """Adds the table, and what it does not reach. A doubtful one gives no mistake a name."""
+    words = {word for own in found.table.by_query().values() for call in own for word in call.words}
+    ungraded = tuple(map(printable_name, outline.unreached(words)[:_MOST_NAMES]))
+    result = replace(result, assumed=printable(found.table.as_toml(), 8000), ungraded=ungraded)
+    if not found.is_doubtful:
+        return result
+    return replace(result, mistakes=(), unexplained=tuple(map(_without_name, result.causes)))
+
+
+def _without_name(cause: Cause) -> Cause:
+    from softgrade.base.kinds import cause_of
+
+    note = "how to call this is a guess; if the table is not what you meant, write it yourself"
+    return replace(cause_of(cause.failure, cause.checks), notes=(note,), points=cause.points)

@@ -1,104 +1,83 @@
-"""Grading functions that live in this process. Nothing contains them, and nothing limits them."""
+"""Grades functions that live in this process, as in a notebook."""
 
 import inspect
-import json
-import os
+import re
 import sys
-import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import redirect_stderr, redirect_stdout, suppress
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any
 
-from softgrade.base.limits import Limits, Run
+from softgrade.base.errors import GraderError
 from softgrade.base.result import Result
-from softgrade.calling.inside.answers import answer
-from softgrade.calling.inside.modules import Absent
-from softgrade.calling.inside.outline import has_batches, kept_by
+from softgrade.base.text import listed
+from softgrade.calling.caller import Caller
+from softgrade.calling.live import LiveRunner, live_outline
 from softgrade.grading.config import Config
-from softgrade.grading.inference import assuming
-from softgrade.grading.pipeline import blank_result, examined
-from softgrade.running.program import Input
+from softgrade.grading.pipeline import blank_result, diagnosed, judged
+from softgrade.grading.scoring import scored
+from softgrade.part import Subject
 from softgrade.running.workspace import Containment
-from softgrade.softmax.asking.functions import FunctionAsker
-from softgrade.softmax.asking.outline import Definition
-from softgrade.softmax.guessing.settling import guess
-
-T = TypeVar("T")
+from softgrade.softmax import USUAL_NAMES
 
 
-def grade_live(names: Mapping[str, Any], chosen: Sequence[str], config: Config) -> Result:
-    """Without a table in `config`, one is inferred from those `names` that are `chosen`."""
-    runner, found = _Here(names), None
-    if not config.functions:
-        definitions = [each for name in chosen for each in _definitions(name, names[name])]
+def grade_live(
+    names: Mapping[str, Any], functions: Sequence[Any], config: Config, only: Collection[str]
+) -> Result:
+    """Grades `functions`, or with none whatever the config calls among the caller's `names`."""
+    given = {_name_of(each, names, config): each for each in functions}
+    if len(given) < len(set(map(id, functions))):
+        raise GraderError("two of these functions go by one name; check them one at a time")
+    own = [n for n, v in names.items() if callable(v) and _is_from(v, names.get("__name__"))]
+    names = {**names, **given}
+    outline, runner, found = live_outline(names, given or own), LiveRunner(names), None
+    if not config.grades_functions:
+        from softgrade.softmax.guessing.settling import guess
+
         arrays = ["list", *(each for each in ("numpy", "torch") if each in sys.modules)]
-        found = guess(definitions, runner, arrays, config.extras)
+        found = guess(outline, Caller(runner), config.extras, arrays)
         config = replace(config, functions=found.table)
-    assert config.functions
-    program = ", ".join(config.functions.students_names)
+    elif given and not given.keys() >= {*config.students_names}:
+        asked = [
+            id for id, own in config.calls.items() if any(given.keys() & c.students for c in own)
+        ]
+        only = only or asked
+    config = config.adjusted(only=only)
+    shown = {check.question for check in config.checks.values()}
+    calls = (call for id, own in config.calls.items() if id in shown for call in own)
+    program = ", ".join(sorted({name for call in calls for name in call.students}))
     result = replace(blank_result(config, Containment("off")), program=program, language="python")
-    askers = [
-        FunctionAsker(runner, table, config.decimals) for _, table in config.call_sets if table
-    ]
-    return examined(assuming(found, result) if found else result, config, askers)
+    judgements = judged(Subject(runner, (), Caller(runner)), result, config)
+    result = scored(result, (check for each in judgements for check in each.checks), config)
+    result = diagnosed(result, judgements, config, outline.reach)
+    if not found:
+        return result
+    from softgrade.grading.inference import assuming
+
+    return assuming(found, outline, replace(result, warnings=(*result.warnings, *found.notes)))
 
 
-class _Here:
-    limits = Limits()
-
-    def __init__(self, names: Mapping[str, Any]) -> None:
-        self._names = names
-
-    def run_all(self, inputs: Sequence[Input], read: Callable[[int, Run], T]) -> list[T]:
-        return [read(index, self._run(given)) for index, given in enumerate(inputs)]
-
-    def _run(self, given: Input) -> Run:
-        with (
-            open(os.devnull, "w", encoding="utf-8") as nowhere,  # noqa: PTH123
-            redirect_stdout(nowhere),
-            redirect_stderr(nowhere),
-            warnings.catch_warnings(action="ignore"),
-        ):
-            answers = [answer(json.loads(line), self._find) for line in given.text.splitlines()]
-        return Run("".join(f"{json.dumps(each)}\n" for each in answers))
-
-    def _find(self, name: str) -> Any:
-        if name not in self._names:
-            raise Absent(name)
-        return self._names[name]
+def _is_from(value: Any, module: object) -> bool:
+    return getattr(getattr(value, "pyfunc", value), "__module__", "") == module
 
 
-def _definitions(name: str, value: Any, owner: str = "") -> Iterator[Definition]:
-    if inspect.isclass(value) and not owner:
-        for method in vars(value):
-            yield from _definitions(method, getattr(value, method, None), name)
-        return
-    with suppress(TypeError, ValueError):  # It is no function, or has no signature.
-        parameters = inspect.signature(value).parameters.values()
-        plain = [p for p in parameters if p.kind <= p.POSITIONAL_OR_KEYWORD and p.name != "self"]
-        required = [each.name for each in plain if each.default is each.empty]
-        optional = [each.name for each in plain if each.default is not each.empty]
-        reached = list(_reached(value, set()))
-        modules = (inspect.getmodule(each) for each in reached)
-        libraries = [module.__name__ for module in modules if module]
-        batches = any(has_batches(_source(each)) for each in reached)
-        keeps = kept_by(_source(value)) if owner else []
-        yield Definition(name, required, optional, owner, libraries, batches, keeps)
-
-
-def _reached(value: Any, seen: set[int]) -> Iterator[Any]:
-    """It, and the globals that it and its helpers name."""
-    if id(value) not in seen:
-        seen.add(id(value))
-        yield value
-        names = value.__globals__ if inspect.isfunction(value) else {}
-        for name in value.__code__.co_names if names else ():
-            is_own = getattr(names.get(name), "__globals__", None) is names
-            yield from _reached(names[name], seen) if is_own else [names.get(name)]
-
-
-def _source(value: Any) -> str:
-    with suppress(OSError):
-        return inspect.getsource(value) if inspect.isfunction(value) else ""
-    return ""
+def _name_of(function: Any, names: Mapping[str, Any], config: Config) -> str:
+    """Gives the name under which it is graded. Beside a config, that has to be one of its own."""
+    if not callable(function):
+        raise GraderError(f"check takes functions and classes, not a {type(function).__name__}")
+    bound = [name for name, value in names.items() if value is function and name[0] != "_"]
+    holder = type(getattr(function, "__self__", function)).__name__
+    known = [n for n in (getattr(function, "__name__", ""), *bound) if n.isidentifier()]
+    if config.grades_functions:
+        for name in (name for name in (*bound, *known) if name in config.students_names):
+            return name
+        raise GraderError(
+            f"the config does not call {known[0] if known else 'that function'}, but "
+            f"{listed(config.students_names)}. Give yours that name, or say how to call it, as in "
+            'check(probs="my_softmax(logits)")'
+        )
+    for name in (name for name in (*known, holder) if re.fullmatch(USUAL_NAMES, name)):
+        return name
+    if inspect.isclass(function):
+        return known[0]
+    own = live_outline({"": function}, [""]).definitions
+    return "loss_or_grad" if own and own[0].parameters[1:] else "softmax"

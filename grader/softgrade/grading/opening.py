@@ -1,87 +1,97 @@
-"""A submission made ready to be asked, through whichever interface the config has."""
+"""Makes a submission ready to be asked: builds a program, or stages the calls of its functions."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from softgrade.base.errors import NotInstalled
-from softgrade.grading.config import CallSet, Config
+from softgrade.base.text import listed
+from softgrade.calling.locations import location_in
+from softgrade.grading.choosing import wanted_names
+from softgrade.grading.config import Config
+from softgrade.part import Subject
 from softgrade.running import system
 from softgrade.running.building import Builder, Setup
 from softgrade.running.program import Program
 from softgrade.running.workspace import Containment
-from softgrade.softmax.asking.asker import Asker, Transcript
-from softgrade.softmax.asking.lines import LineAsker
 from softgrade.submission.source import Source
 
 if TYPE_CHECKING:
-    from softgrade.softmax.asking.outline import Outline
+    from softgrade.calling.code import Code
+    from softgrade.calling.selection import Selection
 
 _IMPORT_SECONDS = 20  # Where nothing can be forked, every run imports NumPy or torch anew.
-_PYTHON_2 = re.compile(
-    r"(?m)^SyntaxError: Missing parentheses in call to 'print'|^NameError: name 'xrange' is not"
-)
 
 
-class Opened:
-    def __init__(self, source: Source, config: Config, builder: Builder, program: Program) -> None:
-        self.source, self.program, self._config, self._builder = source, program, config, builder
+class Opened(NamedTuple):
+    subject: Subject
+    program: Program
+    builder: Builder
+    code: "Code | None" = None  # With `selection`, for functions.
+    selection: "Selection | None" = None
 
-    def asker(self, call_set: CallSet) -> Asker:
-        files, decimals = list(self.source.files), self._config.decimals
-        if not call_set.table:
-            return LineAsker(self.program, decimals, files)
-        from softgrade.softmax.asking.functions import FunctionAsker
-        from softgrade.softmax.asking.outline import hint
-        from softgrade.softmax.asking.staging import notebook_of
+    def lacking(self, complaint: str) -> NotInstalled | None:
+        """Says what this machine lacks, if that is what a complaint is about."""
+        what, remedy = self.builder.lacking(complaint), ""
+        if self.code and not what:
+            from softgrade.submission.projects.python import PYTHON_2
 
-        notebook, names = notebook_of(self.source, self.source.entry), self.outline.names
-        files += notebook.written
-        return FunctionAsker(
-            self.program, call_set.table, decimals, files, lambda name: hint(name, names, notebook)
+            signs = (advice for sign, advice in PYTHON_2.items() if re.search(sign, complaint))
+            what, remedy = ("Python 2", f"; {found}") if (found := next(signs, "")) else (None, "")
+        location = self.code and what and location_in(complaint, self.code.files)
+        return (
+            NotInstalled(what, f" ({location}){remedy}" if location else remedy) if what else None
         )
 
-    @cached_property
-    def outline(self) -> "Outline":
-        from softgrade.softmax.asking.outline import outline
+    def remarks(self, config: Config) -> tuple[list[str], list[str]]:
+        """Gives the warnings that merit a person's look, and the others."""
+        code, selection, caller = self.code, self.selection, self.subject.caller
+        if not (code and selection and caller):
+            return [], []
+        from softgrade.calling import remarks
 
-        return outline(self.program)
-
-    def require_fair_machine(self, transcripts: Iterable[Transcript]) -> None:
-        """Before a failure counts, see that it is not for want of something here."""
-        heard = list(transcripts)
-        complaints = [each.complaint for each in heard]
-        self._builder.require_installed(complaints)
-        if self._builder.layout.tools and any(map(_PYTHON_2.search, complaints)):
-            raise NotInstalled("Python 2")
-        if not any(reply.values or reply.misshapen for each in heard for reply in each.replies):
-            self._builder.require_working_toolchain()
+        calls = [call for own in config.calls.values() for call in own]
+        doubts = [*remarks.doubts(code, selection, wanted_names(config).values()), *caller.doubts]
+        for name in sorted(caller.missing & {*config.students_names}):
+            if others := remarks.stand_ins(code, name, calls, selection.kept):
+                doubts.append(f"there is no {name}, but {listed(others, 'or')} could be meant")
+        reused = (
+            remarks.name_reused(name, statement.location)
+            for name, statement in selection.results.items()
+            if name in config.students_names and not statement.is_guarded
+        )
+        return doubts, list(dict.fromkeys([*reused, *caller.notes]))
 
 
 @contextmanager
 def opened(
-    source: Source, config: Config, containment: Containment, guessing: bool = False
+    source: Source,
+    config: Config,
+    containment: Containment,
+    names: Mapping[str, str] | None = None,
+    tools: str = "",
 ) -> Iterator[Opened]:
-    """With `guessing`, the functions are those that have the usual names."""
-    limits, layout = config.limits, None
-    if config.functions or guessing:
-        from softgrade.calling.finding import Functions, code_of
-        from softgrade.grading.choosing import USUAL_NAMES
-        from softgrade.softmax.asking.staging import stage
+    """Opens it for the config's calls, or for calls of `names`. `tools` are as for `stage`."""
+    limits, setup = config.limits, Setup(config.limits, config.languages, containment)
+    if names is None and not config.grades_functions:
+        with (builder := Builder(source, setup)).built() as program:
+            yield Opened(Subject(program, list(source.files)), program, builder)
+        return
+    from softgrade.calling.caller import Caller
+    from softgrade.calling.code import Code
+    from softgrade.calling.selection import Selection
+    from softgrade.calling.staging import stage
 
-        if config.functions:
-            layout = stage(source, config.functions.students_names, config.functions.libraries)
-        else:
-            code = "\n".join(code_of(name, source.files) for name in (source.entry, *source.parts))
-            names = Functions(USUAL_NAMES).defined_in(code) | {
-                *re.findall(r"(?m)^class (\w+)", code)
-            }
-            layout = stage(source, sorted(names)[:100], ())
-        if not system.HAS_FORK_SERVER:
-            cpu, wall = (seconds + _IMPORT_SECONDS for seconds in limits[:2])
-            limits = limits._replace(cpu_seconds=cpu, wall_seconds=wall)
-    builder = Builder(source, Setup(limits, config.languages, containment), layout)
+    code, names = Code(source), wanted_names(config) if names is None else names
+    called = {name for own in config.calls.values() for call in own for name, _ in call.arities}
+    builtin_names = called & {*code.scope.defined}  # Such as a `filter` of the student's own.
+    names = {**{name: name for name in builtin_names}, **names}
+    selection = Selection(code, names.values(), config.libraries)
+    if not system.HAS_FORK_SERVER:
+        cpu, wall = (seconds + _IMPORT_SECONDS for seconds in limits[:2])
+        setup = setup._replace(limits=limits._replace(cpu_seconds=cpu, wall_seconds=wall))
+    builder = Builder(source, setup, stage(code, selection, names, config.libraries, tools))
     with builder.built() as program:
-        yield Opened(source, config, builder, program)
+        subject = Subject(program, list(code.files), Caller(program, code))
+        yield Opened(subject, program, builder, code, selection)

@@ -1,26 +1,21 @@
-"""One submission, from its source to a result: build, ask, judge, diagnose."""
+"""Takes one submission from its source to a result: build, ask, judge, diagnose."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from softgrade.base.errors import GraderError, NotInstalled, SubmissionError
+from softgrade.base.kinds import cause_of
+from softgrade.base.location import at
 from softgrade.base.result import CheckResult, Failure, Outcome, Result, Status
 from softgrade.base.text import printable, printable_name
 from softgrade.calling.locations import location_in
 from softgrade.grading.config import Config
 from softgrade.grading.opening import Opened, opened
+from softgrade.grading.scoring import Reach, scored, with_causes, with_checks
+from softgrade.part import Judgement, Subject
 from softgrade.running.building import BuildError
 from softgrade.running.workspace import Containment
-from softgrade.softmax.asking.asker import Asker, Transcript
-from softgrade.softmax.judging.examiner import Examiner
-from softgrade.softmax.judging.failure import at
-from softgrade.softmax.judging.judge import judge
-from softgrade.softmax.judging.verdict import Verdict, total
-from softgrade.softmax.marks import Marked, check_results, scored
 from softgrade.submission.source import Source
-from softgrade_cases.instructor import warnings
-from softgrade_cases.suite import Suite
-from softgrade_reference.verdict import Rule
 
 # Told of the checks as they are decided, and then of the score, before the diagnosis.
 Watcher = Callable[[Result], None]
@@ -36,7 +31,7 @@ def grade(
     containment: Containment,
     watcher: Watcher = unwatched,
 ) -> Result:
-    """Always a result. Whatever goes wrong on our side is an error, and never a score."""
+    """Always gives a result. Whatever goes wrong on our side is an error, and never a score."""
     result = blank_result(config, containment)
     try:
         source = find()
@@ -51,26 +46,103 @@ def grade(
 
 
 def graded(submission: Opened, result: Result, config: Config, watcher: Watcher) -> Result:
-    def before_diagnosis(transcripts: Iterable[Transcript]) -> None:
-        submission.require_fair_machine(transcripts)
+    """Gives `result` with its score and its causes, unless the machine is to blame for those."""
+    judgements = judged(submission.subject, result, config, watcher)
+    if result.sandbox != "off":
+        submission, judgements = _with_a_second_chance(submission, judgements, result, config)
+    checks = [check for each in judgements for check in each.checks]
+    doubts, notes = ([*map(printable_name, own)] for own in submission.remarks(config))
+    result = replace(result, warnings=(*result.warnings, *doubts, *notes), doubts=tuple(doubts))
+    if not scored(result, checks, config):
+        complaints = dict.fromkeys(text for each in judgements for text in each.complaints())
+        if lacking := next(filter(None, map(submission.lacking, filter(None, complaints))), None):
+            return without_verdict(lacking, _partly_graded(submission, result, checks, config))
+        if not (submission.code or any(each.has_numbers for each in judgements)):
+            submission.builder.require_working_toolchain()
         submission.program.renew_time()
+    watcher(result := scored(result, checks, config))
+    reach = submission.code.outline.reach if submission.code else None
+    return diagnosed(result, judgements, config, reach)
 
-    askers = list(map(submission.asker, config.call_sets))
-    notes = submission.outline.notes if config.functions else ()
-    result = replace(result, warnings=(*result.warnings, *notes))
-    return examined(result, config, askers, watcher, before_diagnosis)
+
+def judged(
+    subject: Subject, result: Result, config: Config, watcher: Watcher = unwatched
+) -> list[Judgement]:
+    judgements: list[Judgement] = []
+
+    def tell(checks: Sequence[CheckResult]) -> None:
+        earlier = (check for each in judgements for check in each.checks)
+        watcher(with_checks(result, [*earlier, *checks], config))
+
+    for part in config.parts:
+        hides = config.show_seeded_cases is False
+        judgements.append(part.judge(subject, hides, None if watcher is unwatched else tell))
+    return judgements
+
+
+def diagnosed(
+    result: Result, judgements: Sequence[Judgement], config: Config, reach: Reach | None
+) -> Result:
+    try:
+        return with_causes(result, [each.causes() for each in judgements], config, reach)
+    except Exception as error:  # The score stands without it.
+        warning = f"the diagnosis stopped early: {printable(repr(error), 300)}"
+        return replace(result, warnings=(*result.warnings, warning))
+
+
+def _with_a_second_chance(
+    submission: Opened, judgements: list[Judgement], result: Result, config: Config
+) -> tuple[Opened, list[Judgement]]:
+    """Doubts our choice of statements before the student: tries once with all of them.
+
+    Only a sandbox makes that safe, since they may train a model or overwrite one.
+    """
+    caller, selection = submission.subject.caller, submission.selection
+    if not (caller and selection and selection.leaves_work_out):
+        return submission, judgements
+    if not (requests := [request for each in judgements for request in each.simplest_failures()]):
+        return submission, judgements
+    subject = submission.subject._replace(caller=(other := caller.with_everything()))
+    before, after = (each.ask([requests], lambda _, e: e.responses)[0] for each in (caller, other))
+    if len(after) == len(requests) and repr(after) != repr(before):
+        again = judged(subject, result, config)
+        old, new = (
+            sum(c.score for each in own for c in each.checks) for own in (judgements, again)
+        )
+        if new > old:
+            return submission._replace(subject=subject), again
+    return submission, judgements
+
+
+def _partly_graded(
+    submission: Opened, result: Result, checks: Sequence[CheckResult], config: Config
+) -> Result:
+    """Keeps the checks of the functions that could be run, and skips the others."""
+    if not submission.code:
+        return result
+    return with_checks(
+        result,
+        [
+            replace(each, outcome=Outcome.SKIPPED, failure=None)
+            if each.failure and submission.lacking(each.failure.stderr)
+            else each
+            for each in checks
+        ],
+        config,
+    )
 
 
 def blank_result(config: Config, containment: Containment) -> Result:
-    """What is known before the submission is looked at."""
+    """Gives what is known before the submission is looked at."""
     hides = config.show_seeded_cases is False
+    public = replace(config, seed=None, key=b"") if hides else config
     return Result(
         status=Status.ERROR,
-        max_score=total(check.weight for check in config.checks.values()),
-        suite=(replace(config, seed=None) if hides else config).digest,
+        max_score=config.max_score,
+        suite=public.digest,
         seed=None if hides else config.seed or 0,
         sandbox=containment.backend,
-        warnings=tuple(warnings(config.cases, Rule(config.decimals))),
+        warnings=tuple(warning for part in config.parts for warning in part.warnings),
     )
 
 
@@ -90,67 +162,19 @@ def without_verdict(error: Exception, known: Result | None = None) -> Result:
 
         message = "softgrade itself failed:\n" + "".join(traceback.format_exception(error))
     return replace(
-        known or Result(status=Status.ERROR),
+        Result(status=Status.ERROR) if known is None else known,
         error=printable(message, 4000),
         error_source="submission" if isinstance(error, SubmissionError) else "grader",
         missing=printable_name(error.what) if isinstance(error, NotInstalled) else None,
     )
 
 
-def examined(
-    result: Result,
-    config: Config,
-    askers: Sequence[Asker],
-    watcher: Watcher = unwatched,
-    before_diagnosis: Callable[[Iterable[Transcript]], None] = lambda _: None,
-) -> Result:
-    """`result` with its score and its causes. There is an asker for each call_set."""
-    call_sets: list[Marked] = []
-    shares: list[CheckResult] = []
-    for (suite, _), asker in zip(config.call_sets, askers):
-
-        def on_progress(
-            verdict: Verdict, suite: Suite = suite, earlier: Sequence[CheckResult] = tuple(shares)
-        ) -> None:
-            so_far = scored(result, [*earlier, *check_results(suite, verdict)])
-            watcher(replace(result, checks=so_far.checks))
-
-        examiner = Examiner(asker, suite)
-        verdict = judge(examiner, on_progress if watcher is not unwatched else None)
-        call_sets.append(Marked(examiner, verdict, hides=config.show_seeded_cases is False))
-        shares += call_sets[-1].checks()
-    result = scored(result, shares)
-    if result.status is Status.FAILED:
-        before_diagnosis(each for marked in call_sets for each in marked.examiner.heard.values())
-    watcher(result)
-    try:
-        return _diagnosed(result, call_sets)
-    except Exception as error:  # The score stands without it.
-        warning = f"the diagnosis stopped early: {printable(repr(error), 300)}"
-        return replace(result, warnings=(*result.warnings, warning))
-
-
-def _diagnosed(result: Result, call_sets: Sequence[Marked]) -> Result:
-    found = [each.causes() for each in call_sets]
-    named, others, advice = ([cause for own in kind for cause in own] for kind in zip(*found))
-    if len(call_sets) > 1 and (named or advice):
-        from softgrade.softmax.diagnosis.causes import each_once
-
-        named, advice = each_once(named), each_once(advice)
-    return replace(result, mistakes=(*named,), unexplained=(*others,), advice=(*advice,))
-
-
 def _unbuilt(result: Result, config: Config, error: BuildError, source: Source) -> Result:
-    from softgrade.softmax.diagnosis.causes import cause_without_name
-
     complaint = "\n".join(str(error).splitlines()[:40])  # The first errors are the ones to mend.
     failure = Failure(
         "build-error", "the program does not compile", stderr=printable(complaint, 6000)
     )
     failure = at(failure, location_in(complaint, source.files))
-    checks = [
-        CheckResult(id, check.title, Outcome.FAILED, 0.0, float(check.weight), failure)
-        for id, check in config.checks.items()
-    ]
-    cause = replace(cause_without_name(failure, config.checks), points=result.max_score)
-    return replace(scored(result, checks), unexplained=(cause,))
+    checks = [replace(c, outcome=Outcome.FAILED, failure=failure) for c in config.checks.values()]
+    cause = replace(cause_of(failure, config.checks), points=result.max_score)
+    return replace(scored(result, checks, config), unexplained=(cause,))

@@ -1,12 +1,13 @@
 """What the user asked to have graded, from the command line or from Python."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 from softgrade.base.errors import GraderError
 from softgrade.base.result import Result
 from softgrade.grading.choosing import NoTable, choose
-from softgrade.grading.config import FILE_NAME, Config
+from softgrade.grading.config import FILE_NAME, KEY_NAME, Config
 from softgrade.grading.config_file import config_path, load_config, split_command
 from softgrade.grading.pipeline import Watcher, blank_result, grade, unwatched, without_verdict
 from softgrade.running.choice import choose_backend
@@ -14,9 +15,19 @@ from softgrade.running.workspace import Containment
 from softgrade.submission.local import command_source, read_hand_in
 from softgrade.submission.source import Source
 
+PUBLIC_KEY = "the questions are graded by the students' key, whose answers are public"
+
+
+def has_public_key(config: Config) -> bool:
+    if not config.key:
+        return False
+    from softgrade.questions.key import read_key
+
+    return not read_key(config.key).seed
+
 
 class Request(NamedTuple):
-    """Each field is the flag of that name."""
+    """What to grade, and how. Each field is the flag of that name."""
 
     path: Path = Path()
     cmd: str | None = None
@@ -26,22 +37,23 @@ class Request(NamedTuple):
     only: tuple[str, ...] = ()
     sandbox: str = "off"
 
-    def load_config(self) -> Config:
-        return load_config(self.config).adjusted(self.seed, self.extras, self.only)
+    def load_config(self, needs_key: bool = True) -> Config:
+        return load_config(self.config, needs_key).adjusted(self.seed, self.extras, self.only)
 
     def containment(self) -> Containment:
-        return Containment(choose_backend(self.sandbox), (self.config or Path(FILE_NAME),))
+        config = self.config or Path(FILE_NAME)
+        return Containment(choose_backend(self.sandbox), (config, config.with_name(KEY_NAME)))
 
     def source(self, config: Config) -> Source:
         if self.cmd is None:
             hand_in, entry = read_hand_in(self.path)
             return choose(hand_in, config, entry)
-        if config.functions:
-            raise GraderError("--cmd runs a program, but the config grades [functions]")
+        if config.grades_functions:
+            raise GraderError("--cmd runs a program, but the config grades functions")
         return command_source(self.path, split_command(self.cmd), self.sandbox != "off")
 
     def source_or_guess(self, config: Config, may_guess: bool = True) -> tuple[Source, bool]:
-        """With whether it is functions whose table has to be inferred."""
+        """Gives the source, and whether it is functions whose table has to be inferred."""
         try:
             return self.source(config), False
         except NoTable as error:
@@ -55,12 +67,18 @@ class Request(NamedTuple):
             try:
                 source, must_guess = self.source_or_guess(config, may_guess)
             except (GraderError, OSError) as error:
-                return without_verdict(error, blank_result(self.load_config(), containment))
+                return without_verdict(
+                    error, blank_result(config.adjusted(only=self.only), containment)
+                )
             if must_guess:
                 from softgrade.grading.inference import grade_by_inference
 
                 return grade_by_inference(source, config, self.only, containment, watcher)
-            return grade(lambda: source, self.load_config(), containment, watcher)
+            config = config.adjusted(only=self.only)
+            result = grade(lambda: source, config, containment, watcher)
+            if config.seed and has_public_key(config):
+                return replace(result, warnings=(*result.warnings, PUBLIC_KEY))
+            return result
         except Exception as error:
             return without_verdict(error)
 

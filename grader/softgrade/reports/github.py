@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import IO
 
 from softgrade.base.result import Cause, Result
-from softgrade.reports.wording import cause_as_text, headline, points
+from softgrade.reports.wording import cause_as_text, headline, points, table_rows, ungraded
 
 _MAX_ANNOTATIONS = 10  # For each step and severity.
 _MAX_MESSAGE = 4000
@@ -62,12 +62,13 @@ def _summary(result: Result) -> str:
     if result.checks:
         rows = (
             f"| {c.outcome} | `{c.id}` | {points(c.score, c.max_score)} | {c.title} |"
-            for c in result.checks
+            for c in table_rows(result)
         )
         blocks.append(
             "\n".join(["| Outcome | Check | Points | Claim |", "|---|---|--:|---|", *rows])
         )
-    for text in filter(None, [result.error, *map(cause_as_text, result.causes)]):
+    left_out = ungraded(result) if result.ungraded else ""
+    for text in filter(None, [result.error, left_out, *map(cause_as_text, result.causes)]):
         # A fence longer than any in the text, so that the text cannot close it.
         fence = "`" * max(3, 1 + max(map(len, re.findall("`*", text))))
         blocks.append(f"{fence}text\n{text}\n{fence}")

@@ -6,8 +6,8 @@ from functools import cache
 import jinja2
 
 from softgrade.base.result import Result
+from softgrade.grading.teaching import lessons
 from softgrade.reports import wording
-from softgrade_reference.mistakes.catalogue import MISTAKES
 
 
 def render(result: Result) -> str:
@@ -19,7 +19,7 @@ def feedback(
 ) -> str:
     """`score` is the final one, and `remarks` say how it came from the result's."""
     facts = {"result": result, "name": name, "score": score, "most": most, "remarks": remarks}
-    return page("feedback", lessons=MISTAKES, **facts)
+    return page("feedback", lessons=lessons(result is not None and bool(result.questions)), **facts)
 
 
 def page(template: str, **values: object) -> str:

@@ -11,7 +11,16 @@ from rich.text import Text
 
 from softgrade.base.result import Cause, Failure, Outcome, Result, Status
 from softgrade.base.text import printable_name
-from softgrade.reports.wording import evidence, heading, headline, notes, points, rerun
+from softgrade.reports.wording import (
+    evidence,
+    heading,
+    headline,
+    notes,
+    points,
+    rerun,
+    table_rows,
+    ungraded,
+)
 
 _OUTCOMES = {
     Outcome.PASSED: ("pass", "green"),
@@ -29,15 +38,16 @@ def console(file: IO[str] | None = None) -> Console:
 
 
 def show(result: Result, command: Sequence[str], out: Console) -> None:
-    """`command` is what would grade the submission again."""
+    """`command` is what would grade the submission again. There is none in a notebook's cell."""
     out.print(Text("\n").join(_lines(result, command, min(out.width, 100))))
 
 
 def _lines(result: Result, command: Sequence[str], width: int) -> Iterator[Text]:
+    if result.checks:
+        yield from table_lines(result)
     if result.error:
         yield Text.assemble(("error: ", "bold red"), result.error)
         return
-    yield from table_lines(result)
     for cause in result.causes:
         yield Text()
         yield from cause_lines(cause, width)
@@ -53,18 +63,25 @@ def _lines(result: Result, command: Sequence[str], width: int) -> Iterator[Text]
     for warning in result.warnings:
         yield Text.assemble(("warning: ", "bold yellow"), warning)
     yield score_line(result)
+    if result.ungraded:
+        yield Text(ungraded(result), "yellow")
     if named := [cause.id for cause in result.causes if cause in result.mistakes]:
-        yield Text(f"For the longer lesson: softgrade explain {named[0]}", "dim")
+        lesson = f"softgrade explain {named[0]}" if command else f'softgrade.explain("{named[0]}")'
+        yield Text(f"For the longer lesson: {lesson}", "dim")
 
 
 def table_lines(result: Result) -> Iterator[Text]:
     seed = "" if result.seed is None else f"  (seed {result.seed})"
     yield Text.assemble((result.program, "bold"), (seed, "dim"))
-    id_width = max((len(check.id) for check in result.checks), default=0)
-    for check in result.checks:
-        earned = points(check.score, check.max_score)
-        line = f"  {check.id:<{id_width}} {earned:>5}  {check.title}"
-        yield Text.assemble(_OUTCOMES[check.outcome], (line, "" if check.failure else "dim"))
+    rows = list(table_rows(result))
+    id_width = max((len(row.id) + 2 * row.is_inner for row in rows), default=0)
+    points_width = max(5, *(len(points(row.score, row.max_score)) for row in rows), 0)
+    for row in rows:
+        name, earned = "  " * row.is_inner + row.id, points(row.score, row.max_score)
+        line = f"  {name:<{id_width}} {earned:>{points_width}}  {row.title}".rstrip()
+        yield Text.assemble(
+            _OUTCOMES[row.outcome], (line, "" if row.outcome is Outcome.FAILED else "dim")
+        )
 
 
 def score_line(result: Result) -> Text:

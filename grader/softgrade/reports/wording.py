@@ -12,8 +12,12 @@ _MAX_SCRIPT_LINES = 12
 _MAX_OUTPUT_LINES = 4
 _MAX_STDERR_LINES = 7
 _MAX_BUILD_LINES = 20
+_MAX_NAMES = 20
 _MAX_VALUE_WIDTH = 22
 _MAX_PYTHON_WIDTH = 400
+
+
+WHAT_TO_DO = "This is not a zero. Mend that and hand in again, or ask your instructor to look."
 
 
 class EvidenceLine(NamedTuple):
@@ -22,6 +26,45 @@ class EvidenceLine(NamedTuple):
     role: str
     text: str
     label: str = ""
+
+
+class TableRow(NamedTuple):
+    """A question or a check, in the table at the top of a report."""
+
+    id: str
+    title: str
+    outcome: Outcome
+    score: float | None
+    max_score: float
+    is_inner: bool = False  # It is a check, below its question.
+    remark: str = ""
+
+
+def table_rows(result: Result) -> Iterator[TableRow]:
+    """Gives a row for each check, or if there are questions one for each that passes."""
+
+    def of(check: CheckResult, is_inner: bool) -> TableRow:
+        remark = skipped(check) if check.outcome is Outcome.SKIPPED and not result.error else ""
+        return TableRow(
+            check.id, check.title, check.outcome, check.score, check.max_score, is_inner, remark
+        )
+
+    if not result.questions:
+        yield from (of(check, False) for check in result.checks)
+    for question in result.questions:
+        own = [check for check in result.checks if check.question == question.id]
+        outcomes = {check.outcome for check in own}
+        outcome = next(
+            o for o in (Outcome.FAILED, Outcome.SKIPPED, Outcome.PASSED) if o in outcomes
+        )
+        yield TableRow(question.id, "", outcome, question.score, question.max_score)
+        yield from (of(check, True) for check in own if outcome is not Outcome.PASSED)
+
+
+def ungraded(result: Result) -> str:
+    more = f", and {len(result.ungraded) - _MAX_NAMES} more" * (len(result.ungraded) > _MAX_NAMES)
+    names = ", ".join(result.ungraded[:_MAX_NAMES])
+    return f"Not graded, as the table does not reach them: {names}{more}"
 
 
 def points(score: float | None, most: float) -> str:
@@ -35,8 +78,11 @@ def number(value: float) -> str:
 def headline(result: Result) -> str:
     if result.score is None:
         return "No verdict"
-    passed = sum(check.outcome is Outcome.PASSED for check in result.checks)
     score = points(result.score, result.max_score)
+    if result.questions:
+        passed = sum(question.score == question.max_score for question in result.questions)
+        return f"Score {score}: {passed} of {count(len(result.questions), 'question')} passed"
+    passed = sum(check.outcome is Outcome.PASSED for check in result.checks)
     return f"Score {score}: {passed} of {count(len(result.checks), 'check')} passed"
 
 
@@ -51,7 +97,7 @@ def evidence(failure: Failure, width: int = 72) -> list[EvidenceLine]:
             lines = _abridged(text.strip("\n").splitlines() or ["(nothing)"], _MAX_OUTPUT_LINES)
             rows += _labelled(
                 role,
-                [_clip(line, max(width - 10, 200 * line.startswith("[[")), "") for line in lines],
+                [_clip(line, max(width - 10, 200 * ("[[" in line[:60])), "") for line in lines],
             )
     complaint = failure.stderr.strip("\n").splitlines()
     complaint = _abridged(complaint, _MAX_STDERR_LINES) if failure.input else complaint
@@ -65,11 +111,17 @@ def notes(cause: Cause) -> Iterator[tuple[str, str]]:
     failure = cause.failure
     if place := where(failure):
         yield "at", place
-    if cause.title != failure.message and not (failure.values or failure.stderr):
+    if cause.title != failure.message and not (failure.values or failure.stderr or _repeats(cause)):
         yield "note", failure.message
     yield from (("note", note) for note in cause.notes)
     if cause.help:
         yield "help", cause.help
+
+
+def _repeats(cause: Cause) -> bool:
+    """Whether the failure's message says nothing that the title or a note does not."""
+    message = cause.failure.message
+    return cause.title.endswith(message) or any(note.startswith(message) for note in cause.notes)
 
 
 def where(failure: Failure) -> str:
@@ -113,8 +165,10 @@ def cause_as_text(cause: Cause, severity: str = "error") -> str:
 def feedback_text(result: Result) -> str:
     """All that a student is told but the score, which lateness may change."""
     if result.error:
-        ours = "The grader could not finish. That says nothing about your work."
-        return result.error if result.error_source == "submission" else ours
+        ours = (
+            "The grader could not finish. That says nothing about your work, and is ours to mend."
+        )
+        return f"{result.error}\n\n{WHAT_TO_DO}" if result.error_source == "submission" else ours
     lost = (
         f"  {c.id}: {points(c.score, c.max_score)}" for c in result.checks if c.score < c.max_score
     )
@@ -131,7 +185,11 @@ def feedback_text(result: Result) -> str:
 def explanation(check: CheckResult, result: Result) -> str:
     """Why `check` did not pass."""
     if not check.failure:
-        return skipped(check) if check.outcome is Outcome.SKIPPED else ""
+        if check.outcome is not Outcome.SKIPPED:
+            return ""
+        is_alone = all(each.id not in check.waits_for for each in result.checks)
+        causes = [c for c in result.causes if is_alone and {*c.checks} & {*check.waits_for}]
+        return "\n\n".join([skipped(check), *map(cause_as_text, causes)])
     failure = check.failure
     causes = [cause for cause in result.causes if check.id in cause.checks]
     own = Cause(failure.kind, failure.message, failure.input, failure, (check.id,))

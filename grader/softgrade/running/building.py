@@ -1,7 +1,7 @@
 """From a source to a program that can be run, and whose fault it is when that fails."""
 
 import shutil
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple
@@ -53,16 +53,17 @@ class Builder:
             with self._built() as program:
                 yield program
         except BuildError as error:
-            self.require_installed([str(error)])
+            if what := self.lacking(str(error)):
+                raise NotInstalled(what) from None
             self.require_working_toolchain()
             raise
 
-    def require_installed(self, complaints: Iterable[str]) -> None:
-        """That this machine lacks a library says nothing about a program that uses it."""
-        for complaint in set(complaints) if self._language else ():
-            project = project_of(self._source.language)
-            if what := project.lacking(self.layout, complaint, self._toolchain.version):
-                raise NotInstalled(what)
+    def lacking(self, complaint: str) -> str | None:
+        """Names what this machine lacks, if a complaint is about that and not about the program."""
+        if not self._language:
+            return None
+        project = project_of(self._source.language)
+        return project.lacking(self.layout, complaint, self._toolchain.version)
 
     def require_working_toolchain(self) -> None:
         """Before a student gets nothing, see that a trivial program would have fared better."""

@@ -2,6 +2,7 @@
 
 import math
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
@@ -38,12 +39,21 @@ def cores() -> int:
 
 @cache
 def capacity() -> Capacity:
-    """By the control groups of either version. Where none sets a limit, there is none."""
-    memory = [n[0] / MEGABYTE for n in _settings("memory.max", "memory.limit_in_bytes")]
+    """Reads the physical memory, and the limits of the control groups of either version."""
+    limits = _settings("memory.max", "memory.high", "memory.limit_in_bytes")
+    memory = [size / MEGABYTE for size in (_physical_memory(), *(own[0] for own in limits))]
     quotas = [quota / period for quota, period in _settings("cpu.max")]
     older = zip(_settings("cpu.cfs_quota_us"), _settings("cpu.cfs_period_us"))
     quotas += [quota / period for (quota,), (period,) in older if quota > 0]
-    return Capacity(min(memory, default=math.inf), min(quotas, default=math.inf))
+    return Capacity(min(memory), min(quotas, default=math.inf))
+
+
+def _physical_memory() -> float:
+    if sys.platform != "win32":  # psutil would take a fiftieth of a second to import.
+        return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    import psutil
+
+    return psutil.virtual_memory().total
 
 
 def _settings(*names: str) -> Iterator[list[int]]:

@@ -30,6 +30,7 @@ _PINNED = {
     "NO_COLOR": "1",
     "OMP_NUM_THREADS": "1",
     "OPENBLAS_NUM_THREADS": "1",
+    "MKL_NUM_THREADS": "1",  # torch lets this override the first.
 }
 _WITHHELD = ("GITHUB_", "ACTIONS_", "FORCE_COLOR", "_JAVA_OPTIONS", "PYTHONINSPECT")
 _INSIDE = Path(__file__).with_name("inside")

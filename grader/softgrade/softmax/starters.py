@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 
 from softgrade.base.languages import Language, language_of
-from softgrade.course.rendering import render, templates
-from softgrade.grading.config_file import functions_table
-from softgrade.softmax.asking.table import Table
+from softgrade.base.templates import render, templates
+from softgrade.softmax.asking.table import Table, functions_table
 from softgrade_reference.protocol import queries_with
 
 FUNCTIONS_FILE = "softmax.py"
 
+_PACKAGE, _FOLDER = "softgrade_reference", "starters"
 _CALLS = {
     "probs": "softmax(logits)",
     "loss": "loss(logits, labels)",
@@ -22,14 +22,14 @@ _CALLS = {
 
 
 def program_starter(language: Language, extras: Sequence[str], decimals: int) -> tuple[str, str]:
-    """Its name and its text."""
-    names = (name.removesuffix(".jinja") for name in templates().list_templates())
+    """Gives its name and its text."""
+    names = (name.removesuffix(".jinja") for name in templates(_PACKAGE, _FOLDER).list_templates())
     name = next(n for n in names if n.lower().startswith("main.") and language_of(n) is language)
-    return name, render(name, extras=extras, decimals=decimals)
+    return name, render(_PACKAGE, name, _FOLDER, extras=extras, decimals=decimals)
 
 
 def function_starter(array: str, extras: Sequence[str]) -> str:
-    return render(FUNCTIONS_FILE, array=array, extras=extras)
+    return render(_PACKAGE, FUNCTIONS_FILE, _FOLDER, array=array, extras=extras)
 
 
 def starter_table(array: str, extras: Sequence[str]) -> Table:

@@ -40,7 +40,7 @@ def unpack(name: str, content: bytes) -> HandIn:
     with reading():
         if content.count(_ENTRY_SIGNATURE) > MAX_LISTED:
             raise SubmissionError(_TOO_MANY)
-        return collect(list_archive(name, io.BytesIO(content)))
+        return collect(list(list_archive(name, io.BytesIO(content))))
 
 
 def list_archive(name: str, file: IO[bytes]) -> Iterator[Member]:

@@ -23,6 +23,7 @@ class Candidates(NamedTuple):
     entries: Sequence[str]
     is_convincing: bool  # They are plainly answers to this exercise, and not just all there is.
     parts: Sequence[str] = ()  # Files with functions that the entry lacks.
+    notes: Sequence[str] = ()
 
 
 class Seeker(Protocol):
@@ -170,7 +171,7 @@ def _source(container: _Container, entry: str, rivals: Sequence[str]) -> Source:
                 or (posixpath.basename(name) in quoted and "link" not in why)
             }
         )
-    notes = [*_renamings(container, entry)]
+    notes = [*_renamings(container, entry), *container.candidates.notes]
     if rivals := [rival for rival in rivals if files[rival] != files[entry]]:
         notes.append(f"{entry} was graded, and not {listed(rivals[:5])}")
     if unopened := sorted(name for name in files if is_archive(name)):

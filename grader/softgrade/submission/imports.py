@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections import defaultdict
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 
 from softgrade.base.languages import LANGUAGES, language_of
@@ -37,22 +38,25 @@ def can_start(name: str, files: Files) -> bool:
 
 
 class Imports:
-    def __init__(self, files: Files) -> None:
-        self._files = files
+    """The import graph. `words_of` gives a file's imported names, by default from its text."""
+
+    def __init__(
+        self, files: Files, words_of: Callable[[str], Iterable[str]] | None = None
+    ) -> None:
+        self._words_of = words_of or (lambda name: imports(name, files))
         self._by_stem: defaultdict[str, list[str]] = defaultdict(list)
         for name in files:
             key = stem(posixpath.dirname(name)) if stem(name) in _INDEXES else stem(name)
             for each in {key, stem(name)}:
                 self._by_stem[each.lower()].append(name)
 
-    def reached_from(self, entry: str) -> set[str]:
-        """`entry`, and the files that it may reach."""
-        used, pending, seen = {entry}, [entry], set[str]()
-        while pending:
-            words = imports(pending.pop(), self._files)
+    def reached_from(self, entry: str) -> list[str]:
+        """Gives `entry`, and then the files that it may reach, the nearest first."""
+        reached, seen = [entry], {""}
+        for name in reached:
+            words = self._words_of(name)
             stems = {part.lower() for word in words for part in (stem(word), *word.split("."))}
-            reached = {name for key in stems - seen for name in self._by_stem.get(key, ())} - used
+            new = {each for key in stems - seen for each in self._by_stem.get(key, ())}
+            reached += sorted(new.difference(reached))
             seen |= stems
-            used |= reached
-            pending += reached
-        return used
+        return reached

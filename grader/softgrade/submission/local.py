@@ -112,9 +112,10 @@ def _may_belong(name: str, language: Language | None) -> bool:
 
 def _is_mentioned(name: str, words: set[str], language: Language | None) -> bool:
     own = language_of(name)
-    if is_notebook(name) or (own and language and own is not language):
+    if own and language and own is not language:
         return False
-    return words.issuperset(_WORD.findall((stem(name) if own else name.rpartition("/")[2]).lower()))
+    said = stem(name) if own or is_notebook(name) else name.rpartition("/")[2]
+    return words.issuperset(_WORD.findall(said.lower()))
 
 
 def _names_in(root: Path, folder: str = ".", deep: bool = True) -> Iterator[str]:

@@ -34,7 +34,7 @@ class Programs(NamedTuple):
         helpers = {
             helper
             for name, used in uses.items()
-            for helper in used & uses.keys()
+            for helper in uses.keys() & used
             if name not in uses[helper] and language_of(helper) is language_of(name)
         }
         names = _narrow(list(uses), (name for name in uses if name not in helpers))

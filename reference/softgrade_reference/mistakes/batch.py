@@ -96,6 +96,11 @@ WRONG_REDUCTION = Mistake(
         Batching(weight=lambda row, rows: row == rows - 1),
         (LOSS,),
     ),
+    Variant(
+        "divides the running total inside the loop over the examples",
+        Batching(weight=lambda row, rows: float(rows) ** (row + 1 - rows)),
+        LOSSES + GRADIENTS,
+    ),
     title="the examples are not combined as the task asks",
     why="the loss of a batch is a mean or a sum, and the gradient has to be that same loss's",
     nudge="repeat every example twice; should the loss change, and should the gradient?",

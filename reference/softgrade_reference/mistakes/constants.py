@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from softgrade_reference.mistakes.matching import matches
+from softgrade_reference.mistakes.matching import Observation, matches
 from softgrade_reference.mistakes.prediction import Prediction
 from softgrade_reference.mistakes.variant import Fitted, Measure, Variant, combine
 from softgrade_reference.protocol import Problem
@@ -22,6 +22,35 @@ LOG_RANGES = {
 # Where exp overflows, and where its subnormal results get too coarse; in float64 and float32.
 _OVERFLOWS_AT = (709.6, 88.6)
 _VANISHES_AT = (-742.5, -102.0)
+
+
+def from_misses(
+    misses: Sequence[tuple[Observation, Prediction]],
+    given: Sequence[Variant],
+    ways: Sequence[Fitted],
+    rule: Rule,
+    thorough: bool,
+) -> list[Variant]:
+    """Gives each of `ways` at the constants that explain the answers that `given` misses most."""
+    missed = []
+    for seen, prediction in misses:
+        if seen.answer and len(seen.answer) == seen.problem.width:
+            miss = max(abs(a - b) for a, b in zip(seen.answer, prediction.values))
+            # Saturated answers, all 0 or 1, only bound a constant. The others pin it down.
+            is_vague = all(value in (-1, 0, 1) for value in seen.answer)
+            missed.append((is_vague, -miss if miss < 100 else -100, seen.problem, seen.answer))
+    missed.sort()
+    # The least misses show one constant where a second has not set in yet.
+    clear = [each for each in missed if each[1] < -20 * rule.unit and not each[0]]
+    variants: list[Variant] = []
+    for way in ways:
+        found: list[Variant] = []
+        for _, _, problem, answer in missed[:3] + (clear[-3:] if thorough else []):
+            recipes = (combine((*given, variant)) for variant in found)
+            if not any(matches(Prediction(recipe, problem, rule), answer) for recipe in recipes):
+                found += filter(None, [from_answer(way, given, problem, answer, rule)])
+        variants += found
+    return variants
 
 
 def from_answer(

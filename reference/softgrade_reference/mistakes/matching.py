@@ -88,9 +88,13 @@ def differ(one: Outlook, other: Outlook) -> bool:
     return not matches(one, other.values)
 
 
-def fails(model: Model, script: Script, rule: Rule) -> bool:
-    predictions = simulate(model, script, rule)
-    return any(each.breaks_down or _is_wrong(each, each.values) for each in predictions)
+def fails(model: Model, script: Script, rule: Rule, rounds: bool = True) -> bool:
+    """Whether the model would fail `script`. A program rounds its answers, and a function not."""
+    return any(
+        each.breaks_down
+        or (_is_wrong(each, each.values) if rounds else rule.wrong_places(each.asked, each.values))
+        for each in simulate(model, script, rule)
+    )
 
 
 def _is_wrong(prediction: Outlook, values: Sequence[float]) -> bool:

@@ -3,12 +3,9 @@
 import math
 from collections.abc import Callable, Sequence
 from statistics import fmean
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from softgrade_reference.protocol import Command, Linear
-
-if TYPE_CHECKING:
-    from softgrade_reference.mistakes.prediction import Prediction
 
 
 def mean(values: Sequence[float]) -> float:
@@ -43,8 +40,9 @@ class Arithmetic:
 
 
 Weight = Callable[[Arithmetic, float, float], float]  # Of a logit and the shift.
-Guard = Callable[["Prediction", float], float]  # Of a probability.
-Formula = Callable[["Prediction"], list[float]]
+# These two are given the `Prediction` that follows the recipe, whose module imports this one.
+Guard = Callable[[Any, float], float]  # Of a probability.
+Formula = Callable[[Any], list[float]]
 # Over what a maximum or a sum is taken. "unkept" is each row's, broadcast along the classes.
 Axis = Literal["row", "batch", "column", "unkept"]
 

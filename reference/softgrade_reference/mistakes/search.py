@@ -1,7 +1,11 @@
-"""The smallest sets of variants that reproduce what a program answered to one query.
+"""Finds the smallest sets of variants ("fits") that reproduce a program's answers to one query.
 
-A wrong formula shows on mild logits, where nothing else does. So formulas are settled first, and
-the many subtler variants are only tried with those that survive.
+1. `formulas`: a wrong formula shows on mild logits, where nothing else does. So the few variants
+   that change a formula are tried first, against those answers alone.
+2. `_options`: each formula that survives gets a list of subtler variants to try beside it. Some
+   have a constant, such as an epsilon, which is read off the answers that the formula misses.
+3. `fits`: those are combined, fewest first, until a set reproduces every answer and each of its
+   members is needed for that.
 """
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -9,7 +13,7 @@ from functools import cache
 from itertools import combinations, product
 
 from softgrade_reference.mistakes.catalogue import MISTAKES
-from softgrade_reference.mistakes.constants import LOG_RANGES, from_answer
+from softgrade_reference.mistakes.constants import LOG_RANGES, from_misses
 from softgrade_reference.mistakes.gradient import GRAD_JACOBIAN, GUARDED_DIVISIONS
 from softgrade_reference.mistakes.loss import LOSS_ALONGSIDE
 from softgrade_reference.mistakes.matching import (
@@ -40,11 +44,6 @@ _MOST_FORMULAS = 8
 _MOST_FOOTHOLDS = 4
 # For one query: a few seconds. It is a count and no time, so that a report is the same anywhere.
 _MOST_PREDICTIONS = 80_000
-_SMALL = [
-    *(way for way in FITTED if way.measure in LOG_RANGES),
-    *GUARDED_DIVISIONS,
-    PADDED_DENOMINATOR,
-]
 
 
 class Exhausted(Exception):
@@ -52,6 +51,8 @@ class Exhausted(Exception):
 
 
 class Search:
+    """One query's search. Its caller adds to `observations` and `measured`, and asks again."""
+
     def __init__(self, mild: Sequence[Problem], known: Collection[Variant], rule: Rule) -> None:
         """`known` is what other queries have shown."""
         self.query, self.rule = mild[0].query, rule
@@ -63,12 +64,14 @@ class Search:
         self._formulas: dict[int, list[Fit]] = {}  # By the number of mild observations.
 
     def predict(self, recipe: Recipe, seen: Observation) -> Prediction:
+        """Gives what `recipe` would have answered, and counts that against the search's budget."""
         self._predictions += 1
         if self._predictions > _MOST_PREDICTIONS:
             raise Exhausted
         return Prediction(recipe, seen.problem, self.rule)
 
     def formulas(self) -> list[Fit]:
+        """Gives the smallest fits that come near every answer to mild logits."""
         mild = [seen for seen in self.observations if seen.problem in self.mild]
         if len(mild) not in self._formulas:
             mild.sort(key=lambda seen: -len(seen.problem.logits))  # These refute the most.
@@ -92,14 +95,17 @@ class Search:
         for size in range(_MOST_AT_ONCE + 1):
             others = compatible(self._gross, size - 2) if size >= 2 else ()
             shifted = (pair + other for other in others for pair in shifts)
-            if fits := [*filter(agrees, compatible(self._gross, size))] or [
-                *filter(agrees, shifted)
-            ]:
-                return fits
+            for candidates in (compatible(self._gross, size), shifted):
+                if fits := list(filter(agrees, candidates)):
+                    return fits
         return []
 
     def fits(self, thorough: bool = False, strict: bool = False) -> list[Fit]:
-        """All the simplest fits. A `thorough` search also measures one constant beside another."""
+        """Gives all the simplest fits.
+
+        A `thorough` search also tries rare variants, and measures one constant beside another. A
+        `strict` one leaves out the fits that blame an overflow for a finite answer.
+        """
         options = {formula: self._options(formula, thorough) for formula in self.formulas()}
         for size in range(2 * _MOST_AT_ONCE + 1):
             fits = [
@@ -110,12 +116,12 @@ class Search:
                 if self._reproduces_all(combine(formula + fit))
                 and self._is_supported(formula + fit)
             ]
-            if fits := [fit for fit in fits if not (strict and self.shrugs(fit))]:
+            if fits := [fit for fit in fits if not (strict and self.blames_overflow(fit))]:
                 fewest = min(map(self._novelty, fits))
                 return [fit for fit in fits if self._novelty(fit) == fewest]
         return []
 
-    def shrugs(self, fit: Fit) -> bool:
+    def blames_overflow(self, fit: Fit) -> bool:
         """Whether it takes some finite answer for an overflow's doing. A cap may explain it."""
         recipe = combine(fit)
         pairs = ((self.predict(recipe, seen), seen.answer) for seen in self.observations)
@@ -124,7 +130,10 @@ class Search:
         )
 
     def _is_supported(self, fit: Fit) -> bool:
-        """Where a model cannot say what happens, it is not refuted. But that is no evidence."""
+        """Whether each new variant is needed for an answer that the fit really predicts.
+
+        Where a model cannot say what happens, it is not refuted. But that is no evidence.
+        """
         recipe = combine(fit)
         if recipe.softmax.twice and recipe.softmax.has_no_logarithm:
             return False  # Without exp, a second normalisation changes nothing.
@@ -139,6 +148,7 @@ class Search:
         return is_foreseen and any(seen.answer for seen in telling) and all(map(is_needed, new))
 
     def _novelty(self, fit: Fit) -> tuple[int, int]:
+        """Counts the mistakes, and then the variants, that no other query has shown."""
         new_mistakes = {variant.mistake for variant in fit} - self._known_mistakes - {""}
         return len(new_mistakes), sum(variant not in self._known for variant in fit)
 
@@ -155,27 +165,30 @@ class Search:
         return [(seen, own) for seen, own in pairs if not matches(own, seen.answer)]
 
     def _options(self, formula: Fit, thorough: bool) -> list[Variant]:
+        """Gives the variants that are worth a try beside `formula`."""
         inherited = [v for v in self._known if self.query in v.queries and v not in self._gross]
         alongside = [each for each in LOSS_ALONGSIDE if each.mistake in self._known_mistakes]
-        # The chain rule is right on paper, so it has to be supposed before its guard can be seen.
-        chains = (
-            [each for each in self._subtle if each in GRAD_JACOBIAN.variants] if thorough else []
-        )
         subtle = (each for each in self._subtle if thorough or not each.is_rare)
         variants = [*inherited, *subtle, *alongside, *self.measured]
         if self._reproduces_all(combine((*formula, *inherited))):
             return self._usable(variants, formula)
         for given in dict.fromkeys([formula, (*formula, *inherited)]):
             variants += self._measure(given, thorough)
-        if thorough:
-            left = {v: len(self._misses((*formula, v))) for v in self._usable(variants, formula)}
-            footholds = sorted(left, key=left.__getitem__)[:_MOST_FOOTHOLDS]
-            firsts = [each for each in left if each.constant and not each.leeway]
-            for first in dict.fromkeys([NO_SHIFT.variants[0], *chains, *footholds, *firsts[:8]]):
-                variants += self._measure((*formula, first), False)
+        for first in self._footholds(variants, formula) if thorough else ():
+            variants += self._measure((*formula, first), False)
         return self._usable(variants, formula)
 
+    def _footholds(self, variants: Sequence[Variant], formula: Fit) -> list[Variant]:
+        """Gives the variants that may hide a constant, which shows only once they are supposed."""
+        left = {v: len(self._misses((*formula, v))) for v in self._usable(variants, formula)}
+        nearest = sorted(left, key=left.__getitem__)[:_MOST_FOOTHOLDS]
+        typed = [each for each in left if each.constant and not each.leeway]
+        # The chain rule is right on paper, so no miss would suggest it.
+        chains = [each for each in self._subtle if each in GRAD_JACOBIAN.variants]
+        return list(dict.fromkeys([NO_SHIFT.variants[0], *chains, *nearest, *typed[:8]]))
+
     def _usable(self, variants: Sequence[Variant], formula: Fit) -> list[Variant]:
+        """Gives each once, without those of other queries and those that `formula` rules out."""
         unique = {(each.does, each.queries): each for each in reversed(variants)}
         return [
             each
@@ -184,33 +197,18 @@ class Search:
         ]
 
     def _measure(self, given: Fit, thorough: bool) -> list[Variant]:
-        """Each small constant, read off the answers that `given` misses by the most."""
-        missed = []
-        for seen, prediction in self._misses(given):
-            if seen.answer and len(seen.answer) == seen.problem.width:
-                miss = max(abs(a - b) for a, b in zip(seen.answer, prediction.values))
-                # Saturated answers, all 0 or 1, only bound a constant. The others pin it down.
-                is_vague = all(value in (-1, 0, 1) for value in seen.answer)
-                missed.append((is_vague, -miss if miss < 100 else -100, seen.problem, seen.answer))
-        missed.sort()
-        # The least misses show one constant where a second has not set in yet.
-        clear = [each for each in missed if each[1] < -20 * self.rule.unit and not each[0]]
-        evidence = [each[2:] for each in missed[:3] + (clear[-3:] if thorough else [])]
-        ways = (way for way in _SMALL if self.query in way.queries)
-        return [variant for way in ways for variant in self._read_off(way, given, evidence)]
+        misses = self._misses(given)
+        return from_misses(misses, given, _small_constants(self.query), self.rule, thorough)
 
-    def _read_off(
-        self, way: Fitted, given: Fit, evidence: Sequence[tuple[Problem, Sequence[float]]]
-    ) -> list[Variant]:
-        found: list[Variant] = []
-        for problem, answer in evidence:
-            recipes = (combine((*given, variant)) for variant in found)
-            if not any(matches(Prediction(r, problem, self.rule), answer) for r in recipes):
-                found += filter(None, [from_answer(way, given, problem, answer, self.rule)])
-        return found
+
+def _small_constants(query: Command) -> list[Fitted]:
+    """Gives the mistakes whose constant can be read off one answer."""
+    own = (way for way in FITTED if way.measure in LOG_RANGES)
+    return [way for way in (*own, *GUARDED_DIVISIONS, PADDED_DENOMINATOR) if query in way.queries]
 
 
 def compatible(variants: Iterable[Variant], size: int) -> Iterator[Fit]:
+    """Gives every set of `size` variants that one program can have together."""
     for fit in combinations(variants, size):
         if not any(a.excludes(b) for a, b in combinations(fit, 2)):
             yield fit

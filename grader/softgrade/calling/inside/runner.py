@@ -1,6 +1,7 @@
-"""Answers each request on standard input with a line of JSON.
+"""Loads the hand-in, and answers each request on standard input with a line of JSON.
 
-Importing this does all that can precede a fork, and runs none of the student's code.
+Importing this does all that can precede a fork, and runs none of the student's code. Each line
+starts with a token that the grader chose, so that a stray write is not taken for a reply.
 """
 
 from __future__ import annotations
@@ -12,22 +13,21 @@ import signal
 import sys
 import warnings
 from contextlib import suppress
+from importlib import import_module
+from typing import Any
 
-from .answers import answer
-from .hand_in import HandIn
-from .outline import outline
+from . import answers, loader, values
 
 warnings.simplefilter("ignore")
 with open(os.path.join(os.path.dirname(__file__), "plan.json"), "rb") as _file:
-    _PLAN = json.load(_file)
-_HAND_IN = HandIn(_PLAN["files"], _PLAN["entries"])
-for _library in [*_PLAN["libraries"], *sorted(_HAND_IN.reach(_PLAN["names"])[1])]:
+    _LOADER = loader.Loader(json.load(_file))
+for _library in _LOADER.plan["libraries"]:
     with suppress(Exception):  # A function that needs it meets the same error, on its own line.
         __import__(_library)
 
 
 def main() -> None:
-    requests = sys.stdin.buffer.read().splitlines()
+    orders, *requests = map(json.loads, sys.stdin.buffer.read().splitlines())
     replies, log = os.fdopen(os.dup(1), "w"), os.dup(2)
     nowhere = os.open(os.devnull, os.O_WRONLY)
     for stream in (1,) if sys.gettrace() else (1, 2):  # The tracer reports on standard error.
@@ -35,11 +35,28 @@ def main() -> None:
     faulthandler.enable(log, all_threads=False)
     if sys.platform == "linux":
         faulthandler.register(signal.SIGURG, log, all_threads=False)
-    own, encode = os.getpid(), json.JSONEncoder().encode
-    for request in list(map(json.loads, requests)):
-        reply = answer(request, _HAND_IN.value) if request else outline(_HAND_IN, _PLAN["names"])
+    own, encode, leave = os.getpid(), json.JSONEncoder().encode, os._exit
+    ours = [(vars(module), dict(vars(module))) for module in (answers, loader, values)]
+
+    def send(reply: Any) -> None:
+        is_intact = all(now.get(name) is was[name] for now, was in ours for name in was)
         if os.getpid() != own:  # The student's code forked.
-            break
-        replies.write(encode(reply) + "\n")
+            leave(0)
+        replies.write(f"{orders['token']}{encode(reply)}\n" if is_intact else "tampered\n")
         replies.flush()
-    os._exit(0)  # Taking torch apart takes longer than all the calls.
+
+    send({})  # Until here, whatever goes wrong is not the student's doing.
+    try:
+        if "tool" in orders:
+            module = import_module(f"{__name__.partition('.')[0]}.{orders['tool']}")
+            module.serve(_LOADER, orders, requests, send)
+        else:
+            students = _LOADER.load(*orders["loading"])
+            send({"events": _LOADER.events[:50]})
+            for request in requests:
+                send(answers.answer(request, students, _LOADER.cause_of))
+    except Exception as error:
+        import traceback
+
+        send({"fault": "".join(traceback.format_exception(None, error, error.__traceback__))})
+    leave(0)  # Taking torch apart takes longer than all the calls.

@@ -8,14 +8,18 @@ const rows = [...body.rows].map((row) => ({
   row,
   text: folded(row.textContent),
   ids: row.dataset.ids.split(" "),
+  handles: folded(row.dataset.handles).split("\n"),
 }));
 const state = () => new URLSearchParams(location.hash.slice(1));
 
 function applyFilter(query) {
   const words = folded(query).split(/[\s,]+/);
-  for (const { row, text, ids } of rows) {
-    row.hidden = !words.every((word) => (knownIds.has(word) ? ids : text).includes(word));
-  }
+  // A full name, a login or an id finds that student alone, and not 10012 beside 1001.
+  const isNamed = ({ handles }) => handles.includes(folded(query).trim());
+  const hasWords = ({ text, ids, handles }) =>
+    words.every((word) => (knownIds.has(word) ? ids : `${text} ${handles}`).includes(word));
+  const matches = rows.some(isNamed) ? isNamed : hasWords;
+  for (const each of rows) each.row.hidden = !matches(each);
   const shown = rows.filter(({ row }) => !row.hidden).length;
   document.getElementById("shown").textContent = query ? `${shown} of ${rows.length}` : "";
 }
@@ -59,9 +63,11 @@ for (const header of headers) {
 }
 for (const link of document.querySelectorAll("[data-filter]")) {
   link.addEventListener("click", (event) => {
+    if (event.ctrlKey || event.metaKey || event.shiftKey) return; // It opens elsewhere.
     event.preventDefault();
-    remember("filter", link.dataset.filter);
+    location.hash = link.hash;
     restore();
+    table.focus({ preventScroll: true });
     document.getElementById("submissions").scrollIntoView();
   });
 }

@@ -1,32 +1,12 @@
-"""The seam. Above it there are only problems and values, whichever way they travel."""
+"""Puts problems to a submission and gives its values, whether it is a program or functions."""
 
-import signal
 from collections.abc import Sequence
-from enum import StrEnum
 from typing import NamedTuple, Protocol
 
-from softgrade.base.limits import Limit, Limits, Run
+from softgrade.base.kinds import Reason
+from softgrade.base.limits import Limit
+from softgrade.base.location import Location
 from softgrade_reference.protocol import Problem, Script
-
-
-class Kind(StrEnum):
-    WRONG_ANSWER = "wrong-answer"
-    WRONG_COUNT = "wrong-count"
-    DECIMAL_COMMA = "decimal-comma"
-    STRAY_TEXT = "stray-text"
-    SURPLUS_LINES = "surplus-lines"
-    NO_ANSWER = "no-answer"
-    CRASH = "crash"
-    NOT_NUMBERS = "not-numbers"
-    WRONG_SHAPE = "wrong-shape"
-    CHANGED_INPUT = "changed-input"
-    MISSING_FUNCTION = "missing-function"
-
-
-class Reason(NamedTuple):
-    kind: Kind | Limit
-    message: str  # In it, {query} stands for the query.
-    clue: str = ""  # The id of a mistake that shows in this and not in any number.
 
 
 class Reply(NamedTuple):
@@ -54,14 +34,9 @@ class Transcript(NamedTuple):
     is_flood: bool = False  # Far more was printed than answers take, so asking again is dear.
 
 
-class Location(NamedTuple):
-    file: str
-    line: int
-    cell: int | None = None  # In a notebook, where `line` counts from the cell's top.
-
-
 class Asker(Protocol):
     subject: str  # What the student would call it: "the program".
+    answers_are_rounded: bool = True
 
     def ask(self, scripts: Sequence[Script]) -> list[Transcript]:
         """Each script in a process of its own, side by side."""
@@ -78,15 +53,3 @@ class Asker(Protocol):
     def trace(self, script: Script) -> Location | None:
         """The line that makes the first inf or nan."""
         return None
-
-    def forgiving(self, noisy: Sequence[tuple[Script, Transcript]]) -> "Asker | None":
-        """One that looks past the text that surrounds the answers, if there are any in it."""
-        return None
-
-
-def ending_of(run: Run, limits: Limits) -> str:
-    if run.limit:
-        return f"was stopped at {run.limit.describe(limits)}"
-    if -run.exit_status in list(signal.Signals):
-        return f"was killed by {signal.Signals(-run.exit_status).name}"
-    return f"exited with status {run.exit_status}" if run.exit_status else ""

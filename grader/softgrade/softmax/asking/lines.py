@@ -4,19 +4,13 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 
-from softgrade.base.limits import Limit, Limits, Run
+from softgrade.base.kinds import Kind, Reason
+from softgrade.base.limits import Limit, Limits, Run, ending_of
+from softgrade.base.location import Location
 from softgrade.base.text import count, shortened
-from softgrade.calling.locations import location_in
+from softgrade.calling.locations import first_nan_in, location_in
 from softgrade.running.program import Input, Runner
-from softgrade.softmax.asking.asker import (
-    Asker,
-    Kind,
-    Location,
-    Reason,
-    Reply,
-    Transcript,
-    ending_of,
-)
+from softgrade.softmax.asking.asker import Asker, Reply, Transcript
 from softgrade.softmax.asking.layout import (
     MOST_WORDS,
     answer_lines,
@@ -68,17 +62,9 @@ class LineAsker(Asker):
         return location_in(complaint, self.files)
 
     def trace(self, script: Script) -> Location | None:
-        return traced(self.program, as_text(script), self.files)
-
-    def forgiving(self, noisy: Sequence[tuple[Script, Transcript]]) -> Asker | None:
-        from softgrade.softmax.asking.noise import forgiving
-
-        return forgiving(self, noisy)
-
-
-def traced(program: Runner, text: str, files: Sequence[str]) -> Location | None:
-    (stderr,) = program.run_all([Input(text, traced=True)], lambda _, run: run.stderr)
-    return location_in("".join(re.findall(r"First inf or nan: .*", stderr)), files)
+        traced = Input(as_text(script), traced=True)
+        (stderr,) = self.program.run_all([traced], lambda _, run: run.stderr)
+        return first_nan_in(stderr, self.files)
 
 
 def read(script: Script, run: Run, limits: Limits) -> Transcript:

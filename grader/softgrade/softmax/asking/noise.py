@@ -51,7 +51,10 @@ class _Look(NamedTuple):
         )
 
 
-def forgiving(plain: LineAsker, noisy: Sequence[tuple[Script, Transcript]]) -> Asker | None:
+def forgiving(plain: Asker, noisy: Sequence[tuple[Script, Transcript]]) -> Asker | None:
+    """Gives an asker that looks past the text around a program's answers, if they are in it."""
+    if not isinstance(plain, LineAsker) or isinstance(plain, _Forgiving):
+        return None
     if min(len(transcript.printed) for _, transcript in noisy) > _MOST_NOISE:
         return None
     rule, answers = Rule(plain.decimals), []
@@ -80,9 +83,6 @@ class _Forgiving(LineAsker):
     def __init__(self, plain: LineAsker, look: _Look) -> None:
         super().__init__(plain.program, plain.decimals, plain.files)
         self._look, self._rule = look, Rule(plain.decimals)
-
-    def forgiving(self, noisy: Sequence[tuple[Script, Transcript]]) -> None:
-        return None
 
     def ask(self, scripts: Sequence[Script]) -> list[Transcript]:
         transcripts = self.read_each(scripts, self._read)

@@ -1,27 +1,28 @@
 """The [functions] table: the calls, and the form of their arguments."""
 
 import ast
-import builtins
 import json
+import textwrap
 from collections.abc import Iterator
 from difflib import get_close_matches
-from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from softgrade.base.checking import number, require_known, table_of
 from softgrade.base.errors import GraderError
-from softgrade.base.text import listed
+from softgrade.base.text import listed, toml_string
+from softgrade.calling.calls import Call, read_call, require_python, students_names
 from softgrade_cases.form import Form
 from softgrade_reference.floats import FLOAT_TYPES
 from softgrade_reference.protocol import GRADIENTS, LABEL, LOSSES, NEEDS, TARGETS, Command
 
 SUPPLIED = ("weights", "inputs", "logits", "probs", "labels", "onehot", "targets", "reg")
+MAX_CALLS = 8  # For one query.
 CHOICES = {
     "layout": ("rows", "vector"),
     "reduction": ("mean", "sum", "none"),
     "array": ("numpy", "list", "torch"),
     "dtype": tuple(FLOAT_TYPES),
 }
-_LIBRARIES = {"np": "numpy", "torch": "torch"}
 
 
 class Table(NamedTuple):
@@ -33,7 +34,9 @@ class Table(NamedTuple):
     penalty: float = 1
 
     def call_sets(self) -> list["Table"]:
-        """With one call to a query. Calls of one function stay together, as they fail together."""
+        """Splits it into tables with one call to a query.
+
+        Calls of one function stay together, as they fail together."""
         groups: list[dict[Command, str]] = [{} for _ in range(max(len(c) for _, c in self.calls))]
         for query, call in ((query, call) for query, own in self.calls for call in own):
             free = [group for group in groups if query not in group]
@@ -41,6 +44,9 @@ class Table(NamedTuple):
             kin = (g for g in free if any(names_in(c).students == called for c in g.values()))
             next(kin, free[0])[query] = call
         return [self._replace(calls=tuple((q, (c,)) for q, c in g.items())) for g in groups]
+
+    def by_query(self) -> dict[str, list[Call]]:
+        return {query.lower(): list(map(names_in, own)) for query, own in self.calls}
 
     def call(self, query: Command) -> str:
         return dict(self.calls)[query][0]
@@ -54,24 +60,20 @@ class Table(NamedTuple):
 
     @property
     def students_names(self) -> list[str]:
-        return sorted({name for each in self._names() for name in each.students})
+        return students_names(self._names())
 
     @property
     def libraries(self) -> list[str]:
         named = {library for each in self._names() for library in each.libraries}
         return sorted((named | {self.array}) - {"list"})
 
-    def _names(self) -> Iterator["Names"]:
+    def _names(self) -> Iterator[Call]:
         return (names_in(call) for _, own in self.calls for call in own)
 
     def as_toml(self) -> str:
-        def quoted(call: str) -> str:
-            is_plain = "\n" in call and "\\" not in call and '"""' not in call
-            return f'"""\n{call}\n"""' if is_plain else json.dumps(call, ensure_ascii=False)
-
         lines = ["[functions]"]
         for query, own in self.calls:
-            value = ", ".join(map(quoted, own))
+            value = ", ".join(map(toml_string, own))
             lines.append(f"{query.lower()} = {f'[{value}]' if own[1:] else value}")
         changed = (
             key for key, usual in self._field_defaults.items() if getattr(self, key) != usual
@@ -80,40 +82,15 @@ class Table(NamedTuple):
         return "\n".join(lines) + "\n"
 
 
-class Names(NamedTuple):
-    supplied: tuple[str, ...]
-    libraries: tuple[str, ...]
-    students: tuple[str, ...]
-
-
-@cache
-def names_in(call: str) -> Names:
-    """A name that is called is the student's, even if it is `probs`."""
-    nodes = list(ast.walk(ast.parse(call)))
-    called = {node.func for node in nodes if isinstance(node, ast.Call)}
-    read = [node for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)]
-    supplied = {node.id for node in read if node not in called}.intersection(SUPPLIED)
-    local = {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}
-    local |= {node.arg for node in nodes if isinstance(node, ast.arg)}
-    local |= {n.asname or n.name.partition(".")[0] for n in nodes if isinstance(n, ast.alias)}
-    names = {node.id for node in read}
-    return Names(
-        tuple(name for name in SUPPLIED if name in supplied),
-        tuple(library for name, library in _LIBRARIES.items() if name in names),
-        tuple(sorted(names - supplied - local - _LIBRARIES.keys() - vars(builtins).keys())),
-    )
+def names_in(call: str) -> Call:
+    return read_call(call, SUPPLIED)
 
 
 def require_usable(query: Command, call: str) -> None:
-    """A call that cannot work must not become every student's zero."""
+    """Refuses a call that cannot work, which must not become every student's zero."""
     key = f"functions.{query.lower()}"
-    try:
-        compile(call, key, "exec")
-    except (SyntaxError, ValueError) as error:
-        raise GraderError(f"{key} is not Python: {error}") from None
-    if not isinstance([None, *ast.parse(call).body][-1], ast.Expr):
-        raise GraderError(f"the last line of {key} must be an expression, which is the answer")
-    supplied, _, students = names_in(call)
+    require_python(key, call)
+    supplied, students = names_in(call).supplied, names_in(call).students
     called = {ast.unparse(n.func) for n in ast.walk(ast.parse(call)) if isinstance(n, ast.Call)}
     for name in set(students) - called:
         if meant := get_close_matches(name, SUPPLIED, 1, 0.85):
@@ -129,3 +106,26 @@ def require_usable(query: Command, call: str) -> None:
             )
     if not students:
         raise GraderError(f"{key} calls nothing of the student's")
+
+
+def functions_table(value: Any) -> Table:
+    """Reads the config's [functions], and refuses what cannot work."""
+    keys = [query.lower() for query in NEEDS]
+    table = dict(table_of("functions", value, [*keys, *CHOICES, "penalty"]))
+    calls = []
+    for query in (query for query in NEEDS if query.lower() in table):
+        given = table.pop(query.lower())
+        own = given if isinstance(given, list) else [given]
+        if not 0 < len(own) <= MAX_CALLS or not all(isinstance(call, str) for call in own):
+            raise GraderError(
+                f"functions.{query.lower()} must be a call in quotes, or a list of 1 to {MAX_CALLS}"
+            )
+        calls.append((query, tuple(textwrap.dedent(call).strip() for call in own)))
+        for call in calls[-1][1]:
+            require_usable(query, call)
+    if not calls:
+        raise GraderError(f"[functions] needs a call for one of {', '.join(keys)}")
+    for key in CHOICES.keys() & table.keys():
+        require_known(f"functions.{key}", [table[key]], CHOICES[key])
+    number("functions.penalty", table.get("penalty", 1), 0, 1000)
+    return Table(tuple(calls), **table)

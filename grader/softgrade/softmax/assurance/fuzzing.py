@@ -42,9 +42,9 @@ def search(examiner: Examiner, seed: int, deadline: float, progress: Progress) -
         progress(len(scripts))
         for together in _failing(list(map(join, groups)), examiner, rule):
             group = next(each for each in groups if join(each) == together.script)
-            # A slow program can reach a limit in company, which is no failure.
-            in_company = None if together.transcript.limit else together
-            if found := next(_failing(group, examiner, rule), in_company):
+            # A slow program can reach a limit in a shared run, which is no failure.
+            shared = None if together.transcript.limit else together
+            if found := next(_failing(group, examiner, rule), shared):
                 return found
     return None
 

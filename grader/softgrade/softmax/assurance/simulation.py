@@ -4,15 +4,19 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from softgrade.base.limits import Limits, Run
-from softgrade.grading.config import CallSet
+from softgrade.calling.caller import Caller, Exchange
+from softgrade.calling.inside.values import Array
+from softgrade.calling.live import LiveRunner
+from softgrade.calling.responses import Response
 from softgrade.softmax.asking.asker import Transcript
-from softgrade.softmax.asking.functions import Answer, FunctionAsker
+from softgrade.softmax.asking.functions import FunctionAsker
 from softgrade.softmax.asking.lines import LineAsker, read
 from softgrade.softmax.asking.table import Table
 from softgrade.softmax.judging.examiner import Examiner
 from softgrade.softmax.judging.judge import judge
 from softgrade.softmax.judging.trial import Trial
 from softgrade.softmax.judging.verdict import Verdict
+from softgrade.softmax.settings import CallSet
 from softgrade_cases.probes import probes, state_probes
 from softgrade_reference.methods import Method
 from softgrade_reference.mistakes.model import Model, simulate
@@ -89,26 +93,26 @@ class _Program(LineAsker):
 
 class _Functions(FunctionAsker):
     def __init__(self, act: Actor, table: Table, decimals: int) -> None:
-        self._act, self.table, self.decimals, self.files = act, table, decimals, ()
-        self._hint = lambda name: ""
+        super().__init__(Caller(LiveRunner({})), table, decimals)
+        self._act = act
 
     def ask(self, scripts: Sequence[Script]) -> list[Transcript]:
         asked = (list(problems(script)) for script in scripts)
         return [
-            self.transcript(own, list(map(self._answer, own, self._act(script))), Run(""))
+            self.transcript(own, Exchange(list(map(self._response, own, self._act(script)))))
             for script, own in zip(scripts, asked)
         ]
 
-    def _answer(self, problem: Problem, act: _Act) -> Answer:
+    def _response(self, problem: Problem, act: _Act) -> Response:
         values, calling, shape = act.values, act.recipe.calling, self.shape(problem)
         if calling.is_missing:
-            return Answer(raised="NameError", missing=self.table.students_names[0])
+            return Response(raised="NameError", missing=self.table.students_names[0])
         if act.raises:
-            return Answer(raised=act.raises)
+            return Response(raised=act.raises)
         batch = problem.batch
         if calling.keeps_integers and batch and batch.is_integer:
             values = [float(int(value)) for value in values]
         if calling.transposes and len(shape) == 2:
             shape, values = shape[::-1], [v for c in range(shape[1]) for v in values[c :: shape[1]]]
         is_changed = calling.changes_input and batch and batch.is_watched
-        return Answer(shape, len(values), values, changed=["logits"] if is_changed else [])
+        return Response(Array(shape, values), changed=["logits"] if is_changed else [])

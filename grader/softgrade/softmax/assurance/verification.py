@@ -1,10 +1,8 @@
 """Evidence that a configuration grades rightly."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import NamedTuple
 
-from softgrade.grading.config import CallSet, Config
 from softgrade.softmax.assurance.generation import for_each
 from softgrade.softmax.assurance.simulation import (
     examine_model,
@@ -12,6 +10,7 @@ from softgrade.softmax.assurance.simulation import (
     judge_model,
     plainest_failure,
 )
+from softgrade.softmax.settings import CallSet, Settings
 from softgrade_cases.strategies import any_problems
 from softgrade_cases.suite import every_check
 from softgrade_reference.allowance import allowance
@@ -33,11 +32,11 @@ class Accuracy(NamedTuple):
     worst_share: float  # Of the strictest allowance.
 
 
-def reference_accuracy(config: Config) -> Accuracy:
-    cases = (case for suite, _ in config.call_sets for case in suite.cases)
+def reference_accuracy(settings: Settings) -> Accuracy:
+    cases = (case for suite, _ in settings.call_sets for case in suite.cases)
     asked: list[Problem] = [q for case in cases for q in problems(case.script)]
-    generated = any_problems(queries_with(config.extras))
-    for_each(generated, asked.append, config.seed or 0, _GENERATED_PROBLEMS)
+    generated = any_problems(queries_with(settings.extras))
+    for_each(generated, asked.append, settings.seed, _GENERATED_PROBLEMS)
     worst_error = worst_share = 0.0
     for problem in asked:
         values = solve(problem)
@@ -48,10 +47,10 @@ def reference_accuracy(config: Config) -> Accuracy:
     return Accuracy(len(asked), worst_error, worst_share)
 
 
-def sound_methods(config: Config) -> Iterator[tuple[str, list[str]]]:
+def sound_methods(settings: Settings) -> Iterator[tuple[str, list[str]]]:
     """Each sound method, with the checks that wrongly fail it."""
     for method in METHODS:
-        failed = {id for each in config.call_sets for id in judge_method(method, each).failed}
+        failed = {id for each in settings.call_sets for id in judge_method(method, each).failed}
         is_precise = method in PRECISE_METHODS
         yield (
             method.name,
@@ -59,11 +58,13 @@ def sound_methods(config: Config) -> Iterator[tuple[str, list[str]]]:
         )
 
 
-def faulty_models(mistake: Mistake, config: Config) -> Iterator[tuple[str, list[str]]]:
+def faulty_models(mistake: Mistake, settings: Settings) -> Iterator[tuple[str, list[str]]]:
     """Each way to make `mistake` in the queries that are asked, with the checks that catch it."""
-    for call_set, unweighted in zip(config.call_sets, replace(config, weights=()).call_sets):
+    for call_set, unweighted in zip(
+        settings.call_sets, settings._replace(weights=(), points=(), advice=()).call_sets
+    ):
         form = call_set.suite.form
-        asked = list(form.names) if form else queries_with(config.extras)
+        asked = list(form.names) if form else queries_with(settings.extras)
         for variant in (each for each in mistake.examples if form or not _needs_functions(each)):
             everywhere = [query for query in variant.queries if query in asked]
             scopes = {variant.does: everywhere} if everywhere else {}

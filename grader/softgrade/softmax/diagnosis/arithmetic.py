@@ -83,7 +83,7 @@ class _QueryFit:
                 wanted = wanted[:24]
             self.search.observations += self.prober.observe(wanted)
             fits = self.search.fits() or self._fits_after_measuring()
-            if fits and self.search.shrugs(fits[0]):
+            if fits and self.search.blames_overflow(fits[0]):
                 fits = self._fits_after_measuring(strict=True) or fits
             wanted = self._tests_of(fits) if fits else []
         return Explanation(fits, self.search.observations)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from softgrade.softmax.asking.asker import Kind
+from softgrade.base.kinds import Kind
 from softgrade.softmax.diagnosis.arithmetic import Explanation
 from softgrade.softmax.diagnosis.finding import Finding
 from softgrade.softmax.diagnosis.prober import Prober
@@ -16,7 +16,7 @@ from softgrade_reference.mistakes.recipe import Batching
 from softgrade_reference.mistakes.search import catalogued, compatible
 from softgrade_reference.mistakes.shift import NO_SHIFT
 from softgrade_reference.mistakes.variant import Fit, Variant
-from softgrade_reference.protocol import Command, Script, problems
+from softgrade_reference.protocol import Command, Problem, Script, problems
 
 _MILD = [batches.TWO_BY_THREE, batches.SQUARE, *batches.LARGER]
 
@@ -49,7 +49,9 @@ def explain_axis(query: Command, prober: Prober) -> Explanation:
     others = [*_variants(query), *catalogued(mild, prober.rule)[0], NO_SHIFT.variants[0]]
     candidates: list[Fit] = [(axis,) for axis in axes]
     candidates += [(axis, other) for axis in axes for other in others if not other.excludes(axis)]
-    if not (fits := _simplest(query, candidates, seen, prober)):
+    # A mistake in one row can give the same answers, and is then the simpler account.
+    fits = _simplest(query, [(), *((other,) for other in others), *candidates], seen, prober)
+    if not fits or not all(fit in candidates for fit in fits):
         return Explanation([], [])
     far = prober.observe(prober.fair([offset_probe(query, 1000)]))
     unshifted = [(*fit, NO_SHIFT.variants[0]) for fit in fits]
@@ -86,6 +88,25 @@ def other_penalty(check: str, trial: Trial, prober: Prober) -> Finding | None:
         return None
     note = "with reg = 0 the answer is right, so the fault is in the term that reg multiplies"
     return Finding(WRONG_PENALTY.variants[0], trial, (check,), notes=(note,))
+
+
+def unscaled_penalty(check: str, trial: Trial, prober: Prober) -> Finding | None:
+    """Finds a penalty that is added whatever reg is, which spoils even the simplest case."""
+    form, query = prober.examiner.suite.form, trial.failed_problem.query
+    if not (form and query in form.naming("reg") and query in WRONG_PENALTY.variants[3].queries):
+        return None
+    asked = list(filter(form.admits, batches.dense_cases(query, form)))
+    seen = prober.observe(asked) if trial.fault and trial.fault.kind is Kind.WRONG_ANSWER else []
+    for factor in (1, 0.5, 2) if seen and len(seen) == len(asked) else ():
+        meant = [next(problems(s)) for s in batches.dense_cases(query, form, reg=factor)]
+        if all(s.answer and not _is_wrong(p, s.answer, prober) for p, s in zip(meant, seen)):
+            witness = prober.examiner.trial(asked[0])
+            return Finding(WRONG_PENALTY.variants[3], witness, (check,), (query,))
+    return None
+
+
+def _is_wrong(problem: Problem, answer: Sequence[float], prober: Prober) -> bool:
+    return len(answer) != problem.width or bool(prober.rule.wrong_places(problem, answer))
 
 
 def _simplest(

@@ -3,7 +3,9 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from softgrade.softmax.asking.asker import Asker, Location, Transcript
+from softgrade.base.location import Location
+from softgrade.softmax.asking.asker import Asker, Transcript
+from softgrade.softmax.asking.noise import forgiving
 from softgrade.softmax.diagnosis.prober import Prober
 from softgrade.softmax.judging.examiner import Examiner
 from softgrade.softmax.judging.trial import Trial
@@ -24,7 +26,7 @@ def blockers(failures: Mapping[str, Trial], examiner: Examiner) -> Iterator[Bloc
     """Those that are worth a try. One is confirmed by what shows behind it."""
     clues = (EXTRA_OUTPUT.id, END_OF_INPUT.id)
     noisy = [trial for trial in failures.values() if trial.fault and trial.fault.clue in clues]
-    if noisy and (asker := examiner.asker.forgiving([(t.script, t.transcript) for t in noisy])):
+    if noisy and (asker := forgiving(examiner.asker, [(t.script, t.transcript) for t in noisy])):
         witness = min(
             noisy, key=lambda trial: (len(trial.problems[0].logits) > 3, len(trial.script))
         )

@@ -5,22 +5,24 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
+from softgrade.base.kinds import Kind, cause_of
+from softgrade.base.location import at
+from softgrade.base.points import total
 from softgrade.base.result import Cause, Failure
 from softgrade.base.text import listed
-from softgrade.softmax.asking.asker import Kind
 from softgrade.softmax.diagnosis.blockers import Blocker, blockers
 from softgrade.softmax.diagnosis.clues import from_clues, is_answered
 from softgrade.softmax.diagnosis.diagnose import diagnose
 from softgrade.softmax.diagnosis.finding import Finding, Findings
-from softgrade.softmax.diagnosis.kinds import next_step
+from softgrade.softmax.diagnosis.hints import cause_without_name
 from softgrade.softmax.diagnosis.observations import observations
 from softgrade.softmax.diagnosis.prober import Inconclusive
 from softgrade.softmax.judging.examiner import Examiner
-from softgrade.softmax.judging.failure import at, describe
+from softgrade.softmax.judging.failure import describe
 from softgrade.softmax.judging.judge import judge
 from softgrade.softmax.judging.shrink import shrink
 from softgrade.softmax.judging.trial import Trial
-from softgrade.softmax.judging.verdict import Verdict, cost, points, total
+from softgrade.softmax.judging.verdict import Verdict, cost, points
 from softgrade_reference.mistakes.calling import INTEGER_INPUT, MUTATES_INPUT
 from softgrade_reference.mistakes.catalogue import MISTAKES
 from softgrade_reference.protocol import PROBS, Command
@@ -67,13 +69,13 @@ def advice(failures: Mapping[str, Trial], examiner: Examiner) -> list[Cause]:
 
 
 def each_once(mistakes: Iterable[Cause]) -> list[Cause]:
-    """In the catalogue's order."""
+    """Merges the causes that have one id. The catalogue's mistakes come first, in its order."""
     merged: dict[str, Cause] = {}
     for cause in mistakes:
         first = merged.setdefault(cause.id, replace(cause, points=0.0))
         checks = tuple(dict.fromkeys(first.checks + cause.checks))
         merged[cause.id] = replace(first, checks=checks, points=total([first.points, cause.points]))
-    return [merged[id] for id in MISTAKES if id in merged]
+    return [merged[id] for id in dict.fromkeys([*MISTAKES, *merged]) if id in merged]
 
 
 def _behind(
@@ -101,24 +103,18 @@ def _behind(
 
 
 def _named(finding: Finding, examiner: Examiner) -> Cause:
-    variant, witness, checks, queries, notes = finding
+    variant, witness, checks, queries, notes, rival = finding
     mistake, failure = MISTAKES[variant.mistake], _located(witness, examiner)
     if queries:
         behaves = f"{examiner.asker.subject} behaves as if it {variant.does}"
         notes = (f"in {listed(queries)}, {behaves}", *notes)
-    cause = _cause(mistake.id, mistake.title, failure, checks)
+    title = mistake.title
+    if rival:
+        title += f", or {MISTAKES[rival.mistake].title} ({rival.mistake})"
+        notes = (*notes, f"no input tells that from one that {rival.does}")
+    cause = cause_of(failure, checks, mistake.id, title)
     return replace(
         cause, notes=(*notes, mistake.why), help=mistake.nudge, constant=variant.constant
-    )
-
-
-def cause_without_name(failure: Failure, checks: Iterable[str]) -> Cause:
-    return replace(_cause(failure.kind, failure.message, failure, checks), help=next_step(failure))
-
-
-def _cause(id: str, title: str, failure: Failure, checks: Iterable[str]) -> Cause:
-    return Cause(
-        id, title, failure.input, failure, (*checks,), file=failure.file, line=failure.line
     )
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from math import isclose
 
-from softgrade.softmax.asking.asker import Kind
+from softgrade.base.kinds import Kind
 from softgrade.softmax.diagnosis.finding import Finding
 from softgrade.softmax.judging.examiner import Examiner
 from softgrade.softmax.judging.trial import Trial

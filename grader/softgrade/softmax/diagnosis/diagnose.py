@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
-from softgrade.softmax.asking.asker import Kind
+from softgrade.base.kinds import Kind
 from softgrade.softmax.diagnosis.arithmetic import Explanation, explain, explain_roughly
 from softgrade.softmax.diagnosis.batches import (
     explain_axis,
@@ -11,11 +11,13 @@ from softgrade.softmax.diagnosis.batches import (
     explain_penalty,
     other_penalty,
     runs_down_columns,
+    unscaled_penalty,
 )
 from softgrade.softmax.diagnosis.clues import from_clues
 from softgrade.softmax.diagnosis.dependents import explain_dependent
 from softgrade.softmax.diagnosis.finding import Finding, Findings
-from softgrade.softmax.diagnosis.memory import depends_on_company, explain_memory
+from softgrade.softmax.diagnosis.hints import RAISES_ON_UNDERFLOW
+from softgrade.softmax.diagnosis.memory import depends_on_order, explain_memory
 from softgrade.softmax.diagnosis.prober import Inconclusive, Prober
 from softgrade.softmax.judging.examiner import Examiner
 from softgrade.softmax.judging.trial import Trial
@@ -37,6 +39,10 @@ _MAY_BE_NUMERICAL = {*Kind} - {Kind.NO_ANSWER, Kind.DECIMAL_COMMA}
 def diagnose(verdict: Verdict, examiner: Examiner) -> Findings:
     failures = {id: witness.trial for id, witness in verdict.failed.items()}
     plain = list(from_clues(failures, examiner))
+    with suppress(Inconclusive):
+        simplest = (id for id in failures if examiner.suite.checks[id].role is Role.SIMPLEST)
+        prober = Prober(examiner)
+        plain += filter(None, (unscaled_penalty(id, failures[id], prober) for id in simplest))
     settled = {id for finding in plain for id in finding.checks}
     fitting = _Fitting({id: t for id, t in failures.items() if id not in settled}, examiner)
     is_broken = (id for id in settled if examiner.suite.checks[id].role is Role.SIMPLEST)
@@ -55,7 +61,7 @@ class _Fitting:
         self.model: Model = {}  # Of the queries that are understood.
         self.certain: set[str] = set()
         self.observations: list[Observation] = []
-        self.asides: dict[str, str] = {}
+        self.rivals: dict[str, Variant] = {}  # By the mistake that no input tells each from.
 
     def fit(self, verdict: Verdict, unwritten: set[Command]) -> None:
         checks = self.examiner.suite.checks
@@ -66,7 +72,7 @@ class _Fitting:
         suspects = [q for q in dict.fromkeys([LOSS, *NEEDS]) if q in (asked & wrong) - hopeless]
         is_state_untested = any(checks[id].role is Role.STATE for id in verdict.skipped)
         untested = [query for query in suspects if query in SOFTMAXES and is_state_untested]
-        leaks = verdict.leaks_state or depends_on_company(untested, self.prober)
+        leaks = verdict.leaks_state or depends_on_order(untested, self.prober)
         self.prober.can_share_runs = not leaks
         self._fit_rows(suspects)
         if leaks or is_state_untested:
@@ -98,8 +104,16 @@ class _Fitting:
         return {trial.failed_problem.query for id, trial in failures if checks[id].role in roles}
 
     def _hopeless(self) -> set[Command]:
-        faulty = ((trial, trial.fault) for trial in self.failures.values() if trial.fault)
-        return {t.failed_problem.query for t, f in faulty if f.kind not in _MAY_BE_NUMERICAL}
+        """Gives the queries that fail in a way that no model of the arithmetic covers."""
+        return {
+            trial.failed_problem.query
+            for trial in self.failures.values()
+            if trial.fault
+            and (
+                trial.fault.kind not in _MAY_BE_NUMERICAL
+                or RAISES_ON_UNDERFLOW in trial.transcript.complaint
+            )
+        }
 
     def _fit_rows(self, suspects: list[Command]) -> None:
         for query in suspects:
@@ -131,9 +145,7 @@ class _Fitting:
         if NO_SHIFT.id in doubtful and all("shift" in each.fields for each in doubtful.values()):
             fits = [fit for fit, own in zip(fits, names) if NO_SHIFT.id in own]
             del doubtful[NO_SHIFT.id]
-            self.asides[NO_SHIFT.id] = (
-                f"no input tells that from one that {doubtful.popitem()[1].does}"
-            )
+            self.rivals[NO_SHIFT.id] = doubtful.popitem()[1]
             certain, doubtful = certain | {NO_SHIFT.id}, {}
         self.model = {**self.model, query: fits[0]}
         self.certain |= certain
@@ -163,8 +175,7 @@ class _Fitting:
             if witness := self._witness(mistake):
                 variant = own.get(witness.problems[-1].query) or next(iter(own.values()))
                 checks = tuple(id for id, t in self.failures.items() if self._causes(mistake, t))
-                notes = (self.asides[mistake],) if mistake in self.asides else ()
-                yield Finding(variant, witness, checks, tuple(own), notes)
+                yield Finding(variant, witness, checks, tuple(own), rival=self.rivals.get(mistake))
 
     def unclean_ending(self) -> Iterator[Finding]:
         """Wrong answers keep the check for a clean exit from ever seeing the end."""
@@ -209,7 +220,10 @@ class _Fitting:
         """Whether `mistake` would fail the script: alone, or else together with the others."""
         if not trial.fault or trial.hit_a_limit:
             return False
-        model, script, rule = self.model, trial.script, self.prober.rule
-        if fails(mend(model, *mistakes_in(model) - {mistake, ""}), script, rule):
+
+        def fails_with(model: Model) -> bool:
+            return fails(model, trial.script, self.prober.rule, not self.examiner.suite.form)
+
+        if fails_with(mend(self.model, *mistakes_in(self.model) - {mistake, ""})):
             return True
-        return fails(model, script, rule) and not fails(mend(model, mistake), script, rule)
+        return fails_with(self.model) and not fails_with(mend(self.model, mistake))

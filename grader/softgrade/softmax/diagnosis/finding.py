@@ -14,6 +14,7 @@ class Finding(NamedTuple):
     checks: tuple[str, ...]
     queries: tuple[Command, ...] = ()  # Where `variant` describes what is done.
     notes: tuple[str, ...] = ()
+    rival: Variant | None = None  # Another mistake, which would give the very same answers.
 
 
 @dataclass

@@ -27,7 +27,7 @@ _VARIANTS = [
 ]
 
 
-def depends_on_company(queries: Sequence[Command], prober: Prober) -> bool:
+def depends_on_order(queries: Sequence[Command], prober: Prober) -> bool:
     """Whether the same probes get other answers in another order."""
     if not queries:
         return False

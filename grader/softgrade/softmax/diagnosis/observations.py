@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterator
 from contextlib import suppress
 
+from softgrade.base.kinds import Kind
 from softgrade.base.text import listed
-from softgrade.softmax.asking.asker import Kind
 from softgrade.softmax.diagnosis.prober import Inconclusive, Prober
 from softgrade.softmax.judging.examiner import Examiner
 from softgrade.softmax.judging.trial import Trial

@@ -1,12 +1,13 @@
 """The calls that a definition's name and parameters make worth a try."""
 
+import ast
 import re
 from collections.abc import Iterator, Sequence
 from itertools import product
 from typing import NamedTuple
 
-from softgrade.grading.choosing import USUAL_NAMES
-from softgrade.softmax.asking.outline import Definition
+from softgrade.calling.definitions import Definition
+from softgrade.softmax import USUAL_NAMES
 from softgrade.softmax.asking.table import names_in
 from softgrade_reference.protocol import (
     BCE,
@@ -22,7 +23,8 @@ from softgrade_reference.protocol import (
 )
 
 _NO_ANSWER = (
-    r"descent|train|fit|plot|check|numeric|load|step|update|visual|demo|jacobian|hinge|svm|mse"
+    r"descent|train|fit|plot|check|numeric|load|step|update(?!output)|visual|demo|jacobian"
+    r"|hinge|svm|mse"
 )
 _SLOPE = r"grad|deriv|backward|prime|delta|^d_?(?=soft|cross|loss|sig)"
 _BINARY = r"bce|binary|sigmoid|logistic"
@@ -52,7 +54,6 @@ class Candidate(NamedTuple):
     whole: str  # The call, before a part is taken of what it returns.
     part: str = ""
     is_named: bool = False  # Its name and parameters leave no doubt about what it is for.
-    expects_batches: bool = False
 
     @property
     def is_only_a_gradient(self) -> bool:
@@ -61,6 +62,16 @@ class Candidate(NamedTuple):
     @property
     def takes_probabilities(self) -> bool:
         return {"logits", "weights"}.isdisjoint(names_in(self.whole).supplied)
+
+    @property
+    def is_a_loss(self) -> bool:
+        """Whether it looks like one, by a word of its name and by being given the labels."""
+        return self.query is LOSS and not self.is_only_a_gradient and "soft" in self.name.lower()
+
+    @property
+    def is_as_usual(self) -> bool:
+        """What returns a loss gives a gradient only as its second result."""
+        return self.query not in GRADIENTS or self.is_only_a_gradient or self.part == "[1]"
 
     def call(self, in_columns: bool = False) -> str:
         if not in_columns:
@@ -74,15 +85,31 @@ class Candidate(NamedTuple):
 def candidates(definitions: Sequence[Definition], has_arrays: bool) -> Iterator[Candidate]:
     """For each definition, the likeliest first."""
     for each in definitions:
-        name = f"{each.owner}.{each.name}".lstrip(".")
-        telling = (each.owner if each.name in (*_FORWARD, "backward") else each.name) or ""
-        if not re.fullmatch(USUAL_NAMES, telling) or re.search(_NO_ANSWER, telling.lower()):
+        # A method goes by its class, unless its own name says what it is.
+        is_telling = not each.owner or (
+            each.name != "backward" and re.fullmatch(USUAL_NAMES, each.name)
+        )
+        words = (each.name if is_telling else each.title).lower()
+        if each.is_class or each.name == "__init__" or re.search(_NO_ANSWER, words):
             continue
-        words = name.lower().removesuffix(".forward").removesuffix(".__call__")
-        words = words if telling == each.owner else each.name.lower()
+        if not re.fullmatch(USUAL_NAMES, words.partition(".")[0]):
+            continue
+        is_sure = bool(is_telling) or each.name in (*_FORWARD, "backward")
+        words = re.sub(r"\.(?!backward).*", "", words)
         for query, whole, is_named in _calls(each, words, definitions, has_arrays):
             for part in ("", "[1]", "[0]") if query in GRADIENTS else ("", "[0]", "[1]"):
-                yield Candidate(query, name, whole, part, is_named, each.expects_batches)
+                yield Candidate(query, each.title, whole, part, is_named and is_sure)
+
+
+def first_try(own: Definition) -> tuple[Command, str]:
+    """Gives a call for a person to edit, with the function's own names for what is not known."""
+    words = own.title.lower()
+    query = (
+        GRAD if re.search(_SLOPE, words) else LOSS if re.search("loss|cost|entr", words) else PROBS
+    )
+    rest = ("labels" if re.match(_TRUTH, each) else each for each in own.parameters[1:])
+    callee = f"{own.owner}().{own.name}" if own.owner else own.name
+    return query, f"{callee}({', '.join(['logits', *rest])})"
 
 
 def _calls(
@@ -100,7 +127,7 @@ def _calls(
         )
         is_named = bool(re.search("soft_?max|sigmoid", words))
         yield query, f"{callee}({unlabelled})", is_named
-        for kept in own.keeps if own.name in _FORWARD else ():
+        for kept in _kept_by(own) if own.name in _FORWARD else ():
             made = f"layer = {_instance(own.owner, everything)}"
             yield query, f"{made}\nlayer.{own.name}({unlabelled})\nlayer.{kept}", False
     elif (
@@ -149,7 +176,7 @@ def _labelled(own: Definition, is_binary: bool, has_arrays: bool) -> Iterator[st
         for step, value, truth in product(steps, values, truths):
             yield ", ".join((value, truth)[::step])
     elif len(parameters) in (3, 4):
-        parameters = [*parameters, *own.optional][:4]
+        parameters = (*parameters, *own.optional)[:4]
         roles = [
             next((v for p, v in _LINEAR.items() if re.match(p, name)), "{}") for name in parameters
         ]
@@ -165,7 +192,7 @@ def _backward(
     made = f"layer = {_instance(forward.owner, everything)}"
     for each in (each for each in everything if each.name == "backward"):
         if each.owner == forward.owner and len(each.parameters) <= 2:
-            ends = [f"\nlayer.{kept}" for kept in each.keeps] or [""]
+            ends = [f"\nlayer.{kept}" for kept in _kept_by(each)] or [""]
             for given, end in product(_given_back(each.parameters, arguments), ends):
                 yield f"{made}\nlayer.{forward.name}({arguments})\nlayer.backward({given}){end}"
         elif "softmax" in each.owner.lower() and len(each.parameters) == 1 and "probs" in arguments:
@@ -187,3 +214,12 @@ def _given_back(parameters: Sequence[str], arguments: str) -> list[str]:
     if parameters and re.match(_TRUTH, parameters[0]):
         return [re.sub(r"^(logits|probs), |, (logits|probs)$", "", arguments)]
     return ["1.0" if parameters else ""]
+
+
+def _kept_by(method: Definition) -> list[str]:
+    """Gives the attributes in which a method that returns nothing may have left its result."""
+    nodes = list(ast.walk(method.node)) if method.node else []
+    if any(isinstance(n, ast.Return) and getattr(n.value, "value", n.value) for n in nodes):
+        return []
+    stored = (n.attr for n in nodes if isinstance(n, ast.Attribute) and type(n.ctx) is ast.Store)
+    return list(dict.fromkeys(stored))[-3:]

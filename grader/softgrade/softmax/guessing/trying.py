@@ -1,4 +1,4 @@
-"""How well each candidate call does on simple inputs, under each convention."""
+"""Tries each candidate call on simple inputs, under each convention."""
 
 import math
 import re
@@ -7,8 +7,10 @@ from enum import IntEnum
 from itertools import chain, islice, repeat
 from typing import NamedTuple
 
-from softgrade.running.program import Runner
-from softgrade.softmax.asking.functions import Answer, answers_in, as_input, request
+from softgrade.calling.caller import Caller, Request
+from softgrade.calling.inside.values import Array
+from softgrade.calling.responses import Response
+from softgrade.softmax.asking.functions import request, values_of
 from softgrade.softmax.asking.table import Table
 from softgrade.softmax.guessing.candidates import Candidate
 from softgrade_cases.batches import Rows, asking, batch_of, penalty_cases
@@ -16,18 +18,19 @@ from softgrade_reference.protocol import GRAD, Problem, problems
 from softgrade_reference.solution import softmax, solve
 
 LAYOUTS = ("rows", "columns", "vector")
-
 # Not square, and no label is an index that a part of the answer could be mistaken for twice.
 _ROWS: Rows = [([0.5, 1.5, 3], 2), ([2, -1, 0.5], 0), ([0, 1, -0.5], 1), ([1, 0, 2], 0)]
 _TOLERANCE = 2e-3  # Rounding and guards are for the checks to judge.
-_UNDER_ANY_CONVENTION = (
+# These say nothing of the arguments, so no other way of calling would mend them.
+_UNDER_ANY_CONVENTION = re.compile(
     r"(Name|Syntax|Indentation|Tab|Import|ModuleNotFound|NotImplemented|UnboundLocal)Error"
+    r"|Exception|AttributeError: module|RuntimeError: softgrade"
 )
-_STOPPED = Answer(raised="it does not return")
+_STOPPED = Response(raised="it does not return")
 
 
 class Match(IntEnum):
-    """The values are weights: those of a table's calls are added up."""
+    """How well a call does. The values are weights: those of a table's calls are added up."""
 
     OTHER = -1  # It rightly computes something else.
     NONE = 0
@@ -42,20 +45,26 @@ class Match(IntEnum):
 class Tried(NamedTuple):
     candidate: Candidate
     layout: str
-    answers: Sequence[Answer]  # To two lone rows, and unless the layout is vector, a batch.
+    expects_batches: bool
+    responses: Sequence[Response] = ()  # To two lone rows, and unless it is a vector, a batch.
 
     @property
     def call(self) -> str:
         return self.candidate.call(self.layout == "columns")
 
-    def fit(self, reduction: str) -> Match:
-        asked = _problems(self.candidate, self.layout, reduction)
-        got, wanted = [each.values for each in self.answers], list(map(solve, asked))
+    @property
+    def always_raises(self) -> bool:
+        return all(_UNDER_ANY_CONVENTION.match(each.raised) for each in self.responses)
+
+    def match(self, reduction: str) -> Match:
+        asked, last = _problems(self.candidate, self.layout, reduction), self.responses[-1]
+        got, wanted = [values_of(each.value) for each in self.responses], list(map(solve, asked))
         right = [_is_multiple([a], [b], 1.0) for a, b in zip(got, wanted)]
         if self.layout != "vector" and right[-1]:
             return Match.RIGHT
         if all(right[:2]):
-            is_meant = self.layout == "vector" or self.candidate.expects_batches
+            # Code for one vector takes a batch for a long vector, and does not raise.
+            is_meant = self.layout == "vector" or self.expects_batches or last.raised
             return Match.RIGHT_ALONE if is_meant else Match.ONE_ROW
         if _is_multiple(got, wanted):
             return Match.PROPORTIONAL
@@ -64,56 +73,43 @@ class Tried(NamedTuple):
             return Match.OTHER
         if len(got[-1]) == len(wanted[-1]):
             return Match.SHAPED
-        last = self.answers[-1]
-        is_broken = (
-            last is _STOPPED
-            or last.returned == "None"
-            or re.match(_UNDER_ANY_CONVENTION, last.raised)
-        )
+        is_broken = last is _STOPPED or last.value == "None" or self.always_raises
         return Match.BROKEN if is_broken else Match.NONE
 
 
-def try_all(candidates: Sequence[Candidate], base: Table, runner: Runner) -> list[Tried]:
-    """A run for each definition, so that one that hangs does not take the others along."""
-    layouts = [each for each in LAYOUTS if each != "columns" or base.array != "list"]
+def try_all(
+    candidates: Sequence[Candidate], for_batches: set[str], base: Table, caller: Caller
+) -> list[Tried]:
+    """Gives each definition a run, so that one that hangs does not take the others along."""
     plans: dict[str, list[Tried]] = {}
-    for candidate in candidates:
-        plans.setdefault(candidate.name, []).extend(Tried(candidate, each, ()) for each in layouts)
-    inputs = [
-        as_input([r for each in own for r in _requests(each, base)]) for own in plans.values()
-    ]
-    heard = runner.run_all(inputs, lambda _, run: list(islice(answers_in(run), 3000)))
+    for each in candidates:
+        layouts = (layout for layout in LAYOUTS if layout != "columns" or base.array != "list")
+        own = plans.setdefault(each.name, [])
+        own += (Tried(each, layout, each.name in for_batches) for layout in layouts)
+    batches = [[r for each in own for r in _requests(each, base)] for own in plans.values()]
     tried = []
-    for own, answers in zip(plans.values(), heard):
-        rest = chain(answers, repeat(_STOPPED))
-        tried += [
-            t._replace(answers=[*islice(rest, 2 if t.layout == "vector" else 3)]) for t in own
-        ]
-    wholes = {(t.candidate.whole, t.layout): t.answers[0] for t in tried if not t.candidate.part}
+    for own, responses in zip(plans.values(), caller.ask(batches, lambda _, e: e.responses)):
+        rest = chain(responses, repeat(_STOPPED))
+        tried += [t._replace(responses=[*islice(rest, 3 - (t.layout == "vector"))]) for t in own]
+    wholes = {(t.candidate.whole, t.layout): t.responses[0] for t in tried if not t.candidate.part}
     return [
         t for t in tried if not t.candidate.part or _has_parts(wholes[t.candidate.whole, t.layout])
     ]
 
 
-def has_half_the_penalty(table: Table, runner: Runner) -> bool:
+def has_half_the_penalty(table: Table, caller: Caller) -> bool:
     """Whether the first call that names `reg` is right with a factor of one half."""
     halved = table.call_sets()[0]._replace(penalty=0.5)
     for query in halved.form.naming("reg")[:1]:
         (problem,) = problems(penalty_cases(query, halved.form)[0])
-        (answers,) = runner.run_all(
-            [as_input([request(problem, halved)])], lambda _, run: [*islice(answers_in(run), 1)]
-        )
-        return any(_is_multiple([each.values], [solve(problem)], 1.0) for each in answers)
+        (responses,) = caller.ask([[request(problem, halved)]], lambda _, e: e.responses)
+        return any(_is_multiple([values_of(r.value)], [solve(problem)], 1.0) for r in responses)
     return False
 
 
-def _has_parts(answer: Answer) -> bool:
-    return bool(answer.returned) or answer.shape[:1] == (2,)
-
-
-def _table(tried: Tried, base: Table) -> Table:
-    layout = "vector" if tried.layout == "vector" else "rows"
-    return base._replace(calls=((tried.candidate.query, (tried.call,)),), layout=layout)
+def _has_parts(response: Response) -> bool:
+    value = response.value
+    return value.shape[:1] == (2,) if isinstance(value, Array) else bool(value)
 
 
 def _problems(candidate: Candidate, layout: str, reduction: str) -> list[Problem]:
@@ -121,11 +117,11 @@ def _problems(candidate: Candidate, layout: str, reduction: str) -> list[Problem
     return [*batch.rows[:2], *(problems(asking(batch)) if layout != "vector" else ())]
 
 
-def _requests(tried: Tried, base: Table) -> Iterator[dict[str, object]]:
+def _requests(tried: Tried, base: Table) -> Iterator[Request]:
+    layout = "vector" if tried.layout == "vector" else "rows"
+    table = base._replace(calls=((tried.candidate.query, (tried.call,)),), layout=layout)
     for problem in _problems(tried.candidate, tried.layout, "mean"):
-        asked = request(problem, _table(tried, base))
-        asked.pop("doubling", None)
-        yield asked | {"is_trial": True}
+        yield {key: value for key, value in request(problem, table).items() if key != "otherwise"}
 
 
 def _slope_in_probabilities(problem: Problem) -> list[float]:

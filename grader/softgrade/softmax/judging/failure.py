@@ -1,10 +1,10 @@
 """A failed trial, put into words and made safe to show."""
 
-from dataclasses import replace
-
+from softgrade.base.kinds import Kind
+from softgrade.base.location import at
 from softgrade.base.result import Difference, Failure
-from softgrade.base.text import printable, printable_name
-from softgrade.softmax.asking.asker import Asker, Kind, Location
+from softgrade.base.text import printable
+from softgrade.softmax.asking.asker import Asker
 from softgrade.softmax.judging.trial import Fault, Trial
 from softgrade_reference.protocol import format_answer
 from softgrade_reference.solution import solve
@@ -25,13 +25,8 @@ def describe(trial: Trial, asker: Asker) -> Failure:
         stderr=printable(transcript.complaint, 4000),
         values=_differences(trial, fault) if fault and fault.places else (),
     )
-    return at(failure, asker.locate(transcript.complaint))
-
-
-def at(failure: Failure, place: Location | None) -> Failure:
-    if not place:
-        return failure
-    return replace(failure, file=printable_name(place.file), line=place.line, cell=place.cell)
+    reason = transcript.replies[fault.answer].reason if fault else None
+    return at(failure, (reason and reason.location) or asker.locate(transcript.complaint))
 
 
 def _message(trial: Trial, asker: Asker) -> str:
@@ -44,7 +39,12 @@ def _message(trial: Trial, asker: Asker) -> str:
     if problem.width > _VALUES_SHOWN and not problem.batch:
         wrong = f"{len(fault.places):,} of {problem.width:,} values"
         return f"{query} is wrong in {wrong}, first at index {fault.places[0]}"
-    return f"{query} is wrong" + (" on a batch" if len(problem.rows) > 1 else "")
+    message = f"{query} is wrong" + (" on a batch" if len(problem.rows) > 1 else "")
+    values, wanted = trial.transcript.replies[fault.answer].values or (), solve(problem)
+    misses = [abs(values[place] - wanted[place]) for place in fault.places]
+    if misses and not asker.answers_are_rounded and all(m < trial.rule.unit for m in misses):
+        return f"{message}, by {max(misses):.1e}"  # Rounded for the report, they may look right.
+    return message
 
 
 def _differences(trial: Trial, fault: Fault) -> tuple[Difference, ...]:

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from softgrade.base.kinds import Kind
 from softgrade.base.limits import Limit
-from softgrade.softmax.asking.asker import Kind, Reply, Transcript
+from softgrade.softmax.asking.asker import Reply, Transcript
 from softgrade_reference.protocol import Problem, Script, problems
 from softgrade_reference.verdict import Rule
 

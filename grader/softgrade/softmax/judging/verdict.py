@@ -1,10 +1,10 @@
 """From evidence to a verdict on each check, and from that to points. Nothing here runs anything."""
 
-import math
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from softgrade.base.points import total
 from softgrade.base.result import Outcome
 from softgrade.softmax.judging.trial import Trial
 from softgrade_cases.check import Case, Role
@@ -22,7 +22,7 @@ class Evidence:
     right: set[str] = field(default_factory=set)  # The cases that were answered rightly, by name.
     wrong: dict[str, Trial] = field(default_factory=dict)  # Those that fail alone.
     broken: set[Command] = field(default_factory=set)  # The queries that fail their simplest case.
-    leak: Witness | None = None  # A case that fails only in company.
+    leak: Witness | None = None  # A case that is right alone, and wrong after others.
 
 
 class Verdict(NamedTuple):
@@ -64,10 +64,6 @@ def attribute(suite: Suite, evidence: Evidence) -> Verdict:
 def points(suite: Suite, outcomes: Mapping[str, Outcome]) -> float:
     passed = (id for id, outcome in outcomes.items() if outcome is Outcome.PASSED)
     return total(suite.checks[id].weight for id in passed)
-
-
-def total(points: Iterable[float]) -> float:
-    return round(math.fsum(points), 6)
 
 
 def waiting_for(suite: Suite, verdict: Verdict, skipped: str) -> list[str]:

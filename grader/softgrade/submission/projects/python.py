@@ -3,9 +3,10 @@
 import posixpath
 import re
 
+from softgrade.base.languages import version_of
 from softgrade.submission.files import Files, text_of
 from softgrade.submission.imports import Imports, stem
-from softgrade.submission.projects.layout import Layout, Version, at_home, newer
+from softgrade.submission.projects.layout import Layout, Version, at_home
 from softgrade.submission.source import Source
 
 _STARTER = "softgrade_start.py"
@@ -24,25 +25,33 @@ PRELOADABLE = {
 }
 _NAMED = r"(has no attribute|cannot import name) '({})'"
 _FLAGGED_LINE = r"\n +{}.*\n( +\^+\n)?SyntaxError"
-_SIGNS: dict[Version, str] = {
-    (3, 10): _FLAGGED_LINE.format("match .+:")
-    + "|zip.. takes no keyword|for \\|: 'type'|"
-    + _NAMED.format("pairwise"),
-    (3, 11): _NAMED.format("exp2|cbrt|StrEnum|Self") + "|Unknown format code 'z'",
-    (3, 12): _NAMED.format("sumprod|batched|override")
+# What the machine lacks if an error shows this sign. Courses pin old releases, so those count too.
+_SIGNS = {
+    "Python 3.14": "multiple exception types must be parenthesized",
+    "Python 3.13": _NAMED.format("fma"),
+    "Python 3.12": _NAMED.format("sumprod|batched|override")
     + "|"
     + _FLAGGED_LINE.format(r"(type \w+(\[.*\])? *=|(def|class) \w+\[)")
     + r"|f-string expression part cannot include a backslash|"
     + _FLAGGED_LINE.format(r""".*\bf(?P<q>["'])((?!(?P=q)).)*\{[^{}"']*(?P=q)[^{}]*(?P=q).*\}"""),
-    (3, 13): _NAMED.format("fma"),
-    (3, 14): "multiple exception types must be parenthesized",
-}
-# Courses pin old releases, on which these names still work.
-_REMOVED = {
+    "Python 3.11": _NAMED.format("exp2|cbrt|StrEnum|Self") + "|Unknown format code 'z'",
+    "Python 3.10": _FLAGGED_LINE.format("match .+:")
+    + "|zip.. takes no keyword|for \\|: 'type'|"
+    + _NAMED.format("pairwise"),
     "NumPy before 1.23": r"'numpy' has no attribute 'asscalar'",
     "NumPy before 1.24": r"`np\.\w+` was a deprecated alias",
     "NumPy before 2": r"was removed in the NumPy 2\.0|'numpy' has no attribute '(product|math)'",
     "SciPy before 1.3": r"'logsumexp' from 'scipy\.misc'|'scipy\.misc' has no .*'logsumexp'",
+    "CUDA": r"not compiled with CUDA|no NVIDIA driver|No CUDA GPUs|from the 'CUDA' backend"
+    r"|CUDA driver version|Cannot (initialize|get) CUDA|support for cuda",
+    "MPS": r"support for mps|from the 'MPS' backend",
+}
+# With what to do instead. A program's task asks for Python 3, so these count only in functions.
+PYTHON_2 = {
+    r"Missing parentheses in call to '(?:print|exec)'": "print is a function now: write print(...)",
+    r"NameError: name 'xrange'": "xrange is gone: write range",
+    r"NameError: name '(?:unicode|basestring|raw_input)'": "write str, or input",
+    r"'dict' object has no attribute '(?:iter\w+|has_key)'": "write items, keys, values or in",
 }
 
 
@@ -114,7 +123,11 @@ def lacking(layout: Layout, complaint: str, version: Version) -> str | None:
         is_part = f"named '{module}." in complaint  # Of a package that is there.
         if module not in own and not is_part:
             return str(module)
-    for release, sign in _REMOVED.items():
-        if re.search(sign, complaint):
-            return release
-    return newer("Python", _SIGNS, "\n".join(line[:300] for line in complaint.split("\n")), version)
+    if magic := re.search(r"(?m)^RuntimeError: softgrade cannot run (the magic %+\w+)$", complaint):
+        return magic[1]
+    text = "\n".join(line[:300] for line in complaint.split("\n"))
+    for what, sign in _SIGNS.items():
+        is_here = what.startswith("Python") and not (version and version_of(what) > version)
+        if not is_here and re.search(sign, text):
+            return what
+    return None

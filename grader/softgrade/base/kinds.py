@@ -1,96 +1,125 @@
-"""Each kind of failure that has no mistake's name, with the next step."""
+"""The kinds of failure that any exercise can have, each with the next step to take."""
 
 import re
+from collections.abc import Iterable
+from enum import StrEnum
 from typing import NamedTuple
 
-from softgrade.base.result import Failure
+from softgrade.base.limits import Limit
+from softgrade.base.location import Location
+from softgrade.base.result import Cause, Failure
+
+HIDDEN = Failure("hidden-case", "the program fails a case whose input is not shown")
 
 
-class Advice(NamedTuple):
+class Kind(StrEnum):
+    WRONG_ANSWER = "wrong-answer"
+    WRONG_COUNT = "wrong-count"
+    DECIMAL_COMMA = "decimal-comma"
+    STRAY_TEXT = "stray-text"
+    SURPLUS_LINES = "surplus-lines"
+    NO_ANSWER = "no-answer"
+    CRASH = "crash"
+    NOT_NUMBERS = "not-numbers"
+    WRONG_SHAPE = "wrong-shape"
+    CHANGED_INPUT = "changed-input"
+    MISSING_FUNCTION = "missing-function"
+
+
+class Reason(NamedTuple):
+    """Why there is no answer to judge."""
+
+    kind: Kind | Limit
+    message: str  # In it, {query} stands for the query.
+    clue: str = ""  # The id of a mistake that shows in this and not in any number.
+    location: Location | None = None  # Where no traceback gives one.
+
+
+class Lesson(NamedTuple):
+    """What `softgrade explain` says of an id."""
+
     title: str
-    help: str
+    text: str
 
 
 KINDS = {
-    "wrong-answer": Advice(
+    "wrong-answer": Lesson(
         "a value is wrong, and no known mistake explains it",
         "work this input through by hand, print each step of yours, and find the first that "
         "differs",
     ),
-    "wrong-count": Advice(
+    "wrong-count": Lesson(
         "an answer has too many values, or too few",
-        "a loss is one value, and every other answer has one for each logit, all on one line",
+        "print every value of the answer, all on one line",
     ),
-    "decimal-comma": Advice(
+    "decimal-comma": Lesson(
         "numbers are printed with a decimal comma",
         "format numbers without the machine's locale, so that they have a decimal point",
     ),
-    "stray-text": Advice(
+    "stray-text": Lesson(
         "there is text where an answer should be",
         "print nothing but the values; prompts and debugging text belong on standard error",
     ),
-    "surplus-lines": Advice(
+    "surplus-lines": Lesson(
         "there are more lines than queries",
         "a setter prints nothing, and a query prints all its values on one line",
     ),
-    "no-answer": Advice(
+    "no-answer": Lesson(
         "the program ends without answering",
         "read commands from standard input until it ends, and print a line for each query; "
         "is the loop that does so ever started?",
     ),
-    "not-numbers": Advice(
+    "not-numbers": Lesson(
         "a function returns something other than numbers",
         "return a number, a list or an array: not text, a generator, or several results at once",
     ),
-    "wrong-shape": Advice(
+    "wrong-shape": Lesson(
         "an answer has another shape than is asked for",
-        "print the shape of each step; a loss is one number, and the rest is shaped like the "
-        "logits",
+        "print the shape of each step, and compare the last with what is asked for",
     ),
-    "missing-function": Advice(
+    "missing-function": Lesson(
         "a function cannot be called as the task asks", "compare your def line with the task's"
     ),
-    "changed-input": Advice(
+    "changed-input": Lesson(
         "a function changes its argument", "work on a copy, or build a new array"
     ),
-    "crash": Advice(
+    "crash": Lesson(
         "the code stops with an error",
         "run this input yourself, and start from the line of yours that the error names",
     ),
-    "unclean-exit": Advice(
+    "unclean-exit": Lesson(
         "the program answers, but does not end cleanly",
         "at the end of the input, exit with status 0",
     ),
-    "build-error": Advice(
+    "build-error": Lesson(
         "the program does not compile",
         "mend the first error and compile again, since later ones often follow from it; "
         "and check that every file of yours is handed in",
     ),
-    "hidden-case": Advice(
+    "hidden-case": Lesson(
         "a case fails whose input is not shown",
-        "such cases are ordinary random inputs; look for what you assume about sizes or values, "
-        "and try softgrade fuzz",
+        "such cases are ordinary random inputs; look for what you assume about sizes or values",
     ),
-    "cpu-limit": Advice(
+    "cpu-limit": Lesson(
         "a run computes for too long",
         "look for a loop whose condition never changes, such as one that misses the end of input",
     ),
-    "wall-limit": Advice(
+    "wall-limit": Lesson(
         "a run waits for too long",
         "look for a sleep, a window, or a wait for something other than standard input",
     ),
-    "memory-limit": Advice(
+    "memory-limit": Lesson(
         "a run takes too much memory",
-        "no input has over 1,000 logits; look for something that grows without end",
+        "the inputs are small; look for something that grows without end",
     ),
-    "output-limit": Advice(
+    "output-limit": Lesson(
         "a run prints too much", "look for a print inside a loop that never ends"
     ),
-    "process-limit": Advice(
+    "process-limit": Lesson(
         "a run starts too many processes",
         "this task needs one; look for a fork or a pool in a loop",
     ),
-    "disk-limit": Advice(
+    "disk-limit": Lesson(
         "a run writes too much to files", "this task needs no file; look for a log that never stops"
     ),
 }
@@ -106,7 +135,7 @@ _SIGNS = {
         "a name is used before it has a value; is it misspelled, or its import missing?"
     ),
     r"IndexError|IndexOutOfBounds|index out of (range|bounds)|SIGSEGV|stack smashing": (
-        "an index or a buffer is out of range; labels count from 0, and there may be 1,000 logits"
+        "an index is out of range; print it, and the shape of what it indexes"
     ),
     r"could not be broadcast|shape mismatch|not aligned|must match the size|AxisError": (
         "two shapes do not fit; print the shape of each array on that line"
@@ -126,4 +155,18 @@ def next_step(failure: Failure) -> str:
         return _NOT_A_NUMBER
     said = failure.message + failure.stderr[-1000:] if failure.kind == "crash" else ""
     own = (help for sign, help in _SIGNS.items() if re.search(sign, said))
-    return next(own, KINDS[failure.kind].help)
+    return next(own, KINDS[failure.kind].text)
+
+
+def cause_of(failure: Failure, checks: Iterable[str], id: str = "", title: str = "") -> Cause:
+    """Makes a failure the cause for `checks`. Without a mistake's `id`, it goes by its kind."""
+    return Cause(
+        id or failure.kind,
+        title or failure.message,
+        failure.input,
+        failure,
+        tuple(checks),
+        help=next_step(failure),
+        file=failure.file,
+        line=failure.line,
+    )

@@ -1,0 +1,37 @@
+"""Checks a value from a config, and refuses it by its key."""
+
+from collections.abc import Collection, Iterable, Mapping
+from typing import Any
+
+from softgrade.base.errors import GraderError
+from softgrade.base.text import unknown
+
+
+def require_known(what: str, names: Iterable[object], allowed: Collection[str]) -> None:
+    for name in names:
+        if name not in list(allowed):
+            raise GraderError(unknown(what, name, allowed))
+
+
+def number(key: str, value: Any, low: float, high: float, whole: bool = False) -> Any:
+    if type(value) not in ((int,) if whole else (int, float)) or not low <= value <= high:
+        kind = "a whole number" if whole else "a number"
+        raise GraderError(f"{key} must be {kind} from {low} to {high:.0f}, not {value!r}")
+    return value
+
+
+def typed(key: str, value: Any, kind: type, allowed: str) -> Any:
+    if not isinstance(value, kind):
+        raise GraderError(f"{key} must be {allowed}, not {value!r}")
+    return value
+
+
+def table_of(key: str, value: Any, allowed: Collection[str] | None = None) -> Mapping[str, Any]:
+    table: Mapping[str, Any] = typed(key, value, dict, f"a table, written [{key}]")
+    require_known(f"key in [{key}]:", table, table if allowed is None else allowed)
+    return table
+
+
+def strings(key: str, value: Any, what: str) -> tuple[str, ...]:
+    allowed = f"a list of {what}, each in quotes"
+    return tuple(typed(key, each, str, allowed) for each in typed(key, value, list, allowed))

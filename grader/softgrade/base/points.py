@@ -1,0 +1,26 @@
+"""Adds up points, and shares them among the checks of a question."""
+
+import math
+from collections.abc import Collection, Iterable, Mapping
+
+SHARES = {"basic": 0.4, "shapes": 0.4, "extreme": 0.2}
+
+
+def total(points: Iterable[float]) -> float:
+    return round(math.fsum(points), 6)
+
+
+def is_meant(words: Collection[str], check: str, question: str = "") -> bool:
+    """Whether one of `words` is the check's id, a word of that, or its question."""
+    return not {check, *check.split("-"), question}.isdisjoint(filter(None, words))
+
+
+def shared_out(points: float, weights: Mapping[str, float]) -> dict[str, float]:
+    """Divides `points` in proportion to `weights`, in amounts short enough to read."""
+    if not (whole := math.fsum(weights.values())):
+        return dict.fromkeys(weights, 0.0)
+    digits = 2 if points >= 1 else 6
+    shares = {id: round(points * weight / whole, digits) for id, weight in weights.items()}
+    largest = max(shares, key=shares.__getitem__)
+    shares[largest] = total([shares[largest], points, -math.fsum(shares.values())])
+    return shares

@@ -1,0 +1,153 @@
+"""Sends requests to the runner, and brings back a response to each, or the reason for none."""
+
+import json
+import os
+import re
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple, TypeVar
+
+from softgrade.base.errors import GraderError
+from softgrade.base.kinds import Kind, Reason
+from softgrade.base.limits import Limit, Run, ending_of
+from softgrade.base.location import Location
+from softgrade.calling.calls import Call
+from softgrade.calling.code import Code
+from softgrade.calling.locations import first_nan_in, location_in
+from softgrade.calling.remarks import bare_end, name_reused, whereabouts
+from softgrade.calling.responses import Response, read_response, why_raised
+from softgrade.running.program import Input, Runner
+
+T = TypeVar("T")
+Request = dict[str, Any]  # As `inside/answers.py` reads it.
+_MOST_CHARACTERS = 1_500_000  # Of one reply.
+_MALFORMED = (ValueError, TypeError, AttributeError, LookupError, OverflowError, RecursionError)
+_EVENTS = {
+    "replaced": "{0} is replaced by a library's in {1}, so it is the library's that was graded",
+    "stopped": "the statement in {1} takes too long, and the functions were graded without it",
+}
+
+
+class Exchange(NamedTuple):
+    """What came of some requests in one process. If responses are lacking, `ending` says why."""
+
+    responses: list[Response]
+    ending: str = ""
+    limit: Limit | None = None
+    complaint: str = ""
+
+    def why_ended(self, name: str) -> Reason:
+        return Reason(self.limit or Kind.CRASH, f"{name} {self.ending}")
+
+
+class Caller:
+    """Calls the functions of one hand-in. Without `code`, they live in this process."""
+
+    def __init__(self, runner: Runner, code: Code | None = None, everything: bool = False) -> None:
+        self.runner, self._code = runner, code
+        self.runs_everything = everything  # And not only the statements that were chosen.
+        self.missing: set[str] = set()
+        self._events: dict[tuple[str, ...], None] = {}
+        self._token = os.urandom(8).hex()
+
+    def ask(
+        self, batches: Sequence[Sequence[Request]], read: Callable[[int, Exchange], T]
+    ) -> list[T]:
+        """Runs each batch in a fresh process. Only what `read` makes of each is kept."""
+        return self.runner.run_all(
+            list(map(self._input, batches)),
+            lambda index, run: read(index, self._exchange(len(batches[index]), run)),
+        )
+
+    def with_everything(self) -> "Caller":
+        return Caller(self.runner, self._code, everything=True)
+
+    def use_tool(self, tool: str, batches: Sequence[Sequence[Any]]) -> list[tuple[list[Any], str]]:
+        """Has a module of ours serve each batch. Gives its replies, and how it ended if badly."""
+        return self.runner.run_all(
+            [self._input(batch, tool=tool) for batch in batches],
+            lambda _, run: (list(self._replies(run)), ending_of(run, self.runner.limits)),
+        )
+
+    def _input(self, requests: Sequence[Any], **orders: object) -> Input:
+        skipped = [where for kind, _, where in list(self._events) if kind == "stopped"]
+        seconds = min(self.runner.limits.cpu_seconds / 2, self.runner.limits.wall_seconds / 3)
+        orders |= {"token": self._token, "loading": [self.runs_everything, skipped, seconds]}
+        return Input("".join(f"{json.dumps(each)}\n" for each in (orders, *requests)))
+
+    def _replies(self, run: Run) -> Iterator[Any]:
+        """Gives each reply, and then None if one is forged or malformed."""
+        lines = (found[1] for found in re.finditer(r"(.*)\n|.+", run.stdout))
+        if next(lines, "") != f"{self._token}{{}}":
+            ending = ending_of(run, self.runner.limits) or "ended"
+            raise GraderError(f"softgrade's runner {ending} before the hand-in ran: {run.stderr}")
+        for line in lines:
+            if line is None and run.limit:  # It was cut off.
+                return
+            try:
+                token, text = line[: len(self._token)], line[len(self._token) : _MOST_CHARACTERS]
+                reply = json.loads(text) if token == self._token else None
+            except _MALFORMED:
+                reply = None
+            if isinstance(reply, dict) and "fault" in reply:
+                raise GraderError(f"softgrade's runner failed:\n{reply['fault']}")
+            yield reply
+            if reply is None:
+                return
+
+    def _exchange(self, asked: int, run: Run) -> Exchange:
+        replies, responses = self._replies(run), list[Response]()
+        ending = ending_of(run, self.runner.limits) or "ended Python"
+        try:
+            for kind, name, where in next(replies, {"events": []})["events"][:50]:
+                self._events[str(kind), str(name)[:200], str(where)[:300]] = None
+            for _, reply in zip(range(asked), replies):
+                responses.append(read_response(reply))
+        except (*_MALFORMED, StopIteration):
+            ending = ending if run.limit else "wrote into the grader's replies, or changed its code"
+        self.missing.update(each.missing for each in responses if each.missing)
+        if len(responses) == asked:
+            return Exchange(responses)
+        own = re.sub(r'(?m)^  File "(/|<|\w:).*\n|^Extension modules.*|^Fatal.*\n+', "", run.stderr)
+        return Exchange(responses, ending, run.limit, own)
+
+    def why_no_numbers(self, name: str, call: Call, response: Response) -> Reason:
+        """Puts into words that a call raised, or gave something else. `name` is its subject."""
+        code = self._code
+        if response.raised:
+            reason = why_raised(name, response, lambda n: whereabouts(code, n) if code else "")
+        else:
+            clue = "unimplemented" if response.value == "None" else ""
+            reason = Reason(Kind.NOT_NUMBERS, f"{name} gave {response.value}", clue)
+        gave_none = response.value == "None" or (response.is_in_call and reason.clue)
+        if gave_none and reason.clue == "unimplemented" and code and (at := bare_end(code, call)):
+            return Reason(Kind.NOT_NUMBERS, f"{call.subject} returns no value", location=at)
+        return reason
+
+    def locate(self, complaint: str) -> Location | None:
+        return location_in(complaint, self._code.files if self._code else ())
+
+    def trace(self, requests: Sequence[Request]) -> Location | None:
+        """Finds the student's line that makes the first inf or nan."""
+        if not self._code:
+            return None
+        traced = self._input(requests)._replace(traced=True)
+        (stderr,) = self.runner.run_all([traced], lambda _, run: run.stderr)
+        return first_nan_in(stderr, self._code.files)
+
+    @property
+    def doubts(self) -> list[str]:
+        """What the runs showed that merits a person's look."""
+        events = sorted(self._events)
+        return [
+            _EVENTS[kind].format(name, where) for kind, name, where in events if kind in _EVENTS
+        ]
+
+    @property
+    def notes(self) -> list[str]:
+        """What they showed that does not."""
+        notes = [name_reused(name, where) for kind, name, where in self._events if kind == "reused"]
+        raised = [event for event in self._events if event[0] == "raised"]
+        return notes + [
+            f"the statement in {where} raised {error}, and was passed over"
+            for _, error, where in raised[: not self.runs_everything]
+        ]

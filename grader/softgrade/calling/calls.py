@@ -1,0 +1,84 @@
+"""Reads a call from the config: which of its names are the student's, and how it uses them."""
+
+import ast
+import builtins
+import re
+from collections.abc import Collection, Iterable
+from functools import cache
+from typing import NamedTuple
+
+from softgrade.base.errors import GraderError
+
+LIBRARIES = {"np": "numpy", "torch": "torch"}
+IMPORTS = {"numpy": "import numpy as np", "torch": "import torch"}
+
+
+class Call(NamedTuple):
+    text: str
+    supplied: tuple[str, ...]  # The arguments that it names.
+    libraries: tuple[str, ...]
+    students: tuple[str, ...]
+    arities: tuple[tuple[str, int], ...]  # Each name that is called, with how many arguments.
+    subject: str  # What gives the answer: the last function or method that it calls.
+
+    @property
+    def words(self) -> set[str]:
+        """The student's names in it, and the attributes."""
+        return {*self.students, *re.findall(r"\.([^\W\d]\w*)", self.text)}
+
+
+@cache
+def read_call(text: str, arguments: tuple[str, ...]) -> Call:
+    """Sorts its names. One that is called is the student's, even if it is among `arguments`."""
+    tree = ast.parse(text)
+    nodes = list(ast.walk(tree))
+    calls = [node for node in nodes if isinstance(node, ast.Call)]
+    read = [node for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)]
+    called = {call.func for call in calls}
+    supplied = {node.id for node in read if node not in called}.intersection(arguments)
+    local = {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}
+    local |= {node.arg for node in nodes if isinstance(node, ast.arg)}
+    local |= {node.name for node in nodes if isinstance(node, ast.FunctionDef)}
+    local |= {n.asname or n.name.partition(".")[0] for n in nodes if isinstance(n, ast.alias)}
+    names = {node.id for node in read}
+    students = names - supplied - local - LIBRARIES.keys() - vars(builtins).keys()
+    calls.sort(key=lambda call: (call.end_lineno, call.end_col_offset))
+    return Call(
+        text,
+        tuple(name for name in arguments if name in supplied),
+        tuple(library for name, library in LIBRARIES.items() if name in names),
+        tuple(sorted(students)),
+        tuple((c.func.id, len(c.args + c.keywords)) for c in calls if isinstance(c.func, ast.Name)),
+        _subject(tree, calls, students),
+    )
+
+
+def _subject(tree: ast.Module, calls: list[ast.Call], students: Collection[str]) -> str:
+    classes = {name: name for name in students}  # By what holds an instance.
+    for node in ast.walk(tree):
+        match node:
+            case ast.Assign([ast.Name(id)], ast.Call(ast.Name(name))) if name[0].isupper():
+                classes[id] = name
+    subject = ""
+    for call in calls:
+        match call.func:
+            case ast.Name(id) if id in classes:
+                subject = classes[id]
+            case ast.Attribute(ast.Name(id) | ast.Call(ast.Name(id)), method) if id in classes:
+                if id not in students or not id.islower() or id[0] == "_":
+                    subject = f"{classes[id]}.{method}"
+    return subject
+
+
+def students_names(calls: Iterable[Call]) -> list[str]:
+    return sorted({name for call in calls for name in call.students})
+
+
+def require_python(key: str, text: str, ends_in_an_answer: bool = True) -> None:
+    """Refuses a call that cannot work, which must not become every student's zero."""
+    try:
+        compile(text, key, "exec")
+    except (SyntaxError, ValueError) as error:
+        raise GraderError(f"{key} is not Python: {error}") from None
+    if ends_in_an_answer and not isinstance([None, *ast.parse(text).body][-1], ast.Expr):
+        raise GraderError(f"the last line of {key} must be an expression, which is the answer")

@@ -1,0 +1,187 @@
+"""The Python of a hand-in: the files that its entry reaches, as statements in the order run."""
+
+import ast
+import posixpath
+import re
+import shlex
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import cached_property
+
+from softgrade.base.errors import SubmissionError
+from softgrade.base.limits import MEGABYTE
+from softgrade.calling import magics
+from softgrade.calling.definitions import Definition, Outline, Reach, definitions_in
+from softgrade.calling.effects import STAR, Effects, Scope, effects_of
+from softgrade.calling.statements import Statement, statements_of
+from softgrade.submission.files import Files, is_notebook
+from softgrade.submission.imports import Imports, stem
+from softgrade.submission.source import Source
+
+_MOST_PARSED = 4 * MEGABYTE  # Of neighbouring files. Python imports the others whole.
+
+
+def is_python(name: str) -> bool:
+    return name.lower().endswith(".py") or is_notebook(name)
+
+
+def written_by(name: str, files: Files) -> Files:
+    """Gives the files that the `%%writefile` cells of a notebook leave beside it."""
+    written: Files = {}
+    for magic in (each.magic for each in statements_of(name, files[name])):
+        if magic and magic.name in magics.WRITES_ITS_BODY:
+            with suppress(ValueError, IndexError):  # IPython refuses such a line too.
+                *options, given = shlex.split(magic.line)
+                inside = posixpath.normpath(f"/{given}").strip("/")
+                path = posixpath.join(posixpath.dirname(name), inside)
+                before = written.get(path, files.get(path, b""))
+                appends = bool({"-a", "--append"} & {*options})
+                if path != name and re.fullmatch(r"(\w[\w -]{0,99}/){0,9}[\w-]{1,99}\.\w+", inside):
+                    written[path] = before * appends + magic.body.encode(errors="replace")
+    return written
+
+
+class Code:
+    def __init__(self, source: Source) -> None:
+        written = written_by(source.entry, source.files)
+        self.files = source.files | written
+        self.entries = [*dict.fromkeys([source.entry, *source.parts, *filter(is_python, written)])]
+        self.by_file: dict[str, list[Statement]] = {}
+        self._room = _MOST_PARSED
+        graph = Imports({n: c for n, c in self.files.items() if is_python(n)}, self._imported_by)
+        reached = [name for entry in self.entries for name in graph.reached_from(entry)]
+        # A file's statements run before those of the file that imports it.
+        self.by_file = {n: self.by_file[n] for n in reversed(reached) if n in self.by_file}
+        self.statements = [each for own in self.by_file.values() for each in own]
+
+    def _imported_by(self, name: str) -> set[str]:
+        """Reads a file, and gives the words by which it may name others."""
+        if name not in self.by_file:
+            if name not in self.entries and self._room < 0:
+                return set()
+            try:
+                statements = statements_of(name, self.files[name])
+            except SubmissionError:
+                if name in self.entries:
+                    raise
+                return set()
+            self._room -= sum(len(each.text) for each in statements)
+            is_code = (not (s.magic and s.magic.name in magics.WRITES_ITS_BODY) for s in statements)
+            self.by_file[name] = [each for each, keep in zip(statements, is_code) if keep]
+        words = {word for each in self.by_file[name] for word in _named_files(each)}
+        return words | {*name.split("/")[:-1]}
+
+    @cached_property
+    def definitions(self) -> list[Definition]:
+        return list(definitions_in(self.statements))
+
+    @cached_property
+    def own_definitions(self) -> list[Definition]:
+        """Those of the entries, with only the last of each name."""
+        last = {d.title: d for d in self.definitions if self.is_in_an_entry(d.statement)}
+        return list(last.values())
+
+    @property
+    def outline(self) -> Outline:
+        return Outline(self.own_definitions, self._reach)
+
+    def _reach(self, names: Iterable[str]) -> Reach:
+        reached, sources = set(names), []
+        pending = list(reached)
+        for name in pending:
+            for words, text in self._mentions.get(name, ()):
+                pending += words - reached
+                reached |= words
+                sources.append(text)
+        libraries = {self.scope.libraries.get(name, "") for name in (*reached, STAR)}
+        return Reach(reached, "\n".join(sources), libraries - {""})
+
+    @cached_property
+    def _mentions(self) -> dict[str, list[tuple[set[str], str]]]:
+        """The words and the text of whatever binds each name. A class leads to what runs it."""
+        found: dict[str, list[tuple[set[str], str]]] = {}
+        for each in self.definitions:
+            is_implied = each.owner and (each.name[:2] == "__" or each.name == "forward")
+            nodes = getattr(each.node, "bases", []) if each.is_class else filter(None, [each.node])
+            read = self.effects[each.statement].later.reads if each.statement else set()
+            words = {each.name}.union(*(_words(node, read, each.is_class) for node in nodes))
+            text = each.statement.text if each.statement and not each.is_class else ""
+            for name in (each.name, *([each.owner] if is_implied else [])):
+                found.setdefault(name, []).append((words, text))
+        for statement, (now, later) in self.effects.items():
+            # A function's name leads on only where it is bound to another function, or a wrapper.
+            stores_a_result = now.values.isdisjoint(self.scope.defined)
+            names = now.binds.difference(self.scope.defined if stores_a_result else ())
+            for name in () if isinstance(statement.node, ast.ClassDef) else names:
+                found.setdefault(name, []).append((now.reads | later.reads, statement.text))
+        return found
+
+    def is_in_an_entry(self, statement: Statement | None) -> bool:
+        return statement is not None and statement.location.file in self.entries
+
+    @cached_property
+    def effects(self) -> dict[Statement, Effects]:
+        return {each: effects_of(each, self.scope) for each in self.statements}
+
+    @cached_property
+    def scope(self) -> Scope:
+        libraries, modules = {}, {*self.homes} | {p for n in self.homes for p in n.split(".")}
+        for module, member, name in (one for each in self.statements for one in imports_in(each)):
+            if f"{module}.{member}".strip(".") in self.homes:
+                modules.add(name)
+            elif not (module.startswith(".") or module in self.homes):
+                libraries[name] = module.partition(".")[0]
+        defined = {each.name for each in self.definitions if not each.owner}
+        return Scope(libraries, modules - libraries.keys() - defined, defined)
+
+    @cached_property
+    def homes(self) -> dict[str, str]:
+        """The student's file that each imported module may be, wherever that file was put.
+
+        A package that leads to one, and has no file of its own, has an empty name.
+        """
+        files = {}
+        for name in sorted(self.by_file, key=lambda name: (is_notebook(name), len(name)))[::-1]:
+            files[stem(posixpath.dirname(name)) if stem(name) == "__init__" else stem(name)] = name
+        homes: dict[str, str] = {}
+        for module, member, _ in (one for each in self.statements for one in imports_in(each)):
+            dotted = module.lstrip(".")
+            file = files.get(dotted.rpartition(".")[2])
+            # `from keras.layers import Dense` does not mean the student's layers.py.
+            if not (file and (member in ("", "*") or member.encode() in self.files[file])):
+                dotted, file = f"{dotted}.{member}".lstrip("."), files.get(member)
+                file = file if module.startswith(".") or member not in self._defined_words else None
+            if file:
+                parts = dotted.split(".")
+                packages = (".".join(parts[:end]) for end in range(1, len(parts)))
+                homes = dict.fromkeys(packages, "") | homes | {dotted: file}
+        return homes
+
+    @cached_property
+    def _defined_words(self) -> set[str]:
+        return {each.name for each in self.definitions}
+
+
+def imports_in(statement: Statement) -> Iterator[tuple[str, str, str]]:
+    """Gives the module, the member if there is one, and the name that each import binds."""
+    for node in ast.walk(statement.node) if statement.node and "import" in statement.text else ():
+        if isinstance(node, ast.Import):
+            yield from ((a.name, "", a.asname or a.name.partition(".")[0]) for a in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            module = "." * node.level + (node.module or "")
+            yield from ((module, a.name, a.asname or a.name) for a in node.names)
+
+
+def _named_files(statement: Statement) -> Iterator[str]:
+    for module, member, _ in imports_in(statement):
+        yield from (module, member)
+    for call in re.findall(r"(?:'run', |import_module\(|__import__\()(.*)", statement.text):
+        yield from re.findall(r"[\w.+-]+", call)
+
+
+def _words(tree: ast.AST, are_global: set[str], all_are: bool) -> set[str]:
+    """Gives the attributes and the global names in `tree`."""
+    nodes = list(ast.walk(tree))
+    names = {node.id for node in nodes if isinstance(node, ast.Name)}
+    attributes = {node.attr for node in nodes if isinstance(node, ast.Attribute)}
+    return attributes | (names if all_are else names & are_global)

@@ -1,0 +1,253 @@
+"""Runs the chosen statements of each file, in page order, through Python's own import system."""
+
+from __future__ import annotations
+import __future__
+
+import ast
+import builtins
+import linecache
+import os
+import posixpath
+import re
+import signal
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from importlib import import_module
+from importlib.machinery import ModuleSpec, PathFinder
+from types import CodeType, ModuleType
+from typing import Any, Callable, NamedTuple
+
+from .shell import ZMQInteractiveShell, cannot_run, display
+
+# Annotations are left unevaluated, so that a library which only they name need not be there.
+FLAGS = __future__.annotations.compiler_flag | ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
+_PACKAGE = "hand_in.hand_in.hand_in"  # Above a file with relative imports, however far they climb.
+_MISSED = re.compile(r"(?:name|attribute) '(\w+)'")
+_LAST_SECONDS = 0.1  # For each statement, once the time for all of them is used up.
+
+
+class Step(NamedTuple):
+    source: str
+    line: int
+    text: str
+    binds: list[str]
+    is_kept: bool
+    is_definition: bool  # Or an import. Nothing else can be stopped for taking long.
+    is_own: bool  # It defines something, or names something that the student has defined.
+    magic: str
+
+    @property
+    def location(self) -> str:
+        return f"{self.source}, line {self.line}"
+
+
+class Stopped(BaseException):
+    """A top-level statement took too long. `except Exception` does not catch this."""
+
+
+def parse(step: Step) -> ast.Module:
+    try:
+        return ast.increment_lineno(ast.parse(step.text, "<statement>"), step.line - 1)
+    except SyntaxError as error:
+        error.filename, error.lineno = step.source, step.line - 1 + (error.lineno or 1)
+        raise error.with_traceback(None) from None
+
+
+class Loader:
+    """Finds and loads the student's modules. Making one runs none of their code."""
+
+    def __init__(self, plan: dict[str, Any]) -> None:
+        self.files = {name: [Step(*s) for s in own] for name, own in plan["files"].items()}
+        self.plan, self._functions = plan, set(plan["functions"])
+        self.events: list[list[str]] = []  # What the grader may want to warn of.
+        self._failures: dict[str, BaseException] = {}  # By the name that each would have bound.
+        self._compiled: dict[int, CodeType] = {}
+        self._is_timing = False
+        self.before_each: Callable[[], None] = lambda: None
+        for source, text in plan["sources"].items():
+            linecache.cache[source] = (len(text), None, text.splitlines(True), source)
+        for step in (step for own in self.files.values() for step in own if step.is_kept):
+            try:
+                self._compile(step)
+            except Exception:
+                continue  # It fails again when its turn comes.
+
+    def load(self, everything: bool, skipped: Sequence[str], seconds: float) -> dict[str, Any]:
+        """Runs the entries, and gives what the calls' names then hold."""
+        self._everything, self._skipped, self._seconds = everything, skipped, seconds
+        entries = self.plan["entries"]
+        self.entry_names: list[dict[str, Any]] = []
+        self._root = os.path.abspath(os.path.join(os.getcwd(), *[".."] * entries[0].count("/")))
+        folders = [e.rsplit("/", up)[0] for e in entries for up in range(1, e.count("/") + 1)]
+        sys.path[:1] = [*(os.path.join(self._root, each) for each in folders), self._root]
+        for name, file in self.plan["homes"].items():  # Theirs goes before a library of its name.
+            if posixpath.join(posixpath.dirname(entries[0]), f"{name}.py") == file:
+                sys.modules.pop(name, None)
+        sys.meta_path.insert(sys.meta_path.index(PathFinder), self)
+        sys.argv[:] = [entries[0]]
+        if self.plan["has_shell"]:
+            shell = ZMQInteractiveShell(self._run_file)
+            vars(builtins).update(get_ipython=lambda: shell, display=display)
+        found: dict[str, Any] = {}
+        for entry in entries:
+            if entry == entries[0] or not found.keys() >= {*self.plan["names"]}:
+                names = vars(self._load_entry(entry))
+                self.entry_names.append(names)
+                own = {n: names[its] for n, its in self.plan["names"].items() if its in names}
+                found = {**own, **found}
+        return found
+
+    def cause_of(self, error: BaseException, is_in_call: bool = False) -> BaseException:
+        """Gives the earlier error that left a name unbound, if that is what `error` is about."""
+        is_about_a_name = type(error) in (NameError, ImportError) or (
+            type(error) is AttributeError and str(error).startswith("module")
+        )
+        if not (is_about_a_name and (missed := _MISSED.search(str(error)))):
+            return error
+        starred = error if is_in_call else self._failures.get("*", error)
+        return self._failures.get(missed[1], starred)
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
+        spec = PathFinder.find_spec(name, path)
+        if spec and spec.origin:
+            if not spec.origin.startswith(self._root):
+                return spec
+            file = os.path.relpath(spec.origin, self._root).replace(os.sep, "/")
+            if file in self.files:
+                spec.loader, spec.loader_state = self, file  # type: ignore[assignment]
+            return spec
+        homes, is_relative = self.plan["homes"], name.startswith("hand_in")
+        home = homes.get(name.rpartition(".")[2] if is_relative else name)
+        if spec or (home is None and not f"{_PACKAGE}.".startswith(f"{name}.")):
+            return spec
+        # It was handed in without its folders, or is a notebook.
+        spec = ModuleSpec(name, self if home else None, loader_state=home)  # type: ignore[arg-type]
+        if not home or home.endswith("__init__.py"):
+            folder = posixpath.dirname(home or "")
+            spec.submodule_search_locations = [os.path.join(self._root, folder)]
+        return spec
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        return None
+
+    def exec_module(self, module: ModuleType) -> None:
+        assert module.__spec__
+        self._run(module.__spec__.loader_state, vars(module))
+
+    def _load_entry(self, file: str) -> ModuleType:
+        path, is_notebook = os.path.join(self._root, file), not file.endswith(".py")
+        for module in list(sys.modules.values()):
+            if vars(module).get("__file__") == path if isinstance(module, ModuleType) else False:
+                return module
+        *folders, name = posixpath.splitext(file)[0].split("/")
+        package = ""
+        if any(re.search(r"(?m)^\s*from \.", step.text) for step in self.files[file]):
+            package = ".".join([_PACKAGE, *folders]) if "." not in "".join(folders) else _PACKAGE
+            import_module(package)
+        name = "__main__" if is_notebook else f"{package}.{name}".lstrip(".")
+        name += "_" * (name in sys.modules and not is_notebook)
+        module = sys.modules[name] = ModuleType(name)
+        module.__package__ = package
+        self._run(file, vars(module))
+        return module
+
+    def _run_file(self, given: str, names: dict[str, Any], is_shared: bool) -> None:
+        """Does what `%run` does."""
+        tails = tuple(f"/{posixpath.basename(given)}{end}" for end in ("", ".py", ".ipynb"))
+        file = next((each for each in self.files if f"/{each}".endswith(tails)), None)
+        if not file:
+            raise FileNotFoundError(f"%run needs {given}, which was not handed in")
+        own = names if is_shared or not file.endswith(".py") else {"__name__": "__main__"}
+        self._run(file, own)
+        names.update({name: value for name, value in own.items() if not name.startswith("__")})
+
+    def _run(self, file: str, names: dict[str, Any]) -> None:
+        names.setdefault("__file__", os.path.join(self._root, file))
+        last: dict[str, tuple[Any, Step]] = {}  # What each function's name last held, and whence.
+        spoiled: dict[str, Step] = {}
+        for step in self.files[file]:
+            if not (step.is_kept or self._everything):
+                continue
+            self.before_each()
+            self._try(step, names)
+            for name in self._functions if "*" in step.binds else self._functions & {*step.binds}:
+                value = names.get(name)
+                if name in last and not callable(value):
+                    spoiled.setdefault(name, step)
+                elif callable(value) and (name not in last or value is not last[name][0]):
+                    if name in last and last[name][1].is_own and self._is_foreign(value, step):
+                        self.events.append(["replaced", name, step.location])
+                    last[name] = value, step
+                    spoiled.pop(name, None)
+        for name, step in spoiled.items():
+            if not step.is_definition:
+                names[name] = last[name][0]
+                self.events.append(["reused", name, step.location])
+
+    def _is_foreign(self, function: Any, step: Step) -> bool:
+        source = getattr(getattr(function, "__code__", None), "co_filename", None)
+        return not step.is_own and source not in self.plan["sources"]
+
+    def _try(self, step: Step, names: dict[str, Any]) -> None:
+        """Runs a statement. One that raises is passed over, as a student goes to the next cell."""
+        try:
+            if step.magic:
+                raise cannot_run(step.magic)
+            with self._timed(step):
+                if (waiting := eval(self._compile(step), names)) is not None:
+                    import_module("asyncio").run(waiting)
+        except KeyboardInterrupt:
+            raise
+        except BaseException as error:
+            cause = self.cause_of(error)
+            vars(cause).setdefault("softgrade_at", (step.source, step.line))
+            self._failures.update(dict.fromkeys(step.binds, cause))
+            if isinstance(error, Stopped):
+                self.events.append(["stopped", "", step.location])
+            elif not step.is_definition and "*" not in step.binds:
+                self.events.append(["raised", type(cause).__name__, step.location])
+            elif step.is_definition and not re.match("import |from ", step.text):
+                for name in step.binds:  # An earlier draft must not be graded in its place.
+                    names.pop(name, None)
+
+    def _compile(self, step: Step) -> CodeType:
+        if id(step) not in self._compiled:
+            self._compiled[id(step)] = compile(parse(step), step.source, "exec", FLAGS, True)
+        return self._compiled[id(step)]
+
+    @contextmanager
+    def _timed(self, step: Step) -> Iterator[None]:
+        if step.is_definition or self._is_timing:
+            yield
+            return
+        if step.location in self._skipped:
+            raise Stopped("this statement takes too long to run")
+        started, self._is_timing = time.monotonic(), True
+        try:
+            with time_limit(max(self._seconds, _LAST_SECONDS)):
+                yield
+        finally:
+            self._seconds, self._is_timing = self._seconds - (time.monotonic() - started), False
+
+
+@contextmanager
+def time_limit(seconds: float) -> Iterator[None]:
+    """Raises `Stopped` after that much CPU time, or twice as much on the clock. Not on Windows."""
+
+    def stop(*_: object) -> None:
+        raise Stopped("this statement takes too long to run")
+
+    if sys.platform == "win32":
+        yield
+        return
+    timers = {signal.ITIMER_PROF: (signal.SIGPROF, 1), signal.ITIMER_REAL: (signal.SIGALRM, 2)}
+    try:
+        for timer, (number, factor) in timers.items():
+            signal.signal(number, stop)
+            signal.setitimer(timer, seconds * factor, 0.05)  # Again, in case it is caught.
+        yield
+    finally:
+        for timer in timers:
+            signal.setitimer(timer, 0)

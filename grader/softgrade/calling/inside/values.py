@@ -1,0 +1,164 @@
+"""Turns arguments and answers into JSON and back. The grader uses this too, without NumPy.
+
+An array is {"shape", "data"}, with its values as little-endian float64 in base64. A tuple, a
+list or a dict is {"parts"}, with "keys" for a dict. Anything else is {"other"}, a description.
+"""
+
+from __future__ import annotations
+
+import math
+import struct
+from binascii import a2b_base64, b2a_base64
+from collections.abc import Sequence
+from importlib import import_module
+from typing import Any, Callable, Dict, List, NamedTuple, Union
+
+MOST_VALUES = 1_100_000  # The gradient of a classifier's weights, with 1,000 classes.
+MOST_SENT = 20_000  # Of one answer.
+_MOST_PARTS, _MOST_DEPTH = 2000, 8
+_MOST_SHOWN = 50  # Of one row.
+
+
+class Array(NamedTuple):
+    shape: tuple[int, ...]
+    values: Sequence[float]  # Row after row. There are none if there were too many to send.
+
+    @property
+    def is_whole(self) -> bool:
+        return len(self.values) == math.prod(self.shape)
+
+    @property
+    def kind(self) -> str:
+        return f"the shape {self.shape}" if self.shape else "one number"
+
+    def text(self, spell: Callable[[float], str], most: int = _MOST_SHOWN) -> str:
+        """Writes it as nested lists."""
+        shape, values = self
+        if len(shape) < 2 or not values:
+            words = ", ".join(map(spell, values[:most]))
+            return f"[{words}{', ...' * (len(values) > most)}]" if shape else words
+        return f"[{', '.join(row.text(spell, most) for row in self.rows())}]"
+
+    def rows(self) -> list[Array]:
+        size = len(self.values) // self.shape[0]
+        starts = range(0, len(self.values), size)
+        return [Array(self.shape[1:], self.values[start : start + size]) for start in starts]
+
+
+# A str describes what is neither numbers nor a container of them: "None", "a generator".
+Value = Union[Array, List["Value"], Dict[str, "Value"], str]
+
+
+class NotNumbers(Exception):
+    """Says what a value is instead."""
+
+
+def packed(values: Sequence[float]) -> str:
+    return b2a_base64(struct.pack(f"<{len(values)}d", *values), newline=False).decode()
+
+
+def unpacked(data: str) -> tuple[float, ...]:
+    raw = a2b_base64(data)
+    return struct.unpack(f"<{len(raw) // 8}d", raw)
+
+
+def as_array(value: Any, depth: int = 0) -> tuple[list[int], list[float]]:
+    """Gives the shape, and the values row after row. One that is too large has only its shape."""
+    if hasattr(value, "detach"):
+        value = value.detach().cpu()
+    elif hasattr(value, "to_numpy"):
+        value = value.to_numpy()
+    elif callable(getattr(value, "numpy", None)):
+        value = value.numpy()
+    if hasattr(value, "shape") and hasattr(value, "tolist") and not isinstance(value, type):
+        shape = list(map(int, value.shape))
+        if not 0 < math.prod(shape) <= MOST_VALUES:
+            return shape, []
+        if type(value).__name__ in ("ndarray", "Tensor") and "float" in str(value.dtype):
+            return shape, value.reshape(-1).tolist()
+        value = value.tolist()
+    if not isinstance(value, (list, tuple)):
+        if not hasattr(value, "__float__") or isinstance(value, (str, complex, type)):
+            raise NotNumbers("None" if value in (None, ...) else f"a {type(value).__name__}")
+        return [], [float(value)]
+    if len(value) > MOST_VALUES:
+        return [len(value)], []
+    if set(map(type, value)) <= {float, int, bool}:
+        return [len(value)], list(map(float, value))
+    shapes = set()
+    values: list[float] = []
+    for item in value:
+        if depth > _MOST_DEPTH or len(values) > MOST_VALUES:
+            raise NotNumbers(f"a {type(value).__name__} that is too large")
+        shape, own = as_array(item, depth + 1)
+        shapes.add(tuple(shape))
+        values += own
+    if len(shapes) > 1:
+        raise NotNumbers(f"a {type(value).__name__} whose items differ in shape")
+    return [len(value), *shapes.pop()], values
+
+
+def encode_array(value: Any, skipped: int = 0, most: int = MOST_SENT) -> dict[str, Any]:
+    """Encodes it as one array, less the first `skipped` values."""
+    try:
+        shape, values = as_array(value)
+    except NotNumbers as error:
+        return {
+            "other": repr(value)[:200] if isinstance(value, str) and not skipped else str(error)
+        }
+    values = values[skipped:]
+    return {"shape": shape, "data": packed(values if len(values) <= most else ())}
+
+
+def encode(value: Any, room: list[int] | None = None, depth: int = 0) -> dict[str, Any]:
+    """Encodes it part by part. `room` holds how many more values and parts may be sent."""
+    room = room or [MOST_SENT, _MOST_PARTS]
+    is_sequence = isinstance(value, tuple) or (isinstance(value, list) and not _is_numbers(value))
+    if not (is_sequence or isinstance(value, dict)):
+        leaf = encode_array(value, most=room[0])
+        room[0] -= len(leaf.get("data", "")) * 3 // 32
+        return leaf
+    room[1] -= len(value)
+    if room[1] < 0 or depth > _MOST_DEPTH:
+        return {"other": f"a {type(value).__name__} that is too large"}
+    if is_sequence:
+        return {"parts": [encode(each, room, depth + 1) for each in value]}
+    keys = [repr(key.item() if hasattr(key, "item") else key)[:100] for key in value]
+    return {"keys": keys, "parts": [encode(each, room, depth + 1) for each in value.values()]}
+
+
+def _is_numbers(items: list[Any], depth: int = 0) -> bool:
+    return depth <= _MOST_DEPTH and all(
+        _is_numbers(each, depth + 1)
+        if isinstance(each, list)
+        else hasattr(each, "__float__") and not getattr(each, "shape", ())
+        for each in items[:_MOST_PARTS]
+    )
+
+
+def read_value(data: Any, depth: int = 0) -> Value:
+    """Undoes `encode`. Raises one of Python's usual errors if `data` is not of its making."""
+    if "other" in data:
+        return str(data["other"])[:200]
+    if "parts" in data and depth < 12:
+        parts = [read_value(each, depth + 1) for each in data["parts"]]
+        return dict(zip(map(str, data["keys"]), parts)) if "keys" in data else parts
+    shape = tuple(map(int, data["shape"][:32]))
+    if not all(0 <= size < 2**63 for size in shape):
+        raise ValueError("no array has this shape")
+    return Array(shape, unpacked(data["data"]))
+
+
+def decode_argument(data: Any, library: str) -> Any:
+    """Makes an argument anew. An array has its "dtype", and a container its "kind"."""
+    if not isinstance(data, dict):
+        return data
+    if "parts" in data:
+        parts = [decode_argument(each, library) for each in data["parts"]]
+        if "keys" in data:
+            return dict(zip(data["keys"], parts))
+        return tuple(parts) if data["kind"] == "tuple" else parts
+    np = import_module("numpy")
+    array = np.frombuffer(a2b_base64(data["data"]), "<f8").astype(data["dtype"])
+    array = array.reshape(data["shape"]).copy()
+    return import_module("torch").from_numpy(array).clone() if library == "torch" else array

@@ -1,0 +1,55 @@
+"""What comes back from one call, and why it is no answer if it is none.
+
+The student's code shares a process with the runner and may have forged any of it, so every
+field's type and size is checked here.
+"""
+
+import re
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from softgrade.base.kinds import Kind, Reason
+from softgrade.calling.inside.values import Value, read_value
+
+_UNWRITTEN = re.compile(r"NotImplementedError|(?i:\w+: (todo|not (yet )?implemented))")
+_OTHER_PARAMETERS = re.compile(
+    r"TypeError: .*(argument|not callable)|AttributeError: .* has no attr"
+)
+_OTHER_RESULTS = re.compile(r"subscriptable|unpack|invalid index|IndexError|KeyError")
+
+
+class Response(NamedTuple):
+    value: Value | None = None  # None if the call raised.
+    otherwise: Value | None = None  # Of the request's second try.
+    changed: Sequence[str] = ()  # The arguments that the call changed.
+    raised: str = ""
+    traceback: str = ""
+    is_in_call: bool = False  # It was raised by a line of the call, and not of the student's.
+    missing: str = ""
+
+
+def read_response(data: Any) -> Response:
+    """Raises ValueError, or another of Python's usual errors, if `data` is not a response."""
+    if "raised" in data:
+        texts = (str(data[key])[:8000] for key in ("raised", "traceback", "missing"))
+        raised, traceback, missing = texts
+        failed = Response(None, None, (), raised or "Error", traceback, bool(data["is_in_call"]))
+        response = failed._replace(missing=missing[:200])
+    else:
+        response = Response(read_value(data["value"]), None, [str(n) for n in data["changed"]])
+    return response._replace(otherwise=(again := data.get("otherwise")) and read_value(again))
+
+
+def why_raised(name: str, response: Response, whereabouts: Callable[[str], str]) -> Reason:
+    """Puts an exception into words. `name` is what the student would call the call."""
+    said = response.raised.partition("\n")[0]
+    if response.missing:
+        message = f"there is no {response.missing}{whereabouts(response.missing)}"
+        return Reason(Kind.MISSING_FUNCTION, message, "missing-function")
+    if _UNWRITTEN.match(said) or (response.is_in_call and "NoneType" in said):
+        return Reason(Kind.CRASH, f"{name} raised {said}", "unimplemented")
+    if response.is_in_call and _OTHER_PARAMETERS.match(said):
+        return Reason(Kind.MISSING_FUNCTION, f"{name} cannot be called so", "missing-function")
+    if response.is_in_call and _OTHER_RESULTS.search(said):
+        return Reason(Kind.WRONG_SHAPE, f"{name} lacks a result that is asked for", "wrong-shape")
+    return Reason(Kind.CRASH, f"{name} raised {said}")

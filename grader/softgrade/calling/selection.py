@@ -1,0 +1,150 @@
+"""Chooses the statements that some calls need. Python then runs those, and no others.
+
+A statement is kept if it binds a name that is reached, or if it, or a function that it calls,
+may change what such a name holds. When in doubt, it is kept. All the hand-in's files share one
+set of names here, which can only keep more.
+"""
+
+import ast
+import builtins
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from functools import partial
+
+from softgrade.calling.code import Code, imports_in
+from softgrade.calling.effects import STAR, state_of
+from softgrade.calling.results import Results
+from softgrade.calling.statements import DEFINITIONS, IMPORTS, Statement
+
+# Their state matters to any code, whether or not it imports them.
+_ALWAYS_IN_USE = ("sys", "os", "warnings", "builtins", "site", STAR)
+_CONSTANT = (ast.Constant, ast.BinOp, ast.UnaryOp, ast.Tuple, ast.operator, ast.unaryop, ast.Load)
+Index = defaultdict[str, list[Statement]]
+
+
+class Selection:
+    """Each name and each statement is looked at a bounded number of times, so this is linear."""
+
+    def __init__(self, code: Code, names: Iterable[str], libraries: Iterable[str] = ()) -> None:
+        self.kept: set[Statement] = set()
+        self.called: set[str] = set(names)  # By the calls, or by the functions that they reach.
+        self.values: set[str] = set()  # What those functions use as data.
+        self.results: dict[str, Statement] = {}  # Left out, though they bind a function's name.
+        self._code, self._effects = code, code.effects
+        self._order = {each: place for place, each in enumerate(code.statements)}
+        self._results = Results(code.statements, code.definitions, code.scope.libraries)
+        self._classes = {each.name for each in code.definitions if each.is_class}
+        own = (effects.now.binds for each, effects in code.effects.items() if not each.is_guarded)
+        self._unguarded = {*vars(builtins)}.union(*own)
+        self._indexes: dict[tuple[str, str], Index] = {}
+        self._progress: dict[tuple[str, bool], int] = {}
+        self._done: set[tuple[object, ...]] = set()
+        self._pending: list[Callable[[], None]] = []
+        for name in (*self.called, STAR, *map(state_of, (*_ALWAYS_IN_USE, *libraries))):
+            self._need(name)
+        while self._pending:
+            self._pending.pop()()
+
+    @property
+    def leaves_work_out(self) -> bool:
+        """Whether a statement is left out that does more than define or import."""
+        left_out = (each.node for each in self._code.statements if each not in self.kept)
+        return any(node and not isinstance(node, DEFINITIONS + IMPORTS) for node in left_out)
+
+    def binders(self, name: str) -> list[Statement]:
+        return self._index("now", "binds").get(name, [])
+
+    def _index(self, when: str, *kinds: str) -> Index:
+        """Gives the statements by each name that has one of these effects in them."""
+        if (key := (when, " ".join(kinds))) not in self._indexes:
+            index = self._indexes[key] = defaultdict(list)
+            for statement, effects in self._effects.items():
+                for name in set().union(*(vars(getattr(effects, when))[each] for each in kinds)):
+                    index[name].append(statement)
+        return self._indexes[key]
+
+    def _is_new(self, *task: object) -> bool:
+        is_new = task not in self._done
+        self._done.add(task)
+        return is_new
+
+    def _keep(self, statement: Statement) -> None:
+        if statement in self.kept:
+            return
+        self.kept.add(statement)
+        now, later = self._effects[statement]
+        self.called |= later.calls
+        self.values |= later.values
+        for names, before in ((now, self._order[statement]), (later, math.inf)):
+            self._pending += (
+                partial(self._need, name, before, name in names.values) for name in names.reads
+            )
+        packages = (module.partition(".")[0] for module, _, _ in imports_in(statement))
+        self._pending += (partial(self._need, state_of(each)) for each in packages)
+
+    def _need(self, name: str, before: float = math.inf, as_value: bool = False) -> None:
+        """Keeps what binds `name` before a place in the code, and what may change its value."""
+        binders = self.binders(name)
+        # What stands under `if __name__ == "__main__"` counts only where nothing else binds it.
+        is_mains = name.isidentifier() and name not in self._unguarded
+        is_function = not as_value and name in self._code.scope.defined
+        done = self._progress.get((name, is_function), 0)
+        while done < len(binders) and self._order[binders[done]] < before:
+            binder, done = binders[done], done + 1
+            if binder.is_guarded and not is_mains:
+                continue
+            if is_function and self._results.is_result(name, binder):
+                self.results[name] = binder
+            else:
+                self._keep(binder)
+        self._progress[name, is_function] = done
+        if self._is_new("rebinding", name, is_function):
+            for each in self._index("later", "binds")[name]:
+                if not (is_function and self._results.is_result(name, each, deep=True)):
+                    self._keep_callers(each, is_mains)
+        self._keep_changers(name, is_mains)
+
+    def _keep_changers(self, name: str, is_mains: bool) -> None:
+        if not self._is_new("changers", name, is_mains):
+            return
+        kinds = ["changes", *(["exposes", "calls"] if self._is_mutable(name) else [])]
+        for statement in self._index("now", *kinds)[name]:
+            self._keep_changer(statement, is_mains)
+        for statement in self._index("later", *kinds)[name]:
+            self._keep_callers(statement, is_mains)
+        if name in self._classes:  # A function that is given a class may add a method to it.
+            for statement in self._index("now", "exposes")[name]:
+                self._keep_changer(statement, is_mains)
+
+    def _keep_changer(self, statement: Statement, is_mains: bool) -> None:
+        """What it binds may be another name for the same thing, so that is followed too."""
+        if (is_mains or not statement.is_guarded) and self._is_new("changer", statement, is_mains):
+            self._keep(statement)
+            for name in self._effects[statement].now.binds:
+                self._pending.append(partial(self._keep_changers, name, is_mains))
+            self._keep_callers(statement, is_mains)
+
+    def _keep_callers(self, definition: Statement, is_mains: bool) -> None:
+        """Keeps what calls a function that `definition` binds, directly or through others."""
+        for name in self._effects[definition].now.binds:
+            if name.isidentifier() and self._is_new("callers", name, is_mains):
+                for each in self._index("now", "calls", "exposes")[name]:
+                    self._pending.append(partial(self._keep_changer, each, is_mains))
+                for each in self._index("later", "calls", "exposes")[name]:
+                    self._pending.append(partial(self._keep_callers, each, is_mains))
+
+    def _is_mutable(self, name: str) -> bool:
+        """Whether it is data, and of a kind that can be changed in place."""
+        scope = self._code.scope
+        if name in scope.defined or name in scope.libraries or name in scope.modules:
+            return False
+        binders = [*self.binders(name), *self._index("later", "binds")[name]]
+        return name.isidentifier() and not all(map(_binds_a_constant, binders))
+
+
+def _binds_a_constant(statement: Statement) -> bool:
+    node = statement.node
+    if isinstance(node, ast.Assign | ast.AnnAssign | ast.AugAssign) and node.value:
+        return all(isinstance(each, _CONSTANT) for each in ast.walk(node.value))
+    return isinstance(node, ast.ImportFrom)  # The file that it comes from has its own say.

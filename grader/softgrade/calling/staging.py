@@ -1,0 +1,93 @@
+"""Lays a hand-in out beside the runner, with the plan that says which statements to run."""
+
+import json
+import posixpath
+import re
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from softgrade.calling.code import Code, imports_in
+from softgrade.calling.notebooks import cells_of
+from softgrade.calling.selection import Selection
+from softgrade.calling.statements import DEFINITIONS, IMPORTS, Statement
+from softgrade.submission.files import is_notebook
+from softgrade.submission.projects.layout import Layout
+
+_HOME = Path(__file__).parent.parent
+_PACKAGE = "softgrade_calls"
+_RUNNER = f"{_PACKAGE}.calling.inside.runner"
+_ENTRY = "start/calls.py"
+_START = f"""import os, sys
+sys.path[0] = os.path.dirname(os.path.dirname(__file__))
+from {_RUNNER} import main
+main()
+"""
+
+
+def stage(
+    code: Code,
+    selection: Selection,
+    names: Mapping[str, str],
+    libraries: Iterable[str],
+    tools: str = "",
+) -> Layout:
+    """Gives the layout. `names` has the student's name for each that the calls use.
+
+    `tools` is a package of ours whose `inside` folder is needed too.
+    """
+    imported = (
+        one for each in code.statements if each in selection.kept for one in imports_in(each)
+    )
+    modules = [
+        name
+        for module, member, _ in imported
+        if not (module.startswith(".") or code.homes.get(module))
+        for name in (module, f"{module}.{member}".rstrip(".*"))
+    ]
+    text = "\n".join(each.text for each in code.statements)
+    plan = {
+        "entries": code.entries,
+        "files": {n: [_step(s, code, selection) for s in own] for n, own in code.by_file.items()},
+        "sources": {
+            f"{name}, cell {cell.number}" if cell.number else name: cell.text
+            for name in code.by_file
+            for cell in cells_of(name, code.files[name])
+            if cell.is_code
+        },
+        "homes": code.homes,
+        "names": names,
+        "functions": sorted(
+            selection.called & {*code.scope.defined, *names.values()} - selection.values
+        ),
+        "libraries": list(dict.fromkeys([*libraries, *modules])),
+        "has_shell": any(map(is_notebook, code.by_file)) or bool(re.search(r"ipython\(\)\.", text)),
+    }
+    scripts = {
+        f"{_PACKAGE}/{path.relative_to(_HOME).as_posix()}": path.read_bytes()
+        for package in filter(None, ["calling", tools])
+        for path in _HOME.glob(f"{package}/inside/*.py")
+    }
+    scripts[f"{_PACKAGE}/calling/inside/plan.json"] = json.dumps(plan).encode()
+    return Layout(
+        {name: content for name, content in code.files.items() if not is_notebook(name)},
+        _ENTRY,
+        home=posixpath.dirname(code.entries[0]),
+        preload=(_RUNNER,),
+        tools=scripts | {_ENTRY: _START.encode()},
+    )
+
+
+def _step(statement: Statement, code: Code, selection: Selection) -> list[object]:
+    """Gives the fields of the loader's `Step`."""
+    now = code.effects[statement].now
+    node, magic = statement.node, statement.magic
+    return [
+        statement.location.source,
+        statement.location.line,
+        statement.text,
+        sorted(now.binds),
+        statement in selection.kept,
+        isinstance(node, DEFINITIONS + IMPORTS) or not node,
+        isinstance(node, DEFINITIONS) or not now.reads.isdisjoint(code.scope.defined),
+        f"%%{magic.name}" if magic else "",
+    ]

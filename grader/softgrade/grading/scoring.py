@@ -1,0 +1,112 @@
+"""Puts the parts' checks and causes together in one result."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+from softgrade.base.points import total
+from softgrade.base.result import Cause, CheckResult, Outcome, QuestionResult, Result, Status
+from softgrade.base.text import listed
+from softgrade.grading.config import Config
+from softgrade.part import Causes
+
+Reach = Callable[[Iterable[str]], Any]  # As an `Outline` has it.
+
+
+def with_checks(result: Result, checks: Iterable[CheckResult], config: Config) -> Result:
+    """Gives `result` with those of `checks` that are shown, and as yet no score."""
+    shown = [each for each in checks if each.id in config.checks]
+    if not config.is_by_question:
+        return replace(result, checks=tuple(replace(each, question="") for each in shown))
+    groups: dict[str, list[CheckResult]] = {}
+    for check in shown:
+        groups.setdefault(check.question, []).append(check)
+    questions = tuple(
+        QuestionResult(id, total(c.score for c in own), total(c.max_score for c in own))
+        for id, own in groups.items()
+    )
+    return replace(result, checks=sum(map(tuple, groups.values()), ()), questions=questions)
+
+
+def scored(result: Result, checks: Iterable[CheckResult], config: Config) -> Result:
+    result = with_checks(result, checks, config)
+    passes = all(check.outcome is Outcome.PASSED for check in result.checks)
+    status = Status.PASSED if passes else Status.FAILED
+    return replace(result, status=status, score=total(check.score for check in result.checks))
+
+
+def with_causes(
+    result: Result, found: Sequence[Causes], config: Config, reach: Reach | None
+) -> Result:
+    named, others, advice = ([cause for own in kind for cause in own] for kind in zip(*found))
+    questions = {c.id: c.question for part in config.parts for c in part.checks}
+    questions |= {id: own for part in config.parts for id, own in part.advised.items()}
+    if config.only:
+        named, others = (list(_shown(own, result)) for own in (named, others))
+        advice = [c for c in advice if any(config.shows(id, questions[id]) for id in c.checks)]
+    causes = _within_what_was_lost(named + _each_crash_once(others), result)
+    if reach and config.questions:
+        causes = [_after_its_helpers(cause, result, config, reach) for cause in causes]
+    mistakes, unexplained = tuple(causes[: len(named)]), tuple(causes[len(named) :])
+    return replace(result, mistakes=mistakes, unexplained=unexplained, advice=tuple(advice))
+
+
+def _lost_to(cause: Cause, result: Result) -> list[CheckResult]:
+    """Gives its checks, with those that they keep from running."""
+    return [c for c in result.checks if not {c.id, *c.waits_for}.isdisjoint(cause.checks)]
+
+
+def _shown(causes: Iterable[Cause], result: Result) -> Iterator[Cause]:
+    for cause in causes:
+        if lost := _lost_to(cause, result):
+            checks = tuple(each.id for each in lost if each.id in cause.checks) or cause.checks
+            points = min(cause.points, total(each.max_score - each.score for each in lost))
+            yield replace(cause, checks=checks, points=points)
+
+
+def _each_crash_once(causes: Iterable[Cause]) -> list[Cause]:
+    """Merges those that raise the same kind of error on the same line."""
+    merged: dict[object, Cause] = {}
+    for cause in causes:
+        failure = cause.failure
+        error = failure.stderr.strip().rpartition("\n")[2].partition(":")[0]
+        is_placed = failure.kind == "crash" and failure.line
+        key = (failure.file, failure.cell, failure.line, error) if is_placed else id(cause)
+        first = merged.setdefault(key, replace(cause, points=0))
+        checks = tuple(dict.fromkeys(first.checks + cause.checks))
+        merged[key] = replace(first, checks=checks, points=total([first.points, cause.points]))
+    return list(merged.values())
+
+
+def _within_what_was_lost(causes: list[Cause], result: Result) -> list[Cause]:
+    """Lets causes that fail the same check share its points, if they would claim too many."""
+    if total(cause.points for cause in causes) <= total([result.max_score, -(result.score or 0)]):
+        return causes
+    claims = Counter(check.id for cause in causes for check in _lost_to(cause, result))
+    shares = (
+        sum((each.max_score - each.score) / claims[each.id] for each in _lost_to(cause, result))
+        for cause in causes
+    )
+    return [replace(c, points=round(share * 100, 4) // 1 / 100) for c, share in zip(causes, shares)]
+
+
+def _after_its_helpers(cause: Cause, result: Result, config: Config, reach: Reach) -> Cause:
+    """Says first if the cause's question calls a function that has failed its own."""
+    failed = {check.question for check in result.checks if check.outcome is Outcome.FAILED}
+    own = {check.question for check in result.checks if check.id in cause.checks}
+    calls = {id: each for id, each in config.calls.items() if id in failed}
+    subjects = {call.subject for id in own & calls.keys() for call in calls[id]}
+    called = {word for id in own & calls.keys() for call in calls[id] for word in call.words}
+    reached = reach(called).names
+    helpers = dict.fromkeys(
+        call.subject
+        for id in calls
+        for call in calls[id]
+        if call.subject not in subjects and reached.issuperset(call.subject.split("."))
+    )
+    if not helpers:
+        return cause
+    verb = "have failed their own questions" if len(helpers) > 1 else "has failed its own question"
+    note = f"this calls {listed(helpers)}, which {verb}; mend that first"
+    return replace(cause, notes=(note, *cause.notes))

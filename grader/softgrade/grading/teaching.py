@@ -1,0 +1,58 @@
+"""Fetches what the judges teach and give out, for the packages that know no exercise."""
+
+from dataclasses import replace
+
+from softgrade.base.kinds import KINDS, Lesson
+from softgrade.base.languages import Language
+from softgrade.base.result import Cause
+from softgrade.grading.config import Config
+from softgrade.softmax import EXTRAS, READY_MADE
+
+__all__ = ["READY_MADE", "every_id", "lessons", "starter", "starter_texts", "task_text", "title_of"]
+
+
+def lessons(for_questions: bool = False) -> dict[str, Lesson]:
+    """Gives each mistake's. Where both judges have an id, `for_questions` says whose counts."""
+    from softgrade.questions.lessons import MISTAKES
+    from softgrade.softmax.teaching import LESSONS
+
+    own = {id: Lesson(each.title, each.lesson) for id, each in MISTAKES.items()}
+    return (
+        LESSONS | own if for_questions else LESSONS | {k: own[k] for k in own if k not in LESSONS}
+    )
+
+
+def title_of(cause: Cause, for_questions: bool) -> str:
+    """Gives what all causes with its id have in common."""
+    return (lessons(for_questions).get(cause.id) or KINDS.get(cause.id) or cause).title
+
+
+def task_text(config: Config) -> str:
+    """Gives the part of the task text that is about softmax, if the config has one."""
+    from softgrade.softmax import teaching
+
+    return teaching.task_text(config.softmax.settings) if config.softmax else ""
+
+
+def starter(language: Language, config: Config) -> tuple[dict[str, str], Config]:
+    """Gives a starter that is run as the config's hand-ins are, with a config that grades it."""
+    from softgrade.softmax import starters
+
+    own = Config(limits=config.limits, languages=config.languages)
+    if not config.grades_functions:
+        return dict([starters.program_starter(language, (), config.decimals)]), own
+    array = next((each for each in ("torch", "numpy") if each in config.libraries), "list")
+    files = {starters.FUNCTIONS_FILE: starters.function_starter(array, ())}
+    return files, replace(own, functions=starters.starter_table(array, ()))
+
+
+def starter_texts(language: Language) -> list[str]:
+    """Gives all that softgrade's starters in this language could hold."""
+    from softgrade.softmax.starters import function_starter, program_starter
+
+    texts = [program_starter(language, extras, 4)[1] for extras in ((), EXTRAS)]
+    return texts + [function_starter("numpy", EXTRAS)] * (language.name == "python")
+
+
+def every_id() -> list[str]:
+    return list(lessons() | KINDS)

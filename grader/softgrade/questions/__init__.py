@@ -1,0 +1,1 @@
+"""The judge of any function of arrays, by a key that is made from the instructor's solution."""

@@ -1,0 +1,37 @@
+"""Reads and writes an instructor's own scripts, with the errors that a config gives."""
+
+from collections.abc import Collection, Sequence
+from pathlib import Path
+
+from softgrade.base.errors import GraderError
+from softgrade_cases.instructor import load_scripts, require_extras
+from softgrade_cases.suite import every_check
+from softgrade_reference.parsing import ScriptError
+from softgrade_reference.protocol import EXTRAS, Script, as_text
+
+Scripts = Sequence[tuple[str, Script]]
+
+
+def read_scripts(folder: Path) -> Scripts:
+    try:
+        return load_scripts(folder)
+    except ScriptError as error:
+        raise GraderError(str(error)) from None
+
+
+def script_files(scripts: Scripts) -> dict[str, bytes]:
+    return {name: as_text(script).encode() for name, script in scripts}
+
+
+def require_askable(scripts: Scripts, extras: Collection[str] | None) -> None:
+    """Refuses a script that needs another extra. With None, any may be used."""
+    try:
+        require_extras(scripts, EXTRAS if extras is None else extras)
+    except ScriptError as error:
+        raise GraderError(str(error)) from None
+
+
+def check_ids() -> list[str]:
+    """Gives every check that some config could have."""
+    repeats = (f"{id[:-6]}-repeat" for id in every_check() if id.endswith("-batch"))
+    return [*every_check(), *repeats]
