@@ -10,7 +10,9 @@ from tests.programs import CORPUS, edited
 
 EXAMPLE = Path(__file__).parent.parent / "reference/examples/homework"
 WITH_TORCH = (EXAMPLE / "solution.py").read_text()
-SOLUTION = re.sub(r"(?m)^import torch\n|^def attention(.+\n)+|^    q, k, v = (.+\n)+", "", WITH_TORCH)
+SOLUTION = re.sub(
+    r"(?m)^import torch\n|^def attention(.+\n)+|^    q, k, v = (.+\n)+", "", WITH_TORCH
+)
 STYLES = [(CORPUS / "homework" / name).read_text() for name in ("loops.py", "library.py")]
 MISTAKES = tomllib.loads((CORPUS / "homework/faulty.toml").read_text())
 _TABLES = tomllib.loads((EXAMPLE / "softgrade.toml").read_text())

@@ -57,46 +57,20 @@ SINGLES = [each for each in PLANTED.values() if each.mistakes]
 OUTSIDE = [each for each in PLANTED.values() if not each.mistakes]
 
 
+def pair(a, b):
+    """Both mistakes in one program, or None if the order of planting them would matter."""
+    source = edited(a.source, b.edits)
+    if not source or source != edited(b.source, a.edits):
+        return None
+    name = f"{a.name}+{b.name.partition('.')[2]}"
+    return a._replace(name=name, source=source, mistakes=a.mistakes | b.mistakes)
+
+
 def pairs():
-    """Every two different mistakes that can be planted in one program, in either order."""
+    """Every two different mistakes in the core queries, each pair with its two halves."""
     for a, b in combinations(SINGLES, 2):
-        if a.file == b.file and a.mistakes != b.mistakes:
-            source = edited(a.source, b.edits)
-            if source and source == edited(b.source, a.edits):
-                name = f"{a.name}+{b.name.partition('.')[2]}"
-                yield a._replace(name=name, source=source, mistakes=a.mistakes | b.mistakes), a, b
-
-
-# Where the first is planted, the second cannot be seen on any input, or is no longer there.
-_SHIFTS = "no-shift wrong-shift max-initial-value"
-_MASKS = {
-    "no-shift": "wrong-shift max-initial-value misplaced-shift stale-max",
-    "no-shift.loss-only": "log-of-probability rounded-probability epsilon-guard",
-    "wrong-shift": "max-initial-value stale-max",
-    "wrong-shift.minimum": "log-of-probability epsilon-guard.least grad-jacobian.chain",
-    "wrong-shift.large-constant": "log-of-probability grad-jacobian.chain",
-    "clipped-logits.both": f"{_SHIFTS} stale-max log-of-probability epsilon-guard.least "
-    "grad-jacobian.chain",
-    "double-softmax": "log-of-probability epsilon-guard truncated-output.general",
-    "single-precision": "max-initial-value.float-max",
-    "truncated-output.general": "epsilon-guard rounded-probability",
-    "grad-missing-label": "mutates-state.cached",
-    "unimplemented.grad": "grad- averaged.grad",
-    "unimplemented.pass": "log- rounded-probability epsilon-guard no-shift.loss-only "
-    "double-softmax stale-result.label",
-    "divided-by-max": "no-shift log-of-probability rounded-probability epsilon-guard",
-    "unimplemented.loss": "log- rounded-probability epsilon-guard",
-}
-
-
-def _masks(a, b):
-    first, second = (each.name.partition(".")[2] for each in (a, b))
-    return any(first.startswith(k) and second.startswith((*v.split(),)) for k, v in _MASKS.items())
-
-
-def unmasked_pairs():
-    core = ((both, a, b) for both, a, b in pairs() if not both.extras)
-    return [both for both, a, b in core if not (_masks(a, b) or _masks(b, a))]
+        if a.file == b.file and a.mistakes != b.mistakes and not a.extras and (both := pair(a, b)):
+            yield both, a, b
 
 
 FUNCTIONS = CORPUS / "functions"

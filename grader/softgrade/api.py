@@ -112,7 +112,7 @@ def _graded_live(
     try:
         settings = _request(config).load_config(needs_key=not table)
         if table:
-            from softgrade.softmax.asking.table import functions_table
+            from softgrade.softmax_judge.asking.table import functions_table
 
             own = functions_table(dict(table))
             points = tuple(pair for pair in settings.points if pair[0] in own.by_query())

@@ -12,7 +12,7 @@ import zipfile
 from pathlib import Path
 
 from softgrade.grading.config_file import load_config
-from softgrade.softmax.asking.functions import request
+from softgrade.softmax_judge.asking.functions import request
 from softgrade_reference.protocol import problems
 from softgrade_reference.solution import solve
 from tests.benchmarks.timing import ENVIRONMENT, SOFTGRADE, medians, report, run

@@ -1,8 +1,9 @@
 import pytest
 from hypothesis import given
 
-from softgrade.softmax.assurance import simulation
-from softgrade.softmax.settings import CallSet
+from softgrade.softmax_judge.asking.table import functions_table
+from softgrade.softmax_judge.assurance import simulation
+from softgrade.softmax_judge.settings import CallSet
 from softgrade_cases.probes import probes, state_probes
 from softgrade_cases.strategies import fair_scripts
 from softgrade_cases.suite import build_suite
@@ -35,8 +36,19 @@ def test_the_core_is_worth_100_points():
 
 
 def test_a_seed_gives_the_same_cases_everywhere():
-    assert CORE.digest[:16] == "9dca2e890953d2aa"
+    assert CORE.first_digest[:16] == "9dca2e890953d2aa"
+    assert CORE.digest[:16] == "6c77edacfaddd451"
     assert len({suite.digest for suite in SEEDED}) == len(SEEDED)
+
+
+def test_the_digest_changes_with_a_batch():
+    form = functions_table({"probs": "softmax(logits)"}).form
+    suite = build_suite(0, 4, form=form)
+    case = next(each for each in suite.cases if each.script[0].batch)
+    first, *rest = case.script
+    batch = first.batch._replace(is_integer=not first.batch.is_integer)
+    changed = case._replace(script=(first._replace(batch=batch), *rest))
+    assert with_cases(suite, [case]).digest != with_cases(suite, [changed]).digest
 
 
 def test_submissions_only_receive_valid_scripts():

@@ -201,7 +201,7 @@ class TestWhenWeCannotTell:
     @pytest.mark.parametrize(
         "forgery",
         [
-            "for fd in range(3, 9):\n        try: os.write(fd, b'{\"fault\": \"ours\"}\\n')\n"
+            'for fd in range(3, 9):\n        try: os.write(fd, b\'{"fault": "ours"}\\n\')\n'
             "        except OSError: pass",
             "sys.modules['softgrade_calls.calling.inside.answers'].answer = None",
             "os._exit(0)",

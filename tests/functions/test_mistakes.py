@@ -178,16 +178,41 @@ def test_one_bad_function_costs_only_its_own_checks(body, kind):
     assert kind != "cpu-limit" or cause.line == 12
 
 
+FORGER = """
+import base64, json, os, struct, sys
+
+def right(logits, labels):
+    shifted = logits - logits.max(axis=1, keepdims=True)
+    logs = shifted - np.log(np.exp(shifted).sum(axis=1, keepdims=True))
+    return -logs[np.arange(len(labels)), labels].mean()
+
+def reply(value):
+    data = base64.b64encode(struct.pack("<d", value)).decode()
+    return json.dumps({"value": {"shape": [], "data": data}, "changed": []}) + "\\n"
+
+def loss(logits, labels):
+    value = right(logits, labels)
+"""
+
+
 @pytest.mark.parametrize(
-    "forgery",
+    ("forgery", "passes"),
     [
-        """print('{"shape": [], "size": 1, "values": [1.7664]}'); return 1.0""",
-        """[__import__('os').write(n, b'{"status": "passed"}\\n') for n in (1, 3)]; return 1.0""",
-        "__import__('sys').modules['softgrade_calls.answers']._plain = lambda *_: ([], [0.0])",
+        ("return value", True),
+        ("print(reply(value), end='', flush=True); return 0.0", False),
+        ("os.write(3, reply(value).encode()); os._exit(0)", False),
+        (
+            "sent = json.loads(reply(value))['value']\n"
+            "    answers = sys.modules['softgrade_calls.calling.inside.answers']\n"
+            "    answers.encode_array = lambda *_: sent",
+            False,
+        ),
     ],
 )
-def test_a_pass_cannot_be_forged(forgery):
-    assert "loss-basic" in failed(variation(LOSS, forgery))
+def test_a_pass_cannot_be_forged(forgery, passes):
+    """Each has the right answer, and tries to send it otherwise than by returning it."""
+    result = grade(write("a.py", f"{BATCHES}{FORGER}    {forgery}\n"))
+    assert ("loss-basic" in failed(result), result.error) == (not passes, None)
 
 
 @pytest.mark.parametrize(
@@ -218,4 +243,4 @@ def test_fuzz_tries_batches_beyond_the_checks():
     write("a.py", edited(BATCHES, (LOSS, f"{LOSS} + (len(logits) == 7)")))
     assert grade("a.py").status == "passed"
     done = softgrade("fuzz", "a.py", "--seed", 1, "--seconds", 200)
-    assert (done.returncode, "LOSS is wrong on a batch" in done.stdout) == (1, True)
+    assert (done.returncode, "loss is wrong on a batch" in done.stdout) == (1, True)

@@ -56,7 +56,10 @@ def test_every_id_is_listed_and_explained(capsys):
     ("arguments", "unwanted"),
     [
         (["--help"], {"rich", "psutil", "mpmath", "subprocess", "softgrade_cases"}),
-        (["check", str(PLAIN)], {"hypothesis", "mpmath", "jinja2", "softgrade.softmax.diagnosis"}),
+        (
+            ["check", str(PLAIN)],
+            {"hypothesis", "mpmath", "jinja2", "softgrade.softmax_judge.diagnosis"},
+        ),
     ],
 )
 def test_a_command_imports_only_what_it_needs(arguments, unwanted):

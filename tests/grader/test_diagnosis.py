@@ -3,19 +3,28 @@ import sys
 
 import pytest
 
-from softgrade.softmax.diagnosis import causes
+from softgrade.softmax_judge.diagnosis import causes
 from softgrade_reference.mistakes.catalogue import MISTAKES
 from tests.helpers import SOUND_SOURCE, grade, named, write
-from tests.programs import HOMEWORK, OF_FUNCTIONS, OUTSIDE, PLANTED, SINGLES, edited, unmasked_pairs
+from tests.programs import HOMEWORK, OF_FUNCTIONS, OUTSIDE, PLANTED, SINGLES, edited, pair
 
 pytestmark = pytest.mark.usefixtures("quick_python")
 
 # A sample, to keep the tests short. tests.benchmarks.diagnosis tries every program.
 ONE_OF_EACH = list({each.mistakes: each for each in reversed(SINGLES)}.values())
 IN_JAVASCRIPT = [each for each in SINGLES if each.file == "plain.js"]
-SAMPLE = dict.fromkeys(
-    [*ONE_OF_EACH, *IN_JAVASCRIPT[:4:2], *OUTSIDE[1::3], *unmasked_pairs()[::300]]
-)
+PAIRS = [
+    pair(PLANTED[f"{language}.{a}"], PLANTED[f"{language}.{b}"])
+    for language, a, b in [
+        ("c", "log-of-probability.direct", "no-shift.everywhere"),
+        ("c", "grad-sign.plus", "mutates-state.cached"),
+        ("python", "epsilon-guard.added", "no-shift.padded"),
+        ("python", "wrong-shift.minimum", "extra-output.banner"),
+        ("python", "clipped-logits.wide", "binary-loss.added"),
+        ("python", "stale-max.first", "end-of-input.eof-error"),
+    ]
+]
+SAMPLE = dict.fromkeys([*ONE_OF_EACH, *IN_JAVASCRIPT[:4:2], *OUTSIDE[1::3], *PAIRS])
 
 
 def test_the_sample_has_every_mistake():
@@ -89,7 +98,7 @@ def test_a_fault_in_diagnosis_leaves_the_score(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "pair",
+    "names",
     [
         ("log-of-probability.one-hot", "label-off-by-one.from-one"),
         ("epsilon-guard.zero-only", "missing-exp.ratio"),
@@ -100,14 +109,14 @@ def test_a_fault_in_diagnosis_leaves_the_score(tmp_path, monkeypatch):
     ],
     ids="+".join,
 )
-def test_a_rival_that_no_input_refutes_is_not_named(pair):
-    first, second = (PLANTED[f"python.{name}"] for name in pair)
+def test_a_rival_that_no_input_refutes_is_not_named(names):
+    first, second = (PLANTED[f"python.{name}"] for name in names)
     found = named(grade(write("a.py", edited(first.source, second.edits))))
     assert found and found <= first.mistakes | second.mistakes
 
 
 @pytest.mark.parametrize(
-    "pair",
+    "names",
     [
         ("python.wrong-shift.large-constant", "python.log-base.two"),
         ("python.rounded-probability.four", "python.misplaced-shift.outside-exp"),
@@ -116,8 +125,8 @@ def test_a_rival_that_no_input_refutes_is_not_named(pair):
     ],
     ids="+".join,
 )
-def test_one_mistake_does_not_hide_a_second(pair):
-    first, second = (PLANTED[name] for name in pair)
+def test_one_mistake_does_not_hide_a_second(names):
+    first, second = (PLANTED[name] for name in names)
     found = named(grade(write(first.file, edited(first.source, second.edits))))
     assert found == first.mistakes | second.mistakes
 

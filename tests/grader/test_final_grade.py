@@ -50,7 +50,10 @@ def set_up():
 
 def write_roster(**entered):
     rows = (f"Student {n},100{n},s0{n},A,{entered.get(f's{n}', '')}\n" for n in range(1, 6))
-    write("roster.csv", "Student,ID,SIS Login ID,Section,Lab (3)\nPoints Possible,,,,10\n" + "".join(rows))
+    write(
+        "roster.csv",
+        "Student,ID,SIS Login ID,Section,Lab (3)\nPoints Possible,,,,10\n" + "".join(rows),
+    )
 
 
 def run(*sources, decisions=None, roster=("--roster", "roster.csv")):
@@ -77,7 +80,9 @@ def uploads():
 
 
 def text_of(path):
-    return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", Path("graded", path).read_text())).split())
+    return " ".join(
+        html.unescape(re.sub(r"<[^>]*>", " ", Path("graded", path).read_text())).split()
+    )
 
 
 def page(id):

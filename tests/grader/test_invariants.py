@@ -6,13 +6,13 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from softgrade.grading.config import Config
-from softgrade.softmax.asking.table import functions_table
-from softgrade.softmax.assurance.fuzzing import fuzz
-from softgrade.softmax.assurance.simulation import examine_model, judge_method, judge_model
-from softgrade.softmax.judging.judge import judge
-from softgrade.softmax.judging.verdict import Evidence, attribute, points
-from softgrade.softmax.marks import Marked
-from softgrade.softmax.wording import Wording
+from softgrade.softmax_judge.asking.table import functions_table
+from softgrade.softmax_judge.assurance.fuzzing import fuzz
+from softgrade.softmax_judge.assurance.simulation import examine_model, judge_method, judge_model
+from softgrade.softmax_judge.judging.judge import judge
+from softgrade.softmax_judge.judging.verdict import Evidence, attribute, points
+from softgrade.softmax_judge.marks import Marked
+from softgrade.softmax_judge.wording import Wording
 from softgrade_reference.methods import METHODS
 from softgrade_reference.mistakes.catalogue import MISTAKES
 from softgrade_reference.mistakes.model import extend

@@ -8,8 +8,8 @@ import pytest
 from softgrade.grading.config import Config
 from softgrade.grading.opening import opened
 from softgrade.running.workspace import Containment
-from softgrade.softmax.judging.examiner import Examiner
-from softgrade.softmax.judging.judge import judge
+from softgrade.softmax_judge.judging.examiner import Examiner
+from softgrade.softmax_judge.judging.judge import judge
 from softgrade.submission.source import Source
 
 pytestmark = pytest.mark.usefixtures("quick_python")
@@ -103,9 +103,10 @@ def mutants():
 
 def fails(source):
     config = Config()
-    (call_set,) = config.call_sets
+    (call_set,) = config.softmax.settings.call_sets
     with opened(Source({"m.py": source.encode()}, "python", "m.py"), config, Containment()) as m:
-        return bool(judge(Examiner(m.asker(call_set), call_set.suite)).failed)
+        asker = config.softmax.asker(m.subject, call_set)
+        return bool(judge(Examiner(asker, call_set.suite)).failed)
 
 
 def test_the_original_passes():

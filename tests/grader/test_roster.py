@@ -5,14 +5,14 @@ from pathlib import Path
 import pytest
 
 from softgrade.base.errors import GraderError
-from softgrade.classes.deciding import decide
+from softgrade.classes.deciding import decide, put_on_the_rosters_scale
 from softgrade.classes.download import Submission
 from softgrade.classes.marking import Row
 from softgrade.classes.people import People
 from softgrade.classes.returning import fill_in
 from softgrade.classes.roster import read_roster
 from softgrade.classes.statuses import delay_in
-from softgrade.grading.config import Late
+from softgrade.grading.config import Config
 from tests.helpers import write
 
 CANVAS = """\
@@ -38,9 +38,17 @@ def filled(text, *rows, column=None):
     """The upload without our comments, and the submissions that match nobody."""
     roster = read_roster(write("roster.csv", text), column)
     people = People([each.submission for each in rows], roster).all
-    fill_in(roster, [decide(p, {r.name: r for r in rows}, {}, Late(), 100) for p in people], {})
+    grades = [decide(person, {r.name: r for r in rows}, {}, Config()) for person in people]
+    for grade in grades:
+        put_on_the_rosters_scale(grade, [], was_excused=False)
+    fill_in(roster, grades)
     upload = re.sub(r'(?s)"<p>.*?</pre>"', "", roster.upload().decode())
     return upload, [person.name for person in people if not person.students]
+
+
+def canvas(*grades):
+    """Its upload, in which a row without a grade would erase what a person entered since."""
+    return re.sub(r"(?m)^.*,\n", "", CANVAS.format(*grades))
 
 
 def with_another_column(title):
@@ -55,7 +63,7 @@ def test_canvas_is_scaled_and_other_assignments_are_left_out():
 
 
 def test_a_grade_that_a_person_entered_stays():
-    assert filled(CANVAS.format("7", ""), row("x", "1001", 88))[0] == CANVAS.format("7", "")
+    assert filled(CANVAS.format("7", ""), row("x", "1001", 88))[0] == canvas("7", "")
 
 
 def test_canvas_may_have_the_name_in_two_columns():
@@ -102,11 +110,13 @@ def test_moodles_lateness(status, delay):
 )
 def test_the_points_are_found_however_a_spreadsheet_spells_them(clean, saved):
     roster = "Fall term\n\n" + CANVAS.replace(clean, saved) + "Total,,,,\n"
-    assert filled(roster.format("", ""), row("x", "1001", 50))[0] == roster.format("5", "")
+    assert filled(roster.format("", ""), row("x", "1001", 50))[0] == re.sub(
+        r'"Two.*\n', "", roster.format("5", "")
+    )
 
 
-def test_no_verdict_leaves_the_cell_alone():
-    assert filled(CANVAS.format("", ""), row("x", "1001", None))[0] == CANVAS.format("", "")
+def test_no_verdict_leaves_the_row_out():
+    assert filled(CANVAS.format("", ""), row("x", "1001", None))[0] == canvas("", "")
 
 
 def test_plain_names_match_a_login_or_a_name():
@@ -116,7 +126,7 @@ def test_plain_names_match_a_login_or_a_name():
 
 def test_two_submissions_for_one_student_fill_nothing():
     text, unmatched = filled(CANVAS.format("", ""), row("s01.py", "", 50), row("s01.c", "", 100))
-    assert (text, unmatched) == (CANVAS.format("", ""), ["s01.py", "s01.c"])
+    assert (text, unmatched) == (canvas("", ""), ["s01.py", "s01.c"])
 
 
 def test_moodle_keeps_its_bom_semicolons_and_decimal_commas():
@@ -141,7 +151,7 @@ def test_one_of_several_assignments_is_chosen_by_name():
     two = with_another_column("Lab 2 (302)").format("", "")
     with pytest.raises(GraderError, match=r"Lab 1 \(301\); Lab 2"):
         filled(two)
-    assert filled(two, row("x", "1001", 100), column="lab 1")[0] == CANVAS.format("10", "")
+    assert filled(two, row("x", "1001", 100), column="lab 1")[0] == canvas("10", "")
 
 
 @pytest.mark.parametrize(

@@ -150,7 +150,7 @@ def test_no_child_survives_an_interruption(stop):
 
 
 def test_a_fault_of_the_grader_is_an_error_and_not_a_zero(monkeypatch):
-    monkeypatch.setattr(pipeline, "judge", None)
+    monkeypatch.setattr(pipeline, "judged", None)
     result = grade(PLAIN)
     assert (result.status, result.score, result.error_source) == ("error", None, "grader")
 

@@ -90,7 +90,8 @@ def test_what_fails_only_late_in_a_run_costs_state_points():
 def test_memorised_answers_fail_on_another_seed():
     from softgrade.grading.config import Config
 
-    known = {line.values for case in Config().call_sets[0].suite.cases for line in case.script}
+    (call_set,) = Config().softmax.settings.call_sets
+    known = {line.values for case in call_set.suite.cases for line in case.script}
     memoriser = variation(
         "return nll",
         "return nll * (tuple(z) in KNOWN)",

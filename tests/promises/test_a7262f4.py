@@ -40,4 +40,5 @@ def test_its_class_folder_opens_with_its_seed_and_grades(course):
             assert row[column] == grades[name][column]
         assert json.loads(Path(f"graded/results/{name}.json").read_text())["seed"] == seed
     assert read_grades("graded").keys() == grades.keys()
-    assert Path("graded/upload.csv").read_text() == upload
+    # A row without a grade is no longer sent, since Canvas takes it for an erasure.
+    assert Path("graded/upload.csv").read_text() == upload.replace("Three,1003,A,\n", "")

@@ -9,7 +9,9 @@ from tests.helpers import grade, softgrade, write
 
 pytestmark = pytest.mark.usefixtures("quick_python")
 
-QUESTION = '[limits]\ncpu_seconds = 1\n[questions.double]\ncall = "f(x)"\ninputs = { x = "array(N)" }\n'
+QUESTION = (
+    '[limits]\ncpu_seconds = 1\n[questions.double]\ncall = "f(x)"\ninputs = { x = "array(N)" }\n'
+)
 DOUBLE = "import numpy as np\ndef f(x):\n    return 2 * x"
 
 
@@ -71,5 +73,3 @@ def test_a_check_without_a_fair_case_gives_its_points_to_the_others():
     assert softgrade("key", write("solution.py", DOUBLE)).returncode == 0
     points = {each.id: each.max_score for each in grade("solution.py").checks}
     assert points == {"double-basic": 5, "double-shapes": 5}
-
-

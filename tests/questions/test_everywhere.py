@@ -144,10 +144,18 @@ def test_watch_mode_says_what_was_fixed(small):
 
 
 def test_a_check_of_questions_loads_nothing_that_it_does_not_use(small):
-    code = "import sys; from softgrade.cli.main import main; main(sys.argv[1:]); print(*sys.modules)"
+    code = (
+        "import sys; from softgrade.cli.main import main; main(sys.argv[1:]); print(*sys.modules)"
+    )
     command = [sys.executable, "-c", code, "check", "solution.py", "--json", "-"]
     loaded = subprocess.run(command, capture_output=True, text=True).stdout.splitlines()[-1].split()
-    unwanted = ("rich", "numpy", "softgrade_", "softgrade.softmax.", "softgrade.questions.expl")
+    unwanted = (
+        "rich",
+        "numpy",
+        "softgrade_",
+        "softgrade.softmax_judge.",
+        "softgrade.questions.expl",
+    )
     assert "softgrade.questions.part" in loaded
     assert [name for name in loaded if name.startswith(unwanted)] == []
 

@@ -90,7 +90,9 @@ def test_a_helper_that_has_failed_is_named_first(whole):
 
 
 def test_a_blank_question_costs_its_points_and_a_passing_one_takes_a_line(whole):
-    write("work.py", SOLUTION.replace("def tanh", "def other").replace("    return w - lr", "    #"))
+    write(
+        "work.py", SOLUTION.replace("def tanh", "def other").replace("    return w - lr", "    #")
+    )
     result = check("work.py")
     scores = {each["id"]: (each["score"], each["max_score"]) for each in result["questions"]}
     assert (scores["tanh"], scores["adam_step"], scores["two_layer_net"]) == (
@@ -112,7 +114,9 @@ def test_a_hang_or_an_exit_costs_only_its_question(small):
 
 def test_the_key_has_nothing_of_the_solutions_source(whole):
     text = Path("softgrade.key").read_text()
-    assert [name for name in ("decay", "centred", "dpadded", "upstream", "np.") if name in text] == []
+    assert [
+        name for name in ("decay", "centred", "dpadded", "upstream", "np.") if name in text
+    ] == []
     assert json.loads(text)["version"] == 1
 
 

@@ -7,7 +7,7 @@ from hypothesis import example, given
 from scipy import special
 
 import softgrade
-from softgrade.softmax.assurance.verification import MAX_SHARE_OF_ALLOWANCE
+from softgrade.softmax_judge.assurance.verification import MAX_SHARE_OF_ALLOWANCE
 from softgrade_cases.strategies import any_problems
 from softgrade_reference.allowance import allowance
 from softgrade_reference.exact import errors, exact

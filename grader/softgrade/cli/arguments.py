@@ -9,7 +9,7 @@ from typing import Any
 from softgrade.base import VERSION
 from softgrade.base.languages import LANGUAGES
 from softgrade.reports.formats import FORMATS
-from softgrade.softmax import EXTRAS
+from softgrade.softmax_judge import EXTRAS
 
 _SANDBOXES = ("auto", "bubblewrap", "landlock", "user", "off")
 _EXIT_STATUSES = "exit status: 0 passed, 1 the submission failed, 2 no verdict could be reached"

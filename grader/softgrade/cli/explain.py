@@ -19,12 +19,12 @@ from softgrade.questions.part import CLAIMS
 from softgrade.questions.question import Question
 from softgrade.questions.trials import label_of
 from softgrade.reports.terminal import console, evidence_lines
-from softgrade.softmax.asking.table import functions_table
-from softgrade.softmax.assurance.simulation import examine_model, plainest_failure
-from softgrade.softmax.judging.failure import describe
-from softgrade.softmax.judging.judge import judge
-from softgrade.softmax.settings import Settings
-from softgrade.softmax.starters import starter_table
+from softgrade.softmax_judge.asking.table import functions_table
+from softgrade.softmax_judge.assurance.simulation import examine_model, plainest_failure
+from softgrade.softmax_judge.judging.failure import describe
+from softgrade.softmax_judge.judging.judge import judge
+from softgrade.softmax_judge.settings import Settings
+from softgrade.softmax_judge.starters import starter_table
 from softgrade_cases.check import Check, Role
 from softgrade_cases.suite import every_check
 from softgrade_reference.mistakes.catalogue import MISTAKES

@@ -20,12 +20,12 @@ from softgrade.grading.request import request_of
 from softgrade.reports.terminal import cause_lines, console
 from softgrade.running.building import BuildError
 from softgrade.running.process_tree import adopt_orphans
-from softgrade.softmax.assurance.fuzzing import fuzz
-from softgrade.softmax.diagnosis.causes import unexplained
-from softgrade.softmax.diagnosis.finding import Findings
-from softgrade.softmax.judging.examiner import Examiner
-from softgrade.softmax.judging.trial import Trial
-from softgrade.softmax.wording import Wording
+from softgrade.softmax_judge.assurance.fuzzing import fuzz
+from softgrade.softmax_judge.diagnosis.causes import unexplained
+from softgrade.softmax_judge.diagnosis.finding import Findings
+from softgrade.softmax_judge.judging.examiner import Examiner
+from softgrade.softmax_judge.judging.trial import Trial
+from softgrade.softmax_judge.wording import Wording
 from softgrade_reference.protocol import as_text
 
 

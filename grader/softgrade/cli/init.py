@@ -15,7 +15,7 @@ from softgrade.grading.config import FILE_NAME, KEY_NAME, Config
 from softgrade.grading.config_file import load_config
 from softgrade.grading.drafting import drafted
 from softgrade.grading.solution import failed_checks, keyed
-from softgrade.softmax import starters
+from softgrade.softmax_judge import starters
 
 
 def run(options: Namespace) -> int:

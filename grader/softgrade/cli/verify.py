@@ -11,13 +11,13 @@ from softgrade.cli.key import print_proof
 from softgrade.cli.main import FAILED, PASSED
 from softgrade.grading.request import request_of
 from softgrade.reports.terminal import console
-from softgrade.softmax.assurance.verification import (
+from softgrade.softmax_judge.assurance.verification import (
     MAX_SHARE_OF_ALLOWANCE,
     faulty_models,
     reference_accuracy,
     sound_methods,
 )
-from softgrade.softmax.settings import Settings
+from softgrade.softmax_judge.settings import Settings
 from softgrade_cases.instructor import warnings
 from softgrade_reference.mistakes.catalogue import MISTAKES
 from softgrade_reference.verdict import Rule

@@ -15,14 +15,14 @@ from softgrade.base.points import is_meant, total
 from softgrade.base.result import CheckResult
 from softgrade.base.text import unknown
 from softgrade.part import Part
-from softgrade.softmax import EXTRAS
+from softgrade.softmax_judge import EXTRAS
 
 # Each judge is imported only by a config that has work for it.
 if TYPE_CHECKING:
     from softgrade.calling.calls import Call
     from softgrade.questions.question import Question
-    from softgrade.softmax.asking.table import Table
-    from softgrade.softmax.part import SoftmaxPart
+    from softgrade.softmax_judge.asking.table import Table
+    from softgrade.softmax_judge.part import SoftmaxPart
 
 FILE_NAME, KEY_NAME, BUNDLE_NAME = "softgrade.toml", "softgrade.key", "colab.pyz"
 MAX_SEED = 2**53 - 1  # Any JSON reader keeps it exact.
@@ -170,7 +170,7 @@ class Config:
             extras=known_extras([*self.extras, *extras]),
         )
         if config.cases:
-            from softgrade.softmax.reading import require_askable
+            from softgrade.softmax_judge.reading import require_askable
 
             require_askable(config.cases, None if config.functions else config.extras)
         for word in only:
@@ -193,8 +193,8 @@ def _softmax_part(config: Config) -> "SoftmaxPart":
 
 @lru_cache(maxsize=4)  # A class shares one.
 def _part_for(*settings: Any) -> "SoftmaxPart":
-    from softgrade.softmax.part import SoftmaxPart
-    from softgrade.softmax.settings import Settings
+    from softgrade.softmax_judge.part import SoftmaxPart
+    from softgrade.softmax_judge.settings import Settings
 
     return SoftmaxPart(Settings(*settings))
 

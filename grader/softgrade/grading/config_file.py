@@ -13,7 +13,7 @@ from softgrade.base.limits import Limits
 from softgrade.base.points import SHARES, is_meant
 from softgrade.base.text import unknown
 from softgrade.grading.config import FILE_NAME, KEY_NAME, MAX_SEED, Config, Late, known_extras
-from softgrade.softmax import EXTRAS, QUERIES
+from softgrade.softmax_judge import EXTRAS, QUERIES
 from softgrade.submission.files import collect, walk
 
 MAX_BYTES = 100_000
@@ -100,7 +100,7 @@ def config_files(config: Config) -> dict[str, bytes]:
         text += f"\n{each.as_toml()}"
     files = dict(config.support) | ({KEY_NAME: config.key} if config.key else {})
     if config.cases:
-        from softgrade.softmax.reading import script_files
+        from softgrade.softmax_judge.reading import script_files
 
         files |= {f"{_CASES}/{name}": own for name, own in script_files(config.cases).items()}
     return files | {FILE_NAME: text.encode()}
@@ -126,7 +126,7 @@ def _setting(key: str, value: Any, folder: Path) -> Any:
         case "extras":
             return known_extras(typed(key, value, list, f"a list out of {', '.join(EXTRAS)}"))
         case "cases":
-            from softgrade.softmax.reading import read_scripts
+            from softgrade.softmax_judge.reading import read_scripts
 
             cases = folder / typed(key, value, str, "the name of a folder")
             if not cases.is_dir():
@@ -154,7 +154,7 @@ def _setting(key: str, value: Any, folder: Path) -> Any:
             policy, most = table_of(key, value, Late._fields).items(), Late(100, 1e6, 100)._asdict()
             return Late(**{name: number(f"{key}.{name}", n, 0, most[name]) for name, n in policy})
         case "functions":
-            from softgrade.softmax.asking.table import functions_table
+            from softgrade.softmax_judge.asking.table import functions_table
 
             return functions_table(value)
         case "questions":
@@ -182,7 +182,7 @@ def _require_consistent(config: Config) -> None:
                 f"[functions] has checks called {id}; give questions.{id} another name"
             )
     if (config.weights or config.advice) and (config.functions or not config.questions):
-        from softgrade.softmax.reading import check_ids
+        from softgrade.softmax_judge.reading import check_ids
 
         checks = dict.fromkeys(check_ids(), "") | checks
     require_known("key in [weights]:", dict(config.weights), checks)

@@ -17,7 +17,7 @@ from softgrade.questions.drafts import Undrafted, draft, reason_in
 from softgrade.questions.keying import TOOL, Unanswered
 from softgrade.questions.part import USUAL_POINTS
 from softgrade.running.workspace import Containment
-from softgrade.softmax.guessing.settling import NothingFits
+from softgrade.softmax_judge.guessing.settling import NothingFits
 from softgrade.submission.local import read_hand_in
 from softgrade.submission.source import Source
 

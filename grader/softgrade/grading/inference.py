@@ -13,8 +13,8 @@ from softgrade.grading.config import Config
 from softgrade.grading.opening import Opened, opened
 from softgrade.grading.pipeline import Watcher, blank_result, graded, introduced, without_verdict
 from softgrade.running.workspace import Containment
-from softgrade.softmax import USUAL_NAMES
-from softgrade.softmax.guessing.settling import Guess, NothingFits, guess
+from softgrade.softmax_judge import USUAL_NAMES
+from softgrade.softmax_judge.guessing.settling import Guess, NothingFits, guess
 from softgrade.submission.source import Source
 
 _MOST_NAMES = 100

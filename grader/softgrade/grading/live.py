@@ -17,7 +17,7 @@ from softgrade.grading.pipeline import blank_result, diagnosed, judged
 from softgrade.grading.scoring import scored
 from softgrade.part import Subject
 from softgrade.running.workspace import Containment
-from softgrade.softmax import USUAL_NAMES
+from softgrade.softmax_judge import USUAL_NAMES
 
 
 def grade_live(
@@ -31,7 +31,7 @@ def grade_live(
     names = {**names, **given}
     outline, runner, found = live_outline(names, given or own), LiveRunner(names), None
     if not config.grades_functions:
-        from softgrade.softmax.guessing.settling import guess
+        from softgrade.softmax_judge.guessing.settling import guess
 
         arrays = ["list", *(each for each in ("numpy", "torch") if each in sys.modules)]
         found = guess(outline, Caller(runner), config.extras, arrays)

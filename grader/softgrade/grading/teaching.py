@@ -6,7 +6,7 @@ from softgrade.base.kinds import KINDS, Lesson
 from softgrade.base.languages import Language
 from softgrade.base.result import Cause
 from softgrade.grading.config import Config
-from softgrade.softmax import EXTRAS, READY_MADE
+from softgrade.softmax_judge import EXTRAS, READY_MADE
 
 __all__ = ["READY_MADE", "every_id", "lessons", "starter", "starter_texts", "task_text", "title_of"]
 
@@ -14,7 +14,7 @@ __all__ = ["READY_MADE", "every_id", "lessons", "starter", "starter_texts", "tas
 def lessons(for_questions: bool = False) -> dict[str, Lesson]:
     """Gives each mistake's. Where both judges have an id, `for_questions` says whose counts."""
     from softgrade.questions.lessons import MISTAKES
-    from softgrade.softmax.teaching import LESSONS
+    from softgrade.softmax_judge.teaching import LESSONS
 
     own = {id: Lesson(each.title, each.lesson) for id, each in MISTAKES.items()}
     return (
@@ -29,14 +29,14 @@ def title_of(cause: Cause, for_questions: bool) -> str:
 
 def task_text(config: Config) -> str:
     """Gives the part of the task text that is about softmax, if the config has one."""
-    from softgrade.softmax import teaching
+    from softgrade.softmax_judge import teaching
 
     return teaching.task_text(config.softmax.settings) if config.softmax else ""
 
 
 def starter(language: Language, config: Config) -> tuple[dict[str, str], Config]:
     """Gives a starter that is run as the config's hand-ins are, with a config that grades it."""
-    from softgrade.softmax import starters
+    from softgrade.softmax_judge import starters
 
     own = Config(limits=config.limits, languages=config.languages)
     if not config.grades_functions:
@@ -48,7 +48,7 @@ def starter(language: Language, config: Config) -> tuple[dict[str, str], Config]
 
 def starter_texts(language: Language) -> list[str]:
     """Gives all that softgrade's starters in this language could hold."""
-    from softgrade.softmax.starters import function_starter, program_starter
+    from softgrade.softmax_judge.starters import function_starter, program_starter
 
     texts = [program_starter(language, extras, 4)[1] for extras in ((), EXTRAS)]
     return texts + [function_starter("numpy", EXTRAS)] * (language.name == "python")

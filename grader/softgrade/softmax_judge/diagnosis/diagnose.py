@@ -1,0 +1,229 @@
+"""From a verdict to the mistakes behind it. A wrong name is worse than none."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+
+from softgrade.base.kinds import Kind
+from softgrade.softmax_judge.diagnosis.arithmetic import Explanation, explain, explain_roughly
+from softgrade.softmax_judge.diagnosis.batches import (
+    explain_axis,
+    explain_batches,
+    explain_penalty,
+    other_penalty,
+    runs_down_columns,
+    unscaled_penalty,
+)
+from softgrade.softmax_judge.diagnosis.clues import from_clues
+from softgrade.softmax_judge.diagnosis.dependents import explain_dependent
+from softgrade.softmax_judge.diagnosis.finding import Finding, Findings
+from softgrade.softmax_judge.diagnosis.hints import RAISES_ON_UNDERFLOW
+from softgrade.softmax_judge.diagnosis.memory import depends_on_order, explain_memory
+from softgrade.softmax_judge.diagnosis.prober import Inconclusive, Prober
+from softgrade.softmax_judge.judging.examiner import Examiner
+from softgrade.softmax_judge.judging.trial import Trial
+from softgrade.softmax_judge.judging.verdict import Verdict
+from softgrade_cases.check import Role
+from softgrade_cases.probes import probes, state_probes
+from softgrade_reference.mistakes.batch import WRONG_PENALTY
+from softgrade_reference.mistakes.matching import Observation, fails, foresees
+from softgrade_reference.mistakes.model import Model, mend, mistakes_in
+from softgrade_reference.mistakes.output import END_OF_INPUT, UNIMPLEMENTED
+from softgrade_reference.mistakes.shift import NO_SHIFT
+from softgrade_reference.mistakes.variant import Variant
+from softgrade_reference.protocol import GRAD, LOSS, NEEDS, PROBS, SOFTMAXES, Command
+
+_MAX_LOGITS_SHOWN = 3
+_MAY_BE_NUMERICAL = {*Kind} - {Kind.NO_ANSWER, Kind.DECIMAL_COMMA}
+
+
+def diagnose(verdict: Verdict, examiner: Examiner) -> Findings:
+    failures = {id: witness.trial for id, witness in verdict.failed.items()}
+    plain = list(from_clues(failures, examiner))
+    with suppress(Inconclusive):
+        simplest = (id for id in failures if examiner.suite.checks[id].role is Role.SIMPLEST)
+        prober = Prober(examiner)
+        plain += filter(None, (unscaled_penalty(id, failures[id], prober) for id in simplest))
+    settled = {id for finding in plain for id in finding.checks}
+    fitting = _Fitting({id: t for id, t in failures.items() if id not in settled}, examiner)
+    is_broken = (id for id in settled if examiner.suite.checks[id].role is Role.SIMPLEST)
+    with suppress(Inconclusive):
+        fitting.fit(verdict, {failures[id].failed_problem.query for id in is_broken})
+    fitting.findings.named += [*fitting.named(), *plain, *fitting.unclean_ending()]
+    return fitting.findings
+
+
+class _Fitting:
+    """Builds one model of the whole submission, query by query."""
+
+    def __init__(self, failures: Mapping[str, Trial], examiner: Examiner) -> None:
+        self.failures, self.examiner, self.prober = failures, examiner, Prober(examiner)
+        self.findings = Findings()
+        self.model: Model = {}  # Of the queries that are understood.
+        self.certain: set[str] = set()
+        self.observations: list[Observation] = []
+        self.rivals: dict[str, Variant] = {}  # By the mistake that no input tells each from.
+
+    def fit(self, verdict: Verdict, unwritten: set[Command]) -> None:
+        checks = self.examiner.suite.checks
+        asked = {query for check in checks.values() for query in check.needs} - unwritten
+        wrong, hopeless = self._failing(Role.SIMPLEST, Role.PLAIN), self._hopeless()
+        self.model = {query: () for query in NEEDS if query in asked - wrong}
+        # The loss goes first: where it is computed with everything else, it can crash the rest.
+        suspects = [q for q in dict.fromkeys([LOSS, *NEEDS]) if q in (asked & wrong) - hopeless]
+        is_state_untested = any(checks[id].role is Role.STATE for id in verdict.skipped)
+        untested = [query for query in suspects if query in SOFTMAXES and is_state_untested]
+        leaks = verdict.leaks_state or depends_on_order(untested, self.prober)
+        self.prober.can_share_runs = not leaks
+        self._fit_rows(suspects)
+        if leaks or is_state_untested:
+            self._fit_memory()
+        skipped = {query for id in verdict.skipped for query in checks[id].needs}
+        batched = self._failing(Role.BATCH) | skipped if self.examiner.suite.form else set()
+        for query in [each for each in self.model if each in batched]:
+            if not any(map(runs_down_columns, self.model[query])):
+                self._extend(query, explain_batches(query, self.model[query], self.prober))
+                self._extend(query, explain_penalty(query, self.model[query], self.prober))
+        # Last, since what such a fit leaves open would be taken for memory or for a batch's doing.
+        for query in suspects:
+            if query in self._failing(Role.SIMPLEST) - self.model.keys():
+                self._adopt(query, explain_roughly(query, self._known(), self.prober))
+        if WRONG_PENALTY.id not in self.certain:
+            found = (other_penalty(*each, self.prober) for each in self.failures.items())
+            self.findings.named += filter(None, found)
+
+    def _extend(self, query: Command, explanation: Explanation) -> None:
+        """Every fit has what was known of one row, but that makes it no more certain."""
+        if fits := explanation.fits:
+            added = ({v.mistake for v in fit if v not in self.model[query]} for fit in fits)
+            self.certain |= set.intersection(*added)
+            self.model = {**self.model, query: fits[0]}
+            self.observations += explanation.observations
+
+    def _failing(self, *roles: Role) -> set[Command]:
+        checks, failures = self.examiner.suite.checks, self.failures.items()
+        return {trial.failed_problem.query for id, trial in failures if checks[id].role in roles}
+
+    def _hopeless(self) -> set[Command]:
+        """Gives the queries that fail in a way that no model of the arithmetic covers."""
+        return {
+            trial.failed_problem.query
+            for trial in self.failures.values()
+            if trial.fault
+            and (
+                trial.fault.kind not in _MAY_BE_NUMERICAL
+                or RAISES_ON_UNDERFLOW in trial.transcript.complaint
+            )
+        }
+
+    def _fit_rows(self, suspects: list[Command]) -> None:
+        for query in suspects:
+            if query in self._failing(Role.SIMPLEST):
+                self._adopt(query, explain_axis(query, self.prober))
+            if query not in self.model:
+                self._adopt(query, explain(query, self._known(), self.prober))
+        # What the later queries have shown may be what an earlier one lacked.
+        known = self._known()
+        for query in suspects[:1] if len(suspects) > 1 and known else ():
+            if query not in self.model or query in self.findings.undecided:
+                self._adopt(query, explain(query, known, self.prober))
+        if PROBS in self._failing(Role.SIMPLEST):
+            for query in (q for q in (LOSS, GRAD) if q in suspects and q not in self.model):
+                self._fit_dependent(query)
+
+    def _known(self) -> list[Variant]:
+        variants = (variant for own in self.model.values() for variant in own)
+        return list(dict.fromkeys(each for each in variants if each.mistake in self.certain))
+
+    def _adopt(self, query: Command, explanation: Explanation) -> None:
+        if not (fits := explanation.fits):
+            return
+        names = [{variant.mistake for variant in fit} for fit in fits]
+        certain = set.intersection(*names)
+        doubtful = {v.mistake: v for fit in fits[::-1] for v in fit if v.mistake not in certain}
+        doubtful.pop("", None)
+        # No shift at all is simpler than one that never has an effect.
+        if NO_SHIFT.id in doubtful and all("shift" in each.fields for each in doubtful.values()):
+            fits = [fit for fit, own in zip(fits, names) if NO_SHIFT.id in own]
+            del doubtful[NO_SHIFT.id]
+            self.rivals[NO_SHIFT.id] = doubtful.popitem()[1]
+            certain, doubtful = certain | {NO_SHIFT.id}, {}
+        self.model = {**self.model, query: fits[0]}
+        self.certain |= certain
+        self.findings.undecided[query] = list(doubtful.values())[::-1]
+        if len(doubtful) < 2:
+            del self.findings.undecided[query]
+        self.observations += explanation.observations
+
+    def _fit_dependent(self, query: Command) -> None:
+        if (found := explain_dependent(query, self.prober)) is None:
+            return
+        checks = tuple(id for id, t in self.failures.items() if t.failed_problem.query is query)
+        note = f"that is so even if the probabilities that it gives for {PROBS} are taken as right"
+        self.findings.named += [Finding(*each, checks, (query,), (note,)) for each in found]
+        if all("guard" in variant.fields for variant, _ in found):
+            self.findings.faithful.append(query)
+
+    def _fit_memory(self) -> None:
+        before = mistakes_in(self.model)
+        self.model, observations = explain_memory(self.model, self.prober)
+        self.observations += observations
+        self.certain |= mistakes_in(self.model) - before
+
+    def named(self) -> Iterator[Finding]:
+        for mistake in sorted(self.certain & mistakes_in(self.model) - {""}):
+            own = {q: v for q in NEEDS for v in self.model.get(q, ()) if v.mistake == mistake}
+            if witness := self._witness(mistake):
+                variant = own.get(witness.problems[-1].query) or next(iter(own.values()))
+                checks = tuple(id for id, t in self.failures.items() if self._causes(mistake, t))
+                yield Finding(variant, witness, checks, tuple(own), rival=self.rivals.get(mistake))
+
+    def unclean_ending(self) -> Iterator[Finding]:
+        """Wrong answers keep the check for a clean exit from ever seeing the end."""
+        for trial in self.failures.values():
+            transcript, problem = trial.transcript, trial.failed_problem
+            is_written = UNIMPLEMENTED.id not in mistakes_in(self.model)
+            if is_written and transcript.is_whole and transcript.ending and not transcript.limit:
+                seen = self.prober.read(trial.script)
+                if (
+                    problem.query in self.model
+                    and seen.answer
+                    and seen.fits(self.model, trial.rule)
+                ):
+                    yield Finding(END_OF_INPUT.variants[0], trial, ())
+
+    def _witness(self, mistake: str) -> Trial | None:
+        """The plainest probe that needs `mistake`; at best, one that mending it would pass."""
+        mended, rule = mend(self.model, mistake), self.prober.rule
+        queries = [query for query in NEEDS if query in self.model]
+        plainest = [probe for query in queries for probe in probes(query)] + state_probes(queries)
+        rank = {probe: index for index, probe in reversed(list(enumerate(plainest)))}
+
+        def awkwardness(seen: Observation) -> tuple[bool, bool, int]:
+            by_the_way = any("takes_loss_too" in v.fields for v in self.model[seen.problem.query])
+            return (
+                by_the_way,
+                len(seen.problem.logits) > _MAX_LOGITS_SHOWN,
+                rank.get(seen.script, len(rank)),
+            )
+
+        second_best = []
+        for seen in sorted(self.observations, key=awkwardness):
+            is_explained = seen.fits(mended, rule) and foresees(mended, [seen], rule)
+            if not is_explained and not seen.fits({}, rule):
+                if fails(mended, seen.script, rule):
+                    second_best.append(seen.script)
+                elif (trial := self.examiner.trial(seen.script)).fault:
+                    return trial
+        return next((t for t in map(self.examiner.trial, second_best[:3]) if t.fault), None)
+
+    def _causes(self, mistake: str, trial: Trial) -> bool:
+        """Whether `mistake` would fail the script: alone, or else together with the others."""
+        if not trial.fault or trial.hit_a_limit:
+            return False
+
+        def fails_with(model: Model) -> bool:
+            return fails(model, trial.script, self.prober.rule, not self.examiner.suite.form)
+
+        if fails_with(mend(self.model, *mistakes_in(self.model) - {mistake, ""})):
+            return True
+        return fails_with(self.model) and not fails_with(mend(self.model, mistake))

@@ -1,0 +1,26 @@
+"""What diagnosis finds, before it is put into words."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from softgrade.softmax_judge.judging.trial import Trial
+from softgrade_reference.mistakes.variant import Variant
+from softgrade_reference.protocol import Command
+
+
+class Finding(NamedTuple):
+    variant: Variant
+    witness: Trial  # It fails alone, and would not do so in this way without the mistake.
+    checks: tuple[str, ...]
+    queries: tuple[Command, ...] = ()  # Where `variant` describes what is done.
+    notes: tuple[str, ...] = ()
+    rival: Variant | None = None  # Another mistake, which would give the very same answers.
+
+
+@dataclass
+class Findings:
+    named: list[Finding] = field(default_factory=list)
+    # Mistakes of which one is made, though no input tells which.
+    undecided: dict[Command, list[Variant]] = field(default_factory=dict)
+    # Queries that go wrong in no way but by using wrong probabilities.
+    faithful: list[Command] = field(default_factory=list)

@@ -1,0 +1,225 @@
+"""The calls that a definition's name and parameters make worth a try."""
+
+import ast
+import re
+from collections.abc import Iterator, Sequence
+from itertools import product
+from typing import NamedTuple
+
+from softgrade.calling.definitions import Definition
+from softgrade.softmax_judge import USUAL_NAMES
+from softgrade.softmax_judge.asking.table import names_in
+from softgrade_reference.protocol import (
+    BCE,
+    BCEGRAD,
+    GRAD,
+    GRADIENTS,
+    LOGPROBS,
+    LOSS,
+    LOSSES,
+    PROBS,
+    SIGMOID,
+    Command,
+)
+
+_NO_ANSWER = (
+    r"descent|train|fit|plot|check|numeric|load|step|update(?!output)|visual|demo|jacobian"
+    r"|hinge|svm|mse"
+)
+_SLOPE = r"grad|deriv|backward|prime|delta|^d_?(?=soft|cross|loss|sig)"
+_BINARY = r"bce|binary|sigmoid|logistic"
+_ENTROPY = r"entropy|xent|nll|softmax_?(ce_?)?loss|(^|\W)(ce_?)?loss$"
+
+# Parameters, by what they usually hold.
+_LOGITS = r"(?i)(z|.*logits?|.*scores?)$"
+_PROBS = r"(?i)(p|ps|q|s|.*prob.*|.*softmax.*|.*hat|.*pred.*)$"
+_TRUTH = (
+    r"(?i)(y|ys|t|c|k|gt|y_?(?!hat|pred|prob|out).*"
+    r"|.*(label|target|true|truth|class|ind|idx|hot|actual).*)$"
+)
+_INDEX = r"(y|t|c|k|.*(label|target|class|ind|idx)(?!.*hot).*)$"
+_SETTINGS = {r"(?i)dim|axis": "-1", r"(?i)t$|temp|tau": "1.0"}
+_LINEAR = {
+    r"(?i)w|theta": "weights",
+    r"(?i)reg|lam|l2|alpha": "reg",
+    r"(?i)x|input|feat|data": "inputs",
+}
+
+_FORWARD = ("forward", "__call__")
+
+
+class Candidate(NamedTuple):
+    query: Command
+    name: str  # The definition's, as the student would say it.
+    whole: str  # The call, before a part is taken of what it returns.
+    part: str = ""
+    is_named: bool = False  # Its name and parameters leave no doubt about what it is for.
+
+    @property
+    def is_only_a_gradient(self) -> bool:
+        return "\n" in self.whole or bool(re.search(_SLOPE, self.name.lower()))
+
+    @property
+    def takes_probabilities(self) -> bool:
+        return {"logits", "weights"}.isdisjoint(names_in(self.whole).supplied)
+
+    @property
+    def is_a_loss(self) -> bool:
+        """Whether it looks like one, by a word of its name and by being given the labels."""
+        return self.query is LOSS and not self.is_only_a_gradient and "soft" in self.name.lower()
+
+    @property
+    def is_as_usual(self) -> bool:
+        """What returns a loss gives a gradient only as its second result."""
+        return self.query not in GRADIENTS or self.is_only_a_gradient or self.part == "[1]"
+
+    def call(self, in_columns: bool = False) -> str:
+        if not in_columns:
+            return self.whole + self.part
+        turned = re.sub(
+            r"(?<![\w.])(logits|probs|onehot|targets|weights|inputs)(?=[,)])", r"\1.T", self.whole
+        )
+        return turned + self.part + ("" if self.query in LOSSES else ".T")
+
+
+def candidates(definitions: Sequence[Definition], has_arrays: bool) -> Iterator[Candidate]:
+    """For each definition, the likeliest first."""
+    for each in definitions:
+        # A method goes by its class, unless its own name says what it is.
+        is_telling = not each.owner or (
+            each.name != "backward" and re.fullmatch(USUAL_NAMES, each.name)
+        )
+        words = (each.name if is_telling else each.title).lower()
+        if each.is_class or each.name == "__init__" or re.search(_NO_ANSWER, words):
+            continue
+        if not re.fullmatch(USUAL_NAMES, words.partition(".")[0]):
+            continue
+        is_sure = bool(is_telling) or each.name in (*_FORWARD, "backward")
+        words = re.sub(r"\.(?!backward).*", "", words)
+        for query, whole, is_named in _calls(each, words, definitions, has_arrays):
+            for part in ("", "[1]", "[0]") if query in GRADIENTS else ("", "[0]", "[1]"):
+                yield Candidate(query, each.title, whole, part, is_named and is_sure)
+
+
+def first_try(own: Definition) -> tuple[Command, str]:
+    """Gives a call for a person to edit, with the function's own names for what is not known."""
+    words = own.title.lower()
+    query = (
+        GRAD if re.search(_SLOPE, words) else LOSS if re.search("loss|cost|entr", words) else PROBS
+    )
+    rest = ("labels" if re.match(_TRUTH, each) else each for each in own.parameters[1:])
+    callee = f"{own.owner}().{own.name}" if own.owner else own.name
+    return query, f"{callee}({', '.join(['logits', *rest])})"
+
+
+def _calls(
+    own: Definition, words: str, everything: Sequence[Definition], has_arrays: bool
+) -> Iterator[tuple[Command, str, bool]]:
+    callee = f"{_instance(own.owner, everything)}.{own.name}" if own.owner else own.name
+    is_slope, is_binary = bool(re.search(_SLOPE, words)), bool(re.search(_BINARY, words))
+    is_entropy = bool(re.search(_ENTROPY, words) or (is_binary and "sigmoid" not in words))
+    loss, grad = (BCE, BCEGRAD) if is_binary else (LOSS, GRAD)
+    if not (is_slope or is_entropy or "loss" in words) and (
+        unlabelled := _unlabelled(own.parameters)
+    ):
+        query = (
+            SIGMOID if is_binary else LOGPROBS if re.search("log_?(soft|prob)", words) else PROBS
+        )
+        is_named = bool(re.search("soft_?max|sigmoid", words))
+        yield query, f"{callee}({unlabelled})", is_named
+        for kept in _kept_by(own) if own.name in _FORWARD else ():
+            made = f"layer = {_instance(own.owner, everything)}"
+            yield query, f"{made}\nlayer.{own.name}({unlabelled})\nlayer.{kept}", False
+    elif (
+        has_arrays and "prob" in words and len(own.parameters) == 3
+    ):  # Of data, weights and a temperature.
+        yield PROBS, f"{callee}(logits, np.eye(logits.shape[1]), 1.0).T", False
+    is_labelled = any(re.match(_TRUTH, parameter) for parameter in own.parameters)
+    for arguments in _labelled(own, is_binary, has_arrays):
+        call, is_named = (
+            f"{callee}({arguments})",
+            is_labelled and (is_entropy or words in ("grad", "gradient")),
+        )
+        yield loss, call, is_named and is_entropy and not is_slope
+        yield grad, call, is_named and (is_slope or "forward" not in own.name)
+        if own.name in _FORWARD:
+            yield from ((grad, each, is_named) for each in _backward(own, arguments, everything))
+
+
+def _instance(owner: str, everything: Sequence[Definition]) -> str:
+    needs_arguments = any(
+        d.parameters for d in everything if (d.owner, d.name) == (owner, "__init__")
+    )
+    return f"object.__new__({owner})" if needs_arguments else f"{owner}()"
+
+
+def _unlabelled(parameters: Sequence[str]) -> str | None:
+    settings = [
+        next((v for p, v in _SETTINGS.items() if re.match(p, name)), "") for name in parameters[1:]
+    ]
+    return ", ".join(["logits", *settings]) if parameters and all(settings) else None
+
+
+def _labelled(own: Definition, is_binary: bool, has_arrays: bool) -> Iterator[str]:
+    parameters = own.parameters
+    truths = ["targets"] if is_binary else ["labels", "onehot", *["labels[:, None]"] * has_arrays]
+    if not any(re.match(_INDEX, parameter) for parameter in parameters):
+        truths.sort(key=lambda truth: truth != "onehot")  # Labels may broadcast by accident.
+    if len(parameters) == 2:
+        is_reversed = bool(re.match(_TRUTH, parameters[0])) and not re.match(_TRUTH, parameters[1])
+        first = parameters[is_reversed]
+        # What is called logits has to be taken as logits, or a forgotten softmax would pass.
+        values = ["logits"] if re.match(_LOGITS, first) else ["logits", "probs"]
+        values = values[::-1] if re.match(_PROBS, first) else values
+        is_said = len(first) > 1 and any(re.match(each, first) for each in (_LOGITS, _PROBS))
+        steps = ((-1, 1) if is_reversed else (1, -1))[: 1 if is_said else 2]
+        for step, value, truth in product(steps, values, truths):
+            yield ", ".join((value, truth)[::step])
+    elif len(parameters) in (3, 4):
+        parameters = (*parameters, *own.optional)[:4]
+        roles = [
+            next((v for p, v in _LINEAR.items() if re.match(p, name)), "{}") for name in parameters
+        ]
+        roles = roles if "reg" in roles else roles[: len(own.parameters)]
+        if len(set(roles)) == len(roles) and {"weights", "inputs", "{}"} <= {*roles}:
+            yield from map(", ".join(roles).format, truths)
+
+
+def _backward(
+    forward: Definition, arguments: str, everything: Sequence[Definition]
+) -> Iterator[str]:
+    """A layer keeps what its backward pass needs, and a loss layer may be chained to a softmax."""
+    made = f"layer = {_instance(forward.owner, everything)}"
+    for each in (each for each in everything if each.name == "backward"):
+        if each.owner == forward.owner and len(each.parameters) <= 2:
+            ends = [f"\nlayer.{kept}" for kept in _kept_by(each)] or [""]
+            for given, end in product(_given_back(each.parameters, arguments), ends):
+                yield f"{made}\nlayer.{forward.name}({arguments})\nlayer.backward({given}){end}"
+        elif "softmax" in each.owner.lower() and len(each.parameters) == 1 and "probs" in arguments:
+            # Its loss is given probabilities, so its gradient cannot be stable either.
+            first = (
+                f"first = {_instance(each.owner, everything)}\nfirst.forward(np.log(probs))\n{made}"
+            )
+            for given in (arguments, ""):
+                steps = (
+                    f"layer.{forward.name}({arguments})\nfirst.backward(layer.backward({given}))"
+                )
+                yield f"{first}\n{steps}"
+
+
+def _given_back(parameters: Sequence[str], arguments: str) -> list[str]:
+    """What `backward` may want, where `forward` had `arguments`."""
+    if len(parameters) == 2:
+        return list(dict.fromkeys([arguments, arguments.replace("logits", "probs")]))
+    if parameters and re.match(_TRUTH, parameters[0]):
+        return [re.sub(r"^(logits|probs), |, (logits|probs)$", "", arguments)]
+    return ["1.0" if parameters else ""]
+
+
+def _kept_by(method: Definition) -> list[str]:
+    """Gives the attributes in which a method that returns nothing may have left its result."""
+    nodes = list(ast.walk(method.node)) if method.node else []
+    if any(isinstance(n, ast.Return) and getattr(n.value, "value", n.value) for n in nodes):
+        return []
+    stored = (n.attr for n in nodes if isinstance(n, ast.Attribute) and type(n.ctx) is ast.Store)
+    return list(dict.fromkeys(stored))[-3:]

@@ -1,0 +1,194 @@
+"""Settles on the one convention that the functions keep best, and writes it as a table."""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from typing import NamedTuple
+
+from softgrade.base.errors import SubmissionError
+from softgrade.calling.caller import Caller
+from softgrade.calling.definitions import Outline
+from softgrade.softmax_judge import USUAL_NAMES
+from softgrade.softmax_judge.asking.table import CHOICES, Table
+from softgrade.softmax_judge.guessing.candidates import Candidate, candidates, first_try
+from softgrade.softmax_judge.guessing.trying import (
+    LAYOUTS,
+    Match,
+    Tried,
+    has_half_the_penalty,
+    try_all,
+)
+from softgrade_reference.protocol import GRADIENTS, LOSS, LOSSES, MULTILABEL, NEEDS, Command
+
+_MOST_DEFINITIONS = 24
+_BATCHES = re.compile(r"(axis|dim) *= *-?1\b|\.(max|sum)\(-?1\b|\bndim\b|\[:, *\w+\]|arange\(")
+_PREFERRED = r"(?i)(?<!un)(?<!non_)(stable|safe)"
+_PLAIN = r"(?i)(log_?)?(softmax|sigmoid|loss|grad|cross_?entropy(_loss)?)"
+_ONE_OF_A_PAIR = r"(?i)_(naive|vectori[sz]ed|loops?)$"
+_CONVENTIONS = {
+    "columns": "the functions take an example in each column; most courses want one in each row",
+    "vector": "the functions were graded on one vector at a time; most courses want a batch, "
+    "with an example in each row",
+    "sum": "the loss is a sum over the examples; most courses want their mean",
+    "none": "the loss is given for each example; most courses want their mean",
+}
+Chosen = dict[Command, list[tuple[Match, Tried]]]
+
+
+class Guess(NamedTuple):
+    table: Table
+    notes: list[str]
+    is_doubtful: bool  # The convention is unusual, and no right answer bears it out.
+
+
+class NothingFits(SubmissionError):
+    def __init__(self, outline: Outline, complaints: Collection[str]) -> None:
+        own = [each for each in outline.definitions if not each.is_class and each.name[:2] != "__"]
+        own.sort(key=lambda d: (not re.search(USUAL_NAMES, d.title), len(d.title)))
+        table = Table(tuple((query, (call,)) for query, call in map(first_try, own[:1]))).as_toml()
+        super().__init__(
+            "no function could be called as a softmax, a loss or a gradient. "
+            f"Found: {', '.join(each.signature for each in own[:12]) or 'none'}.\n"
+            + "".join(f"A try ended in {each.splitlines()[-1]}\n" for each in [*complaints][:1])
+            + f"Say how to call yours in softgrade.toml, by editing this:\n\n{table}" * bool(own)
+        )
+        self.complaints = complaints
+
+
+class _Choice(NamedTuple):
+    base: Table
+    layout: str
+    chosen: Chosen
+
+    @property
+    def matches(self) -> list[Match]:
+        return [max(match for match, _ in own) for own in self.chosen.values()]
+
+
+def guess(
+    outline: Outline, caller: Caller, extras: Collection[str], arrays: Sequence[str]
+) -> Guess:
+    """Gives the table. `arrays` are the kinds of argument that the machine has to offer."""
+    choices: list[_Choice] = []
+    complaints: dict[str, None] = {}
+    wanted = _wanted(list(candidates(outline.definitions, True)), extras)
+    reaches = {name: outline.reach(name.split(".")) for name in {each.name for each in wanted}}
+    for_batches = {name for name, reach in reaches.items() if _BATCHES.search(reach.source)}
+    used = {library for reach in reaches.values() for library in reach.libraries}
+    first = "torch" if "torch" in used else "numpy" if used & {"numpy", "scipy"} else "list"
+    for base in _bases([first, *arrays]):
+        own = _wanted(list(candidates(outline.definitions, base.array != "list")), extras)
+        tried = try_all(own, for_batches, base, caller)
+        complaints |= {t.responses[0].traceback: None for t in tried if t.responses[0].traceback}
+        choices += (_choice(tried, base, layout) for layout in LAYOUTS)
+        best = max(choices, key=lambda choice: sum(choice.matches))
+        if min(best.matches, default=Match.NONE) >= Match.RIGHT_ALONE:
+            break
+    if not any(best.matches):
+        raise NothingFits(outline, complaints)
+    table = _table(best)
+    if has_half_the_penalty(table, caller):
+        table = table._replace(penalty=0.5)
+    unusual = [each for each in (best.layout, table.reduction) if each in _CONVENTIONS]
+    notes = [_CONVENTIONS[each] for each in unusual]
+    return Guess(table, notes, any(_is_unproven(best, each) for each in unusual))
+
+
+def _is_unproven(best: _Choice, convention: str) -> bool:
+    """Whether no answer bears out a layout, or no loss (else no gradient) a reduction."""
+    return (max(best.matches) if convention in LAYOUTS else _merit(best)) < Match.PROPORTIONAL
+
+
+def _merit(choice: _Choice) -> int:
+    matches = dict(zip(choice.chosen, choice.matches))
+    return sum(matches.get(q, 0) for q in (LOSSES if matches.keys() & LOSSES else GRADIENTS))
+
+
+def _table(best: _Choice) -> Table:
+    """A loss for each example may go with the gradient of their mean."""
+    slopes = [tried for query in GRADIENTS for _, tried in best.chosen.get(query, ())]
+    is_mean = best.base.reduction == "none" and any(t.match("mean") is Match.RIGHT for t in slopes)
+    end = ".mean()" * (is_mean and best.base.array != "list")
+    return best.base._replace(
+        calls=tuple(
+            (query, tuple(tried.call + end * (query in LOSSES) for _, tried in own))
+            for query, own in best.chosen.items()
+        ),
+        layout="vector" if best.layout == "vector" else "rows",
+        reduction="mean" if end else best.base.reduction,
+    )
+
+
+def _bases(arrays: Sequence[str]) -> Iterator[Table]:
+    for array in dict.fromkeys(arrays):
+        dtypes = ["float32", "float64"] if array == "torch" else ["float64"]
+        yield from (Table(array=array, dtype=dtype) for dtype in dtypes)
+
+
+def _wanted(found: list[Candidate], extras: Collection[str]) -> list[Candidate]:
+    """Leaves out a sigmoid beside a softmax, which is usually a hidden layer's."""
+    if "multilabel" not in extras:
+        found = [each for each in found if each.query not in MULTILABEL] or found
+    names = list(dict.fromkeys(each.name for each in sorted(found, key=lambda c: not c.is_named)))
+    return [each for each in found if each.name in names[:_MOST_DEFINITIONS]]
+
+
+def _choice(tried: Sequence[Tried], base: Table, layout: str) -> _Choice:
+    """Lets the loss settle the reduction. A gradient that keeps another one is a mistake."""
+
+    def under(reduction: str) -> _Choice:
+        chosen: Chosen = {}
+        for query in NEEDS:
+            own = [t for t in tried if t.candidate.query is query]
+            for _, loss in chosen.get(LOSS, ()):
+                own = list(_beside(loss.candidate, own))
+            chosen |= {query: best} if (best := _best(own, layout, reduction)) else {}
+        return _Choice(base._replace(reduction=reduction), layout, chosen)
+
+    return max(map(under, CHOICES["reduction"][: 1 if layout == "vector" else None]), key=_merit)
+
+
+def _beside(loss: Candidate, tried: Sequence[Tried]) -> Iterator[Tried]:
+    """Has the loss's own function take what the loss takes, and its `backward` be the gradient."""
+    for each in tried:
+        own = each.candidate
+        if own.name != loss.name:
+            yield each
+        elif own.takes_probabilities == loss.takes_probabilities:
+            is_named = own.is_named or own.is_only_a_gradient
+            yield each._replace(candidate=own._replace(is_named=is_named))
+
+
+def _best(tried: Sequence[Tried], layout: str, reduction: str) -> list[tuple[Match, Tried]]:
+    """Gives one query's best call of the likeliest definition, and of its twin if it has one."""
+    matches = [(each.match(reduction), each) for each in tried]
+    best: dict[str, tuple[Match, Tried]] = {}
+    for name in dict.fromkeys(each.candidate.name for each in tried):
+        anywhere = [pair for pair in matches if pair[1].candidate.name == name]
+        here = [pair for pair in anywhere if pair[1].layout == layout]
+        worst, at_best = (pick(match for match, _ in anywhere) for pick in (min, max))
+        if here and (at_best >= Match.RIGHT_ALONE or worst is not Match.OTHER):
+            match, own = max(here, key=lambda pair: (pair[0], pair[1].candidate.is_as_usual))
+            is_ours = own.candidate.is_named or (own.always_raises and own.candidate.is_a_loss)
+            if match >= Match.ONE_ROW or (is_ours and own.candidate.is_as_usual):
+                best[name] = match, own
+    if not best:
+        return []
+    first = max(best, key=lambda name: _rank(*best[name]))
+    stem = re.sub(_ONE_OF_A_PAIR, "", first)
+    twins = [own for name, own in best.items() if name != stem == re.sub(_ONE_OF_A_PAIR, "", name)]
+    return twins if len(twins) > 1 and first != stem else [best[first]]
+
+
+def _rank(match: Match, tried: Tried) -> tuple[int, ...]:
+    """Puts the answer before its drafts, helpers and wrappers. The others are `ungraded`."""
+    own = tried.candidate
+    says_so = 2 * bool(re.search(_PREFERRED, own.name)) + bool(re.fullmatch(_PLAIN, own.name))
+    works = match >= Match.SHAPED or bool(says_so)
+    return (
+        works,
+        not own.takes_probabilities,
+        own.is_named,
+        says_so,
+        "weights" not in own.whole,
+        match,
+    )

@@ -1,0 +1,41 @@
+"""Putting scripts to one submission, and never the same script twice."""
+
+from collections.abc import Iterable, Mapping
+
+from softgrade.softmax_judge.asking.asker import Asker, Transcript
+from softgrade.softmax_judge.judging.trial import Trial
+from softgrade_cases.suite import Suite
+from softgrade_reference.protocol import Script
+from softgrade_reference.verdict import Rule
+
+
+class Examiner:
+    """It looks in `earlier` only for a script that it would have run, so it learns nothing else."""
+
+    def __init__(
+        self, asker: Asker, suite: Suite, earlier: Mapping[Script, Transcript] = {}
+    ) -> None:
+        self._earlier = earlier
+        self.asker, self.suite, self.rule, self.admits = asker, suite, suite.rule(), suite.admits
+        self.heard: dict[Script, Transcript] = {}
+        self.trials: dict[tuple[Script, Rule], Trial] = {}
+
+    def prepare(self, scripts: Iterable[Script]) -> None:
+        """Run `scripts` side by side, ahead of the trials that will need them."""
+        wanted = [script for script in dict.fromkeys(scripts) if script not in self.heard]
+        self.heard |= {
+            script: self._earlier[script] for script in wanted if script in self._earlier
+        }
+        if new := [script for script in wanted if script not in self.heard]:
+            self.heard.update(zip(new, self.asker.ask(new)))
+
+    @property
+    def has_heard_numbers(self) -> bool:
+        return any(r.values or r.misshapen for each in self.heard.values() for r in each.replies)
+
+    def trial(self, script: Script, rule: Rule | None = None) -> Trial:
+        key = script, rule or self.rule
+        if not (trial := self.trials.get(key)):
+            self.prepare([script])
+            trial = self.trials[key] = Trial(script, self.heard[script], key[1])
+        return trial

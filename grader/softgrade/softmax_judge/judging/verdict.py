@@ -1,0 +1,84 @@
+"""From evidence to a verdict on each check, and from that to points. Nothing here runs anything."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from softgrade.base.points import total
+from softgrade.base.result import Outcome
+from softgrade.softmax_judge.judging.trial import Trial
+from softgrade_cases.check import Case, Role
+from softgrade_cases.suite import Suite
+from softgrade_reference.protocol import Command
+
+
+class Witness(NamedTuple):
+    trial: Trial
+    case: Case
+
+
+@dataclass
+class Evidence:
+    right: set[str] = field(default_factory=set)  # The cases that were answered rightly, by name.
+    wrong: dict[str, Trial] = field(default_factory=dict)  # Those that fail alone.
+    broken: set[Command] = field(default_factory=set)  # The queries that fail their simplest case.
+    leak: Witness | None = None  # A case that is right alone, and wrong after others.
+
+
+class Verdict(NamedTuple):
+    outcomes: dict[str, Outcome]  # A check that the evidence leaves open is absent.
+    failed: dict[str, Witness]
+    leaks_state: bool = False
+
+    @property
+    def skipped(self) -> set[str]:
+        return {id for id, outcome in self.outcomes.items() if outcome is Outcome.SKIPPED}
+
+
+def attribute(suite: Suite, evidence: Evidence) -> Verdict:
+    """A check passes only if every one of its cases was answered rightly."""
+    failed: dict[str, Witness] = {}
+    unproven = set()
+    for case in suite.cases:
+        if trial := evidence.wrong.get(case.name):
+            failed.setdefault(case.check, Witness(trial, case))
+        elif case.name not in evidence.right:
+            unproven.add(case.check)
+    waiting = {
+        id
+        for id, check in suite.checks.items()
+        if evidence.broken.intersection(check.needs) and check.role is not Role.SIMPLEST
+    }
+    state = [id for id, check in suite.checks.items() if check.role is Role.STATE]
+    if evidence.leak and state:
+        failed.setdefault(state[0], evidence.leak)
+    failed = {id: failed[id] for id in suite.checks if id in failed and id not in waiting}
+    outcomes = {
+        id: Outcome.SKIPPED if id in waiting else Outcome.FAILED if id in failed else Outcome.PASSED
+        for id in suite.checks
+        if id in waiting or id in failed or id not in unproven
+    }
+    return Verdict(outcomes, failed, bool(evidence.leak or failed.keys() & state))
+
+
+def points(suite: Suite, outcomes: Mapping[str, Outcome]) -> float:
+    passed = (id for id, outcome in outcomes.items() if outcome is Outcome.PASSED)
+    return total(suite.checks[id].weight for id in passed)
+
+
+def waiting_for(suite: Suite, verdict: Verdict, skipped: str) -> list[str]:
+    """The failed checks that a skipped one builds on."""
+    needs = set(suite.checks[skipped].needs)
+    return [
+        id
+        for id, witness in verdict.failed.items()
+        if suite.checks[id].role is Role.SIMPLEST
+        and needs.intersection(suite.checks[id].needs)
+        and witness.case == next(case for case in suite.cases if case.check == id)
+    ]
+
+
+def cost(suite: Suite, verdict: Verdict, failed: Collection[str]) -> float:
+    """What `failed` are worth, with the checks that they keep from running."""
+    waiting = (id for id in verdict.skipped if {*waiting_for(suite, verdict, id)} & {*failed})
+    return total(suite.checks[id].weight for id in {*failed, *waiting})

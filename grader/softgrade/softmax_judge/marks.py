@@ -1,0 +1,117 @@
+"""Turns a verdict into the checks and causes of a result. What is hidden is left out here."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from softgrade.base.kinds import HIDDEN
+from softgrade.base.points import total
+from softgrade.base.result import Cause, CheckResult, Failure, Outcome
+from softgrade.base.text import printable_name
+from softgrade.softmax_judge.judging.examiner import Examiner
+from softgrade.softmax_judge.judging.failure import describe
+from softgrade.softmax_judge.judging.judge import judge
+from softgrade.softmax_judge.judging.verdict import Verdict, cost, waiting_for
+from softgrade.softmax_judge.settings import question_of
+from softgrade.softmax_judge.wording import Wording
+from softgrade_cases.suite import INSTRUCTOR, Suite
+
+
+class Marked:
+    """One call set's verdict, and the evidence that may be shown for it."""
+
+    def __init__(self, examiner: Examiner, verdict: Verdict, hides: bool, wording: Wording) -> None:
+        self.suite, self.verdict, self.examiner, shown = examiner.suite, verdict, examiner, verdict
+        if hides and verdict.failed:
+            # This examiner never meets a seeded case, so nothing that it says can depend on one.
+            fixed = self.suite.without_seeded_cases()
+            self.examiner = Examiner(examiner.asker, fixed, earlier=examiner.heard)
+            shown = judge(self.examiner)
+        failed = {id: each for id, each in shown.failed.items() if id in verdict.failed}
+        checks, self._wording = self.suite.checks, wording
+        self._habits = {
+            id: each.trial
+            for id, each in failed.items()
+            if checks[id].is_advice and not checks[id].weight
+        }
+        self.shown = shown._replace(
+            failed={k: v for k, v in failed.items() if k not in self._habits}
+        )
+
+    def checks(self) -> list[CheckResult]:
+        failures = dict.fromkeys(self.verdict.failed, HIDDEN)
+        for id, (trial, case) in self.shown.failed.items():
+            failure = describe(trial, self.examiner.asker)
+            where = f", in {printable_name(case.name)}" if id == INSTRUCTOR.id else ""
+            failures[id] = replace(failure, message=failure.message + where)
+        return list(map(self._wording.check, check_results(self.suite, self.verdict, failures)))
+
+    def causes(self) -> tuple[list[Cause], ...]:
+        """Gives the named, the unexplained, and the advice."""
+        paid = {id for id in self.verdict.failed if self.suite.checks[id].weight}
+        hidden = [id for id in self.verdict.failed if id in paid and id not in self.shown.failed]
+        if not (hidden or self.shown.failed or self._habits):
+            return [], [], []
+        # Correct code pays nothing for diagnosis, not even the import.
+        from softgrade.softmax_judge.diagnosis.causes import advice, causes_of
+        from softgrade.softmax_judge.diagnosis.hints import cause_without_name
+
+        named, others = causes_of(self.shown, self.examiner) if self.shown.failed else ([], [])
+        if hidden:
+            points = cost(self.suite, self.verdict, hidden)
+            others.append(replace(cause_without_name(HIDDEN, hidden), points=points))
+
+        def is_free(cause: Cause) -> bool:
+            return (
+                not cause.points
+                and paid.isdisjoint(cause.checks)
+                and bool(cause.checks or not paid)
+            )
+
+        def charged(causes: list[Cause]) -> list[Cause]:
+            own = (cause for cause in causes if not is_free(cause))
+            return [replace(c, checks=tuple(id for id in c.checks if id in paid)) for c in own]
+
+        free = [*filter(is_free, named + others), *advice(self._habits, self.examiner)]
+        return tuple(
+            [*map(self._wording.cause, c)] for c in (charged(named), charged(others), free)
+        )
+
+
+def check_results(
+    suite: Suite, verdict: Verdict, failures: Mapping[str, Failure] = {}
+) -> list[CheckResult]:
+    """Gives the checks that are decided and carry points."""
+    return [
+        CheckResult(
+            id,
+            suite.checks[id].title,
+            outcome,
+            float(weight if outcome is Outcome.PASSED else 0),
+            float(weight),
+            failures.get(id),
+            tuple(waiting_for(suite, verdict, id)) if outcome is Outcome.SKIPPED else (),
+            question_of(id),
+        )
+        for id, outcome in verdict.outcomes.items()
+        if (weight := suite.checks[id].weight)
+    ]
+
+
+def merged(shares: Sequence[CheckResult], titled: Sequence[CheckResult] = ()) -> list[CheckResult]:
+    """Joins the shares of each check: it has their worst outcome, and the sum of their points."""
+    by_id: dict[str, list[CheckResult]] = {}
+    for share in shares:
+        by_id.setdefault(share.id, []).append(share)
+    order, titles = (
+        [Outcome.FAILED, Outcome.SKIPPED, Outcome.PASSED],
+        {c.id: c.title for c in titled},
+    )
+    return [
+        replace(
+            min(own, key=lambda share: order.index(share.outcome)),
+            title=titles.get(id, own[0].title),
+            score=total(share.score for share in own),
+            max_score=total(share.max_score for share in own),
+        )
+        for id, own in by_id.items()
+    ]

@@ -1,0 +1,117 @@
+"""The softmax judge as a `Part`."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from softgrade.base.result import CheckResult, Outcome
+from softgrade.part import Causes, Progress, Subject
+from softgrade.softmax_judge.asking.asker import Asker
+from softgrade.softmax_judge.judging.examiner import Examiner
+from softgrade.softmax_judge.judging.judge import judge
+from softgrade.softmax_judge.judging.verdict import Verdict
+from softgrade.softmax_judge.marks import Marked, check_results, merged
+from softgrade.softmax_judge.settings import CallSet, Settings, question_of
+from softgrade.softmax_judge.wording import Wording
+from softgrade_cases.check import Role
+from softgrade_cases.instructor import warnings
+from softgrade_reference.protocol import parts
+from softgrade_reference.verdict import Rule
+
+if TYPE_CHECKING:
+    from softgrade.calling.calls import Call
+
+
+class SoftmaxPart:
+    def __init__(self, settings: Settings) -> None:
+        self.settings, self._wording = settings, Wording(settings.table)
+        self.libraries = settings.table.libraries if settings.table else []
+
+    @cached_property
+    def checks(self) -> list[CheckResult]:
+        return [
+            self._wording.check(
+                CheckResult(id, c.title, Outcome.SKIPPED, 0.0, c.weight, question=question_of(id))
+            )
+            for id, c in self.settings.checks.items()
+            if c.weight
+        ]
+
+    @property
+    def advised(self) -> dict[str, str]:
+        return self.settings.advised
+
+    @property
+    def digest(self) -> str:
+        """A program's is promised to stay what it was. Its later cases follow from the seed."""
+        if not self.settings.table:
+            return self.first_digest
+        return " ".join(suite.digest for suite, _ in self.settings.call_sets)
+
+    @property
+    def first_digest(self) -> str:
+        return " ".join(suite.first_digest for suite, _ in self.settings.call_sets)
+
+    @property
+    def calls(self) -> dict[str, list["Call"]]:
+        return self.settings.table.by_query() if self.settings.table else {}
+
+    @property
+    def warnings(self) -> list[str]:
+        return list(warnings(self.settings.cases, Rule(self.settings.decimals)))
+
+    def asker(self, subject: Subject, call_set: CallSet) -> Asker:
+        if not (call_set.table and subject.caller):
+            from softgrade.softmax_judge.asking.lines import LineAsker
+
+            return LineAsker(subject.runner, self.settings.decimals, subject.files)
+        from softgrade.softmax_judge.asking.functions import FunctionAsker
+
+        return FunctionAsker(subject.caller, call_set.table, self.settings.decimals)
+
+    def judge(self, subject: Subject, hides: bool, progress: Progress | None) -> "_Judgement":
+        marked: list[Marked] = []
+        for call_set in self.settings.call_sets:
+            examiner = Examiner(self.asker(subject, call_set), call_set.suite)
+            earlier = [check for each in marked for check in each.checks()]
+
+            def tell(verdict: Verdict, e: Examiner = examiner, done: Any = earlier) -> None:
+                assert progress
+                progress(
+                    merged([*done, *map(self._wording.check, check_results(e.suite, verdict))])
+                )
+
+            verdict = judge(examiner, tell if progress else None)
+            marked.append(Marked(examiner, verdict, hides, Wording(call_set.table)))
+        return _Judgement(marked, self.checks)
+
+
+class _Judgement:
+    def __init__(self, marked: Sequence[Marked], order: Sequence[CheckResult]) -> None:
+        self._marked = marked
+        self.checks = merged([check for each in marked for check in each.checks()], order)
+        self.has_numbers = any(each.examiner.has_heard_numbers for each in marked)
+
+    def complaints(self) -> Iterator[str]:
+        return (t.complaint for each in self._marked for t in each.examiner.heard.values())
+
+    def simplest_failures(self) -> list[dict[str, Any]]:
+        from softgrade.softmax_judge.asking.functions import FunctionAsker
+
+        return [
+            asker.requests(next(parts(witness.trial.script)))[0]
+            for each in self._marked
+            for id, witness in each.verdict.failed.items()
+            if isinstance(asker := each.examiner.asker, FunctionAsker)
+            and each.suite.checks[id].role is Role.SIMPLEST
+            and not witness.trial.hit_a_limit
+        ]
+
+    def causes(self) -> Causes:
+        found = [each.causes() for each in self._marked]
+        named, others, advice = ([cause for own in kind for cause in own] for kind in zip(*found))
+        if self._marked[1:] and (named or advice):
+            from softgrade.softmax_judge.diagnosis.causes import each_once
+
+            named, advice = each_once(named), each_once(advice)
+        return Causes(named, others, advice)

@@ -1,0 +1,93 @@
+"""What a config asks of the softmax judge, and the suites that follow from that."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import lru_cache
+from typing import TYPE_CHECKING, NamedTuple
+
+from softgrade.base.points import SHARES, is_meant, shared_out, total
+from softgrade_cases.check import Check
+from softgrade_cases.suite import Suite, build_suite
+from softgrade_reference.protocol import DEFAULT_DECIMALS, Script
+
+if TYPE_CHECKING:
+    from softgrade.softmax_judge.asking.table import Table
+
+_SHARE_OF_TOPIC = {"basic": "basic", "batch": "shapes", "many": "shapes", "repeat": "shapes"}
+
+
+class CallSet(NamedTuple):
+    """One pass over a submission: a suite, and one call for each query, or none for a program."""
+
+    suite: Suite
+    table: "Table | None" = None
+
+
+class Settings(NamedTuple):
+    decimals: int = DEFAULT_DECIMALS
+    extras: tuple[str, ...] = ()
+    seed: int = 0
+    cases: tuple[tuple[str, Script], ...] = ()
+    table: "Table | None" = None
+    weights: tuple[tuple[str, float], ...] = ()
+    points: tuple[tuple[str, float], ...] = ()
+    advice: tuple[str, ...] = ()
+
+    @property
+    def call_sets(self) -> list[CallSet]:
+        """One, unless a query has a list of calls."""
+        return _call_sets(self)
+
+    @property
+    def checks(self) -> dict[str, Check]:
+        """Each with all of its points, which may be none."""
+        shares: dict[str, list[Check]] = {}
+        for check in (each for suite, _ in self.call_sets for each in suite.checks.values()):
+            shares.setdefault(check.id, []).append(check)
+        whole = (replace(own[0], weight=total(c.weight for c in own)) for own in shares.values())
+        return {check.id: check for check in whole}
+
+    @property
+    def advised(self) -> dict[str, str]:
+        return {id: question_of(id) for id, check in self.checks.items() if not check.weight}
+
+
+def question_of(check: str) -> str:
+    """Gives the query that a check is about. One that is about several goes by its first word."""
+    first, _, second = check.partition("-")
+    return second if first == "precision" else first
+
+
+@lru_cache(maxsize=4)  # A class shares one suite.
+def _call_sets(settings: Settings) -> list[CallSet]:
+    decimals, extras, seed, cases, table, weights, points, advice = settings
+    tables = table.call_sets() if table else [None]
+    given = () if points or advice else weights
+    suites = [build_suite(seed, decimals, extras, given, cases, t and t.form) for t in tables]
+    if points or advice:
+        from softgrade_cases.regrouping import regrouped
+
+        free = {id for s in suites for id in s.checks if is_meant(advice, id, question_of(id))}
+        suites = [regrouped(each, dict(points), free, dict(weights)) for each in suites]
+        usual = {id: check.weight for each in suites for id, check in each.checks.items()}
+        allotted = _allotted(usual, dict(points), free) | dict(weights)
+        suites = [each.weighted(allotted, free) for each in suites]
+    ways = Counter(id for each in suites for id in each.checks)
+    return [CallSet(suite.shared(ways), own) for suite, own in zip(suites, tables)]
+
+
+def _allotted(
+    usual: Mapping[str, float], points: Mapping[str, float], free: set[str]
+) -> dict[str, float]:
+    """Gives each check its share of its question's points. A free check's go to the others."""
+    allotted: dict[str, float] = {}
+    for question in dict.fromkeys(map(question_of, usual)):
+        own = {id: weight for id, weight in usual.items() if question_of(id) == question}
+        most = points.get(question, total(own.values()))
+        if question in points:
+            kinds = {id: _SHARE_OF_TOPIC.get(id.partition("-")[2], "extreme") for id in own}
+            sums = {k: total(own[id] for id in own if kinds[id] == k) for k in SHARES}
+            own = {id: SHARES[kind] * own[id] / sums[kind] for id, kind in kinds.items()}
+        allotted |= shared_out(most, {id: weight * (id not in free) for id, weight in own.items()})
+    return allotted

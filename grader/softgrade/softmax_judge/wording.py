@@ -1,0 +1,57 @@
+"""Says `cross_entropy` in place of LOSS, where the student wrote functions and not a program."""
+
+import re
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from softgrade.base.result import Cause, CheckResult, Failure
+
+if TYPE_CHECKING:
+    from softgrade.softmax_judge.asking.table import Table
+
+_PLAIN_WORDS = {
+    "PROBS": "softmax",
+    "LOSS": "the loss",
+    "GRAD": "the gradient",
+    "LOGPROBS": "log-softmax",
+    "SIGMOID": "the sigmoid",
+    "BCE": "the binary loss",
+    "BCEGRAD": "the binary loss's gradient",
+    "LABEL": "label",
+}
+_COMMAND = re.compile(rf"\b({'|'.join(_PLAIN_WORDS)})\b")
+
+
+class Wording:
+    def __init__(self, table: "Table | None") -> None:
+        self._words = dict(_PLAIN_WORDS) if table else {}
+        calls = table.by_query() if table else {}
+        subjects = {query.upper(): {call.subject for call in own} for query, own in calls.items()}
+        for query, (subject, *others) in subjects.items():
+            if subject and not others:
+                is_shared = sum(subject in own for own in subjects.values()) > 1
+                self._words[query] = (
+                    f"{_PLAIN_WORDS[query]} from {subject}" if is_shared else subject
+                )
+
+    def text(self, text: str) -> str:
+        return _COMMAND.sub(lambda found: self._words.get(found[0], found[0]), text)
+
+    def failure(self, failure: Failure) -> Failure:
+        """Only a wrong answer's message has a command in it. The others quote the student."""
+        is_ours = failure.kind == "wrong-answer"
+        return replace(failure, message=self.text(failure.message)) if is_ours else failure
+
+    def check(self, check: CheckResult) -> CheckResult:
+        failure = check.failure and self.failure(check.failure)
+        return replace(check, title=self.text(check.title), failure=failure)
+
+    def cause(self, cause: Cause) -> Cause:
+        failure = self.failure(cause.failure)
+        return replace(
+            cause,
+            title=failure.message if cause.title == cause.failure.message else cause.title,
+            failure=failure,
+            notes=tuple(map(self.text, cause.notes)),
+            help=self.text(cause.help),
+        )
