@@ -32,8 +32,10 @@ def allowance(
             # Each term is a two-class loss, and adding n of them rounds n times.
             terms = sum(_log_sum_error((0.0, logit), precise, u) for logit in logits)
             return [terms + (len(logits) * u + last) * solve(problem)[0] + last]
+        case Command.SIGMOID | Command.BCEGRAD:  # Each is a probability of two classes.
+            return [_log_sum_error((0.0, logit), precise, u) + last for logit in logits]
         case _:
-            return [last] * len(logits)
+            raise ValueError(f"{query} is no query")
 
 
 def _of_batch(query: Command, batch: Batch, precise: bool, u: float) -> list[float]:

@@ -34,7 +34,7 @@ TYPICAL = (
 
 def calls(config):
     """By check: each call's arguments, the call, and its answer."""
-    ((suite, table),) = load_config(config).call_sets
+    ((suite, table),) = load_config(config).softmax.settings.call_sets
     found = {id: [] for id, check in suite.checks.items() if check.weight}
     for case in (case for case in suite.cases if case.check in found):
         for problem in problems(case.script):

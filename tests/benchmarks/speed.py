@@ -82,7 +82,7 @@ def measure(options):
     other = peer(options.oj)
     run(SOFTGRADE, "export", "cases", "cases")
     Path("all.in").write_text(
-        as_text(join(case.script for case in Config().call_sets[0].suite.cases))
+        as_text(join(case.script for case in Config().softmax.settings.call_sets[0].suite.cases))
     )
     faulty = PLANTED[TYPICAL[0]].source.replace(*PLANTED[TYPICAL[1]].edits)
     Path("faulty.py").write_text(faulty)

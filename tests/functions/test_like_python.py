@@ -51,10 +51,11 @@ IDIOMS = [
         "c$.n",
     ),
     (
-        "class B$:\n    all = []\n    def __init_subclass__(c):\n        B$.all.append(c)",
+        "class B$:\n    all = []\n    def __init_subclass__(c):\n        c.all.append(c)",
         "class D$(B$):\n    pass",
         "len(B$.all)",
     ),
+    ("class C$:\n    all = []", "def fill$():\n    C$.all.append(1)", "fill$()", "len(C$.all)"),
     ("try:\n    import no_such\nexcept ImportError:\n    k$ = 2\nelse:\n    k$ = 1", "k$"),
     ("on$ = False", "if on$:\n    k$ = 1\nelse:\n    k$ = 2", "k$"),
     ("n$ = 0", "while n$ < 5:\n    n$ += 2", "n$"),
@@ -238,7 +239,7 @@ class TestWhenWeCannotTell:
         said = softgrade("class", "in", "--out", "graded").stdout
         notes = {name: row["note"] for name, row in read_grades("graded").items()}
         assert "grad" in notes["twice.py"] and "library's" in notes["replaced.py"]
-        assert "my_gradient could be meant" in notes["renamed.py"] and not notes["plain.py"]
+        assert "but my_gradient(logits, labels)" in notes["renamed.py"] and not notes["plain.py"]
         assert all(f"{name}.py" in said for name in ("twice", "replaced", "renamed"))
 
 

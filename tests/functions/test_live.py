@@ -98,7 +98,7 @@ def test_a_students_evening_on_colab(handout):
     (home,), _, (report, points), _, (passing,), (lesson,) = (c.outputs for c in notebook.cells)
     assert "/lib/softgrade/" in home.text and points.data["text/plain"] == "8.0"
     text = report.data["text/plain"]
-    assert "softgrade.check(only=" in text and "softgrade check" not in text
+    assert "softgrade.explain(" in text and "softgrade check" not in text
     assert "NOISE" not in str(report) + str(passing) and "overflows" in lesson.text
 
 

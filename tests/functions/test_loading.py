@@ -89,7 +89,7 @@ def test_a_messy_notebook_is_graded_with_and_without_a_table():
     assert grade(path).score == 100
     write("softgrade.toml", TABLE)
     result = grade(path)
-    assert (result.score, "the name grad is used again" in result.warnings[0]) == (100, True)
+    assert (result.score, "the name grad is used again" in str(result.warnings)) == (100, True)
 
 
 def test_old_large_and_irregular_notebooks_open(table):

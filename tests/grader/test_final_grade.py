@@ -204,7 +204,7 @@ def test_a_persons_grade_counts_and_the_page_says_so(week):
     write_roster(s1="5", s2="N/A")
     run()
     assert uploads() == {"1001": "5", "1002": "10"}
-    assert "5 of 10" in page("1001") and "entered in the gradebook" in page("1001")
+    assert "5 of 10" in page("1001") and "the one that counts" in page("1001")
 
 
 @pytest.mark.parametrize(
@@ -245,7 +245,9 @@ def test_a_function_can_be_renamed():
     write("softgrade.toml", TABLE)
     write("first/one_1001_7001_a.py", BATCHES.replace("softmax(", "my_softmax("))
     run()
-    assert "my_softmax=softmax" in text_of("index.html") and uploads()["1001"] != "10"
+    assert (
+        "my_softmax=softmax" in text_of("index.html").replace(" ", "") and uploads()["1001"] != "10"
+    )
     assert run(decisions=["1001,,,,,my_softmax=softmax,"])[0] == 0
     assert uploads()["1001"] == "10" and "my_softmax was graded as softmax" in page("1001")
 

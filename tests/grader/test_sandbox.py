@@ -132,7 +132,7 @@ for name, statement in {attempts!r}.items():
 sys.exit("gained: " + " ".join(gained))
 """,
     )
-    flags = "--only", "clean-exit"
+    flags = "--only", "probs-basic"
     result = contained_check(program, backend, user, *flags, env={"COURSE_TOKEN": "secret"})
     assert not result["error"]
     label, *gained = result["checks"][0]["failure"]["stderr"].split()
@@ -171,7 +171,7 @@ def test_nothing_outlives_a_run_or_fills_the_disk(backend, user):
     write("softgrade.toml", "[limits]\ndisk_mb = 4\nwall_seconds = 60")
     parts = ((CORPUS / f"runaway/{name}.py").read_text() for name in ("detaches", "fills_disk"))
     program = write(f"{uuid.uuid4().hex}.py", "".join(parts))
-    result = contained_check(program, backend, user, "--only", "clean-exit")
+    result = contained_check(program, backend, user, "--only", "probs-basic")
     # Bubblewrap's scratch folder is simply full, upon which this program ends.
     kind = "no-answer" if backend == "bubblewrap" else "disk-limit"
     assert (result["checks"][0]["failure"]["kind"], processes_with(program.name)) == (kind, [])

@@ -100,7 +100,7 @@ def test_gradescopes_zip_has_a_secret_key_and_no_solution(small):
     with zipfile.ZipFile("a.zip") as archive:
         assert not any(b"decay" in archive.read(name) for name in archive.namelist())
         archive.extractall("zip")
-    (config,) = Path("zip").rglob("softgrade.toml")
+    (config,) = (p for p in Path("zip").rglob("softgrade.toml") if p.with_suffix(".key").exists())
     key = json.loads(config.with_name("softgrade.key").read_text())
     write("work.py", FAULTY)
     done = softgrade("check", "work.py", "--config", config, "--gradescope", "-")
@@ -172,7 +172,7 @@ def test_init_drafts_a_course_from_a_solution(quick_python):
         assert (failed(result), len(result.questions)) == (set(), 15)
     result = grade(write("a.py", planted("extra-axis", "eps-missing")), config=config)
     assert failed(result) >= {"affine_backward-basic", "layer_norm-shapes"}
-    assert not any(b"centred" in path.read_bytes() for path in Path("hw").glob("*.*"))
+    assert not any(b"centred" in path.read_bytes() for path in Path("hw").glob("[!.]*.*"))
 
     write(config, config.read_text().replace("tanh = 10", "tanh = 25"))
     softgrade("init", "hw")

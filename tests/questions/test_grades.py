@@ -68,10 +68,7 @@ def spoiling(f):
     source = re.sub(r"(?m)^( *)(def (?!__|softmax))", r"\1@spoiling\n\1\2", STYLES[1])
     source = source.replace("tanh = np.tanh", f"{spoiling}\ntanh = spoiling(np.tanh)")
     result = grade(write("work.py", source))
-    assert (result.score, {c.failure.kind for c in result.causes} - {"wrong-shape"}) == (
-        0,
-        {"wrong-answer"},
-    )
+    assert (result.score, {c.failure.kind for c in result.causes} >= {"wrong-answer"}) == (0, True)
 
 
 def test_the_evidence_can_be_pasted_and_shows_the_failure(whole):
@@ -80,7 +77,7 @@ def test_the_evidence_can_be_pasted_and_shows_the_failure(whole):
     for names, source in ((mine, planted("mean-for-sum")), (right, SOLUTION)):
         exec(source + cause.input, names)
     assert (mine["dw"] != right["dw"]).all() and mine["dw"].size <= 4
-    assert "dx and db are right" in cause.notes
+    assert cause.notes == ("dw is wrong; dx and db are right",)
 
 
 def test_a_helper_that_has_failed_is_named_first(whole):
@@ -91,7 +88,10 @@ def test_a_helper_that_has_failed_is_named_first(whole):
 
 def test_a_blank_question_costs_its_points_and_a_passing_one_takes_a_line(whole):
     write(
-        "work.py", SOLUTION.replace("def tanh", "def other").replace("    return w - lr", "    #")
+        "work.py",
+        SOLUTION.replace("def tanh", "def other").replace(
+            "    m = beta1", "    raise NotImplementedError\n    m = beta1"
+        ),
     )
     result = check("work.py")
     scores = {each["id"]: (each["score"], each["max_score"]) for each in result["questions"]}

@@ -70,6 +70,7 @@ def test_the_solution_agrees_with_mpmath_over_all_of_float64(problem):
 @given(PROBLEMS)
 @example(Problem(LOSS, (1e13, 1e13)))
 @example(Problem(PROBS, (1e16,) * 1000))
+@example(Problem(SIGMOID, (32.019999999999996,), 0, (0,)))
 def test_sound_methods_stay_inside_the_allowance(method, problem):
     assert within(problem, method.solve(problem), 1, precise=method in PRECISE_METHODS)
 

@@ -199,7 +199,8 @@ class _Walker:
         else:
             self._walk(call.func)
             names.calls.update({*chain[-1:]} & _REFLECTIVE)
-            if names is self._now and root in scope.defined:
+            is_for_effect = names is self._now or (is_statement and chain[-1:] != ["__init__"])
+            if is_for_effect and root in scope.defined:
                 names.changes.add(root)  # As by softmax.register, or a class's own method.
         library = scope.libraries.get(root, "" if root in scope.defined or chain[1:] else STAR)
         if library and is_statement and _SETTING.search(dotted):

@@ -35,6 +35,7 @@ class Selection:
         self._order = {each: place for place, each in enumerate(code.statements)}
         self._results = Results(code.statements, code.definitions, code.scope.libraries)
         self._classes = {each.name for each in code.definitions if each.is_class}
+        self._hooked = {d.owner for d in code.definitions if d.name == "__init_subclass__"}
         own = (effects.now.binds for each, effects in code.effects.items() if not each.is_guarded)
         self._unguarded = {*vars(builtins)}.union(*own)
         self._indexes: dict[tuple[str, str], Index] = {}
@@ -114,7 +115,9 @@ class Selection:
         for statement in self._index("later", *kinds)[name]:
             self._keep_callers(statement, is_mains)
         if name in self._classes:  # A function that is given a class may add a method to it.
-            for statement in self._index("now", "exposes")[name]:
+            # And to define a subclass runs the class's hook, if it has one.
+            kinds = ["exposes", *(["calls"] if name in self._hooked else [])]
+            for statement in self._index("now", *kinds)[name]:
                 self._keep_changer(statement, is_mains)
 
     def _keep_changer(self, statement: Statement, is_mains: bool) -> None:

@@ -176,7 +176,7 @@ class Config:
         for word in only:
             checks = config.checks.values()
             if not any(is_meant([word], check.id, check.question) for check in checks):
-                questions = [check.question for check in checks if config.is_by_question]
+                questions = [check.question for check in checks]
                 raise GraderError(
                     unknown("check", word, dict.fromkeys([*questions, *config.checks]))
                 )

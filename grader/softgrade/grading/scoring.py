@@ -62,6 +62,11 @@ def _shown(causes: Iterable[Cause], result: Result) -> Iterator[Cause]:
         if lost := _lost_to(cause, result):
             checks = tuple(each.id for each in lost if each.id in cause.checks) or cause.checks
             points = min(cause.points, total(each.max_score - each.score for each in lost))
+            shown = next((c.failure for c in lost if c.id == checks[0]), None)
+            if shown and checks[0] != cause.checks[0]:  # Or the evidence is another check's.
+                cause = replace(
+                    cause, input=shown.input, failure=shown, file=shown.file, line=shown.line
+                )
             yield replace(cause, checks=checks, points=points)
 
 

@@ -63,7 +63,7 @@ MISTAKES = {
         "on windows that do not overlap, on a slice such as [p:-p] that is empty when p is 0.",
     ),
     "out-of-range": Mistake(
-        "the answer is right on ordinary values, and not on extreme ones",
+        "the answer is wrong on extreme values only",
         "follow this input through your steps; which one overflows, vanishes or drowns a term?",
         "e^x overflows above 709.78, a sigmoid is exactly 1 above 37, and a small constant that "
         "is harmless beside 1 decides the answer beside 1e-6. Formulas that are equal on paper "

@@ -78,6 +78,9 @@ class _Program(LineAsker):
     def ask(self, scripts: Sequence[Script]) -> list[Transcript]:
         return [read(script, self._run(script), Limits()) for script in scripts]
 
+    def trace(self, script: Script) -> None:
+        """A model has no lines."""
+
     def _run(self, script: Script) -> Run:
         printed, status = "", 0
         for values, recipe, raises in self._act(script):
