@@ -3,7 +3,7 @@
 import ast
 import builtins
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from difflib import get_close_matches
 
 from softgrade.base.location import Location
@@ -48,13 +48,14 @@ def doubts(code: Code, selection: Selection, graded: Iterable[str]) -> Iterator[
             )
 
 
-def stand_ins(code: Code, name: str, calls: Sequence[Call], kept: Collection[object]) -> list[str]:
-    """Gives the unused functions that could be called as the missing `name` is, likeliest first."""
+def stand_ins(code: Code, name: str, calls: Sequence[Call]) -> list[str]:
+    """Gives the other functions that could be called as the missing `name` is, likeliest first."""
     sizes = {size for call in calls for called, size in call.arities if called == name}
+    graded = {word for call in calls for word in call.students}
     fitting = {
         each.name: each.signature
         for each in code.own_definitions
-        if not (each.owner or each.is_class or each.statement in kept)
+        if not (each.owner or each.is_class or each.name in graded)
         and any(0 <= size - len(each.parameters) <= len(each.optional) for size in sizes)
     }
     return [fitting[each] for each in get_close_matches(name, fitting, 3, 0)]

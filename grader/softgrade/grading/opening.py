@@ -54,7 +54,7 @@ class Opened(NamedTuple):
         calls = [call for own in config.calls.values() for call in own]
         doubts = [*remarks.doubts(code, selection, wanted_names(config).values()), *caller.doubts]
         for name in sorted(caller.missing & {*config.students_names}):
-            if others := remarks.stand_ins(code, name, calls, selection.kept):
+            if others := remarks.stand_ins(code, name, calls):
                 doubts.append(f"there is no {name}, but {listed(others, 'or')} could be meant")
         reused = (
             remarks.name_reused(name, statement.location)
