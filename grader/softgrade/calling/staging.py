@@ -3,7 +3,7 @@
 import json
 import posixpath
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from softgrade.calling.code import Code, imports_in
@@ -28,7 +28,7 @@ def stage(
     code: Code,
     selection: Selection,
     names: Mapping[str, str],
-    libraries: Iterable[str],
+    libraries: Sequence[str],
     tools: str = "",
 ) -> Layout:
     """Gives the layout. `names` has the student's name for each that the calls use.
@@ -72,7 +72,7 @@ def stage(
         {name: content for name, content in code.files.items() if not is_notebook(name)},
         _ENTRY,
         home=posixpath.dirname(code.entries[0]),
-        preload=(_RUNNER,),
+        preload=(*libraries, _RUNNER),
         tools=scripts | {_ENTRY: _START.encode()},
     )
 

@@ -2,10 +2,8 @@
 
 import os
 import sys
-import threading
 from argparse import Namespace
 from contextlib import AbstractContextManager, nullcontext
-from importlib import import_module
 from pathlib import Path
 
 from softgrade.base.errors import GraderError
@@ -16,8 +14,7 @@ from softgrade.grading.request import request_of
 from softgrade.reports.formats import FORMATS, write_report
 from softgrade.reports.wording import is_ungradable
 from softgrade.running.process_tree import adopt_orphans
-
-_UNTIL_THE_FIRST_RUN = 0.02  # Seconds.
+from softgrade.running.server import end_spares
 
 
 def run(options: Namespace) -> int:
@@ -42,6 +39,7 @@ def check(options: Namespace) -> Result:
         # A grade that a platform records never rests on a guess.
         may_guess = not (options.gradescope or options.classroom50)
         result = request_of(options).grade(watcher, may_guess)
+    end_spares()
     if options.metadata and not result.error:
         from softgrade.grading.lateness import late_on_gradescope
 
@@ -57,8 +55,6 @@ def check(options: Namespace) -> Result:
 
 def _watcher(options: Namespace) -> AbstractContextManager[Watcher]:
     if not sys.stdout.isatty() or "-" in (vars(options)[format] for format in FORMATS):
-        # Rich takes as long to import as the first runs take, during which this process is idle.
-        threading.Timer(_UNTIL_THE_FIRST_RUN, import_module, ["rich.console"]).start()
         return nullcontext(unwatched)
     from softgrade.reports import live, terminal
 
@@ -70,7 +66,7 @@ def _show(result: Result, options: Namespace, stdout_is_taken: bool) -> None:
         if result.error or not stdout_is_taken:
             from softgrade.reports import terminal
 
-            terminal.show(result, _same_command(options, result), terminal.console(log))
+            terminal.write(result, _same_command(options, result), log)
 
     log = sys.stderr if result.error or stdout_is_taken else sys.stdout
     if os.environ.get("GITHUB_ACTIONS") != "true":

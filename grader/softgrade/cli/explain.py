@@ -18,7 +18,7 @@ from softgrade.questions.lessons import MISTAKES as OF_QUESTIONS
 from softgrade.questions.part import CLAIMS
 from softgrade.questions.question import Question
 from softgrade.questions.trials import label_of
-from softgrade.reports.terminal import console, evidence_lines
+from softgrade.reports.terminal import console, evidence_lines, styled
 from softgrade.softmax_judge.asking.table import functions_table
 from softgrade.softmax_judge.assurance.simulation import examine_model, plainest_failure
 from softgrade.softmax_judge.judging.failure import describe
@@ -154,7 +154,7 @@ def _lesson(mistake: Mistake, config: Config, width: int) -> Iterator[Text]:
     yield Text(f"{mistake.id}: {mistake.title}", "bold")
     yield _paragraph(mistake.lesson, width)
     yield _paragraph(f"Take {'code' if stage.table else 'a program'} that {variant.does}:", width)
-    yield from evidence_lines(describe(witness, examiner.asker), width)
+    yield styled(evidence_lines(describe(witness, examiner.asker), width))
     yield _paragraph(f"Why: {mistake.why}.", width)
     yield _paragraph(f"Think: {mistake.nudge}", width)
     yield _paragraph(f"It fails {', '.join(failed)}.", width)

@@ -7,7 +7,6 @@ from contextlib import ExitStack
 from dataclasses import replace
 
 from rich.progress import BarColumn, Progress, TextColumn
-from rich.text import Text
 
 from softgrade.base.errors import GraderError
 from softgrade.base.storage import write_atomically
@@ -17,7 +16,7 @@ from softgrade.grading.config import Config, secret_seed
 from softgrade.grading.inference import inferred
 from softgrade.grading.opening import Opened, opened
 from softgrade.grading.request import request_of
-from softgrade.reports.terminal import cause_lines, console
+from softgrade.reports.terminal import cause_lines, console, styled
 from softgrade.running.building import BuildError
 from softgrade.running.process_tree import adopt_orphans
 from softgrade.softmax_judge.assurance.fuzzing import fuzz
@@ -66,7 +65,7 @@ def run(options: Namespace) -> int:
     except BuildError as error:
         out.print(f"The program does not compile:\n{printable(str(error))}")
         return FAILED
-    out.print(Text("\n").join([Text(), *cause_lines(cause, out.width), Text()]))
+    out.print(styled([(), *cause_lines(cause, out.width), ()]))
     kept = "Keep it as a case with --save FILE.in."
     if any(line.batch for line in trial.script):
         kept = "It needs a batch, which a case file cannot hold."

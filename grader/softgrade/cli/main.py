@@ -26,6 +26,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     interrupt_on_termination()
     atexit.register(gc.freeze)  # Or Python would search them all for garbage as it ends.
     try:
+        if options.module == "check":
+            import_module(f"{__package__}.head_start").head_start(options)
         status: int = import_module(f"{__package__}.{options.module}").run(options)
         sys.stdout.flush()
     except KeyboardInterrupt:

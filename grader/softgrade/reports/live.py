@@ -5,10 +5,9 @@ from contextlib import contextmanager
 
 from rich.console import Console
 from rich.live import Live
-from rich.text import Text
 
 from softgrade.base.result import Result
-from softgrade.reports.terminal import score_line, table_lines
+from softgrade.reports.terminal import score_line, styled, table_lines
 
 
 @contextmanager
@@ -20,7 +19,9 @@ def watching(out: Console) -> Iterator[Callable[[Result], None]]:
         def show(result: Result) -> None:
             lines = list(table_lines(result))
             if result.score is not None:
-                lines += [Text(), score_line(result), Text("Looking for the causes...", "dim")]
-            live.update(Text("\n", no_wrap=True).join(lines[2 - out.height :]), refresh=True)
+                lines += [(), score_line(result), [("Looking for the causes...", "dim")]]
+            text = styled(lines[2 - out.height :])
+            text.no_wrap = True
+            live.update(text, refresh=True)
 
         yield show

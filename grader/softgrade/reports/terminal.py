@@ -1,13 +1,12 @@
-"""The report for a terminal. Everything is printed as `Text`, so nothing is read as markup."""
+"""The report for a terminal. Nothing in it is read as markup."""
 
+import os
 import re
+import shutil
 import sys
 import textwrap
-from collections.abc import Iterator, Sequence
-from typing import IO
-
-from rich.console import Console
-from rich.text import Text
+from collections.abc import Iterable, Iterator, Sequence
+from typing import IO, TYPE_CHECKING
 
 from softgrade.base.result import Cause, Failure, Outcome, Result, Status
 from softgrade.base.text import printable_name
@@ -22,6 +21,12 @@ from softgrade.reports.wording import (
     ungraded,
 )
 
+if TYPE_CHECKING:
+    from rich.console import Console
+    from rich.text import Text
+
+Line = Sequence[tuple[str, str]]  # Pieces of text, each with its style.
+
 _OUTCOMES = {
     Outcome.PASSED: ("pass", "green"),
     Outcome.FAILED: ("FAIL", "bold red"),
@@ -29,77 +34,93 @@ _OUTCOMES = {
 }
 _ROLES = {"expected": "green", "got": "red", "marks": "bold red", "stderr": "dim"}
 _GUTTER = "blue"
+_WIDEST = 100
 
 
-def console(file: IO[str] | None = None) -> Console:
+def console(file: IO[str] | None = None) -> "Console":
+    from rich.console import Console
+
     return Console(
         file=file or sys.stdout, markup=False, highlight=False, emoji=False, soft_wrap=True
     )
 
 
-def show(result: Result, command: Sequence[str], out: Console) -> None:
+def styled(lines: Iterable[Line]) -> "Text":
+    from rich.text import Text
+
+    return Text("\n").join(Text.assemble(*line) for line in lines)
+
+
+def show(result: Result, command: Sequence[str], out: "Console") -> None:
     """`command` is what would grade the submission again. There is none in a notebook's cell."""
-    out.print(Text("\n").join(_lines(result, command, min(out.width, 100))))
+    out.print(styled(_lines(result, command, min(out.width, _WIDEST))))
 
 
-def _lines(result: Result, command: Sequence[str], width: int) -> Iterator[Text]:
+def write(result: Result, command: Sequence[str], file: IO[str]) -> None:
+    """Shows it. A log has no colours, and so is spared Rich's import: a sixth of a check."""
+    if file.isatty() or "FORCE_COLOR" in os.environ:
+        show(result, command, console(file))
+        return
+    for line in _lines(result, command, min(shutil.get_terminal_size().columns, _WIDEST)):
+        file.write("".join(text for text, _ in line) + "\n")
+
+
+def _lines(result: Result, command: Sequence[str], width: int) -> Iterator[Line]:
     if result.checks:
         yield from table_lines(result)
     if result.error:
-        yield Text.assemble(("error: ", "bold red"), result.error)
+        yield (("error: ", "bold red"), (result.error, ""))
         return
     for cause in result.causes:
-        yield Text()
+        yield ()
         yield from cause_lines(cause, width)
         if command:
             yield _remark("rerun", printable_name(rerun(cause, command)))
     for cause in result.advice:
-        yield Text()
+        yield ()
         yield from cause_lines(cause, width, "advice")
-    yield Text()
+    yield ()
     if result.assumed:
-        yield Text("There is no softgrade.toml, so this was assumed:\n", "dim")
-        yield Text(result.assumed)
+        yield [("There is no softgrade.toml, so this was assumed:\n", "dim")]
+        yield [(result.assumed, "")]
     for warning in result.warnings:
-        yield Text.assemble(("warning: ", "bold yellow"), warning)
+        yield (("warning: ", "bold yellow"), (warning, ""))
     yield score_line(result)
     if result.ungraded:
-        yield Text(ungraded(result), "yellow")
+        yield [(ungraded(result), "yellow")]
     if named := [cause.id for cause in result.causes if cause in result.mistakes]:
         lesson = f"softgrade explain {named[0]}" if command else f'softgrade.explain("{named[0]}")'
-        yield Text(f"For the longer lesson: {lesson}", "dim")
+        yield [(f"For the longer lesson: {lesson}", "dim")]
 
 
-def table_lines(result: Result) -> Iterator[Text]:
+def table_lines(result: Result) -> Iterator[Line]:
     seed = "" if result.seed is None else f"  (seed {result.seed})"
-    yield Text.assemble((result.program, "bold"), (seed, "dim"))
+    yield ((result.program, "bold"), (seed, "dim"))
     rows = list(table_rows(result))
     id_width = max((len(row.id) + 2 * row.is_inner for row in rows), default=0)
     points_width = max(5, *(len(points(row.score, row.max_score)) for row in rows), 0)
     for row in rows:
         name, earned = "  " * row.is_inner + row.id, points(row.score, row.max_score)
         line = f"  {name:<{id_width}} {earned:>{points_width}}  {row.title}".rstrip()
-        yield Text.assemble(
-            _OUTCOMES[row.outcome], (line, "" if row.outcome is Outcome.FAILED else "dim")
-        )
+        yield (_OUTCOMES[row.outcome], (line, "" if row.outcome is Outcome.FAILED else "dim"))
 
 
-def score_line(result: Result) -> Text:
-    return Text(headline(result), "bold green" if result.status is Status.PASSED else "bold red")
+def score_line(result: Result) -> Line:
+    return [(headline(result), "bold green" if result.status is Status.PASSED else "bold red")]
 
 
-def cause_lines(cause: Cause, width: int, severity: str = "error") -> Iterator[Text]:
+def cause_lines(cause: Cause, width: int, severity: str = "error") -> Iterator[Line]:
     label, style = f"{severity}[{cause.id}]", "bold red" if severity == "error" else "bold yellow"
     unbroken = re.sub(r" (?=points?\)$)", "\0", f"{label}: {heading(cause)}")
     wrapped = textwrap.wrap(unbroken, width, subsequent_indent="    ")
     first, *rest = (line.replace("\0", " ") for line in wrapped)
-    yield Text.assemble((label, style), ("\n".join([first[len(label) :], *rest]), "bold"))
+    yield ((label, style), ("\n".join([first[len(label) :], *rest]), "bold"))
     yield from evidence_lines(cause.failure, width)
     for kind, note in notes(cause):
         yield _remark(kind, "\n          ".join(textwrap.wrap(note, max(width - 10, 20))))
 
 
-def evidence_lines(failure: Failure, width: int) -> Iterator[Text]:
+def evidence_lines(failure: Failure, width: int) -> Iterator[Line]:
     for row in evidence(failure, width - 4):
         labelled = row.role != "input" and bool(failure.input)
         prefix = f"{row.label:>8}  " if labelled else ""
@@ -110,8 +131,8 @@ def evidence_lines(failure: Failure, width: int) -> Iterator[Text]:
         )
         for start in range(0, len(row.text) or 1, room):
             text = row.text[start : start + room], _ROLES.get(row.role, "")
-            yield Text.assemble(("  | ", _GUTTER), " " * len(prefix) if start else prefix, text)
+            yield (("  | ", _GUTTER), (" " * len(prefix) if start else prefix, ""), text)
 
 
-def _remark(kind: str, text: str) -> Text:
-    return Text.assemble(("  = ", _GUTTER), (f"{kind}: ", "bold"), text)
+def _remark(kind: str, text: str) -> Line:
+    return (("  = ", _GUTTER), (f"{kind}: ", "bold"), (text, ""))

@@ -10,8 +10,9 @@ from typing import NamedTuple, Protocol, TypeVar
 
 from softgrade.base.errors import GraderError
 from softgrade.base.limits import Limit, Limits, Run
-from softgrade.running.machine import capacity
+from softgrade.running.machine import capacity, cores
 from softgrade.running.sandbox import Sandbox, Unusable
+from softgrade.running.server import spares
 from softgrade.running.supervisor import RunOptions
 from softgrade.running.workspace import Invocation, Workspace
 
@@ -45,7 +46,7 @@ class Program:
         self._idle: SimpleQueue[Sandbox] = SimpleQueue()
         self._sandboxes: dict[Sandbox, ExitStack] = {}
         self._opening, self._reading = threading.Lock(), threading.Lock()
-        self._patience, self._runs, self._room = 0.0, 0, room
+        self._patience, self._runs, self._finished, self._room = 0.0, 0, 0, room
         self._cancelled = threading.Event()
         self._seconds_left = limits.total_seconds
         self._really_sleeps = self._hangs_at_the_end = False
@@ -117,6 +118,7 @@ class Program:
             except Unusable as error:
                 sandbox.is_usable, reason = False, str(error)
             finally:
+                self._finished += 1
                 if sandbox.is_usable:
                     self._idle.put(sandbox)
                 else:
@@ -124,15 +126,17 @@ class Program:
         raise GraderError(reason)
 
     def _free_sandbox(self) -> Sandbox:
-        """Another is opened only after a wait as long as opening takes: with torch, seconds."""
+        """Opens another only if none has come free for as long as opening takes."""
         with self._opening:
             self._runs += 1
-            if not self._sandboxes or (
-                self._runs == _MANY_RUNS and self._patience < 1 < self._room
-            ):
+            is_many = self._runs == _MANY_RUNS and self._patience < 1 < self._room
+            if not self._sandboxes or spares or (is_many and len(self._sandboxes) < cores()):
                 return self._new_sandbox()
-        with suppress(Empty):
-            return self._idle.get(timeout=self._patience)
+        finished = -1
+        while finished != self._finished:
+            finished = self._finished
+            with suppress(Empty):
+                return self._idle.get(timeout=self._patience)
         return self._new_sandbox()
 
     def _new_sandbox(self) -> Sandbox:

@@ -4,7 +4,6 @@ import signal
 import socket
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
@@ -16,6 +15,7 @@ from softgrade.base.limits import BUILD_LIMITS, Limits
 from softgrade.running import system
 from softgrade.running.launch import Launch
 from softgrade.running.process_tree import ProcessTree, Usage
+from softgrade.running.server import ForkServer, take_spare
 from softgrade.running.supervisor import Streams
 
 _SHARED_MEMORY_TABLES = [f"/proc/sysvipc/{kind}" for kind in ("shm", "msg", "sem")]
@@ -27,6 +27,7 @@ class Plan(NamedTuple):
     cwd: Path
     hand_in: Path  # The copy, inside the scratch folder.
     original: Path  # What the scratch folder holds when a run starts.
+    tools: Path  # Our scripts.
     forks: bool = False  # The command is a Python and a script, and that Python is the fork server.
     preload: Sequence[str] = ()
 
@@ -79,38 +80,24 @@ class ForkingSandbox:
     def __init__(self, launch: Launch, plan: Plan, limits: Limits) -> None:
         self.launch, self.is_usable, self._plan = launch, True, plan
         self._status: int | None = None
-        self._server, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
-        with ExitStack() as on_failure, theirs, tempfile.TemporaryFile() as log:
-            on_failure.enter_context(self._server)
-            # A fork keeps the sys.stdin and sys.stdout that were made for these kinds of file.
-            self._tree = ProcessTree(
-                [*launch.command, ascii(_orders(launch, plan, limits, theirs.fileno()))],
-                scaffolding=2 if launch.has_namespaces else 1,
-                stdin=log,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.STDOUT,
-                cwd=launch.scratch,
-                env=launch.environment,
-                pass_fds=list(filter(None, [theirs.fileno(), launch.ruleset])),
-                preexec_fn=None
-                if launch.has_namespaces
-                else system.preparation({}, launch.confine, is_server=True),
-            )
-            on_failure.callback(self._tree.end)
-            theirs.close()
-            assert self._tree.leader.stdout
-            self._log = on_failure.enter_context(self._tree.leader.stdout)
+        spare = take_spare(launch, plan.preload)
+        self._server = spare or ForkServer(launch, " ".join(plan.command)[:1000])
+        self._channel, self._tree = self._server.channel, self._server.tree
+        with ExitStack() as on_failure:
+            on_failure.callback(self._server.end)
+            with suppress(ConnectionError):
+                self._channel.send(ascii(_orders(launch, plan, limits)).encode())
             if self._receive(BUILD_LIMITS.wall_seconds) != b"ready":
                 self._tree.leader.kill()
-                said = self._log.read(4000).decode(errors="replace").strip()
+                said = self._server.log.read(4000).decode(errors="replace").strip()
                 raise GraderError(said or f"{launch.command[0]} ended without a word")
             on_failure.pop_all()
 
     def _receive(self, seconds: float) -> bytes | None:
         """None if nothing has come yet, and nothing at all if the fork server is gone."""
-        self._server.settimeout(seconds)
+        self._channel.settimeout(seconds)
         try:
-            return self._server.recv(4096)
+            return self._channel.recv(4096)
         except TimeoutError:
             return None
         except ConnectionError:
@@ -120,7 +107,7 @@ class ForkingSandbox:
         self._status, self.is_usable = None, False
         with suppress(ConnectionError):
             if sys.platform == "linux":  # As it is wherever there is a fork server.
-                socket.send_fds(self._server, [b"trace" if traced else b"run"], streams)
+                socket.send_fds(self._channel, [b"trace" if traced else b"run"], streams)
         if self._receive(BUILD_LIMITS.wall_seconds) != b"started":
             raise Unusable("the hand-in could not be copied")
 
@@ -146,23 +133,23 @@ class ForkingSandbox:
         return -9 if self._status is None else self._status
 
     def close(self) -> None:
-        self._server.close()  # Upon which an idle fork server ends.
+        self._channel.close()  # Upon which an idle fork server ends.
         if self.is_usable:
             with suppress(subprocess.TimeoutExpired):
                 self._tree.leader.wait(1)
         else:
             self._tree.end_members()
-        self._tree.end()
-        self._log.close()
+        self._server.end()
 
 
 Sandbox = SpawningSandbox | ForkingSandbox
 
 
-def _orders(launch: Launch, plan: Plan, limits: Limits, socket: int) -> dict[str, object]:
+def _orders(launch: Launch, plan: Plan, limits: Limits) -> dict[str, object]:
     shared_memory = [(None, "/dev/shm")] if launch.has_namespaces else []
     return {
-        "socket": socket,
+        "tools": str(plan.tools),
+        "temporary": launch.environment["TMPDIR"],
         "ruleset": launch.ruleset,
         "command": plan.command,
         "forks": plan.forks,

@@ -21,19 +21,10 @@ from softgrade.running.access import Access, access_to
 from softgrade.running.backends import BACKENDS, jail_user, search_path
 from softgrade.running.launch import Launch, Size
 from softgrade.running.sandbox import ForkingSandbox, Plan, Sandbox, SpawningSandbox, Unusable
+from softgrade.running.server import PINNED, SCRIPT, open_environment
 from softgrade.running.supervisor import RunOptions, size_of, supervise
 from softgrade.running.toolchain import installed
 
-# The same text and the same few threads, whatever the machine.
-_PINNED = {
-    "LC_ALL": "C.UTF-8",
-    "NO_COLOR": "1",
-    "OMP_NUM_THREADS": "1",
-    "OPENBLAS_NUM_THREADS": "1",
-    "MKL_NUM_THREADS": "1",  # torch lets this override the first.
-}
-_WITHHELD = ("GITHUB_", "ACTIONS_", "FORCE_COLOR", "_JAVA_OPTIONS", "PYTHONINSPECT")
-_INSIDE = Path(__file__).with_name("inside")
 _SYSTEM_PYTHON = Path("/usr/bin/python3")
 _ANY_SIZE = Size(sys.maxsize, sys.maxsize)
 
@@ -73,7 +64,7 @@ class Workspace:
         self.source, self._empty = self._original / "hand-in", self.tools / "empty"
         for folder in (self.source, self.out, self._original / "tmp", self._empty / "tmp"):
             folder.mkdir(parents=True)
-        for script in _INSIDE.glob("[a-z]*.py"):
+        for script in SCRIPT.parent.glob("[a-z]*.py"):
             shutil.copyfile(script, self.tools / script.name)
         placed = ((self.source, files), (self.tools, tools))
         for path, content in ((at / name, own[name]) for at, own in placed for name in own):
@@ -83,8 +74,8 @@ class Workspace:
         if self._user:
             system.give(self._user, root, *root.rglob("*"))
         self._our_paths = re.compile(
-            rf'(?m)^  File "({re.escape(str(self.tools))}|<frozen runpy|\S*softgrade_start)'
-            r".*\n(    .*\n)*"
+            rf'(?m)^  File "({re.escape(str(self.tools))}|{re.escape(str(SCRIPT.parent))}'
+            r"|<frozen runpy|\S*softgrade_start).*\n(    .*\n)*"
             rf"|{re.escape(str(root))}[/\\][\w-]+[/\\](hand-in[/\\]({re.escape(added_folder)}[/\\])?)?"
         )
 
@@ -114,7 +105,7 @@ class Workspace:
             plan = self._plan(command, scratch)
             python = command.words[:1] if plan.forks else (_any_python(backend), "-I", "-S")
             access, environment = self._surroundings(scratch, command.is_build, Path(python[0]))
-            server = [*python, str(self.tools / "fork_server.py")]
+            server = [*python, str(self.tools / SCRIPT.name)]
             brought = size_of(plan.original, _ANY_SIZE)
             launch = Launch(server, environment, scratch, self._user, brought)
             try:
@@ -128,22 +119,22 @@ class Workspace:
 
     def _plan(self, command: Invocation, scratch: Path) -> Plan:
         if command.is_build:
-            return Plan(list(command.words), self.source / command.home, self.source, self._empty)
+            words, cwd = list(command.words), self.source / command.home
+            return Plan(words, cwd, self.source, self._empty, self.tools)
         copy = scratch / self.source.name
         words = [word.replace(str(self.source), str(copy)) for word in command.words]
         cwd = command.folder or copy / command.home
         forks = command.preload is not None
-        return Plan(words, cwd, copy, self._original, forks, command.preload or ())
+        return Plan(words, cwd, copy, self._original, self.tools, forks, command.preload or ())
 
     def _surroundings(
         self, scratch: Path, is_build: bool, python: Path
     ) -> tuple[Access, dict[str, str]]:
         backend, private = self._containment
         temporary = str(scratch / "tmp")
-        pinned = {**_PINNED, **self._environment, "TMPDIR": temporary}
         if backend == "off":
-            inherited = {k: v for k, v in os.environ.items() if not k.startswith(_WITHHELD)}
-            return Access((), ()), inherited | pinned
+            return Access((), ()), open_environment(self._environment) | {"TMPDIR": temporary}
+        pinned = {**PINNED, **self._environment, "TMPDIR": temporary}
         access = access_to((*self._toolchain, *installed(python)), private)
         environment = {"PATH": search_path(backend), "HOME": temporary} | pinned
         readable = (*access.readable, self.tools)

@@ -78,17 +78,27 @@ if sys.platform == "linux":
     import gc
     import resource
 
-    def _serve(plan: dict[str, Any]) -> bytes:
-        """Returns only in a fork, with the request that it is to serve."""
-        grader = _socket.socket(fileno=plan["socket"])
-        os.set_inheritable(plan["socket"], False)
-        mirrors = [Mirror(*pair) for pair in plan["mirrors"]]
-        mirrors[0].refresh()  # A library may want its temporary folder.
-        for name in plan["preload"] + ["ctypes"] * bool(plan["ruleset"]):
+    def _preload(names: list[str]) -> None:
+        for name in names:
             try:  # noqa: SIM105 - contextlib is slow to import.
                 __import__(name)
             except Exception:
                 pass  # The program meets the same error, on its own line.
+
+    def _orders(grader: _socket.socket) -> Any:
+        if not (text := grader.recv(1 << 20)):
+            os._exit(0)
+        return eval(text)  # The grader's own literal. json would take longer than a run.
+
+    def _serve(plan: dict[str, Any], grader: _socket.socket) -> bytes:
+        """Returns only in a fork, with the request that it is to serve."""
+        os.set_inheritable(grader.fileno(), False)
+        os.environ["TMPDIR"] = plan["temporary"]
+        if plan["forks"]:
+            sys.path[0] = plan["tools"]
+        mirrors = [Mirror(*pair) for pair in plan["mirrors"]]
+        mirrors[0].refresh()  # A library may want its temporary folder.
+        _preload(plan["preload"] + ["ctypes"] * bool(plan["ruleset"]))
         if plan["forks"]:
             compile("", "", "exec")  # The first use sets up the compiler, for half a run's time.
         gc.freeze()  # Or each fork would copy every page in order to collect it.
@@ -222,8 +232,10 @@ if sys.platform == "linux":
                 pass  # It is closed, or was never for writing.
 
     if __name__ == "__main__":
-        _plan = eval(sys.argv[1])  # The grader's own literal. json would take longer than a run.
-        _is_traced = _serve(_plan) == b"trace"
+        _grader = _socket.socket(fileno=int(sys.argv[2]))
+        _preload(sys.argv[3:])
+        _plan = _orders(_grader)
+        _is_traced = _serve(_plan, _grader) == b"trace"
         _tracer = os.path.join(os.path.dirname(__file__), "tracer.py")
         _ours = set(sys.modules) - {"__main__"}
         _end(_run_as_main(_plan["command"][-1], _tracer if _is_traced else None), _ours)
