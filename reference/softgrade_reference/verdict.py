@@ -61,5 +61,5 @@ class Rule(NamedTuple):
 
     def is_clear_of_ties(self, problem: Problem) -> bool:
         """Whether an error too small to matter cannot change how the answer rounds."""
-        fractions = (math.fmod(abs(value), self.unit) / self.unit for value in solve(problem))
+        fractions = (math.fmod(abs(value), self.unit) / self.unit for value in _solved(problem))
         return all(abs(fraction - 0.5) > MARGIN for fraction in fractions)

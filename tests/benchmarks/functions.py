@@ -54,18 +54,36 @@ def lay_out(name, source, table):
     return lambda: run(sys.executable, floor)
 
 
-def write_otters_autograder():
+def softmax_tests(config):
+    """By check: the lines of a test that asks the same cases."""
+    return {
+        id: [
+            f"{setup}\n{steps}\nassert np.allclose(np.ravel({last}), {right}, 1e-9, 5.1e-5)"
+            for setup, call, right in own
+            for steps, _, last in [call.rpartition("\n")]
+        ]
+        for id, own in calls(config).items()
+    }
+
+
+def otter(command, tests):
+    """Writes otter's autograder. Gives a function that runs it, and says whether all passed."""
     with zipfile.ZipFile("autograder.zip", "w") as archive:
         archive.writestr("otter_config.json", "{}")
-        for id, own in calls(Path("numpy.toml")).items():
-            steps = (
-                f"{setup}\nassert np.allclose(np.ravel({call}), {right}, 1e-9, 5.1e-5)"
-                for setup, call, right in own
-            )
-            body = "\n".join(steps).replace("\n", "\n    ")
+        for id, lines in tests.items():
+            body = "\n".join(lines)
             head = f"from otter.test_files import test_case\nOK_FORMAT = False\nname = {id!r}\n"
-            test = f"@test_case()\ndef test(np, softmax, loss, grad):\n    {body}\n"
+            test = f"@test_case()\ndef test(env):\n    exec({body!r}, dict(env))\n"
             archive.writestr(f"tests/{id}.py", head + test)
+    path = f"PATH={Path(command).parent}{os.pathsep}{ENVIRONMENT['PATH']}"
+
+    def passes(notebook):
+        run("env", path, command, "run", "-a", "autograder.zip", notebook)
+        scored = [t for t in json.loads(Path("results.json").read_text())["tests"] if "score" in t]
+        assert len(scored) == len(tests)
+        return all(each["score"] == each["max_score"] for each in scored)
+
+    return passes
 
 
 def check(path, config, status=0):
@@ -84,22 +102,14 @@ def measure(options):
         "notebook": check("hw.ipynb", "numpy"),
     }
     if options.otter:
-        write_otters_autograder()
-        path = f"PATH={Path(options.otter).parent}{os.pathsep}{ENVIRONMENT['PATH']}"
-        works["otter"] = lambda: run(
-            "env", path, options.otter, "run", "-a", "autograder.zip", "hw.ipynb"
-        )
+        passes = otter(options.otter, softmax_tests(Path("numpy.toml")))
+        assert passes("hw.ipynb")
+        works["otter"] = lambda: passes("hw.ipynb")
     t = medians(works, options.rounds)
-    yield "a correct NumPy file: to the floor", t["NumPy"] / t["NumPy's floor"], "<=", 3
+    yield "a correct NumPy file: to the floor", t["NumPy"] / t["NumPy's floor"], "<=", 2
     yield "a faulty one: to the correct one", t["faulty"] / t["NumPy"], "<=", 3
     yield "a correct torch file: to the floor", t["torch"] / t["torch's floor"], "<=", 1.5
     if options.otter:
-        tests = [
-            each
-            for each in json.loads(Path("results.json").read_text())["tests"]
-            if "score" in each
-        ]
-        assert tests and all(each["score"] == each["max_score"] for each in tests)
         yield "a notebook: speed-up", t["otter"] / t["notebook"], ">=", 5
 
 

@@ -62,10 +62,10 @@ def write_class(folder, size):
     return folder
 
 
-def grade_class(size):
+def grade_class(size, write=write_class, flags=()):
     """Seconds for each submission, and the peak memory of the grader's own processes in MB."""
-    folder = write_class(Path(f"class-{size}"), size)
-    command = [SOFTGRADE, "class", str(folder), "--out", f"graded-{size}"]
+    folder = write(Path(f"class-{size}"), size)
+    command = [SOFTGRADE, "class", str(folder), "--out", f"graded-{size}", *flags]
     started, peak = time.perf_counter(), 0
     grader = psutil.Popen(command, env=ENVIRONMENT, stdout=subprocess.DEVNULL)
     while True:
@@ -123,7 +123,7 @@ def measure(options):
         "check, faulty Python: speed-up",
         t["peer, faulty"] / t["faulty"],
         ">=",
-        10 if options.oj else 3,
+        12 if options.oj else 3,
     )
     if options.oj:
         yield "check, sound C: speed-up", t["peer, c"] / t["c"], ">=", 3

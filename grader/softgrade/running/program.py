@@ -126,7 +126,7 @@ class Program:
         raise GraderError(reason)
 
     def _free_sandbox(self) -> Sandbox:
-        """Opens another only if none has come free for as long as opening takes."""
+        """Takes a spare, or opens another once none has come free for as long as opening takes."""
         with self._opening:
             self._runs += 1
             is_many = self._runs == _MANY_RUNS and self._patience < 1 < self._room

@@ -134,11 +134,11 @@ class ForkingSandbox:
 
     def close(self) -> None:
         self._channel.close()  # Upon which an idle fork server ends.
-        if self.is_usable:
+        if not self.is_usable:
+            self._tree.end_members()
+        elif self.launch.has_namespaces:  # Killing the wrapper would leave it unreaped.
             with suppress(subprocess.TimeoutExpired):
                 self._tree.leader.wait(1)
-        else:
-            self._tree.end_members()
         self._server.end()
 
 

@@ -36,7 +36,7 @@ class Ledger:
 
     def leaks(self, case: Case) -> bool:
         """Whether it has a query whose answers have been seen to depend on earlier ones."""
-        return not self._leaking.isdisjoint(_queries(case.script))
+        return bool(self._leaking and self._leaking & _queries(case.script))
 
     def script(self, case: Case) -> Script:
         """Gives what to ask: the case, less the wrong pieces that another check has charged for."""

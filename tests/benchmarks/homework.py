@@ -1,0 +1,119 @@
+"""Speed on the example homework: python -m tests.benchmarks.homework [--otter PATH] [--large]
+
+It is the example's softmax and its NumPy questions. The peer is `otter run`, on the same notebook
+and the same cases.
+"""
+
+import argparse
+import math
+import os
+import statistics
+import sys
+from itertools import cycle
+from pathlib import Path
+
+from softgrade.calling.inside.values import decode_argument
+from softgrade.grading.config_file import load_config
+from softgrade.questions.key import read_key
+from tests import homework
+from tests.benchmarks.functions import otter, softmax_tests
+from tests.benchmarks.speed import grade_class
+from tests.benchmarks.timing import SOFTGRADE, medians, report, run, seconds
+from tests.helpers import write, write_notebook
+
+CONFIG = Path("softgrade.toml")
+FLATTENING = """def flat(value):
+    if isinstance(value, dict):
+        return [leaf for key in value for leaf in flat(value[key])]
+    return [leaf for each in value for leaf in flat(each)] if isinstance(value, tuple) else [value]
+"""
+
+
+def literal(value):
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{key!r}: {literal(each)}" for key, each in value.items()) + "}"
+    return f"np.array({value.tolist()})" if hasattr(value, "tolist") else repr(value)
+
+
+def question_tests():
+    """By check: the lines of a test that asks the key's cases, by the same rule."""
+    config, tests = load_config(CONFIG), {}
+    for question in config.questions:
+        steps, _, last = question.request["call"].rpartition("\n")
+        for case in (
+            each for each in read_key(config.key).entries[question.id].cases if each.check
+        ):
+            lines = tests.setdefault(f"{question.id}-{case.check}", [FLATTENING])
+            lines += (
+                f"{n} = {literal(decode_argument(v, 'numpy'))}" for n, v in case.inputs.items()
+            )
+            wanted = [
+                (list(leaf.values), t) for leaf, t in zip(case.wanted.values(), case.tolerances)
+            ]
+            lines += [steps, f"for got, (right, room) in zip(flat({last}), {wanted}, strict=True):"]
+            lines += ["    assert np.allclose(np.ravel(got), right, 0, room)"]
+    return tests
+
+
+def notebook(path, source):
+    return write_notebook(path, *source.split("\n\n\n"))
+
+
+def write_class(folder, size):
+    """Half sound and half faulty, with every planted mistake in turn. No two files are alike."""
+    faulty = cycle(
+        homework.planted(name) for name, own in homework.MISTAKES.items() if own["fails"]
+    )
+    for number in range(size):
+        source = next(faulty) if number % 2 else homework.SOLUTION
+        notebook(folder / f"s{number:04}.ipynb", f"{source}\n\n\nSTUDENT = {number}")
+    return folder
+
+
+def measure(options):
+    write(CONFIG, homework.config(softmax=True))
+    write("softmax.toml", homework.config([], softmax=True))
+    write("own/softgrade.toml", homework.config())
+    notebook("work/sound.ipynb", homework.SOLUTION)
+    notebook("faulty/work.ipynb", homework.planted(*homework.waves()[0][:5]))
+    run(SOFTGRADE, "key", "work", "--config", "own/softgrade.toml")
+    works = {
+        "key": lambda: run(SOFTGRADE, "key", "work"),
+        "softmax": lambda: run(SOFTGRADE, "check", "work", "--config", "softmax.toml"),
+        "questions": lambda: run(SOFTGRADE, "check", "work", "--config", "own/softgrade.toml"),
+        "whole": lambda: run(SOFTGRADE, "check", "work"),
+        "five mistakes": lambda: run(SOFTGRADE, "check", "faulty", statuses=(1,)),
+    }
+    if options.otter:
+        works["key"]()
+        passes = otter(options.otter, softmax_tests(CONFIG) | question_tests())
+        assert passes("work/sound.ipynb") and not passes("faulty/work.ipynb")
+        works["otter"] = lambda: passes("work/sound.ipynb")
+    t = medians(works, options.rounds)
+    yield "softmax and questions: to softmax alone", t["whole"] / t["softmax"], "<=", 1.5
+    yield "five mistakes: to all correct", t["five mistakes"] / t["whole"], "<=", 2
+    yield "key: to that check", t["key"] / t["whole"], "<=", 10
+    yield "key: MB", Path("softgrade.key").stat().st_size / 1e6, "<=", 2
+    if options.otter:
+        yield "check: speed-up", t["otter"] / t["whole"], ">=", 10
+    if size := options.class_size:
+        flags = ("--solution", "work")
+        each, memory = grade_class(size, write_class, flags)
+        print(f"class: {each:.3f} s each, {memory:.0f} MB", flush=True)
+        if options.otter:
+            sample = sorted(Path(f"class-{size}").iterdir())[:: math.ceil(size / 20) * 2 - 1][:10]
+            theirs = statistics.mean(seconds(lambda path=path: passes(path)) for path in sample)
+            yield "class: speed-up", theirs / each, ">=", 20
+        if options.large:
+            each_of_many, memory = grade_class(10 * size, write_class, flags)
+            yield "class, ten times the size: time for each", each_of_many / each, "<=", 1.15
+            yield "class, ten times the size: peak MB", memory, "<=", 300
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--otter", type=os.path.abspath, help="otter-grader's command")
+    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--class-size", type=int, default=200)
+    parser.add_argument("--large", action="store_true", help="also a class ten times that size")
+    sys.exit(report(measure(parser.parse_args())))
