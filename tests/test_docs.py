@@ -6,6 +6,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+import tomllib
 from dataclasses import fields
 from pathlib import Path
 
@@ -18,6 +19,7 @@ from softgrade.grading.config import Config
 from softgrade.grading.config_file import load_config
 from softgrade.running.choice import CONTAINER_ADVICE
 from softgrade_reference.mistakes.catalogue import MISTAKES
+from tests import helpers, homework
 from tests.helpers import ROOT, SOUND_SOURCE, need_sandbox, read_grades, write, write_zip
 
 README = (ROOT / "README.md").read_text(encoding="utf-8")
@@ -75,3 +77,17 @@ def test_the_containers_inner_command_needs_no_network_or_bubblewrap(tmp_path):
     )
     assert re.search(r"sandbox: (landlock|user)", done.stdout), done.stderr
     assert read_grades("graded")["a.py"]["score"] == "100"
+
+
+def test_each_question_to_paste_is_one_of_the_example():
+    example = tomllib.loads((homework.EXAMPLE / "softgrade.toml").read_text())["questions"]
+    tables = map(tomllib.loads, re.findall(r"(?s)```toml\n(.*?)```", page("homework")))
+    shown = {id: own for each in tables for id, own in each.get("questions", {}).items()}
+    assert len(shown) == 6 and shown.items() <= example.items()
+
+
+def test_the_students_sample_is_a_real_report():
+    write("softgrade.toml", homework.config(["tanh", "affine_backward"]))
+    helpers.softgrade("key", write(".own/solution.py", homework.SOLUTION))
+    write("hw1.py", homework.planted("mean-for-sum"))
+    assert block(page("students"), "text") in helpers.softgrade("check").stdout

@@ -13,6 +13,7 @@ pytestmark = pytest.mark.usefixtures("quick_python")
 PAGE = (ROOT / "docs/functions.md").read_text(encoding="utf-8")
 TABLES = dict(re.findall(r"(?s)```toml\n# (.*?)\n(.*?)```", PAGE))
 SOLUTIONS = tomllib.loads((FUNCTIONS / "signatures.toml").read_text())
+LENIENT = ("CMU 11-785", "CMU 10-714", "Deep-ML", "Deep Learning from Scratch")
 
 
 def source_of(name):
@@ -33,7 +34,12 @@ def test_sound_and_faulty(course):
     sound = grade(write("work/a.py", source_of(file)), seed=len(course))
     assert (sound.status, sound.error, sound.causes, sound.advice) == ("passed", None, (), ())
     faulty = grade(write("work/a.py", edited(source_of(file), edits)))
-    assert (faulty.status, named(faulty), faulty.unexplained) == ("failed", {mistake}, ())
+    if course in LENIENT:  # Its own formula has that mistake.
+        assert (faulty.score, {each.id for each in faulty.advice}) == (sound.score, {mistake})
+        faulty = grade(write("work/a.py", edited(source_of(file), ("exp(", "exp(2 * "))))
+        assert faulty.score == 0
+    else:
+        assert (faulty.status, named(faulty), faulty.unexplained) == ("failed", {mistake}, ())
 
 
 @pytest.mark.parametrize("file", sorted(path.name for path in FUNCTIONS.glob("*.py")))

@@ -9,6 +9,11 @@ from pathlib import Path
 
 import pytest
 
+from softgrade.base.errors import GraderError
+from softgrade.classes.cluster import _Remote
+from softgrade.classes.graders import Job
+from softgrade.grading.config import Config
+from softgrade.running.workspace import Containment
 from tests.helpers import (
     SOUND_SOURCE,
     eventually,
@@ -212,3 +217,27 @@ def test_the_folder_is_closed_only_where_the_sandbox_needs_it(backend, mode):
     Path("graded").chmod(0o775)
     said = grade_class("--sandbox", backend).stdout
     assert (Path("graded").stat().st_mode & 0o777, "mode 700" in said) == (mode, mode == 0o700)
+
+
+@pytest.mark.skipif(not hasattr(signal, "SIGSTOP"), reason="a process cannot be frozen here")
+def test_a_frozen_worker_ends_the_run_and_is_named(students, cluster):
+    grader, _, workers = cluster
+    workers[0].send_signal(signal.SIGSTOP)
+    said = grader.communicate(timeout=90)[1]
+    assert (grader.returncode, "worker is frozen" in said) == (2, True)
+
+
+def test_a_task_that_raises_oserror_is_not_retried(monkeypatch):
+    from distributed import Client
+
+    def full(job):
+        write(f"tries/{uuid.uuid4().hex}", "")
+        raise OSError("No space left on device")
+
+    monkeypatch.setattr("softgrade.classes.cluster.grade_job", full)
+    options = {"processes": False, "n_workers": 1, "dashboard_address": None, "host": "127.0.0.1"}
+    with Client(set_as_default=False, **options) as client:
+        job = Job(None, "", Config(), Containment())
+        with pytest.raises(GraderError, match="No space left"):
+            _Remote(client, "here", patience=2).grade(job)
+    assert len(list(Path("tries").iterdir())) == 1

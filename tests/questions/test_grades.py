@@ -5,17 +5,27 @@ import re
 import shutil
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 from softgrade.grading.config_file import load_config
+from softgrade.grading.live import grade_live
 from softgrade.grading.pipeline import grade as grade_source
 from softgrade.grading.solution import solution_at, with_new_key
+from softgrade.questions.inside.making import Solution
+from softgrade.questions.key import write_key
+from softgrade.questions.keying import orders_for
 from softgrade.running.workspace import Containment
 from tests import homework
 from tests.helpers import check, failed, grade, need_torch, softgrade, write
 from tests.homework import MISTAKES, SOLUTION, STYLES, planted, waves
 from tests.programs import edited
+
+
+def names_of(source):
+    exec(source, names := {"__name__": "work"})
+    return names
 
 
 def lost_by(names):
@@ -37,11 +47,31 @@ def test_a_planted_mistake_fails_and_is_explained(name, whole):
     assert cause.help and cause.points == result.max_score - result.score
 
 
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
 @pytest.mark.parametrize("seed", range(20))
-def test_the_points_are_the_same_on_every_seed(seed, quick_python):
+def test_the_points_are_the_same_on_every_seed(seed):
+    """In this process and with no near misses, which makes it ten times as quick."""
+    config = load_config(write("softgrade.toml", homework.config()), needs_key=False)
+    solution, entries = names_of(SOLUTION), {}
+    for question in config.questions:
+        orders = orders_for(question, config.decimals, seed, 60)
+        maker = Solution(orders, solution, SimpleNamespace(cause_of=lambda error, _: error))
+        cases = maker.cases(0) + (maker.cases(seed * 7919) if seed else [])
+        fits = question.digest(config.decimals)
+        entries[question.id] = {"fits": fits, "cases": cases, "near_misses": []}
+    config = replace(config, key=write_key(seed, entries))
+    for style in STYLES:
+        assert grade_live(names_of(style), (), config, ()).score == 120
+    for wave in waves():
+        assert besides_the_net(grade_live(names_of(planted(*wave)), (), config, ())) == lost_by(
+            wave
+        )
+
+
+def test_a_secret_key_gives_those_points_too(quick_python):
     config = load_config(write("softgrade.toml", homework.config()), needs_key=False)
     solution = solution_at(write("solution.py", SOLUTION), config)
-    config = with_new_key(solution, replace(config, seed=seed * 7919), Containment()).config
+    config = with_new_key(solution, replace(config, seed=2**40), Containment()).config
 
     def graded(text):
         source = solution._replace(files={solution.entry: text.encode()})

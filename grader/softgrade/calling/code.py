@@ -6,6 +6,7 @@ import re
 import shlex
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 
 from softgrade.base.errors import SubmissionError
@@ -52,6 +53,10 @@ class Code:
         reached = [name for entry in self.entries for name in graph.reached_from(entry)]
         # A file's statements run before those of the file that imports it.
         self.by_file = {n: self.by_file[n] for n in reversed(reached) if n in self.by_file}
+        scripts = {word for own in self.by_file.values() for s in own for word in _run_files(s)}
+        for name in self.by_file:  # Under %run, a file is the main one.
+            if not scripts.isdisjoint((stem(name), posixpath.basename(name))):
+                self.by_file[name] = [replace(s, is_guarded=False) for s in self.by_file[name]]
         self.statements = [each for own in self.by_file.values() for each in own]
 
     def _imported_by(self, name: str) -> set[str]:
@@ -175,8 +180,14 @@ def imports_in(statement: Statement) -> Iterator[tuple[str, str, str]]:
 def _named_files(statement: Statement) -> Iterator[str]:
     for module, member, _ in imports_in(statement):
         yield from (module, member)
-    for call in re.findall(r"(?:'run', |import_module\(|__import__\()(.*)", statement.text):
+    yield from _run_files(statement)
+    for call in re.findall(r"(?:import_module\(|__import__\()(.*)", statement.text):
         yield from re.findall(r"[\w.+-]+", call)
+
+
+def _run_files(statement: Statement) -> Iterator[str]:
+    for line in re.findall(r"_magic\('run', (.*)", statement.text):
+        yield from re.findall(r"[\w.+-]+", line)
 
 
 def _words(tree: ast.AST, are_global: set[str], all_are: bool) -> set[str]:

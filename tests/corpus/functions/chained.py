@@ -13,7 +13,7 @@ class SoftMaxModule:
 
 class CrossEntropyModule:
     def forward(self, x, y):
-        return -(y * np.log(x)).sum() / len(x)
+        return -np.log(x[np.arange(len(y)), y]).mean()
 
     def backward(self, x, y):
-        return -y / x / len(x)
+        return -np.eye(x.shape[1])[y] / x / len(x)

@@ -106,8 +106,12 @@ def _named(finding: Finding, examiner: Examiner) -> Cause:
     variant, witness, checks, queries, notes, rival = finding
     mistake, failure = MISTAKES[variant.mistake], _located(witness, examiner)
     if queries:
-        behaves = f"{examiner.asker.subject} behaves as if it {variant.does}"
-        notes = (f"in {listed(queries)}, {behaves}", *notes)
+        subject = f"in {listed(queries)}, {examiner.asker.subject}"
+        is_one_function = examiner.suite.form and not queries[1:]
+        notes = (
+            f"{queries[0] if is_one_function else subject} behaves as if it {variant.does}",
+            *notes,
+        )
     title = mistake.title
     if rival:
         title += f", or {MISTAKES[rival.mistake].title} ({rival.mistake})"

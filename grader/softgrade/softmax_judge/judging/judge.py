@@ -4,8 +4,8 @@
 2. The cases of a group share one run. Those that it answers rightly have passed.
 3. A wrong answer in a shared run may come from an earlier case, or from a crash. So a case counts
    against its check only once it fails in a run of its own.
-4. A case that is right alone and wrong after others shows that state leaks, as a failed state
-   check does. No shared run is then trusted for that query, and each of its cases is run alone.
+4. A case that is right alone, and wrong after others, shows that state leaks. From then on no
+   shared run is trusted for that query, and each of its cases is run alone.
 """
 
 from bisect import bisect_left
@@ -46,8 +46,6 @@ def judge(examiner: Examiner, on_progress: Callable[[Verdict], None] | None = No
             verdict = attribute(suite, ledger.evidence)
             decided = {id: outcome for id, outcome in verdict.outcomes.items() if id in settled}
             on_progress(verdict._replace(outcomes=decided))
-    for group in in_order:  # A later group may have shown that its shared runs prove nothing.
-        runs.settle(group)
     runs.look_for_an_unclean_exit()
     return attribute(suite, ledger.evidence)
 

@@ -68,8 +68,6 @@ class Ledger:
     def note_wrong(self, case: Case, trial: Trial) -> None:
         self.evidence.wrong[case.name] = trial
         self.failed_checks.add(case.check)
-        if self.role(case) is Role.STATE:  # A leak can also turn a wrong answer into a right one.
-            self._leaking |= _queries(case.script)
 
     def note_broken(self, case: Case, trial: Trial) -> None:
         """Records that a query fails its simplest case, so that its other checks are skipped."""
