@@ -261,3 +261,10 @@ class TestWithoutAConfig:
     def test_the_table_to_edit_names_a_function_of_the_file(self):
         result = grade(write("a.py", "def my_softmax_of(a, b, c, d, e):\n    return a"))
         assert 'probs = "my_softmax_of(' in result.error
+
+
+@pytest.mark.parametrize("alias", ["exp = np.exp", "def own(x):\n    return x\nexp = own"])
+def test_a_functions_other_name_does_not_keep_the_loop_that_calls_it(alias):
+    text = f"import numpy as np\n{alias}\ndef f(x):\n    return exp(x)\nwhile True:\n    exp(f(1))"
+    code = Code(Source({"a.py": text.encode()}, "python", "a.py"))
+    assert selection.Selection(code, ["f"]).kept == set(code.statements[:-1])

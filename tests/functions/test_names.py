@@ -46,7 +46,9 @@ def test_underflow_that_is_asked_to_raise_is_no_wrong_shift():
 def test_a_penalty_without_reg_is_named():
     call = "softmax_loss_vectorized(weights, inputs, labels, reg)[0]"
     write("softgrade.toml", f'[functions]\nloss = "{call}"')
-    source = edited((FUNCTIONS / "classifier.py").read_text(), ("+ reg * ", "+ "))
+    source = edited(
+        (FUNCTIONS / "classifier.py").read_text(), ("+ reg * np.sum(W**2)", "+ np.sum(W**2)")
+    )
     assert named(grade(write("a.py", source))) == {"wrong-penalty"}
 
 

@@ -236,7 +236,7 @@ def test_a_task_that_raises_oserror_is_not_retried(monkeypatch):
 
     monkeypatch.setattr("softgrade.classes.cluster.grade_job", full)
     options = {"processes": False, "n_workers": 1, "dashboard_address": None, "host": "127.0.0.1"}
-    with Client(set_as_default=False, **options) as client:
+    with Client(set_as_default=False, protocol="tcp://", **options) as client:
         job = Job(None, "", Config(), Containment())
         with pytest.raises(GraderError, match="No space left"):
             _Remote(client, "here", patience=2).grade(job)

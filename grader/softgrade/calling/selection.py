@@ -143,7 +143,19 @@ class Selection:
         if name in scope.defined or name in scope.libraries or name in scope.modules:
             return False
         binders = [*self.binders(name), *self._index("later", "binds")[name]]
-        return name.isidentifier() and not all(map(_binds_a_constant, binders))
+        return name.isidentifier() and not all(
+            _binds_a_constant(each) or self._binds_a_function(each, name) for each in binders
+        )
+
+    def _binds_a_function(self, statement: Statement, name: str) -> bool:
+        """Whether it only gives a function another name, as `exp = np.exp` does."""
+        scope = self._code.scope
+        match statement.node:
+            case ast.Assign([ast.Name()], ast.Name(id)):
+                return id in scope.defined and id not in self._classes and not self.binders(id)[1:]
+            case ast.Assign([ast.Name()], ast.Attribute(ast.Name(id))) if id in scope.libraries:
+                return name in self._index("later", "calls")
+        return False
 
 
 def _binds_a_constant(statement: Statement) -> bool:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from softgrade.base.errors import GraderError
 from softgrade.base.result import Result
+from softgrade.base.text import listed
 from softgrade.grading.choosing import choose_functions
 from softgrade.grading.config import Config
 from softgrade.grading.inference import inferred
@@ -65,6 +66,14 @@ def drafted(path: Path, settings: Config, containment: Containment) -> Drafted:
         config = replace(config, key=b"")
     if result.error:
         raise GraderError(f"{path}: {result.error}")
+    entries = solution.code.entries
+    homes = {q.id: d.statement.location.file for q, d in questions.items() if d.statement}
+    for file in sorted({*homes.values()} - {*entries}):
+        ids = listed([id for id in homes if homes[id] == file])
+        notes.append(
+            f"{file} has {ids}. If the course provides that file, delete those questions, and "
+            "list it under `support`"
+        )
     advised = _with_advice(source, config, result, containment)
     return Drafted(advised, undrafted, result, notes, unnoticed)
 

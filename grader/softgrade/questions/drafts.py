@@ -14,7 +14,7 @@ from softgrade.questions.question import MAX_QUESTIONS, Question, read_questions
 
 _EXAMPLE_SECONDS = 10  # Of CPU time, for all the solution's top-level statements.
 _NO_QUESTION = re.compile(
-    r"(?i)(^|\.)(_(?!_call__)|test|check|plot|show|main$|load)|_tests?(_case)?$"
+    r"(?i)(^|\.)(_(?!_call__)|test|check|plot|show|visuali|print|main$|load|rel_err)|_tests?(_case\w*)?$"
 )
 _USUAL_RESULTS = ("out", "cache", "loss", "cost", "grads")
 

@@ -7,7 +7,7 @@ def softmax(predictions):
 
 
 def cross_entropy_loss(probs, target_index):
-    return -np.log(np.take_along_axis(probs, target_index, 1) + 1e-7).mean()
+    return -np.log(np.take_along_axis(probs, target_index.reshape(-1, 1), 1) + 1e-7).mean()
 
 
 def softmax_with_cross_entropy(predictions, target_index):

@@ -25,6 +25,9 @@ _SMALL = 12  # A size up to here is tried as it is.
 _LETTERS = {1: "D", 2: "ND", 3: "NTD", 4: "NCHW"}
 _NEEDS_A_RANGE = re.compile(r"log|sqrt|clip|clamp|\*\* *-?0?\.5")
 _UPSTREAM = re.compile(r"(?i)d_?(out\w*|[ayz])|\w*grad\w*")
+_LABELS = re.compile(r"(?i)^[yt](_|$)|label|target|class|true|pred|ind|id")
+# Sound code may read such a number off an array instead.
+_COUNT = re.compile(r"(?i)^[nmdck]$|^n_|num|size|dim|len|batch|class|count")
 Texts = Mapping[Slot, str]
 
 
@@ -37,10 +40,13 @@ def serve(
     names = {n: v for own in loader.entry_names[::-1] for n, v in own.items() if callable(v)}
     for each in examples:  # A neighbouring file's function may have been called through its module.
         names.setdefault(each.title.partition(".")[0], None)
+    has_raised = any(kind in ("raised", "stopped") for kind, _, _ in loader.events)
     functions = {e.title: _function(e.title, names) for e in examples}
     for title, source in asked["wanted"].items():
         own = sorted((each for each in examples if each.title == title), key=_awkwardness)
-        reasons = [] if own else ["no example calls it"]
+        reasons = [] if own else ["no example calls it" + ", or gets that far" * has_raised]
+        if own and names[title.partition(".")[0]] is None:
+            own, reasons = [], ["it is in another file, and is not imported by its name"]
         for example in own[:_MOST_EXAMPLES_TRIED]:
             try:
                 sketch = Sketch(example, functions, asked["returns"])
@@ -95,6 +101,8 @@ class _Draft:
 
     def question(self) -> dict[str, Any]:
         sizes = self._small_sizes()
+        for slot in [slot for slot in sizes if self._is_equal_by_chance(slot, sizes)]:
+            del sizes[slot]
         self._widen_values(sizes)
         if self._has_windows:
             self._snug = [slot for slot in sizes if sizes[slot] > 1 and self._is_snug(slot, sizes)]
@@ -111,7 +119,10 @@ class _Draft:
                 values = ", ".join(map(repr, [leaf.value, *fine[:3]]))
                 texts[leaf, 0] = f"choice({values})" if fine else repr(leaf.value)
         question = self._written(texts)
-        Solution(self._orders(question), self._names, self._loader).cases(0)
+        cases = Solution(self._orders(question), self._names, self._loader).cases(0)
+        answers = set(question["answers"])
+        if answers and answers <= self._sketch.inputs.keys() - {*cases[0]["changed"]}:
+            raise Unusable("it returns nothing, and changes nothing")
         return question
 
     def _written(self, texts: Texts, is_trial: bool = False) -> dict[str, Any]:
@@ -186,6 +197,14 @@ class _Draft:
                     return False
         return len(letters) <= _MOST_LETTERS
 
+    def _is_equal_by_chance(self, slot: Slot, sizes: Mapping[Slot, int]) -> bool:
+        """Whether a whole number that equals a size is a setting, such as a window or a step."""
+        leaf = slot[0]
+        if leaf not in self._whole or sizes[slot] != leaf.value:
+            return False
+        is_a_count = any(map(_COUNT.search, self._names_of(leaf))) and not self._has_windows
+        return not is_a_count and self._runs({**sizes, slot: leaf.value - 1})
+
     def _is_snug(self, slot: Slot, sizes: Mapping[Slot, int]) -> bool:
         """Whether one less of this size, alone, gives an answer of another shape."""
         texts = {each: str(size) for each, size in sizes.items()}
@@ -201,14 +220,15 @@ class _Draft:
             sizes = {slot: smaller.get(size, size) for slot, size in self._seen.items()}
             if self._runs(sizes):
                 return sizes
-        raise Unusable(f"on other values than the example's, {self._complaint}")
+        raise Unusable(f"when it is tried on other values, {self._complaint}")
 
     def _widen_values(self, sizes: Mapping[Slot, int]) -> None:
         """Lets an array be any real one, unless the solution seems to need the example's range."""
         loose = ["constant", *([] if _NEEDS_A_RANGE.search(self._source) else ["positive", "unit"])]
         kinds = self._sketch.kinds
         for leaf in self._sketch.leaves:
-            is_data = leaf.kind == "labels" and (len(leaf.shape) == 2 or hasattr(leaf, "is_list"))
+            is_named_so = any(map(_LABELS.search, self._names_of(leaf)))
+            is_data = leaf.kind == "labels" and (len(leaf.shape) == 2 or not is_named_so)
             if leaf.kind in loose or (is_data and min(leaf.shape) > 1):
                 kinds[leaf] = "real"
                 if not self._runs(sizes):
@@ -232,7 +252,9 @@ class _Draft:
             while left:
                 counts = range(len(left) - 1 if len(left) <= _MOST_TIED else 0)
                 parts = ([left[0], *more] for n in counts for more in combinations(left[1:], n))
-                free = (p for p in parts if is_free(p) and is_free({*left} - {*p}))
+                # A window that is as large as its image cannot grow, but the image can.
+                enough = any if self._has_windows else all
+                free = (p for p in parts if enough(map(is_free, (p, {*left} - {*p}))))
                 group = next(free, left)
                 left = [slot for slot in left if slot not in group]
                 if any(slot[0].shape for slot in group):

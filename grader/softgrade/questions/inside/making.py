@@ -30,7 +30,8 @@ def serve(
     loader: Loader, orders: Mapping[str, Any], questions: list[Any], send: Callable[[Any], None]
 ) -> None:
     """Sends a question's cases, and then each near miss, since one of those may end the run."""
-    students = loader.load(*orders["loading"])
+    everything, skipped, _ = orders["loading"]  # Its statements get no more time than a student's.
+    students = loader.load(everything, skipped, questions[0]["seconds"] / 2)
     for question in questions:
         solution = Solution(question, students, loader)
         try:

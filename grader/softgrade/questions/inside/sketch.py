@@ -73,6 +73,8 @@ class Sketch:
         for name, argument in sorted(example.arguments.items(), key=lambda a: not a[1].made_by):
             if argument.made_by:
                 words[name] = self._result(*argument.made_by)
+            elif example.depth and CACHE.search(name) and argument.parts:
+                raise Unusable(f"no example shows which call makes its {name}")
             else:
                 words[name] = self._input(name, argument)
                 alike = [out for out, shape in self._outputs if shape and shape == argument.shape]

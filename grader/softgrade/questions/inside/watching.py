@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import re
 import sys
+from collections import Counter
 from collections.abc import Iterator
-from types import CodeType, FrameType
-from typing import Any
+from types import FrameType
+from typing import Any, Dict, Tuple
 
 from ...calling.inside.loader import Loader
 from .inputs import np
 
 CACHE = re.compile(r"(?i)cache|memo|saved|ctx")
-_MOST_CALLS = 12  # Of one function.
+_MOST_CALLS = 60  # Of one function.
+_MOST_FROM_ONE_LINE = 3  # Or a loop would use them up before the call whose cache is used.
 _MOST_PARTS = 16
 
 
@@ -95,18 +97,26 @@ class Example:
         self.has_returned = False
 
 
+# Which call gave a value, and in which place; by the value's id and the call's depth.
+Results = Dict[Tuple[int, int], Tuple[Example, int]]
+
+
 def watch(loader: Loader, titles: dict[str, str], seconds: float) -> list[Example]:
     """Runs every statement, and gives the calls. `titles` has the functions by source and name."""
     examples: list[Example] = []
-    counts: dict[CodeType, int] = {}
+    counts: Counter[object] = Counter()
     open_calls: dict[int, Example] = {}
-    results: dict[int, tuple[Example, int | None]] = {}
+    results: Results = {}
 
     def on_event(frame: FrameType, event: str, returned: Any) -> None:
         code = frame.f_code
-        if event == "call" and counts.get(code, 0) < _MOST_CALLS:
+        if event == "call" and counts[code] < _MOST_CALLS and frame.f_back:
             title = titles.get(f"{code.co_filename} {code.co_firstlineno}")
-            counts[code] = counts.get(code, 0) + (1 if title else _MOST_CALLS)
+            site = code, frame.f_back.f_code, frame.f_back.f_lineno
+            counts[site] += 1
+            if counts[site] > _MOST_FROM_ONE_LINE:
+                return
+            counts[code] += 1 if title else _MOST_CALLS
             if title and title.endswith(code.co_name):
                 examples.append(example := Example(frame, title, len(open_calls)))
                 open_calls[id(frame)] = example
@@ -118,7 +128,8 @@ def watch(loader: Loader, titles: dict[str, str], seconds: float) -> list[Exampl
                 example.state = {path: Argument(v) for path, v in state_of(example.instance)}
             own = [leaf for each in example.arguments.values() for leaf in each.leaves()]
             if isinstance(returned, tuple) and any(leaf.shape for leaf in own):
-                results.update({id(v): (example, place) for place, v in enumerate(returned)})
+                depth = example.depth
+                results.update({(id(v), depth): (example, at) for at, v in enumerate(returned)})
 
     # An exception in the watcher, as when time is up, switches it off.
     loader.before_each = lambda: (open_calls.clear(), sys.setprofile(on_event))[0]  # type: ignore[func-returns-value]
@@ -127,15 +138,14 @@ def watch(loader: Loader, titles: dict[str, str], seconds: float) -> list[Exampl
     return [each for each in examples if each.has_returned]
 
 
-def _link(
-    example: Example, earlier: list[Example], results: dict[int, tuple[Example, int | None]]
-) -> None:
+def _link(example: Example, earlier: list[Example], results: Results) -> None:
     """Notes a cache that comes from another call, and whatever else that same call made."""
     if example.instance is not None:
         example.before = [e for e in earlier if e.instance is example.instance and e.has_returned]
-    own = [
-        (n, a, results[id(a.value)]) for n, a in example.arguments.items() if id(a.value) in results
-    ]
+    given = (
+        (n, a, results.get((id(a.value), example.depth))) for n, a in example.arguments.items()
+    )
+    own = [(name, argument, source) for name, argument, source in given if source]
     for name, argument, (maker, place) in own:
         if place and (CACHE.search(name) or argument.kind in ("tuple", "opaque")):
             maker.caches.add(place)
