@@ -171,8 +171,15 @@ def test_init_drafts_a_course_from_a_solution(quick_python):
     for style in homework.STYLES:
         result = grade(write("a.py", SOLUTION.partition("def tanh")[0] + style), config=config)
         assert (failed(result), len(result.questions)) == (set(), 15)
-    result = grade(write("a.py", planted("extra-axis", "eps-missing")), config=config)
-    assert failed(result) >= {"affine_backward-basic", "layer_norm-shapes"}
+    result = grade(
+        write("a.py", planted("extra-axis", "eps-missing", "overlap-overwritten")), config=config
+    )
+    assert failed(result) >= {
+        "affine_backward-basic",
+        "layer_norm-shapes",
+        "max_pool_backward-shapes",
+    }
+    assert "no size varies in conv_backward," in said
     assert not any(b"centred" in path.read_bytes() for path in Path("hw").glob("[!.]*.*"))
 
     write(config, config.read_text().replace("tanh = 10", "tanh = 25"))

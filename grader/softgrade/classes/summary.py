@@ -7,6 +7,7 @@ from statistics import fmean, median
 from typing import NamedTuple
 
 from softgrade.base.result import Cause
+from softgrade.base.text import count
 from softgrade.classes.deciding import Grade
 from softgrade.classes.folder import OutputFolder
 from softgrade.classes.history import Change
@@ -62,7 +63,8 @@ class Summary:
             if own := [row.questions[id] for row in self.rows if id in row.questions]:
                 titles = Counter(row.titles[id] for row in self.rows if id in row.titles)
                 common = "".join(
-                    f"{t.removeprefix(f'{id}: ')} ({n})" for t, n in titles.most_common(1)
+                    f"{t.removeprefix(f'{id}: ')} ({count(n, 'student')})"
+                    for t, n in titles.most_common(1)
                 )
                 full = sum(each.score == each.max_score for each in own)
                 mean = round(fmean(each.score or 0 for each in own), 1)

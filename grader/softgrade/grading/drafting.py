@@ -66,6 +66,11 @@ def drafted(path: Path, settings: Config, containment: Containment) -> Drafted:
         config = replace(config, key=b"")
     if result.error:
         raise GraderError(f"{path}: {result.error}")
+    if fixed := [each.id for each in questions if not each.sizes]:
+        notes.append(
+            f"no size varies in {listed(fixed)}, so a mistake that the example hides goes free. "
+            "Write how the sizes follow from one another, as in array(k + stride * H)"
+        )
     entries = solution.code.entries
     homes = {q.id: d.statement.location.file for q, d in questions.items() if d.statement}
     for file in sorted({*homes.values()} - {*entries}):

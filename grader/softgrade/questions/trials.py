@@ -59,6 +59,8 @@ class Trial:
         label, got, wanted = label_of(question, path), self.got[path], self.case.wanted[path]
         if self.kind is Kind.WRONG_ANSWER:
             return Reason(self.kind, f"{label} is wrong")
+        if isinstance(got, Array) and isinstance(wanted, Array):
+            return Reason(self.kind, f"{label} has the shape {got.shape}, not {wanted.shape}")
         had, needed = (each.kind if isinstance(each, Array) else each for each in (got, wanted))
         return Reason(self.kind, f"for {label} there is {had}, where {needed} is needed")
 

@@ -16,7 +16,7 @@ from .inputs import Inputs, Plan, Unusable
 from .making import Solution
 from .plans import basic_plans
 from .sketch import CLASSES, Sketch, Slot
-from .watching import Example, watch
+from .watching import UPSTREAM, Example, watch
 
 _MOST_EXAMPLES_TRIED = 3
 _MOST_TIED = 8  # Equal sizes among which the independent ones are sought.
@@ -24,7 +24,7 @@ _MOST_LETTERS = 7
 _SMALL = 12  # A size up to here is tried as it is.
 _LETTERS = {1: "D", 2: "ND", 3: "NTD", 4: "NCHW"}
 _NEEDS_A_RANGE = re.compile(r"log|sqrt|clip|clamp|\*\* *-?0?\.5")
-_UPSTREAM = re.compile(r"(?i)d_?(out\w*|[ayz])|\w*grad\w*")
+_WINDOW = re.compile(r"(?i)stride|pool|window|kernel")
 _LABELS = re.compile(r"(?i)^[yt](_|$)|label|target|class|true|pred|ind|id")
 # Sound code may read such a number off an array instead.
 _COUNT = re.compile(r"(?i)^[nmdck]$|^n_|num|size|dim|len|batch|class|count")
@@ -91,9 +91,11 @@ class _Draft:
         self._seen, self._products = sketch.slots(), sketch.products()
         self._whole = [leaf for leaf in sketch.leaves if type(leaf.value) is int]
         # With a window or a stride, the output's shape is no simple size.
-        self._has_windows = bool(self._whole) and any(len(a.shape) > 2 for a in sketch.leaves)
+        is_image = any(len(leaf.shape) > 2 for leaf in sketch.leaves)
+        is_said = examples[0].forward or any(map(_WINDOW.search, sketch.inputs))
+        self._has_windows = bool(self._whole and (is_image or is_said))
         # An upstream gradient's shape follows from those too, and here no forward pass gives it.
-        has_gradient = any(_UPSTREAM.fullmatch(name) for name in sketch.inputs)
+        has_gradient = any(UPSTREAM.fullmatch(name) for name in sketch.inputs)
         self._is_rigid = bool(self._whole) and has_gradient and "back" in examples[0].title.lower()
         self._is_rigid &= not sketch.upstream
         self._snug: list[Slot] = []

@@ -44,6 +44,9 @@ class Sketch:
         self._taken = {name.partition(".")[0] for name in functions} | {"np", "torch", "layer"}
         if example.instance is not None:
             self._make_instance(example)
+        elif example.forward:
+            self.lines.append(f"{(out := self._name('out'))} = {self._call(example.forward)}")
+            self._outputs.append((out, example.forward.result.shape))
         self._finish(example, self._call(example, is_last=True))
         self.leaves = [leaf for each in self.inputs.values() for leaf in each.leaves()]
         if not any(leaf.shape for leaf in self.leaves):
@@ -59,7 +62,7 @@ class Sketch:
 
     def _input(self, wish: str, argument: Argument) -> str:
         for name, known in self.inputs.items():
-            if known.value is argument.value and argument.kind != "setting":
+            if known is argument or (known.value is argument.value and argument.kind != "setting"):
                 return name
         for leaf in argument.leaves():
             if leaf.kind == "opaque":
@@ -129,6 +132,7 @@ class Sketch:
                 is_cache = place in example.caches or (place and CACHE.search(wish))
                 is_private = is_cache or any(leaf.kind == "opaque" for leaf in part.leaves())
                 fresh = f"new_{wish}" if wish in self._taken else wish or f"result{place + 1}"
+                fresh = "out" if example.caches and not (place or wish) else fresh
                 names.append("_" if is_private else self._name(fresh))
             self.answers = [name for name in names if name != "_"]
             self.lines.append(f"{', '.join(names)}{',' * (len(names) == 1)} = {call}")

@@ -6,6 +6,7 @@ import re
 import sys
 from collections import Counter
 from collections.abc import Iterator
+from copy import copy
 from types import FrameType
 from typing import Any, Dict, Tuple
 
@@ -13,6 +14,7 @@ from ...calling.inside.loader import Loader
 from .inputs import np
 
 CACHE = re.compile(r"(?i)cache|memo|saved|ctx")
+UPSTREAM = re.compile(r"(?i)d_?(out\w*|[ayz])|\w*grad\w*")
 _MOST_CALLS = 60  # Of one function.
 _MOST_FROM_ONE_LINE = 3  # Or a loop would use them up before the call whose cache is used.
 _MOST_PARTS = 16
@@ -94,6 +96,7 @@ class Example:
         self.before: list[Example] = []  # The calls on the same instance, from its making on.
         self.state: dict[str, Argument] = {}  # Of the instance, afterwards.
         self.caches: set[int | None] = set()  # The places in its result that go on to another.
+        self.forward: Example | None = None  # If it is a backward pass that takes no cache.
         self.has_returned = False
 
 
@@ -142,6 +145,8 @@ def _link(example: Example, earlier: list[Example], results: Results) -> None:
     """Notes a cache that comes from another call, and whatever else that same call made."""
     if example.instance is not None:
         example.before = [e for e in earlier if e.instance is example.instance and e.has_returned]
+    elif any(type(each.value) is int for each in example.arguments.values()):
+        example.forward = _forward_of(example, earlier)  # Only that knows what a window leaves.
     given = (
         (n, a, results.get((id(a.value), example.depth))) for n, a in example.arguments.items()
     )
@@ -152,3 +157,21 @@ def _link(example: Example, earlier: list[Example], results: Results) -> None:
             for _, other, source in own:
                 if source[0] is maker and other.kind != "setting":
                     other.made_by = source
+
+
+def _forward_of(example: Example, earlier: list[Example]) -> Example | None:
+    """Finds a call with this one's own arguments, whose result is shaped like its gradient."""
+    given = example.arguments
+    shapes = {given[name].shape for name in given if UPSTREAM.fullmatch(name)} - {()}
+    for other in reversed(earlier):
+        if (
+            other.result.shape in shapes
+            and other.instance is None
+            and {*other.arguments} < {*given}
+        ):
+            pairs = ((each, given[name]) for name, each in other.arguments.items())
+            if all(a.value is b.value or (a.kind == b.kind == "setting") for a, b in pairs):
+                forward = copy(other)
+                forward.arguments = {name: given[name] for name in other.arguments}
+                return forward
+    return None
