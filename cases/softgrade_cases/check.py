@@ -10,6 +10,8 @@ from softgrade_reference.protocol import Command, Script
 
 
 class Role(Enum):
+    """The part that a check plays in judging."""
+
     SIMPLEST = auto()  # If its first case fails, the checks that need its query are skipped.
     PLAIN = auto()
     STATE = auto()  # A query that fails alone is taken out of the case, once it has been paid for.
@@ -42,6 +44,8 @@ class Check:
 
 
 class Case(NamedTuple):
+    """One script of a check."""
+
     check: str
     name: str
     script: Script

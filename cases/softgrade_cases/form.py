@@ -24,6 +24,8 @@ _GUARD, _MOST_GUARD_EFFECT = 1e-7, 2.5e-5
 
 
 class Form(NamedTuple):
+    """How a config's functions take their inputs, which decides what they can be asked."""
+
     names: dict[Command, frozenset[str]]  # The queries that are asked, with what each call names.
     has_rows: bool = True
     reduction: str = "mean"

@@ -8,7 +8,10 @@ T = TypeVar("T")
 
 
 class Dice:
-    """Built on `random()` alone, the one method whose sequence Python promises to keep."""
+    """Draws random values from a seed.
+
+    Built on `random()` alone, the one method whose sequence Python promises to keep.
+    """
 
     def __init__(self, seed: str) -> None:
         self._random = random.Random(seed).random

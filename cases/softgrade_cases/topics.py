@@ -15,6 +15,8 @@ from softgrade_reference.protocol import LOGITS, Command, Line, Script, ask, lin
 
 
 class Topic(NamedTuple):
+    """One kind of input, such as huge logits: fixed examples, and how to draw more."""
+
     inputs: list[tuple[Line, int]]
     draw: Callable[[seeded.Dice], seeded.Draw]
     draws: int = 3

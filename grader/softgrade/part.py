@@ -22,6 +22,8 @@ class Subject(NamedTuple):
 
 
 class Causes(NamedTuple):
+    """Why a part's checks failed: mistakes with a name, failures without one, and advice."""
+
     named: list[Cause]
     unexplained: list[Cause]
     advice: list[Cause]

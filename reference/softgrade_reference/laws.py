@@ -100,6 +100,8 @@ def _is_the_slope(at: _At) -> str:
 
 
 class Law(NamedTuple):
+    """A statement that right answers to a query obey, and a test for its breach."""
+
     query: Command
     statement: str
     breach: Callable[[_At], str]  # Empty if it holds.

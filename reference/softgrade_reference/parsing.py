@@ -1,4 +1,4 @@
-"""Scripts as people write them: read leniently, then held to the protocol's promises."""
+"""Reads scripts as people write them, and holds them to the protocol's promises."""
 
 import math
 import re

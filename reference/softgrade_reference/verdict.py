@@ -17,6 +17,8 @@ _solved = lru_cache(maxsize=1024)(solve)  # A class is asked the same problems a
 
 
 class Rule(NamedTuple):
+    """Decides whether an answer is close enough to the truth."""
+
     decimals: int = DEFAULT_DECIMALS
     precise: bool = False
     floats: FloatType = FLOAT64

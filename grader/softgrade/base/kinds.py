@@ -13,6 +13,8 @@ HIDDEN = Failure("hidden-case", "the program fails a case whose input is not sho
 
 
 class Kind(StrEnum):
+    """How an answer failed, whatever the exercise."""
+
     WRONG_ANSWER = "wrong-answer"
     WRONG_COUNT = "wrong-count"
     DECIMAL_COMMA = "decimal-comma"

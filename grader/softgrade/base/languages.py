@@ -1,4 +1,4 @@
-"""A language is one record. Nothing else in the grader branches on its name."""
+"""Describes each language in one record. Nothing else in the grader branches on its name."""
 
 import os
 import posixpath
@@ -22,6 +22,8 @@ class Commands(NamedTuple):
 
 
 class Language(NamedTuple):
+    """How one language is recognised, built and run, and how its errors read."""
+
     name: str
     title: str
     suffixes: Words

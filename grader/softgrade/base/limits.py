@@ -9,7 +9,7 @@ MAX_SCRATCH_FILES = 5000
 
 
 class Limits(NamedTuple):
-    """Each is for one run, over all its processes, except `total_seconds`."""
+    """What a run may use. Each is for one run, over all its processes, except `total_seconds`."""
 
     cpu_seconds: float = 4
     wall_seconds: float = 6
@@ -43,6 +43,8 @@ class Limit(StrEnum):
 
 
 class Run(NamedTuple):
+    """What a finished process left: its output, its status, and any limit that it met."""
+
     stdout: str
     stderr: str = ""
     exit_status: int = 0  # Negative for a signal.

@@ -8,12 +8,16 @@ from softgrade.base import VERSION
 
 
 class Status(StrEnum):
+    """The verdict on a whole submission. With ERROR there is none, and no score."""
+
     PASSED = "passed"
     FAILED = "failed"
     ERROR = "error"  # No verdict could be reached.
 
 
 class Outcome(StrEnum):
+    """The verdict on one check."""
+
     PASSED = "passed"
     FAILED = "failed"
     SKIPPED = "skipped"  # Something that this check builds on has failed.
@@ -83,6 +87,8 @@ class Cause:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Result:
+    """Everything that a report may say about one submission."""
+
     schema: int = 1
     status: Status
     score: float | None = None

@@ -1,4 +1,4 @@
-"""Students' text, made safe once for every place where it is shown."""
+"""Makes students' text safe, once, for every place where it is shown."""
 
 import json
 import re

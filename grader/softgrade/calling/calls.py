@@ -14,6 +14,8 @@ IMPORTS = {"numpy": "import numpy as np", "torch": "import torch"}
 
 
 class Call(NamedTuple):
+    """A call as the config writes it, with its names sorted by who provides them."""
+
     text: str
     supplied: tuple[str, ...]  # The arguments that it names.
     libraries: tuple[str, ...]

@@ -43,6 +43,8 @@ def written_by(name: str, files: Files) -> Files:
 
 
 class Code:
+    """A hand-in's Python, parsed and not run."""
+
     def __init__(self, source: Source) -> None:
         written = written_by(source.entry, source.files)
         self.files = source.files | written

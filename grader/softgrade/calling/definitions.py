@@ -11,6 +11,8 @@ _HEADER = re.compile(r"(?m)^([ \t]*)(?:c?p?def|(class))\b[^(:\n]*?(\w+)[ \t]*(?:
 
 
 class Definition(NamedTuple):
+    """A function, class or method, as its header describes it."""
+
     name: str
     parameters: tuple[str, ...] = ()  # Those without a default, less a method's instance.
     optional: tuple[str, ...] = ()

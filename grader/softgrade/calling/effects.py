@@ -32,6 +32,8 @@ def state_of(library: str) -> str:
 
 @dataclass
 class Names:
+    """The global names that some code uses, by what it does with them."""
+
     binds: set[str] = field(default_factory=set)
     reads: set[str] = field(default_factory=set)
     calls: set[str] = field(default_factory=set)
@@ -41,6 +43,8 @@ class Names:
 
 
 class Effects(NamedTuple):
+    """What a statement does when it runs, and what its functions do when they are called."""
+
     now: Names  # When the statement runs.
     later: Names  # When a function that it defines is called.
 
@@ -74,6 +78,8 @@ def _from_words(statement: Statement) -> Effects:
 
 
 class _Walker:
+    """Collects the effects of one statement from its syntax tree."""
+
     def __init__(self, scope: Scope) -> None:
         self._scope, self._now, self._later = scope, Names(), Names()
         self._names = self._now

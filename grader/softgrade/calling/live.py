@@ -20,12 +20,14 @@ T = TypeVar("T")
 
 
 class _Nowhere(io.StringIO):
+    """Discards what is written to it."""
+
     def write(self, text: str) -> int:
         return len(text)
 
 
 class LiveRunner:
-    """Speaks as `inside/runner.py` does, with nothing to load."""
+    """Answers requests in this process. Speaks as `inside/runner.py` does, with nothing to load."""
 
     limits = Limits()
 

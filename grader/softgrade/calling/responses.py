@@ -19,6 +19,8 @@ _OTHER_RESULTS = re.compile(r"subscriptable|unpack|invalid index|IndexError|KeyE
 
 
 class Response(NamedTuple):
+    """The runner's report of one call: a value, an exception, or a name that is missing."""
+
     value: Value | None = None  # None if the call raised.
     otherwise: Value | None = None  # Of the request's second try.
     changed: Sequence[str] = ()  # The arguments that the call changed.

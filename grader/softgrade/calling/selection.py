@@ -24,7 +24,10 @@ Index = defaultdict[str, list[Statement]]
 
 
 class Selection:
-    """Each name and each statement is looked at a bounded number of times, so this is linear."""
+    """The statements that some names need.
+
+    Each name and each statement is looked at a bounded number of times, so this is linear.
+    """
 
     def __init__(self, code: Code, names: Iterable[str], libraries: Iterable[str] = ()) -> None:
         self.kept: set[Statement] = set()

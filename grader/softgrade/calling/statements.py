@@ -31,6 +31,8 @@ _MOST_NESTED_MAGICS = 5
 
 @dataclass(frozen=True, eq=False)
 class Statement:
+    """One top-level statement, and where the student wrote it."""
+
     location: Location
     text: str  # It compiles by itself, if it parses at all.
     node: ast.stmt | None = None  # None if it does not parse.

@@ -1,1 +1,1 @@
-"""Grading a class: from the download to the gradebook."""
+"""Grades a class, from the download to the gradebook."""

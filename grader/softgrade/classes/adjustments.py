@@ -31,6 +31,8 @@ _MOST_COMPLAINTS = 10
 
 
 class Adjustment(NamedTuple):
+    """What the instructor has decided about one person."""
+
     score: float | None = None
     is_excused: bool = False
     file: str = ""

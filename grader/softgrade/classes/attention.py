@@ -1,4 +1,4 @@
-"""Everyone who needs a person's look: why, and the adjustment that would settle it."""
+"""Lists who needs a person's look, why, and the adjustment that would settle it."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -18,6 +18,8 @@ _SCORE = {"score": "SCORE"}
 
 
 class Look(NamedTuple):
+    """Something about a grade that a person should look at, and a line that would settle it."""
+
     grade: Grade
     reason: str
     line: str
@@ -25,6 +27,8 @@ class Look(NamedTuple):
 
 
 class _Matter(NamedTuple):
+    """A reason for a look, and the cells of the adjustment that would settle it."""
+
     reason: str
     cells: dict[str, str]  # What is in capitals is for the instructor to fill in.
     is_blocking: bool = False

@@ -1,4 +1,4 @@
-"""Grading on a Dask cluster, and giving up on one that is gone."""
+"""Grades on a Dask cluster, and gives up on one that is gone."""
 
 import logging
 import sys

@@ -1,4 +1,4 @@
-"""Submissions that are the same, and too long and too unusual to be so by chance."""
+"""Finds submissions that are the same, and too long and too unusual to be so by chance."""
 
 from collections import Counter
 from collections.abc import Sequence

@@ -30,6 +30,8 @@ class Final(NamedTuple):
 
 @dataclass(eq=False)
 class Grade:
+    """One person's score after every adjustment, and what counts for each of their students."""
+
     person: Person
     adjustment: Adjustment
     row: Row | None  # The result that counts, which may be a partner's.

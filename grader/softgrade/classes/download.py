@@ -1,4 +1,4 @@
-"""Sorting a folder or zip into students' submissions. Every entry is accounted for."""
+"""Sorts a folder or zip into students' submissions. Every entry is accounted for."""
 
 import re
 import threading
@@ -35,6 +35,8 @@ Lister = Callable[[PurePosixPath], Iterable[Member]]
 
 @dataclass
 class Submission:
+    """One entry of the download: whose it is, and how to read its files."""
+
     name: str
     student: str
     lms_id: str = ""

@@ -30,6 +30,8 @@ _MANIFEST = "class.json"
 
 
 class Record(NamedTuple):
+    """A stored result, with what tells whether it still holds."""
+
     submission: Submission  # Without its entries.
     result: Result
     fingerprint: str = ""  # Of everything that the result depends on.
@@ -67,6 +69,8 @@ def locked(path: Path) -> Iterator["OutputFolder"]:
 
 
 class OutputFolder:
+    """Reads and writes what a class keeps between runs."""
+
     def __init__(self, path: Path) -> None:
         self.path, manifest = path, path / _MANIFEST
         if not manifest.exists():

@@ -1,4 +1,4 @@
-"""Grading one submission of a class in a process of its own, on this machine or on a cluster's."""
+"""Grades one submission of a class in a process of its own, on this machine or on a cluster's."""
 
 import threading
 from collections.abc import Callable, Iterator
@@ -29,7 +29,7 @@ class Abandoned(GraderError):
 
 
 class Job(NamedTuple):
-    """All that it takes, so that it can be sent elsewhere."""
+    """One submission to grade. All that it takes, so that it can be sent elsewhere."""
 
     hand_in: HandIn
     file: str  # The one that the instructor chose, if any.
@@ -61,6 +61,8 @@ class Job(NamedTuple):
 
 
 class Graders(NamedTuple):
+    """Where jobs are graded, and how many at a time."""
+
     grade: Callable[[Job], Graded]
     at_once: int
     backend: str

@@ -1,4 +1,4 @@
-"""What earlier runs gave each student, so that a change is seen and our own grade is known."""
+"""Remembers the grades of earlier runs, to list changes and to tell our grades from a person's."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -38,6 +38,8 @@ History = dict[str, Entry]  # By the name that grades.csv has.
 
 
 class Change(NamedTuple):
+    """One row of changes.csv."""
+
     who: str
     before: str
     after: str

@@ -1,4 +1,4 @@
-"""Grading every submission that needs it, and keeping a row for each."""
+"""Grades every submission that needs it, and keeps a row for each."""
 
 import hashlib
 import threading

@@ -1,4 +1,4 @@
-"""Which roster rows each submission belongs to. A doubtful match is no match."""
+"""Matches each submission to its roster rows. A doubtful match is no match."""
 
 import re
 import unicodedata
@@ -18,6 +18,8 @@ def match(roster: Roster, submissions: Sequence[Submission]) -> dict[str, list[S
 
 
 class _Index:
+    """Looks up a roster's students by whatever a submission is named after."""
+
     def __init__(self, roster: Roster) -> None:
         self._platform = roster.platform
         self._by_id: defaultdict[str, list[Student]] = defaultdict(list)

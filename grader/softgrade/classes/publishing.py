@@ -16,6 +16,8 @@ from softgrade.reports import html
 
 
 class Publication(NamedTuple):
+    """Everything that one run has decided, ready to be written."""
+
     summary: Summary
     looks: Sequence[Look]
     roster: Roster | None

@@ -1,4 +1,4 @@
-"""What a student is told, and what goes back to the platform under its own names."""
+"""Writes what a student is told, and packs it under the names that the platform expects."""
 
 import io
 import re
@@ -16,6 +16,8 @@ from softgrade.reports.wording import number, points
 
 
 class _Told(NamedTuple):
+    """The score and the remarks that one page shows."""
+
     score: float | None
     most: float
     remarks: list[str]

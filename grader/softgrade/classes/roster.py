@@ -1,4 +1,4 @@
-"""The instructor's own Canvas gradebook or Moodle worksheet, and the upload that is made of it."""
+"""Reads a Canvas gradebook or a Moodle worksheet, and makes the upload from it."""
 
 import html
 import re
@@ -36,6 +36,8 @@ _NEITHER = (
 
 @dataclass(eq=False)
 class Student:
+    """One row of the roster."""
+
     cells: list[str]
     id: str
     name: str  # Empty under blind marking.
@@ -67,6 +69,8 @@ class Student:
 
 @dataclass
 class Roster:
+    """A platform's sheet of students, and the column that takes the grades."""
+
     platform: str
     sheet: Sheet
     students: list[Student]

@@ -1,4 +1,4 @@
-"""One run over a class: read, grade what needs it, decide, and publish."""
+"""Runs over a class once: reads, grades what needs it, decides, and publishes."""
 
 import stat
 from collections.abc import Callable, Iterator, Mapping
@@ -34,6 +34,8 @@ class Finished(NamedTuple):
 
 
 class ClassRun(NamedTuple):
+    """All that one run over a class starts from."""
+
     download: Download
     config: Config  # With its seed and its key.
     roster: Roster | None

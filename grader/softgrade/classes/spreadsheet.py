@@ -1,4 +1,4 @@
-"""CSV files, as spreadsheets save them and as they are safe to open."""
+"""Reads CSV files as spreadsheets save them, and writes ones that are safe to open."""
 
 import csv
 import io
@@ -19,6 +19,8 @@ Rows = list[list[str]]
 
 
 class Sheet(NamedTuple):
+    """A CSV file's rows, and how it was saved, so that it is written back alike."""
+
     rows: Rows
     start: int = 0  # The header's row.
     delimiter: str = ","

@@ -1,4 +1,4 @@
-"""What the Status of a Moodle worksheet says, in the languages that are known here."""
+"""Reads the Status column of a Moodle worksheet, in the languages that are known here."""
 
 import re
 from datetime import timedelta

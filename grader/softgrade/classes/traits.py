@@ -1,4 +1,4 @@
-"""What a submission's code shows, apart from its behaviour. Nothing here changes a score."""
+"""Notes what a submission's code shows, apart from its behaviour. Nothing here changes a score."""
 
 import ast
 import hashlib

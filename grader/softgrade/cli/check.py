@@ -1,4 +1,4 @@
-"""`softgrade check`"""
+"""`softgrade check`: grades one hand-in, and reports."""
 
 import os
 import sys

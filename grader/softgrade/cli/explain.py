@@ -1,4 +1,4 @@
-"""`softgrade explain`"""
+"""`softgrade explain`: prints the lesson for a mistake or a check."""
 
 import textwrap
 from argparse import Namespace

@@ -1,4 +1,4 @@
-"""`softgrade export cases`"""
+"""`softgrade export cases`: writes the cases and their answers as files."""
 
 import re
 from argparse import Namespace

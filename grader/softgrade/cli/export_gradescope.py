@@ -1,4 +1,4 @@
-"""`softgrade export gradescope`"""
+"""`softgrade export gradescope`: writes the autograder's zip."""
 
 from argparse import Namespace
 from dataclasses import replace

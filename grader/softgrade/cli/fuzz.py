@@ -1,4 +1,4 @@
-"""`softgrade fuzz`"""
+"""`softgrade fuzz`: searches for an input that a hand-in gets wrong."""
 
 import sys
 import time

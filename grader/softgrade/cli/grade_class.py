@@ -1,4 +1,4 @@
-"""`softgrade class`"""
+"""`softgrade class`: grades a download, and says what was written."""
 
 import stat
 import sys

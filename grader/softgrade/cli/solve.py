@@ -1,4 +1,4 @@
-"""`softgrade solve`"""
+"""`softgrade solve`: prints the reference's answers to a script."""
 
 import sys
 from argparse import Namespace

@@ -1,4 +1,4 @@
-"""`softgrade verify`"""
+"""`softgrade verify`: shows the evidence that a config grades rightly."""
 
 from argparse import Namespace
 from collections import Counter

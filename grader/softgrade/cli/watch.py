@@ -1,4 +1,4 @@
-"""`softgrade check --watch`"""
+"""`softgrade check --watch`: checks again each time a file is saved."""
 
 import sys
 from argparse import Namespace

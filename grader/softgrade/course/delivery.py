@@ -18,6 +18,8 @@ _INFO = f"softgrade-{VERSION}.dist-info"
 
 
 class Delivery(NamedTuple):
+    """What students install softgrade from, and any files that must go with the handout."""
+
     source: (
         str  # For pip. softgrade is not on PyPI, where its bare name could be anybody's package.
     )

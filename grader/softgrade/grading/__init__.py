@@ -1,1 +1,1 @@
-"""From a config and a hand-in to one frozen result."""
+"""Grades a hand-in by a config, and gives one frozen result."""

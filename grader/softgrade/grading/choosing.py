@@ -1,4 +1,4 @@
-"""From a hand-in to the source that is graded. Every command comes through here."""
+"""Chooses the source to grade in a hand-in. Every command comes through here."""
 
 import posixpath
 import re

@@ -30,6 +30,8 @@ Pairs = tuple[tuple[str, float], ...]
 
 
 class Late(NamedTuple):
+    """The policy for late work."""
+
     percent_per_day: float = 0
     grace_minutes: float = 0
     max_percent: float = 100

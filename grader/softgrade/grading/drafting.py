@@ -24,6 +24,8 @@ from softgrade.submission.source import Source
 
 
 class Drafted(NamedTuple):
+    """A drafted config, and what the instructor should know of it."""
+
     config: Config
     undrafted: list[Undrafted]
     before_advice: Result  # How the solution does with no check made free.

@@ -25,6 +25,8 @@ _IMPORT_SECONDS = 20  # Where nothing can be forked, every run imports NumPy or 
 
 
 class Opened(NamedTuple):
+    """A submission that is built or staged, with what it was made from."""
+
     subject: Subject
     program: Program
     builder: Builder

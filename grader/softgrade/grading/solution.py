@@ -19,6 +19,8 @@ _SLOWER = 30  # Making a key takes this many times the limits that a submission'
 
 
 class Keyed(NamedTuple):
+    """A config with its new key, and the near misses that its cases did not catch."""
+
     config: Config
     unnoticed: dict[str, list[str]]  # The near misses that pass, by question.
 

@@ -20,6 +20,8 @@ _USUAL_RESULTS = ("out", "cache", "loss", "cost", "grads")
 
 
 class Undrafted(NamedTuple):
+    """A function for which no question could be drafted, and why."""
+
     definition: Definition
     reason: str
 

@@ -31,6 +31,8 @@ def smallest(trials: Sequence[Trial]) -> Trial:
 
 
 class Explainer:
+    """Finds the causes of one question's failed cases."""
+
     def __init__(self, question: Question, entry: Entry, caller: Caller) -> None:
         self._question, self._entry, self._caller = question, entry, caller
 

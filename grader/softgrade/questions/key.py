@@ -21,6 +21,8 @@ MAX_BYTES = 64 * MEGABYTE
 
 
 class Case:
+    """One set of inputs, with the solution's answer to it."""
+
     def __init__(self, stored: dict[str, Any], first: dict[str, Any]) -> None:
         self.check: str = stored["check"]  # basic, shapes or extreme; empty if it earns nothing.
         self.is_seeded: bool = stored["is_seeded"]
@@ -41,6 +43,8 @@ class Case:
 
 
 class NearMiss(NamedTuple):
+    """How the solution answers after one small edit."""
+
     kind: str
     about: str  # The input that the change concerns, if it is one.
     is_whole: bool  # It concerns that input itself, and not a term that has it.

@@ -23,6 +23,8 @@ class Unanswered(GraderError):
 
 
 class Made(NamedTuple):
+    """A key's bytes, and the near misses that its cases did not catch."""
+
     content: bytes
     unnoticed: dict[str, list[str]]  # With the solution's lines, for the instructor alone.
 

@@ -24,6 +24,8 @@ CLAIMS = {
 
 
 class Scoring(NamedTuple):
+    """The config's settings that decide what a question's checks are worth."""
+
     points: Mapping[str, float]
     weights: Mapping[str, float]
     advice: Sequence[str]

@@ -14,12 +14,16 @@ from softgrade.questions.trials import Trial, label_of
 
 
 class Finding(NamedTuple):
+    """A mistake that explains the wrong answers, with its constant if it has one."""
+
     id: str
     title: str
     constant: float | None = None
 
 
 class _Pair(NamedTuple):
+    """A wrong answer beside the right one."""
+
     got: Array
     wanted: Array
     tolerance: float

@@ -14,7 +14,10 @@ _FRAME = '<pre style="white-space: pre-wrap; line-height: 1.3">{code}</pre>'
 
 
 class _Shown(Result):
-    """As the last value of a cell, it is not printed again."""
+    """A result whose report has been shown.
+
+    As the last value of a cell, it is not printed again.
+    """
 
     def _ipython_display_(self) -> None:
         pass

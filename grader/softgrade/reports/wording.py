@@ -1,4 +1,4 @@
-"""What every report says about a result, before any format dresses it."""
+"""Words a result for every report, before any format is chosen."""
 
 import os
 import shlex

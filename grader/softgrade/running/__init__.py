@@ -1,1 +1,1 @@
-"""Building and running other people's programs."""
+"""Builds and runs other people's programs."""

@@ -1,4 +1,4 @@
-"""Which files a contained command may touch."""
+"""Lists the files that a sandboxed command may touch."""
 
 import stat
 from collections.abc import Iterable

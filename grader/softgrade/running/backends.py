@@ -1,4 +1,4 @@
-"""Containment. A backend takes a plain launch and returns a confined one."""
+"""Confines a command. A backend takes a plain launch and returns a confined one."""
 
 import os
 import shutil

@@ -1,4 +1,4 @@
-"""From a source to a program that can be run, and whose fault it is when that fails."""
+"""Builds a source into a program, and says whose fault it is when that fails."""
 
 import shutil
 from collections.abc import Iterator, Sequence
@@ -35,6 +35,8 @@ class BuildError(Exception):
 
 
 class Builder:
+    """Builds one source, within the limits and the sandbox of a `Setup`."""
+
     def __init__(self, source: Source, setup: Setup, layout: Layout | None = None) -> None:
         self._source, self._setup = source, setup
         self._language = language = LANGUAGES.get(source.language)

@@ -1,4 +1,4 @@
-"""Choosing a sandbox by trying it, since what is installed says little about what works."""
+"""Chooses a sandbox by trying it, since what is installed says little about what works."""
 
 from functools import cache
 from pathlib import Path

@@ -13,7 +13,10 @@ class Size(NamedTuple):
 
 
 class Launch(NamedTuple):
-    """A backend fills in the fields that have defaults, but for the first two."""
+    """A command that is ready to start.
+
+    A backend fills in the fields that have defaults, but for the first two.
+    """
 
     command: list[str]
     environment: Mapping[str, str]

@@ -1,4 +1,4 @@
-"""How much this machine, or the container around it, can really give."""
+"""Counts the cores and memory that this machine, or the container around it, can really give."""
 
 import math
 import os

@@ -1,4 +1,4 @@
-"""The processes that belong to one run, wherever they try to go.
+"""Finds and ends the processes that belong to one run, wherever they try to go.
 
 psutil is slow to import and most runs end before the first look, so it is imported late.
 """
@@ -36,7 +36,10 @@ class Usage(NamedTuple):
 
 
 class ProcessTree:
-    """The first `scaffolding` generations are ours: a sandbox's wrapper and its fork server."""
+    """Measures, signals and ends the processes of one run.
+
+    The first `scaffolding` generations are ours: a sandbox's wrapper and its fork server.
+    """
 
     def __init__(self, command: list[str], scaffolding: int = 0, **options: Any) -> None:
         with _lock:  # A leader that is not listed yet would be taken for an orphan.

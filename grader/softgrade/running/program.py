@@ -1,4 +1,4 @@
-"""A built submission, run many times and side by side."""
+"""Runs a built submission many times, and side by side."""
 
 import threading
 import time
@@ -24,12 +24,16 @@ _MANY_RUNS = 40  # From here on, a second sandbox repays its cost.
 
 
 class Input(NamedTuple):
+    """What one run reads, and how many answers it is to give."""
+
     text: str
     answers: int = 0  # How many lines it should get.
     traced: bool = False
 
 
 class Runner(Protocol):
+    """Whatever turns inputs into runs: a program, or functions in this process."""
+
     limits: Limits
 
     def run_all(self, inputs: Sequence[Input], read: Callable[[int, Run], T]) -> list[T]: ...

@@ -1,4 +1,4 @@
-"""One place where a command runs, again and again, each time among fresh files."""
+"""Runs a command in one sandbox again and again, each time among fresh files."""
 
 import signal
 import socket
@@ -23,6 +23,8 @@ _TRACEBACK_SECONDS = 0.05
 
 
 class Plan(NamedTuple):
+    """What a sandbox runs, and among which files."""
+
     command: list[str]
     cwd: Path
     hand_in: Path  # The copy, inside the scratch folder.

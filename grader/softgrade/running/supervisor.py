@@ -1,4 +1,4 @@
-"""The one place where a command is run under limits."""
+"""Runs a command under limits. Nothing else does."""
 
 import os
 import tempfile
@@ -26,6 +26,8 @@ class Streams(NamedTuple):
 
 
 class Supervised(Protocol):
+    """A command that can be started, watched and ended."""
+
     launch: Launch
 
     def start(self, streams: Streams, traced: bool) -> None: ...

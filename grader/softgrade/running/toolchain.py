@@ -1,4 +1,4 @@
-"""Finding a language's tools by running them, since a name on PATH may be a stub or a shim."""
+"""Finds a language's tools by running them, since a name on PATH may be a stub or a shim."""
 
 import io
 import os
@@ -17,6 +17,8 @@ _PROBE_SECONDS = 60
 
 
 class Toolchain(NamedTuple):
+    """A language's tools, as they were found on this machine."""
+
     location: str
     paths: tuple[Path, ...]  # What has to be readable for it to work.
     version: tuple[int, ...] = ()

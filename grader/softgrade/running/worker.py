@@ -1,4 +1,4 @@
-"""A process of its own to grade in.
+"""Starts a process of its own to grade in.
 
 There every child belongs to the one submission in hand, so strays can be ended without harm to
 the caller's. And it cleans up even if the caller is killed, because its input then closes.

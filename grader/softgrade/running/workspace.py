@@ -1,4 +1,4 @@
-"""A private copy of a submission, and the running of commands on it."""
+"""Keeps a private copy of a submission, and runs commands on it."""
 
 import atexit
 import os
@@ -30,12 +30,17 @@ _ANY_SIZE = Size(sys.maxsize, sys.maxsize)
 
 
 class Containment(NamedTuple):
+    """Which sandbox to use, and which paths it must hide."""
+
     backend: str = "off"
     private: tuple[Path, ...] = ()  # To be kept unreadable, wherever they lie.
 
 
 class Invocation(NamedTuple):
-    """Its paths into the workspace's `source` are turned into those of each run's own copy."""
+    """A command to run on the hand-in.
+
+    Its paths into the workspace's `source` are turned into those of each run's own copy.
+    """
 
     words: Words
     home: str = ""  # The hand-in's folder in which it starts.
@@ -45,7 +50,10 @@ class Invocation(NamedTuple):
 
 
 class Workspace:
-    """`source` holds the hand-in, `out` what is built from it, and `tools` our scripts."""
+    """A temporary folder in which one submission is built and run.
+
+    `source` holds the hand-in, `out` what is built from it, and `tools` our scripts.
+    """
 
     def __init__(
         self,

@@ -1,1 +1,1 @@
-"""Reading a submission, and finding the program in it."""
+"""Reads a submission, and finds the program in it."""

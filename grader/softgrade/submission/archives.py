@@ -1,4 +1,4 @@
-"""Archives, listed in place. Nothing is extracted, so nothing can land outside its folder."""
+"""Lists archives in place. Nothing is extracted, so nothing can land outside its folder."""
 
 import io
 import lzma

@@ -1,4 +1,4 @@
-"""A hand-in's files, read into memory within limits. The originals are never touched."""
+"""Reads a hand-in's files into memory, within limits. The originals are never touched."""
 
 import io
 import os
@@ -28,6 +28,8 @@ Files = dict[str, bytes]  # By relative path, with forward slashes.
 
 
 class HandIn(NamedTuple):
+    """The files that were handed in, and why any were left out."""
+
     files: Files
     left_out: dict[str, str]  # Why, by path. Each reason completes a sentence about its file.
 

@@ -1,4 +1,4 @@
-"""Finding the one thing to grade in a hand-in, whatever lies beside it."""
+"""Finds the one thing to grade in a hand-in, whatever lies beside it."""
 
 import posixpath
 import re
@@ -20,6 +20,8 @@ _CPP_ONLY = re.compile(rb"std::|using\s+namespace|#\s*include\s*<\w+>")
 
 
 class Candidates(NamedTuple):
+    """The files that a seeker would grade."""
+
     entries: Sequence[str]
     is_convincing: bool  # They are plainly answers to this exercise, and not just all there is.
     parts: Sequence[str] = ()  # Files with functions that the entry lacks.
@@ -86,6 +88,8 @@ def named(hand_in: HandIn, entry: str) -> Source:
 
 
 class Ambiguous(SubmissionError):
+    """More than one file could be the one to grade."""
+
     def __init__(self, names: Sequence[str]) -> None:
         lines = "".join(f"\n  {name}" for name in names[:10])
         super().__init__(

@@ -1,4 +1,4 @@
-"""Which of a hand-in's files use which, as far as their text tells."""
+"""Works out which of a hand-in's files use which, as far as their text tells."""
 
 import posixpath
 import re

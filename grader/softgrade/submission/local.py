@@ -1,4 +1,4 @@
-"""The hand-in at a path on this machine."""
+"""Reads the hand-in at a path on this machine."""
 
 import os
 import re

@@ -1,4 +1,4 @@
-"""Which of a hand-in's files are programs that speak the protocol."""
+"""Picks out the files of a hand-in that are programs of the protocol."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -13,6 +13,8 @@ _TEST_LIBRARIES = {"pytest", "softgrade"}
 
 
 class Programs(NamedTuple):
+    """Seeks a program, in one language or in any."""
+
     language: str | None = None
 
     def accepts(self, name: str) -> bool:

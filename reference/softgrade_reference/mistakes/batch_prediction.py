@@ -1,4 +1,4 @@
-"""What a recipe answers to a batch: a few choices around what it does with each row."""
+"""Predicts what a recipe answers to a batch: a few choices around what it does with each row."""
 
 import math
 from collections.abc import Callable, Sequence

@@ -1,4 +1,4 @@
-"""Measuring the constants that learners choose."""
+"""Measures the constants that learners choose."""
 
 import math
 from collections.abc import Iterator, Sequence

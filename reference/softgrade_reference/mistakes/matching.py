@@ -1,4 +1,4 @@
-"""Whether a model reproduces what a program did."""
+"""Tests whether a model reproduces what a program did."""
 
 import math
 from collections.abc import Sequence
@@ -18,6 +18,8 @@ ROUGHLY = 0.03
 
 
 class Observation(NamedTuple):
+    """What a program answered to one problem."""
+
     script: Script
     problem: Problem  # The script's first, which for most probes is the only one.
     answers: Sequence[Values]  # Fewer than were asked for, after a crash.

@@ -1,4 +1,4 @@
-"""Holding a loss or a gradient against the program's own probabilities, however wrong those are."""
+"""Holds a loss or a gradient against the program's own probabilities, however wrong those are."""
 
 import math
 import sys
@@ -19,6 +19,8 @@ _MACHINE_EPSILONS = (sys.float_info.epsilon, 2.0**-23, sys.float_info.min)
 
 
 class Pair(NamedTuple):
+    """A program's probabilities, and its loss or gradient on the same input."""
+
     problem: Problem
     probabilities: Sequence[float]  # As the program gave them for the same logits.
     answer: Values

@@ -1,4 +1,4 @@
-"""What a recipe answers to a problem about one row."""
+"""Predicts what a recipe answers to a problem about one row."""
 
 import math
 from collections.abc import Sequence
@@ -10,7 +10,10 @@ from softgrade_reference.verdict import Rule
 
 
 class Outlook(Arithmetic):
-    """`values` is the answer. `erratic` says that only its wrongness can be predicted."""
+    """What a model expects a program to answer.
+
+    `values` is the answer. `erratic` says that only its wrongness can be predicted.
+    """
 
     values: list[float]
 
@@ -35,7 +38,10 @@ class Outlook(Arithmetic):
 
 
 class Prediction(Outlook):
-    """A program with memory passes the `shift` that it recalls, or its `stored` probabilities."""
+    """Works out a recipe's answer to one problem.
+
+    A program with memory passes the `shift` that it recalls, or its `stored` probabilities.
+    """
 
     def __init__(
         self,

@@ -56,6 +56,8 @@ def stable_sigmoid(do: Arithmetic, x: float) -> float:
 
 
 class Reading(NamedTuple):
+    """How the numbers and the label are taken in."""
+
     read: Callable[[float], float] = float
     narrow: Callable[[float], float] = float  # Applied to each intermediate result.
     clip: tuple[float, float] | None = None
@@ -68,6 +70,8 @@ class Reading(NamedTuple):
 
 
 class Softmax(NamedTuple):
+    """How logits become probabilities."""
+
     shift: Callable[[Sequence[float]], float] = max
     least_exponent: float | None = None
     weights: tuple[Weight, Weight] = (shifted, shifted)  # In the numerator and the denominator.
@@ -81,6 +85,8 @@ class Softmax(NamedTuple):
 
 
 class Logarithm(NamedTuple):
+    """How a probability's logarithm is taken."""
+
     guard: Guard | None = None  # What it is taken of. None: it works from the logits.
     guards_once: bool = False  # Takes 1 - p from the guarded p, and does not guard that again.
     of_zero: float | None = None
@@ -90,6 +96,8 @@ class Logarithm(NamedTuple):
 
 
 class Answer(NamedTuple):
+    """How the loss or the gradient is put together."""
+
     formula: Formula | None = None  # For the loss or the gradient.
     logs_every_class: bool = False
     complement: Literal["", "guarded", "plain"] = ""  # Charges -ln(1 - p) for the other classes.
@@ -98,6 +106,8 @@ class Answer(NamedTuple):
 
 
 class Batching(NamedTuple):
+    """How the rows of a batch are combined."""
+
     shift_over: Axis = "row"
     sum_over: Axis = "row"
     takes_every_label: bool = False  # Each row meets the labels of all the rows.
@@ -111,6 +121,8 @@ class Printing(NamedTuple):
 
 
 class Memory(NamedTuple):
+    """What is carried over from one command to the next."""
+
     recall: Callable[[Sequence[float]], float] | None = None  # Of every shift so far.
     deaf_to: frozenset[Command] = frozenset()  # Setters that leave a cached answer in place.
     caches_label: bool = True
@@ -120,6 +132,8 @@ class Memory(NamedTuple):
 
 
 class Failing(NamedTuple):
+    """When a program raises, where a sound one answers."""
+
     raises: bool = False  # Where IEEE arithmetic would carry on.
     takes_loss_too: bool = False  # While answering another query.
 
@@ -143,6 +157,8 @@ Stage = (
 
 
 class Recipe(NamedTuple):
+    """The choices of every stage."""
+
     reading: Reading = Reading()
     softmax: Softmax = Softmax()
     logarithm: Logarithm = Logarithm()

@@ -20,6 +20,8 @@ _PLACES: dict[type, int] = {type(stage): place for place, stage in enumerate(SOU
 
 @dataclass(frozen=True, eq=False)
 class Variant:
+    """One way of making a mistake, as changes to a sound recipe."""
+
     does: str  # Completes "Your program behaves as if it ...".
     choices: Choices
     queries: tuple[Command, ...]
@@ -97,7 +99,10 @@ class Fitted:
 
 
 class Mistake:
-    """`title` makes sense alone, `why` gives the facts, and `nudge` withholds the solution."""
+    """A mistake as it is explained to the student.
+
+    `title` makes sense alone, `why` gives the facts, and `nudge` withholds the solution.
+    """
 
     def __init__(
         self, id: str, *ways: Variant | Fitted, title: str, why: str, nudge: str, lesson: str

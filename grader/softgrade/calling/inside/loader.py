@@ -29,6 +29,8 @@ _LAST_SECONDS = 0.1  # For each statement, once the time for all of them is used
 
 
 class Step(NamedTuple):
+    """One top-level statement of the plan, and whether it is to be run."""
+
     source: str
     line: int
     text: str

@@ -20,6 +20,8 @@ _MOST_SHOWN = 50  # Of one row.
 
 
 class Array(NamedTuple):
+    """An array as plain data, with its values in row order."""
+
     shape: tuple[int, ...]
     values: Sequence[float]  # Row after row. There are none if there were too many to send.
 

@@ -45,7 +45,10 @@ class Plan(NamedTuple):
 
 
 class Inputs:
-    """Has `values`, and `arrays` and `choices`, the calls that the expressions made."""
+    """Draws the inputs of one case.
+
+    Has `values`, and `arrays` and `choices`, the calls that the expressions made.
+    """
 
     def __init__(self, question: Mapping[str, Any], plan: Plan, seed: int) -> None:
         self.arrays: list[str] = []

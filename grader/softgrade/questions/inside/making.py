@@ -46,6 +46,8 @@ def serve(
 
 
 class Solution:
+    """The instructor's solution, loaded so that it can be called and changed."""
+
     def __init__(self, question: Any, students: Mapping[str, Any], loader: Loader) -> None:
         self._question, self._students, self._loader = question, students, loader
         self._slowest = 0.0

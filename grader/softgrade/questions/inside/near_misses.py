@@ -20,6 +20,8 @@ _SWAPS = {"sum": "mean", "mean": "sum", "max": "min", "maximum": "minimum"}
 
 
 class Change(NamedTuple):
+    """One small edit to the solution's syntax tree."""
+
     kind: str  # A key of the grader's NEAR_MISSES, which has the words for it.
     new: ast.AST
     about: ast.AST | None = None  # What is dropped or moved.

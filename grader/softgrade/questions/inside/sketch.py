@@ -29,7 +29,7 @@ _ARRAYS = {
 
 
 class Sketch:
-    """Has the call's `lines`, its `inputs`, and its `answers`."""
+    """A question that is being drafted. Has the call's `lines`, its `inputs`, and its `answers`."""
 
     def __init__(
         self, example: Example, functions: Mapping[str, Any], returns: Mapping[str, Any]

@@ -1,4 +1,4 @@
-"""A problem as Python. The same lines are run and shown, so the evidence is what happened."""
+"""Writes a problem as Python. The same lines are run and shown: the evidence is what happened."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple

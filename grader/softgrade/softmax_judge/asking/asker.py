@@ -35,6 +35,8 @@ class Transcript(NamedTuple):
 
 
 class Asker(Protocol):
+    """Puts scripts to a submission, and writes them as the student would see them."""
+
     subject: str  # What the student would call it: "the program".
     answers_are_rounded: bool = True
 

@@ -1,4 +1,4 @@
-"""Reading a program's output. Layout is not what is taught, so much of it is forgiven.
+"""Reads a program's output. Layout is not what is taught, so much of it is forgiven.
 
 A program may print megabytes, so everything here is linear, and little is held at a time.
 """

@@ -1,4 +1,4 @@
-"""Asking a program: commands go in as lines, and answers come back as lines."""
+"""Asks a program: commands go in as lines, and answers come back as lines."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence

@@ -1,4 +1,4 @@
-"""Finding the answers among prompts and debugging text, to see how the program would do without."""
+"""Finds the answers among prompts and debugging text, to see how the program would do without."""
 
 import re
 from collections import deque
@@ -80,6 +80,8 @@ def _has_trailing_zeros(plain: LineAsker) -> bool:
 
 
 class _Forgiving(LineAsker):
+    """Asks a program, and passes over whatever it prints that is no answer."""
+
     def __init__(self, plain: LineAsker, look: _Look) -> None:
         super().__init__(plain.program, plain.decimals, plain.files)
         self._look, self._rule = look, Rule(plain.decimals)

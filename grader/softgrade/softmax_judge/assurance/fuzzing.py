@@ -1,4 +1,4 @@
-"""Searching the checks, and then beyond them, for a script that a submission fails."""
+"""Searches the checks, and then beyond them, for a script that a submission fails."""
 
 import time
 from collections.abc import Callable, Iterator, Sequence

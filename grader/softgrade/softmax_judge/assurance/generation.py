@@ -1,4 +1,4 @@
-"""Running Hypothesis outside a test: seeded, quiet, and leaving no files."""
+"""Runs Hypothesis outside a test: seeded, quiet, and leaving no files."""
 
 import tempfile
 from collections.abc import Callable

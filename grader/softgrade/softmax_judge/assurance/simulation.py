@@ -1,4 +1,4 @@
-"""Judging a model in place of a process, by the very rules that judge a student."""
+"""Judges a model in place of a process, by the very rules that judge a student."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
@@ -72,6 +72,8 @@ def _examiner(act: Actor, call_set: CallSet) -> Examiner:
 
 
 class _Program(LineAsker):
+    """Stands in for a program that makes a model's mistakes."""
+
     def __init__(self, act: Actor, decimals: int) -> None:
         self._act, self.decimals, self.files = act, decimals, ()
 
@@ -95,6 +97,8 @@ class _Program(LineAsker):
 
 
 class _Functions(FunctionAsker):
+    """Stands in for functions that make a model's mistakes."""
+
     def __init__(self, act: Actor, table: Table, decimals: int) -> None:
         super().__init__(Caller(LiveRunner({})), table, decimals)
         self._act = act

@@ -1,1 +1,1 @@
-"""Naming mistakes from behaviour alone. Nothing here changes a score."""
+"""Names mistakes from behaviour alone. Nothing here changes a score."""

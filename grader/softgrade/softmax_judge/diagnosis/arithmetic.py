@@ -1,4 +1,4 @@
-"""Explaining one query's answers: probe, fit, and probe again where the fits differ."""
+"""Explains one query's answers: probe, fit, and probe again where the fits differ."""
 
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
@@ -30,6 +30,8 @@ _LADDER = [2.0**power for power in range(12)] + [10.0**power for power in (*rang
 
 
 class Explanation(NamedTuple):
+    """The models that reproduce a query's answers, and the answers that they were held against."""
+
     fits: Sequence[Fit]  # Equally simple, and no probe tells them apart.
     observations: Sequence[Observation]
 

@@ -1,4 +1,4 @@
-"""Explaining what a function does with several rows, given what it does with one."""
+"""Explains what a function does with several rows, given what it does with one."""
 
 from collections.abc import Iterator, Sequence
 

@@ -17,6 +17,8 @@ from softgrade_reference.protocol import GRAD, LABEL, LOGITS, LOSS, Line, Proble
 
 
 class Blocker(NamedTuple):
+    """A mistake that hides the others, and an asker that gets past it."""
+
     mistake: Mistake
     witness: Trial
     asker: Asker

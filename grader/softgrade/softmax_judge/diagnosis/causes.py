@@ -1,4 +1,4 @@
-"""Each reason for a failed check, once, in words for the student."""
+"""Gives each reason for a failed check once, in words for the student."""
 
 import math
 from collections.abc import Iterable, Mapping, Sequence

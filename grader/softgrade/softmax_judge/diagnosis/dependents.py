@@ -1,4 +1,4 @@
-"""Explaining a loss or a gradient behind a softmax that no model fits."""
+"""Explains a loss or a gradient behind a softmax that no model fits."""
 
 from collections.abc import Iterator, Sequence
 

@@ -1,4 +1,4 @@
-"""From a verdict to the mistakes behind it. A wrong name is worse than none."""
+"""Finds the mistakes behind a verdict. A wrong name is worse than none."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress

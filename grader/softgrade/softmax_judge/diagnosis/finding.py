@@ -9,6 +9,8 @@ from softgrade_reference.protocol import Command
 
 
 class Finding(NamedTuple):
+    """A mistake that was found, the trial that shows it, and the checks that it cost."""
+
     variant: Variant
     witness: Trial  # It fails alone, and would not do so in this way without the mistake.
     checks: tuple[str, ...]

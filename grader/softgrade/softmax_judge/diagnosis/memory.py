@@ -1,4 +1,4 @@
-"""Explaining what a program carries over from one command to the next."""
+"""Explains what a program carries over from one command to the next."""
 
 from collections.abc import Iterator, Sequence
 from itertools import combinations

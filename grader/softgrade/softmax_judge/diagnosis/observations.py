@@ -1,4 +1,4 @@
-"""What can be said of a failure that no model explains."""
+"""Describes a failure that no model explains."""
 
 import math
 from collections.abc import Iterator

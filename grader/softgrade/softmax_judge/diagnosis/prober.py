@@ -1,4 +1,4 @@
-"""Putting probes to a submission, and reading what it did."""
+"""Puts probes to a submission, and reads what it did."""
 
 import math
 from collections.abc import Iterable, Sequence

@@ -1,1 +1,1 @@
-"""Working out a [functions] table that nobody wrote."""
+"""Works out a [functions] table that nobody wrote."""

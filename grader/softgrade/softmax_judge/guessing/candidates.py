@@ -1,4 +1,4 @@
-"""The calls that a definition's name and parameters make worth a try."""
+"""Lists the calls that a definition's name and parameters make worth a try."""
 
 import ast
 import re
@@ -49,6 +49,8 @@ _FORWARD = ("forward", "__call__")
 
 
 class Candidate(NamedTuple):
+    """A call that may answer a query."""
+
     query: Command
     name: str  # The definition's, as the student would say it.
     whole: str  # The call, before a part is taken of what it returns.

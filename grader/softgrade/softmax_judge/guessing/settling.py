@@ -35,12 +35,16 @@ Chosen = dict[Command, list[tuple[Match, Tried]]]
 
 
 class Guess(NamedTuple):
+    """An assumed table, and what the student is told about it."""
+
     table: Table
     notes: list[str]
     is_doubtful: bool  # The convention is unusual, and no right answer bears it out.
 
 
 class NothingFits(SubmissionError):
+    """No function of the hand-in answers as any of ours does."""
+
     def __init__(self, outline: Outline, complaints: Collection[str]) -> None:
         own = [each for each in outline.definitions if not each.is_class and each.name[:2] != "__"]
         own.sort(key=lambda d: (not re.search(USUAL_NAMES, d.title), len(d.title)))

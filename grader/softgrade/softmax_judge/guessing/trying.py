@@ -43,6 +43,8 @@ class Match(IntEnum):
 
 
 class Tried(NamedTuple):
+    """A candidate, and its responses under one layout."""
+
     candidate: Candidate
     layout: str
     expects_batches: bool

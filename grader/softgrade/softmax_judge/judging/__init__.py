@@ -1,1 +1,1 @@
-"""From replies to a verdict on each check, and a score."""
+"""Decides each check from the replies, and scores them."""

@@ -1,4 +1,4 @@
-"""Putting scripts to one submission, and never the same script twice."""
+"""Puts scripts to one submission, and never the same script twice."""
 
 from collections.abc import Iterable, Mapping
 
@@ -10,7 +10,10 @@ from softgrade_reference.verdict import Rule
 
 
 class Examiner:
-    """It looks in `earlier` only for a script that it would have run, so it learns nothing else."""
+    """Runs scripts on one submission, and remembers each trial.
+
+    It looks in `earlier` only for a script that it would have run, so it learns nothing else.
+    """
 
     def __init__(
         self, asker: Asker, suite: Suite, earlier: Mapping[Script, Transcript] = {}

@@ -1,4 +1,4 @@
-"""A failed trial, put into words and made safe to show."""
+"""Puts a failed trial into words that are safe to show."""
 
 from softgrade.base.kinds import Kind
 from softgrade.base.location import at

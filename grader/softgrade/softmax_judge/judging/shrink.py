@@ -1,4 +1,4 @@
-"""Making a failing script smaller while it fails in the same way."""
+"""Makes a failing script smaller while it fails in the same way."""
 
 from softgrade.softmax_judge.judging.examiner import Examiner
 from softgrade.softmax_judge.judging.trial import Trial

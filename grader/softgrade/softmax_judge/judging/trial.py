@@ -1,4 +1,4 @@
-"""One script's replies, held against the verdict rule."""
+"""Holds one script's replies against the verdict rule."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -11,6 +11,8 @@ from softgrade_reference.verdict import Rule
 
 
 class Fault(NamedTuple):
+    """The first thing that is wrong with a script's replies."""
+
     kind: Kind | Limit
     answer: int = 0  # Which of the script's queries.
     places: Sequence[int] = ()  # Which of that answer's values.
@@ -19,7 +21,10 @@ class Fault(NamedTuple):
 
 
 class Trial:
-    """`fault` is the first thing wrong, if any. How the process then ends is judged apart."""
+    """A script, and what came of it.
+
+    `fault` is the first thing wrong, if any. How the process then ends is judged apart.
+    """
 
     def __init__(self, script: Script, transcript: Transcript, rule: Rule) -> None:
         self.script, self.transcript, self.rule = script, transcript, rule

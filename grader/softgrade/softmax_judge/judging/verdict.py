@@ -1,4 +1,4 @@
-"""From evidence to a verdict on each check, and from that to points. Nothing here runs anything."""
+"""Turns evidence into a verdict on each check, and that into points. Nothing here runs anything."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
@@ -13,12 +13,16 @@ from softgrade_reference.protocol import Command
 
 
 class Witness(NamedTuple):
+    """A case, and the trial in which it failed."""
+
     trial: Trial
     case: Case
 
 
 @dataclass
 class Evidence:
+    """What the runs so far have shown about each case."""
+
     right: set[str] = field(default_factory=set)  # The cases that were answered rightly, by name.
     wrong: dict[str, Trial] = field(default_factory=dict)  # Those that fail alone.
     broken: set[Command] = field(default_factory=set)  # The queries that fail their simplest case.
@@ -26,6 +30,8 @@ class Evidence:
 
 
 class Verdict(NamedTuple):
+    """Each check's outcome, and a witness for each that failed."""
+
     outcomes: dict[str, Outcome]  # A check that the evidence leaves open is absent.
     failed: dict[str, Witness]
     leaks_state: bool = False

@@ -1,4 +1,4 @@
-"""C and C++: each #include is pointed at its file, and the sources that are called are linked."""
+"""Lays out C and C++: points each #include at its file, and links the sources that are called."""
 
 import posixpath
 import re

@@ -1,4 +1,4 @@
-"""The entry's package is built with the installed Go, whichever version go.mod asks for."""
+"""Lays out Go: the entry's package is built with the installed Go, whatever go.mod asks for."""
 
 import posixpath
 import re

@@ -1,4 +1,4 @@
-"""Only the classes that the program uses are compiled, each in the file that javac insists on."""
+"""Lays out Java: the classes that the program uses, each in the file that javac insists on."""
 
 import re
 from collections.abc import Iterator

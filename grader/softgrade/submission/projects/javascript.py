@@ -1,4 +1,4 @@
-"""Node needs no build."""
+"""Lays out JavaScript for Node, which needs no build."""
 
 import posixpath
 import re

@@ -1,4 +1,4 @@
-"""A script is run as a script, and a part of a package as a module."""
+"""Lays out Python: a script is run as a script, and a part of a package as a module."""
 
 import posixpath
 import re

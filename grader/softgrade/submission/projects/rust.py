@@ -1,4 +1,4 @@
-"""Cargo's conventions, carried out with rustc alone, so that nothing is ever downloaded."""
+"""Lays out Rust by Cargo's conventions, for rustc alone, so that nothing is ever downloaded."""
 
 import posixpath
 import re
