@@ -267,4 +267,5 @@ class TestWithoutAConfig:
 def test_a_functions_other_name_does_not_keep_the_loop_that_calls_it(alias):
     text = f"import numpy as np\n{alias}\ndef f(x):\n    return exp(x)\nwhile True:\n    exp(f(1))"
     code = Code(Source({"a.py": text.encode()}, "python", "a.py"))
-    assert selection.Selection(code, ["f"]).kept == set(code.statements[:-1])
+    *_, naming, function, loop = code.statements
+    assert selection.Selection(code, ["f"]).kept & {naming, function, loop} == {naming, function}

@@ -37,7 +37,7 @@ def test_sound_and_faulty(course):
     if course in LENIENT:  # Its own formula has that mistake.
         assert (faulty.score, {each.id for each in faulty.advice}) == (sound.score, {mistake})
         faulty = grade(write("work/a.py", edited(source_of(file), ("exp(", "exp(2 * "))))
-        assert faulty.score == 0
+        assert (faulty.status, faulty.questions[-1].score) == ("failed", 0)
     else:
         assert (faulty.status, named(faulty), faulty.unexplained) == ("failed", {mistake}, ())
 

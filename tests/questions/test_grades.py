@@ -165,3 +165,11 @@ def test_the_whole_example_with_softmax_and_torch():
     result = grade(write("work.py", edited(homework.WITH_TORCH, edits)))
     assert {each.id for each in result.causes} == {"global-max", "near-miss"}
     assert failed(result) == {"probs-batch", "grad-batch", "attention-basic"}
+
+
+def test_a_result_of_another_type_is_not_called_a_missing_function(quick_python):
+    write("softgrade.toml", '[questions.f]\ncall = "f(x).T"\ninputs = { x = "array(N, D)" }')
+    write("solution.py", "def f(x):\n    return x * x")
+    assert softgrade("key", "solution.py").returncode == 0
+    (cause,) = grade(write("a.py", "def f(x):\n    return (x * x).tolist()")).causes
+    assert (cause.id, "'list' object has no attribute 'T'" in cause.title) == ("crash", True)

@@ -12,8 +12,10 @@ from softgrade.base.kinds import Kind, Reason
 from softgrade.calling.inside.values import Value, read_value
 
 _UNWRITTEN = re.compile(r"NotImplementedError|(?i:\w+: (todo|not (yet )?implemented))")
+# An attribute that a list or an array lacks is a fault of a result, and of no definition.
 _OTHER_PARAMETERS = re.compile(
-    r"TypeError: .*(argument|not callable)|AttributeError: .* has no attr"
+    r"TypeError: .*(argument|not callable)"
+    r"|AttributeError: (?!'(list|tuple|dict|int|float|numpy\.\w+|Tensor)').* has no attr"
 )
 _OTHER_RESULTS = re.compile(r"subscriptable|unpack|invalid index|IndexError|KeyError")
 

@@ -138,7 +138,8 @@ class _Draft:
             gradient, output = sketch.upstream
             place = next(n for n, line in enumerate(lines) if re.match(rf"{output}\b", line)) + 1
             if self._has_windows:
-                inputs[gradient], resized = "array(23)", f"np.resize({gradient}, {output}.shape)"
+                inputs[gradient] = "array(23)"
+                resized = f"np.resize({gradient}, np.shape({output}))"  # It may be a list.
                 resized = f"torch.tensor({resized})" if sketch.is_torch else resized
                 lines.insert(place, f"{gradient} = {resized}")
             if is_trial:
