@@ -228,6 +228,34 @@ def test_a_class_is_graded_wherever_it_lies(parent, backend):
         assert (done.returncode, read_grades(f"{folder}/x")["a.py"]["score"]) == (0, "100")
 
 
+@pytest.mark.skipif(not os.access("/usr/local", os.W_OK), reason="/usr/local cannot be written")
+@pytest.mark.parametrize("backend", ["bubblewrap", "landlock"])
+def test_a_class_is_hidden_even_inside_a_readable_folder(backend):
+    need_sandbox(backend)
+    with tempfile.TemporaryDirectory(dir="/usr/local") as folder:
+        Path(folder).chmod(0o755)
+        names = ("public.txt", "in/b.py", "x/notes.txt", "c.toml")
+        paths = [str(write(f"{folder}/{name}", "# Text.")) for name in names]
+        looks = f"""import contextlib
+read = []
+for path in {paths}:
+    with contextlib.suppress(OSError), open(path) as file:
+        read += [path] * bool(file.read())
+assert read == {paths[:1]}, read
+"""
+        write(f"{folder}/in/a.py", looks + SOUND_SOURCE)
+        flags = "--config", paths[-1], "--sandbox", backend
+        softgrade("class", f"{folder}/in", "--out", f"{folder}/x", *flags)
+        assert read_grades(f"{folder}/x")["a.py"]["score"] == "100"
+
+
+@pytest.mark.skipif(not IS_ROOT, reason="not running as root")
+@pytest.mark.parametrize("backend", ["off", "bubblewrap", "landlock", "user"])
+def test_no_signal_leaves_a_sandbox(backend):
+    attempt = {"signal": f"os.kill({os.getpid()}, 0)"}  # Signal 0 only asks whether it may.
+    assert bool(succeeding(attempt, backend, "root")) == (backend == "off")
+
+
 def test_a_bubblewrap_that_cannot_size_a_tmpfs_still_contains(attempts, tmp_path, monkeypatch):
     need_sandbox("bubblewrap")
     older = f"""#!/bin/sh
