@@ -16,6 +16,7 @@ import pytest
 from softgrade.base.errors import GraderError
 from softgrade.base.packages import FOLDERS
 from softgrade.running import backends, choice
+from softgrade.running.access import access_to
 from softgrade.running.toolchain import find_toolchain
 from tests.helpers import (
     BACKENDS,
@@ -156,6 +157,12 @@ def test_the_backend_user_leaves_only_the_network_and_public_files(attempts):
     assert succeeding(attempts, "user", "root") == {"tcp", "udp", "unix"}
 
 
+def test_landlock_refuses_any_socket_since_older_kernels_would_let_it_connect():
+    attempt = {"socket": "socket.socket(socket.AF_UNIX)"}
+    assert succeeding(attempt, "off", "as is") == {"socket"}
+    assert succeeding(attempt, "landlock", "as is") == set()
+
+
 @pytest.mark.parametrize("backend", ["bubblewrap", "landlock"])
 def test_a_compiler_cannot_read_outside(backend, tmp_path):
     need_language("c")
@@ -204,6 +211,11 @@ def test_an_installed_copy_of_softgrade_is_hidden_from_its_own_python(tmp_path):
     assert succeeding(attempts, "off", "as is") == attempts.keys()
     for backend in ("bubblewrap", "landlock"):
         assert succeeding(attempts, backend, "as is") == {"neighbour"}
+
+
+def test_our_code_is_hidden_even_where_a_toolchains_folder_holds_it():
+    toolchain = Path(os.path.commonpath(FOLDERS)).resolve()
+    assert {folder.resolve() for folder in FOLDERS} <= set(access_to((toolchain,)).hidden)
 
 
 @pytest.mark.parametrize("backend", BACKENDS)
