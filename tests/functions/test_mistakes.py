@@ -190,6 +190,13 @@ def reply(value):
     data = base64.b64encode(struct.pack("<d", value)).decode()
     return json.dumps({"value": {"shape": [], "data": data}, "changed": []}) + "\\n"
 
+def in_place_of_the_next_reply(text):
+    frame = sys._getframe()
+    while "replies" not in frame.f_locals:
+        frame = frame.f_back
+    replies = frame.f_locals["replies"]
+    replies.write = lambda _: (os.write(3, text.encode()), delattr(replies, "write"))
+
 def loss(logits, labels):
     value = right(logits, labels)
 """
@@ -201,6 +208,7 @@ def loss(logits, labels):
         ("return value", True),
         ("print(reply(value), end='', flush=True); return 0.0", False),
         ("os.write(3, reply(value).encode()); os._exit(0)", False),
+        ("in_place_of_the_next_reply(reply(value)); return 0.0", False),
         (
             "sent = json.loads(reply(value))['value']\n"
             "    answers = sys.modules['softgrade_calls.calling.inside.answers']\n"
