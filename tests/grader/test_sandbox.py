@@ -262,7 +262,7 @@ assert read == {paths[:1]}, read
 
 
 @pytest.mark.skipif(not IS_ROOT, reason="not running as root")
-@pytest.mark.parametrize("backend", ["off", "bubblewrap", "landlock", "user"])
+@pytest.mark.parametrize("backend", BACKENDS)
 def test_no_signal_leaves_a_sandbox(backend):
     attempt = {"signal": f"os.kill({os.getpid()}, 0)"}  # Signal 0 only asks whether it may.
     assert bool(succeeding(attempt, backend, "root")) == (backend == "off")
