@@ -1,6 +1,6 @@
 """The seam between the platform, which knows no exercise, and a judge, which knows one."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from softgrade.base.result import Cause, CheckResult
@@ -45,7 +45,11 @@ class Judgement(Protocol):
     def simplest_failures(self) -> list[dict[str, Any]]:
         """Gives the request for each function's simplest case, where that fails."""
 
-    def causes(self) -> Causes: ...
+    def failing_requests(self) -> Mapping[str, Sequence[dict[str, Any]]]:
+        """Returns a request that fails for each failed check, by question, for follow-through."""
+
+    def causes(self, silenced: Collection[str] = ()) -> Causes:
+        """Finds why checks failed, but for those of the `silenced` questions."""
 
 
 class Part(Protocol):

@@ -102,6 +102,10 @@ KINDS = {
         "a case fails whose input is not shown",
         "such cases are ordinary random inputs; look for what you assume about sizes or values",
     ),
+    "failed-helper": Lesson(
+        "a question fails, and so does a function that it calls",
+        "mend the function that is called first; its mistake hides this question's own",
+    ),
     "cpu-limit": Lesson(
         "a run computes for too long",
         "look for a loop whose condition never changes, such as one that misses the end of input",

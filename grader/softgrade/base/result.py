@@ -111,6 +111,7 @@ class Result:
     ungraded: tuple[str, ...] = ()  # The student's functions that the assumed table does not reach.
     doubts: tuple[str, ...] = ()  # Those of the warnings that merit a person's look.
     questions: tuple[QuestionResult, ...] = ()
+    notes: tuple[str, ...] = ()  # On questions that wait for a function, or were tried without it.
 
     def __bool__(self) -> bool:
         """A result is true only if it passed, so that `assert check(...)` is a test."""
@@ -138,7 +139,7 @@ def load_result(data: Any) -> Result:
     checks = each(CheckResult, outcome=Outcome, failure=failure, waits_for=tuple)
     causes = each(Cause, failure=failure, checks=tuple, notes=tuple)
     converters = {"checks": checks, "mistakes": causes, "unexplained": causes, "advice": causes}
-    converters |= dict.fromkeys(("warnings", "ungraded", "doubts"), tuple)
+    converters |= dict.fromkeys(("warnings", "ungraded", "doubts", "notes"), tuple)
     result: Result = build(
         Result, data, status=Status, questions=each(QuestionResult), **converters
     )

@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 from softgrade.base.errors import GraderError
@@ -45,7 +45,9 @@ class Caller:
     def __init__(self, runner: Runner, code: Code | None = None, everything: bool = False) -> None:
         self.runner, self._code = runner, code
         self.runs_everything = everything  # And not only the statements that were chosen.
+        self.graded: Collection[str] = ()  # The names that the config's calls use.
         self.missing: set[str] = set()
+        self.lent: Mapping[str, str] = {}  # Excerpts of the solution, to stand in for functions.
         self._events: dict[tuple[str, ...], None] = {}
         self._token = os.urandom(8).hex()
 
@@ -59,7 +61,9 @@ class Caller:
         )
 
     def with_everything(self) -> "Caller":
-        return Caller(self.runner, self._code, everything=True)
+        other = Caller(self.runner, self._code, everything=True)
+        other.graded = self.graded
+        return other
 
     def use_tool(self, tool: str, batches: Sequence[Sequence[Any]]) -> list[tuple[list[Any], str]]:
         """Has a module of ours serve each batch. Gives its replies, and how it ended if badly."""
@@ -72,6 +76,7 @@ class Caller:
         skipped = [where for kind, _, where in list(self._events) if kind == "stopped"]
         seconds = min(self.runner.limits.cpu_seconds / 2, self.runner.limits.wall_seconds / 3)
         orders |= {"token": self._token, "loading": [self.runs_everything, skipped, seconds]}
+        orders |= {"lent": self.lent}
         return Input("".join(f"{json.dumps(each)}\n" for each in (orders, *requests)))
 
     def _replies(self, run: Run) -> Iterator[Any]:
@@ -114,7 +119,12 @@ class Caller:
         """Puts into words that a call raised, or gave something else. `name` is its subject."""
         code = self._code
         if response.raised:
-            reason = why_raised(name, response, lambda n: whereabouts(code, n) if code else "")
+            elsewhere = (
+                whereabouts(code, response.missing, self.graded)
+                if code and response.missing
+                else ""
+            )
+            reason = why_raised(name, response, elsewhere)
         else:
             clue = "unimplemented" if response.value == "None" else ""
             reason = Reason(Kind.NOT_NUMBERS, f"{name} gave {response.value}", clue)

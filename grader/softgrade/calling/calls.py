@@ -3,14 +3,14 @@
 import ast
 import builtins
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from functools import cache
 from typing import NamedTuple
 
 from softgrade.base.errors import GraderError
+from softgrade.calling.inside.libraries import LIBRARIES
 
-LIBRARIES = {"np": "numpy", "torch": "torch"}
-IMPORTS = {"numpy": "import numpy as np", "torch": "import torch"}
+_BY_ALIAS = {library.alias: name for name, library in LIBRARIES.items()}
 
 
 class Call(NamedTuple):
@@ -21,7 +21,16 @@ class Call(NamedTuple):
     libraries: tuple[str, ...]
     students: tuple[str, ...]
     arities: tuple[tuple[str, int], ...]  # Each name that is called, with how many arguments.
-    subject: str  # What gives the answer: the last function or method that it calls.
+    callees: tuple[tuple[int, str], ...]  # The student's functions and methods, each by its line.
+
+    @property
+    def subject(self) -> str:
+        """What gives the answer: the last function or method that it calls."""
+        return self.callees[-1][1] if self.callees else ""
+
+    def callee_at(self, line: int) -> str:
+        """Returns the last function that has been called once that line has run."""
+        return [self.subject, *(title for at, title in self.callees if at <= line)][-1]
 
     @property
     def words(self) -> set[str]:
@@ -43,33 +52,33 @@ def read_call(text: str, arguments: tuple[str, ...]) -> Call:
     local |= {node.name for node in nodes if isinstance(node, ast.FunctionDef)}
     local |= {n.asname or n.name.partition(".")[0] for n in nodes if isinstance(n, ast.alias)}
     names = {node.id for node in read}
-    students = names - supplied - local - LIBRARIES.keys() - vars(builtins).keys()
+    students = names - supplied - local - _BY_ALIAS.keys() - vars(builtins).keys()
     calls.sort(key=lambda call: (call.end_lineno, call.end_col_offset))
     return Call(
         text,
         tuple(name for name in arguments if name in supplied),
-        tuple(library for name, library in LIBRARIES.items() if name in names),
+        tuple(library for name, library in _BY_ALIAS.items() if name in names),
         tuple(sorted(students)),
         tuple((c.func.id, len(c.args + c.keywords)) for c in calls if isinstance(c.func, ast.Name)),
-        _subject(tree, calls, students),
+        tuple(_callees(tree, calls, students)),
     )
 
 
-def _subject(tree: ast.Module, calls: list[ast.Call], students: Collection[str]) -> str:
+def _callees(
+    tree: ast.Module, calls: list[ast.Call], students: Collection[str]
+) -> Iterator[tuple[int, str]]:
     classes = {name: name for name in students}  # By what holds an instance.
     for node in ast.walk(tree):
         match node:
             case ast.Assign([ast.Name(id)], ast.Call(ast.Name(name))) if name[0].isupper():
                 classes[id] = name
-    subject = ""
     for call in calls:
         match call.func:
             case ast.Name(id) if id in classes:
-                subject = classes[id]
+                yield call.lineno, classes[id]
             case ast.Attribute(ast.Name(id) | ast.Call(ast.Name(id)), method) if id in classes:
                 if id not in students or not id.islower() or id[0] == "_":
-                    subject = f"{classes[id]}.{method}"
-    return subject
+                    yield call.lineno, f"{classes[id]}.{method}"
 
 
 def students_names(calls: Iterable[Call]) -> list[str]:

@@ -49,6 +49,7 @@ class Code:
         written = written_by(source.entry, source.files)
         self.files = source.files | written
         self.entries = [*dict.fromkeys([source.entry, *source.parts, *filter(is_python, written)])]
+        self.definers = dict(source.definers)
         self.by_file: dict[str, list[Statement]] = {}
         self._room = _MOST_PARSED
         graph = Imports({n: c for n, c in self.files.items() if is_python(n)}, self._imported_by)
@@ -85,8 +86,14 @@ class Code:
     @cached_property
     def own_definitions(self) -> list[Definition]:
         """Those of the entries, with only the last of each name."""
-        last = {d.title: d for d in self.definitions if self.is_in_an_entry(d.statement)}
+        last = {d.title: d for d in self.definitions if self.is_graded(d)}
         return list(last.values())
+
+    def is_graded(self, definition: Definition) -> bool:
+        """Whether it stands in an entry, and is no stub beside another entry's written version."""
+        file = definition.statement.location.file if definition.statement else ""
+        definer = self.definers.get(definition.owner or definition.name, file)
+        return file in self.entries and file == definer
 
     @property
     def outline(self) -> Outline:

@@ -1,27 +1,31 @@
 """Finds which of a hand-in's Python files and notebooks defines the functions."""
 
-import ast
+import posixpath
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
 from softgrade.base.errors import SubmissionError
+from softgrade.base.text import listed
 from softgrade.calling.code import is_python, written_by
-from softgrade.calling.definitions import Definition, definitions_in
+from softgrade.calling.definitions import definitions_in
 from softgrade.calling.results import bindings_in
 from softgrade.calling.statements import Statement, statements_of
+from softgrade.calling.versions import Steps, has_work, is_stub_of, steps_of
 from softgrade.submission.files import Files, is_notebook, text_of
 from softgrade.submission.find import Candidates
-from softgrade.submission.imports import TESTS
+from softgrade.submission.imports import TESTS, Imports
 
-_PLACEHOLDER = re.compile(r"pass|raise .*|(return|[\w, ]+ =)? ?\(?(None|\.\.\.|, )*\)?")
+Versions = dict[str, Steps]  # Of one function, by file.
 
 
 class Functions(NamedTuple):
-    """Seeks the file that defines the most of the wanted names."""
+    """Seeks the files in which the wanted functions are written."""
 
-    wanted: str  # A pattern for them.
+    wanted: str  # A pattern for their names.
     courses: tuple[str, ...] = ()  # The course's own files, which are never the answer.
+    is_exact: bool = False  # Every name that fits is graded, and is not just a likely one.
 
     def accepts(self, name: str) -> bool:
         return is_python(name)
@@ -29,34 +33,57 @@ class Functions(NamedTuple):
     def __str__(self) -> str:
         return ".py and .ipynb"
 
-    def among(self, files: Files) -> Candidates:
+    def among(self, files: Files, chosen: str = "") -> Candidates:
+        code = self._code_in(files)
+        versions = self._versions(code)
+        if not versions:
+            plain = [name for name in code if not TESTS.search(name)] or list(code)
+            return Candidates([chosen] if chosen else plain, is_convincing=bool(chosen))
+        homes = {name: _homes(by_file, files, chosen) for name, by_file in versions.items()}
+
+        def merit(file: str) -> tuple[int, int]:
+            held = [versions[name][file] for name in homes if file in homes[name]]
+            return sum(map(has_work, held)), len(held)
+
+        entry = chosen or max(code, key=merit)
+        for candidates in homes.values():
+            rivals = [file for file in candidates if self.is_exact or merit(file) == merit(entry)]
+            if rivals[1:] and (self.is_exact or entry in rivals):
+                return Candidates([chosen] if chosen and not self.is_exact else rivals, True)
+        definers = {n: entry if entry in found else found[0] for n, found in homes.items()}
+        parts = sorted(set(definers.values()) - {entry})
+        contested = tuple(
+            (name, file) for name, file in definers.items() if len(versions[name]) > 1
+        )
+        return Candidates([entry], True, parts, _notes(versions, definers), contested)
+
+    def _code_in(self, files: Files) -> dict[str, list[Statement]]:
         given = tuple(f"/{name}".lower() for name in self.courses)
         names = [n for n in sorted(files) if is_python(n) and not f"/{n}".lower().endswith(given)]
         overwritten = {
             path for name in filter(is_notebook, names) for path in _written(name, files)
         }
-        code = {name: self._statements(name, files) for name in names if name not in overwritten}
-        defined = {name: self.defined_in(name, files) for name in code}
-        if not any(defined.values()):
-            bound = {n: bindings_in(s.node for s in own if s.node) for n, own in code.items()}
-            defined = {name: set(filter(self._is_wanted, own)) for name, own in bound.items()}
+        return {name: self._statements(name, files) for name in names if name not in overwritten}
 
-        def merit(name: str) -> tuple[bool, bool, int]:
-            return bool(defined[name]), not TESTS.search(name), len(defined[name])
-
-        best = max(map(merit, code), default=None)
-        equals = [name for name in code if merit(name) == best]
-        if not (equals and (first := defined[equals[0]])):
-            return Candidates(equals, is_convincing=False)
-        # A notebook and its export are one answer, and so are files that each hold a part.
-        rivals = [name for name in equals if defined[name] & first]
-        parts = [name for name in code if defined[name] - first and not TESTS.search(name)]
-        if not rivals[1:]:
-            return Candidates(rivals, True, parts)
-        distinct = {_steps(code[name]): name for name in reversed(rivals)}
-        starters = [n for own, n in distinct.items() if any(_is_starter(own, o) for o in distinct)]
-        notes = [f"{name} was passed over, as a starter that is not filled in" for name in starters]
-        return Candidates(sorted(set(distinct.values()) - {*starters}), True, parts, notes)
+    def _versions(self, code: dict[str, list[Statement]]) -> dict[str, Versions]:
+        """Returns the versions of each wanted name. Tests count only if nothing else has any."""
+        versions: dict[str, Versions] = {}
+        for file, statements in code.items():
+            definitions = list(definitions_in(statements))
+            for definition in definitions:
+                name = definition.owner or definition.name
+                if self._is_wanted(name if self.is_exact else definition.name):
+                    parts = (each for each in definitions if (each.owner or each.name) == name)
+                    if file not in versions.setdefault(name, {}):
+                        versions[name][file] = steps_of(parts)
+        for file, statements in code.items() if not versions else ():
+            for name in filter(self._is_wanted, bindings_in(s.node for s in statements if s.node)):
+                versions.setdefault(name, {})[file] = frozenset(s.text for s in statements)
+        outside = {
+            name: {file: steps for file, steps in by_file.items() if not TESTS.search(file)}
+            for name, by_file in versions.items()
+        }
+        return {name: by_file for name, by_file in outside.items() if by_file} or versions
 
     def defined_in(self, name: str, files: Files) -> set[str]:
         names = (each.name for each in definitions_in(self._statements(name, files)))
@@ -84,24 +111,40 @@ def _written(name: str, files: Files) -> Files:
     return {}
 
 
-def _steps(statements: list[Statement]) -> frozenset[tuple[str, str]]:
-    """Gives each step of each function, whatever its spacing and its comments."""
+def _homes(versions: Versions, files: Files, chosen: str) -> list[str]:
+    """Returns the files whose version of one function may count. Several are rivals."""
+    if chosen in versions:
+        return [chosen]
+    written = [
+        f
+        for f, steps in versions.items()
+        if not any(is_stub_of(steps, other) for other in versions.values())
+    ]
+    # A notebook and its export are one answer, and so are two stubs.
+    distinct = {has_work(versions[file]) and versions[file]: file for file in reversed(written)}
+    found = sorted(distinct.values())
+    if found[1:]:  # As in Python, a file's own definition replaces one that it imports.
+        imported = {file: Imports(files).reached_from(file)[1:] for file in found}
+        found = [
+            f for f in found if not any(f in imported[o] and o not in imported[f] for o in found)
+        ]
+    return _nearest(found, chosen) if chosen else found
 
-    def texts(each: Definition) -> list[str]:
-        with suppress(RecursionError):
-            if each.node:
-                return [] if each.is_class else list(map(ast.unparse, each.steps))
-        return [each.statement.text if each.statement else ""]
 
-    last = {each.title: each for each in definitions_in(statements)}
-    steps = {(title, text) for title, each in last.items() for text in texts(each)}
-    return frozenset(steps or {("", each.text) for each in statements})
+def _nearest(files: Sequence[str], chosen: str) -> list[str]:
+    """Returns those of the files that share the most folders with the chosen one."""
+    shared = {file: len(posixpath.commonpath([file, chosen])) for file in files}
+    return [file for file in files if shared[file] == max(shared.values())]
 
 
-def _is_starter(own: frozenset[tuple[str, str]], other: frozenset[tuple[str, str]]) -> bool:
-    """Whether `other` has work that `own` lacks, and `own` has only placeholders instead."""
-
-    def has_work(steps: frozenset[tuple[str, str]]) -> bool:
-        return not all(_PLACEHOLDER.fullmatch(text[:200]) for _, text in steps)
-
-    return bool(own - other) and not has_work(own - other) and has_work(other - own)
+def _notes(versions: dict[str, Versions], definers: dict[str, str]) -> list[str]:
+    stubs: dict[str, list[str]] = {}
+    for name, by_file in versions.items():
+        for file, steps in by_file.items():
+            if is_stub_of(steps, by_file[definers[name]]):
+                stubs.setdefault(file, []).append(name)
+    return [
+        f"{file} was passed over{f' for {listed(names[:5])}' * (file in definers.values())}, "
+        "as a starter that is not filled in"
+        for file, names in stubs.items()
+    ]

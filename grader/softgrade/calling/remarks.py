@@ -3,7 +3,7 @@
 import ast
 import builtins
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from difflib import get_close_matches
 
 from softgrade.base.location import Location
@@ -31,7 +31,7 @@ def doubts(code: Code, selection: Selection, graded: Iterable[str]) -> Iterator[
             if each.title == name
             and each.statement
             and each.statement.node is each.node
-            and code.is_in_an_entry(each.statement)
+            and code.is_graded(each)
         ]
         if own[1:] and len(set(map(_body, own))) > 1:
             first, last = (d.statement and d.statement.location for d in (own[0], own[-1]))
@@ -61,8 +61,8 @@ def stand_ins(code: Code, name: str, calls: Sequence[Call]) -> list[str]:
     return [fitting[each] for each in get_close_matches(name, fitting, 3, 0)]
 
 
-def whereabouts(code: Code, name: str) -> str:
-    """Completes "there is no `name`" with where it is instead, or with the nearest name."""
+def whereabouts(code: Code, name: str, taken: Collection[str] = ()) -> str:
+    """Completes "there is no `name`" with where it is instead, or the nearest name not `taken`."""
     header = re.compile(rf"\b(def|class)\s+{re.escape(name)}\b")
     entry = code.entries[0]
     for cell in sorted(cells_of(entry, code.files[entry]), key=lambda cell: cell.is_code):
@@ -70,7 +70,8 @@ def whereabouts(code: Code, name: str) -> str:
             if cell.is_code:
                 return " at the top level; it is indented, in a string or commented out"
             return f" in any code cell; it is in cell {cell.number}, which is Markdown or raw"
-    lowered = {each.name.lower(): each.name for each in code.own_definitions if not each.owner}
+    free = (each for each in code.own_definitions if not (each.owner or each.name in taken))
+    lowered = {each.name.lower(): each.name for each in free}
     nearest = get_close_matches(name.lower(), lowered, 1, 0.5)
     return f"; the nearest name is {lowered[nearest[0]]}" if nearest else ""
 

@@ -5,7 +5,7 @@ field's type and size is checked here.
 """
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from softgrade.base.kinds import Kind, Reason
@@ -30,6 +30,9 @@ class Response(NamedTuple):
     traceback: str = ""
     is_in_call: bool = False  # It was raised by a line of the call, and not of the student's.
     missing: str = ""
+    function: str = ""  # The student's innermost one, in which it was raised.
+    call_line: int = 0  # The line of the call that was running.
+    called: Sequence[str] = ()  # Those of the request's "spied" functions that ran.
 
 
 def read_response(data: Any) -> Response:
@@ -38,17 +41,19 @@ def read_response(data: Any) -> Response:
         texts = (str(data[key])[:8000] for key in ("raised", "traceback", "missing"))
         raised, traceback, missing = texts
         failed = Response(None, None, (), raised or "Error", traceback, bool(data["is_in_call"]))
-        response = failed._replace(missing=missing[:200])
+        function, line = str(data["function"])[:200], int(data["call_line"])
+        response = failed._replace(missing=missing[:200], function=function, call_line=line)
     else:
         response = Response(read_value(data["value"]), None, [str(n) for n in data["changed"]])
-    return response._replace(otherwise=(again := data.get("otherwise")) and read_value(again))
+    otherwise = (again := data.get("otherwise")) and read_value(again)
+    return response._replace(otherwise=otherwise, called=list(map(str, data.get("called", ()))))
 
 
-def why_raised(name: str, response: Response, whereabouts: Callable[[str], str]) -> Reason:
+def why_raised(name: str, response: Response, whereabouts: str) -> Reason:
     """Puts an exception into words. `name` is what the student would call the call."""
     said = response.raised.partition("\n")[0]
     if response.missing:
-        message = f"there is no {response.missing}{whereabouts(response.missing)}"
+        message = f"there is no {response.missing}{whereabouts}"
         return Reason(Kind.MISSING_FUNCTION, message, "missing-function")
     if _UNWRITTEN.match(said) or (response.is_in_call and "NoneType" in said):
         return Reason(Kind.CRASH, f"{name} raised {said}", "unimplemented")

@@ -33,7 +33,7 @@ def stage(
 ) -> Layout:
     """Gives the layout. `names` has the student's name for each that the calls use.
 
-    `tools` is a package of ours whose `inside` folder is needed too.
+    `tools` is a package of ours whose `inside` folders are needed too.
     """
     imported = (
         one for each in code.statements if each in selection.kept for one in imports_in(each)
@@ -55,6 +55,7 @@ def stage(
             if cell.is_code
         },
         "homes": code.homes,
+        "definers": code.definers,
         "names": names,
         "functions": sorted(
             selection.called & {*code.scope.defined, *names.values()} - selection.values
@@ -65,7 +66,7 @@ def stage(
     scripts = {
         f"{_PACKAGE}/{path.relative_to(_HOME).as_posix()}": path.read_bytes()
         for package in filter(None, ["calling", tools])
-        for path in _HOME.glob(f"{package}/inside/*.py")
+        for path in _HOME.glob(f"{package}/**/inside/*.py")
     }
     scripts[f"{_PACKAGE}/calling/inside/plan.json"] = json.dumps(plan).encode()
     return Layout(

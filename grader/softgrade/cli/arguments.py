@@ -167,6 +167,7 @@ def _key(commands: Any) -> None:
     summary = "run your solution, and write the key that the questions are graded by"
     parser = _command(commands, "key", summary, "key ../solution.ipynb")
     parser.add_argument("solution", type=Path, metavar="SOLUTION")
+    _add_also(parser)
     _add_settings(parser)
     _add_sandbox(parser, "off")
 
@@ -174,6 +175,12 @@ def _key(commands: Any) -> None:
 def _add_solution(parser: ArgumentParser) -> None:
     help = "your solution, from which a key is made with the secret seed"
     parser.add_argument("--solution", type=Path, metavar="FILE", help=help)
+    _add_also(parser)
+
+
+def _add_also(parser: ArgumentParser) -> None:
+    help = "other sound versions of some of the solution's functions; repeatable"
+    parser.add_argument("--also", type=Path, action="append", default=[], metavar="FILE", help=help)
 
 
 def _export(commands: Any) -> None:

@@ -12,12 +12,11 @@ from softgrade.base.text import count, unknown
 from softgrade.grading.config import Config
 from softgrade.grading.config_file import load_config
 from softgrade.grading.teaching import lessons
-from softgrade.questions.evidence import script, shown
-from softgrade.questions.key import read_key
-from softgrade.questions.lessons import MISTAKES as OF_QUESTIONS
+from softgrade.questions.explaining.evidence import script, shown
+from softgrade.questions.explaining.lessons import MISTAKES as OF_QUESTIONS
+from softgrade.questions.key.stored import read_key
 from softgrade.questions.part import CLAIMS
 from softgrade.questions.question import Question
-from softgrade.questions.trials import label_of
 from softgrade.reports.terminal import console, evidence_lines, styled
 from softgrade.softmax_judge.asking.table import functions_table
 from softgrade.softmax_judge.assurance.simulation import examine_model, plainest_failure
@@ -85,7 +84,7 @@ def _weight(check: Check, config: Config) -> float:
 
 
 def _question(question: Question, config: Config, width: int) -> Iterator[Text]:
-    cases = read_key(config.key).entries[question.id].cases
+    cases = read_key(config.key).questions[question.id].cases
     yield Text(question.title or question.id, "bold")
     for kind, claim in CLAIMS.items():
         if number := sum(case.check == kind for case in cases):
@@ -97,8 +96,9 @@ def _question(question: Question, config: Config, width: int) -> Iterator[Text]:
     yield from (
         Text.assemble(("  | ", "blue"), line) for line in script(question, case).splitlines()
     )
-    for (path, leaf), tolerance in zip(case.wanted.items(), case.tolerances):
-        answer = f"{label_of(question, path)}: {shown(leaf, tolerance)}"
+    right = case.answers[0]
+    for (path, leaf), (tolerance, _) in zip(right.leaves.items(), right.standards):
+        answer = f"{question.label_of(path)}: {shown(leaf, tolerance)}"
         yield Text.assemble(("  > ", "blue"), (answer, "green"))
 
 

@@ -2,13 +2,14 @@
 
 from argparse import Namespace
 from dataclasses import replace
+from pathlib import Path
 
 from softgrade.base.storage import write_atomically
 from softgrade.cli.key import safest
 from softgrade.course.gradescope import autograder_zip
-from softgrade.grading.config import secret_seed
+from softgrade.grading.config import FILE_NAME, KEY_NAME, secret_seed
 from softgrade.grading.request import PUBLIC_KEY, has_public_key, request_of
-from softgrade.grading.solution import keyed
+from softgrade.grading.solution import official
 
 
 def run(options: Namespace) -> int:
@@ -20,7 +21,8 @@ def run(options: Namespace) -> int:
         show_seeded_cases=options.show_seeded_cases or bool(config.show_seeded_cases),
     )
     if options.solution:
-        config = keyed(options.solution, config, safest()).config
+        key = (options.config or Path(FILE_NAME)).with_name(KEY_NAME)
+        config = official(options.solution, config, safest(), options.also, key)
     write_atomically(options.file, autograder_zip(config))
     points = config.max_score
     shown = "shown to" if config.show_seeded_cases else "hidden from"

@@ -32,11 +32,12 @@ from softgrade.classes.run import ClassRun, Finished
 from softgrade.cli.key import safest
 from softgrade.cli.main import FAILED, PASSED
 from softgrade.grading.config import FILE_NAME, KEY_NAME, Config
-from softgrade.grading.config_file import config_files, config_path, with_key
+from softgrade.grading.config_file import config_path, official_files, with_key
 from softgrade.grading.request import PUBLIC_KEY, has_public_key, request_of
-from softgrade.grading.solution import keyed
+from softgrade.grading.solution import official
 from softgrade.reports.terminal import console
 from softgrade.running.access import is_public
+from softgrade.running.workspace import Containment
 
 _LISTED = 8
 _PROGRESS_SECONDS = 5
@@ -52,13 +53,18 @@ def run(options: Namespace) -> int:
     roster, notes = _roster(options)
     own = options.config or Path(FILE_NAME)
     own_files = [own, own.with_name(KEY_NAME), *filter(None, [options.roster, options.solution])]
+    own_files += options.also
     download = read_downloads(sources, own_files)
     private = tuple(path.resolve() for path in (*sources, out, *own_files))
     with _graders(options, settings) as graders, locked(out) as folder:
         seed = folder.secret_seed if settings.seed is None else settings.seed
         config = _with_its_key(replace(settings, seed=seed), options, config_file, graders.backend)
         notes += [f"{PUBLIC_KEY}; pass --solution FILE for a secret one"] * has_public_key(config)
-        kept = config_files(replace(settings, key=config.key))
+        if config.excerpts and not Containment(graders.backend).is_offline:
+            notes.append(
+                "no follow-through marks were given, since they need a sandbox without a network"
+            )
+        kept = official_files(replace(settings, key=config.key, excerpts=config.excerpts))
         if roster and options.roster:
             kept[KEPT_COLUMN.name] = roster.sheet.header[roster.column].encode()
             kept[KEPT_ROSTER.name] = options.roster.read_bytes()
@@ -75,8 +81,10 @@ def _with_its_key(
 ) -> Config:
     """Makes a key from the solution, or takes the last run's secret one, or the config's."""
     if options.solution:
-        _require_unreadable(options.solution, backend)
-        return keyed(options.solution, config, safest()).config
+        for path in (options.solution, *options.also):
+            _require_unreadable(path, backend)
+        key = (config_file or Path(FILE_NAME)).with_name(KEY_NAME)
+        return official(options.solution, config, safest(), options.also, key)
     if not (config.questions and config_file):
         return config
     renewal, kept = "Run again with --solution FILE", options.out / KEPT_KEY

@@ -78,12 +78,12 @@ def _with_a_starter(options: Namespace, config: Config) -> tuple[Config, dict[st
 
 def _from_solution(solution: Path, settings: Config) -> tuple[Config, list[str]]:
     """Gives the drafted config, and a comment for each function that is left to the instructor."""
-    config, undrafted, result, notes, unnoticed = drafted(solution, settings, safest())
+    config, undrafted, result, notes, studies = drafted(solution, settings, safest())
     if config.functions:
         print(f"Graded against exact values:\n\n{config.functions.as_toml()}")
     if config.questions:
         print(f"Drafted {count(len(config.questions), 'question')} from its examples:")
-        print_proof(config, unnoticed)
+        print_proof(config, studies)
     if undrafted:
         print("Not drafted; each has a question to fill in, as a comment in the config:")
         print(*(f"  {own.signature}: {reason}" for own, reason in undrafted), "", sep="\n")

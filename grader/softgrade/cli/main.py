@@ -17,7 +17,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    options = build_parser().parse_args(arguments)
+    options = (parser := build_parser()).parse_args(arguments)
+    if vars(options).get("also") and not options.solution:
+        parser.error("--also goes with --solution")
 
     from softgrade.base.errors import GraderError
     from softgrade.base.text import printable

@@ -5,7 +5,7 @@ from softgrade.base.languages import LANGUAGES
 from softgrade.base.templates import render
 from softgrade.course.delivery import zipped
 from softgrade.grading.config import Config
-from softgrade.grading.config_file import config_files
+from softgrade.grading.config_file import config_files, official_files
 from softgrade.grading.teaching import starter
 
 _SCRIPTS = ("setup.sh", "run_autograder")
@@ -22,7 +22,7 @@ def autograder_zip(config: Config) -> bytes:
         name: render(__package__, name, language=language, packages=packages).encode()
         for name in _SCRIPTS
     }
-    files |= config_files(config)
+    files |= official_files(config)
     texts, own = starter(language, config)  # setup.sh proves with these that the image works.
     proof = {name: text.encode() for name, text in texts.items()} | config_files(own)
     files |= {f"proof/{name}": content for name, content in proof.items()}

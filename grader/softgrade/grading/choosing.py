@@ -5,7 +5,7 @@ import re
 
 from softgrade.base.errors import SubmissionError
 from softgrade.base.limits import MEGABYTE
-from softgrade.grading.config import BUNDLE_NAME, FILE_NAME, KEY_NAME, Config
+from softgrade.grading.config import BUNDLE_NAME, EXCERPTS_NAME, FILE_NAME, KEY_NAME, Config
 from softgrade.softmax_judge import USUAL_NAMES
 from softgrade.submission.files import HandIn, is_archive, is_notebook, text_of
 from softgrade.submission.find import Seeker, find, named
@@ -33,7 +33,8 @@ class NoTable(SubmissionError):
 def choose(hand_in: HandIn, config: Config, entry: str | None = None) -> Source:
     """Gives what is to be graded. `entry` is the file that the user named, if any."""
     if config.grades_functions:
-        return choose_functions(hand_in, config, entry, "|".join(wanted_names(config).values()))
+        wanted = "|".join(wanted_names(config).values())
+        return choose_functions(hand_in, config, entry, wanted, is_exact=True)
     try:
         source = _sought(hand_in, Programs(config.language), config, entry)
     except SubmissionError:
@@ -51,12 +52,17 @@ def wanted_names(config: Config) -> dict[str, str]:
 
 
 def choose_functions(
-    hand_in: HandIn, config: Config, entry: str | None, wanted: str = USUAL_NAMES
+    hand_in: HandIn,
+    config: Config,
+    entry: str | None,
+    wanted: str = USUAL_NAMES,
+    is_exact: bool = False,
 ) -> Source:
     """Gives the file that defines names like `wanted`, with the course's own files beside it."""
     from softgrade.calling.finding import Functions
 
-    seeker, support = Functions(wanted, tuple(dict(config.support))), dict(config.support)
+    support = dict(config.support)
+    seeker = Functions(wanted, tuple(support), is_exact)
     if entry and not seeker.accepts(named(hand_in, entry).entry):
         raise SubmissionError(f"{entry} is neither Python nor a notebook, as [functions] needs")
     source = _sought(hand_in, seeker, config, entry)
@@ -73,7 +79,7 @@ def _sought(hand_in: HandIn, seeker: Seeker, config: Config, entry: str | None) 
     def is_needed(name: str) -> bool:
         is_bulky = (is_archive(name) or is_notebook(name)) and len(source.files[name]) > MEGABYTE
         # These may hold answers.
-        is_ours = name.rpartition("/")[2] in (FILE_NAME, KEY_NAME, BUNDLE_NAME)
+        is_ours = name.rpartition("/")[2] in (FILE_NAME, KEY_NAME, EXCERPTS_NAME, BUNDLE_NAME)
         return name in (source.entry, *source.parts) or not (is_bulky or is_ours)
 
     return source._replace(files={n: c for n, c in source.files.items() if is_needed(n)})

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from softgrade.softmax_judge.part import SoftmaxPart
 
 FILE_NAME, KEY_NAME, BUNDLE_NAME = "softgrade.toml", "softgrade.key", "colab.pyz"
+EXCERPTS_NAME = "softgrade.excerpts"
 MAX_SEED = 2**53 - 1  # Any JSON reader keeps it exact.
 Pairs = tuple[tuple[str, float], ...]
 
@@ -59,8 +60,9 @@ class Config:
     advice: tuple[str, ...] = field(default=(), repr=False)
     support: tuple[tuple[str, bytes], ...] = field(default=(), repr=False)
     manual: Pairs = field(default=(), repr=False)
-    # These three are not in the file.
+    # These four are not in the file.
     key: bytes = field(default=b"", repr=False)
+    excerpts: bytes = field(default=b"", repr=False)  # Of the solution, in an official run.
     only: tuple[str, ...] = field(default=(), repr=False)
     renames: tuple[tuple[str, str], ...] = field(
         default=(), repr=False
@@ -97,11 +99,17 @@ class Config:
     def _questions_part(self, questions: "Collection[Question]") -> list[Part]:
         if not (questions and self.key):  # There is no key while one is being made.
             return []
-        from softgrade.questions.key import read_key
+        from softgrade.questions.key.stored import read_key
         from softgrade.questions.part import QuestionsPart, Scoring
 
         scoring = Scoring(dict(self.points), dict(self.weights), self.advice)
         return [QuestionsPart(list(questions), read_key(self.key), scoring)]
+
+    def twins_of(self, question: str) -> list[str]:
+        """Returns the other questions that ask for the same answers to the same inputs."""
+        from softgrade.questions.key.stored import read_key
+
+        return read_key(self.key).twins_of(question)
 
     def shows(self, check: str, question: str) -> bool:
         return not self.only or is_meant(self.only, check, question)
@@ -158,6 +166,7 @@ class Config:
             self.advice,
             self.support,
             self.only,
+            *([self.excerpts] if self.excerpts else []),
         )
         text = f"{cases} {settings}" + (f" {later}" if any(later) else "")
         return hashlib.sha256(text.encode()).hexdigest()[:16]

@@ -12,14 +12,23 @@ from softgrade.base.languages import LANGUAGES, PLACEHOLDER, PLACEHOLDERS, Comma
 from softgrade.base.limits import Limits
 from softgrade.base.points import SHARES, is_meant
 from softgrade.base.text import unknown
-from softgrade.grading.config import FILE_NAME, KEY_NAME, MAX_SEED, Config, Late, known_extras
+from softgrade.grading.config import (
+    EXCERPTS_NAME,
+    FILE_NAME,
+    KEY_NAME,
+    MAX_SEED,
+    Config,
+    Late,
+    known_extras,
+)
 from softgrade.softmax_judge import EXTRAS, QUERIES
 from softgrade.submission.files import collect, walk
 
 MAX_BYTES = 100_000
 MAX_DECIMALS = 10
 _CASES = "cases"
-_KEYS = [each.name for each in fields(Config) if each.name not in ("key", "only", "renames")]
+_NOT_IN_THE_FILE = ("key", "excerpts", "only", "renames")
+_KEYS = [each.name for each in fields(Config) if each.name not in _NOT_IN_THE_FILE]
 # A column of [manual] stands beside these in adjustments.csv and grades.csv.
 _COLUMNS = (
     "student score add file rename same_as days_late reason submission max_score status mistakes "
@@ -55,7 +64,7 @@ def with_key(config: Config, path: Path, renewal: str) -> Config:
     """Gives the config with the key at `path`. One that does not fit is refused with `renewal`."""
     if not config.questions:
         return config
-    from softgrade.questions import key
+    from softgrade.questions.key import stored as key
 
     try:
         if not path.is_file():
@@ -67,7 +76,19 @@ def with_key(config: Config, path: Path, renewal: str) -> Config:
         key.read_key(content := path.read_bytes()).require_fit(config.questions, config.decimals)
     except GraderError as error:
         raise GraderError(f"the key {path} cannot be used: {error}. {renewal}") from None
-    return replace(config, key=content)
+    return replace(config, key=content, excerpts=_excerpts(path.with_name(EXCERPTS_NAME), renewal))
+
+
+def _excerpts(path: Path, renewal: str) -> bytes:
+    if not path.is_file():
+        return b""
+    from softgrade.grading.excerpts import read_excerpts
+
+    try:
+        read_excerpts(content := path.read_bytes())
+    except GraderError as error:
+        raise GraderError(f"{path} cannot be used: {error}. {renewal}") from None
+    return content
 
 
 def read_config(text: str, folder: Path) -> Config:
@@ -104,6 +125,11 @@ def config_files(config: Config) -> dict[str, bytes]:
 
         files |= {f"{_CASES}/{name}": own for name, own in script_files(config.cases).items()}
     return files | {FILE_NAME: text.encode()}
+
+
+def official_files(config: Config) -> dict[str, bytes]:
+    """Returns `config_files` with the excerpts of the solution, which no student may be given."""
+    return config_files(config) | ({EXCERPTS_NAME: config.excerpts} if config.excerpts else {})
 
 
 def split_command(command: str) -> Words:
@@ -202,7 +228,7 @@ def _support(names: tuple[str, ...], folder: Path) -> tuple[tuple[str, bytes], .
     for name in names:
         if Path(name).is_absolute() or ".." in Path(name).parts or not Path(name).parts:
             raise GraderError(f"support names {name!r}, which is not inside the config's folder")
-        if not (folder / name).exists() or Path(name).name in (FILE_NAME, KEY_NAME):
+        if not (folder / name).exists() or Path(name).name in (FILE_NAME, KEY_NAME, EXCERPTS_NAME):
             raise GraderError(f"support names {name!r}, which is no file of the course's there")
     walks = (
         walk((folder / name).resolve(), PurePosixPath(Path(name).as_posix())) for name in names

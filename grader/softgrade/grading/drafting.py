@@ -14,8 +14,8 @@ from softgrade.grading.inference import inferred
 from softgrade.grading.opening import opened
 from softgrade.grading.pipeline import grade
 from softgrade.grading.solution import failed_checks, patient, with_new_key
-from softgrade.questions.drafts import Undrafted, draft, reason_in
-from softgrade.questions.keying import TOOL, Unanswered
+from softgrade.questions.drafting.drafts import Undrafted, draft, reason_in
+from softgrade.questions.key.making import TOOL, Study, Unanswered
 from softgrade.questions.part import USUAL_POINTS
 from softgrade.running.workspace import Containment
 from softgrade.softmax_judge.guessing.settling import NothingFits
@@ -30,7 +30,7 @@ class Drafted(NamedTuple):
     undrafted: list[Undrafted]
     before_advice: Result  # How the solution does with no check made free.
     notes: list[str]
-    unnoticed: dict[str, list[str]]
+    studies: dict[str, Study]
 
 
 def drafted(path: Path, settings: Config, containment: Containment) -> Drafted:
@@ -52,7 +52,7 @@ def drafted(path: Path, settings: Config, containment: Containment) -> Drafted:
             raise GraderError(f"{path}: no function could be made a question{reasons}")
         config = replace(config, points=tuple((id, USUAL_POINTS) for id in sorted(config.calls)))
         try:
-            config, unnoticed = with_new_key(source, config, containment)
+            config, studies = with_new_key(source, config, containment)
             result = grade(lambda: source, config, containment)
             failing = {c.question for c in result.checks if c.failure}
             failing &= {each.id for each in questions}
@@ -82,7 +82,7 @@ def drafted(path: Path, settings: Config, containment: Containment) -> Drafted:
             "list it under `support`"
         )
     advised = _with_advice(source, config, result, containment)
-    return Drafted(advised, undrafted, result, notes, unnoticed)
+    return Drafted(advised, undrafted, result, notes, studies)
 
 
 def _with_a_table(

@@ -13,8 +13,8 @@ from softgrade.base.text import listed
 from softgrade.calling.caller import Caller
 from softgrade.calling.live import LiveRunner, live_outline
 from softgrade.grading.config import Config
-from softgrade.grading.pipeline import blank_result, diagnosed, judged
-from softgrade.grading.scoring import scored
+from softgrade.grading.follow_through import FollowThrough
+from softgrade.grading.pipeline import blank_result, checks_under, diagnosed, judged, settled
 from softgrade.part import Subject
 from softgrade.running.workspace import Containment
 from softgrade.softmax_judge import USUAL_NAMES
@@ -46,9 +46,10 @@ def grade_live(
     calls = (call for id, own in config.calls.items() if id in shown for call in own)
     program = ", ".join(sorted({name for call in calls for name in call.students}))
     result = replace(blank_result(config, Containment("off")), program=program, language="python")
-    judgements = judged(Subject(runner, (), Caller(runner)), result, config)
-    result = scored(result, (check for each in judgements for check in each.checks), config)
-    result = diagnosed(result, judgements, config, outline.reach)
+    subject = Subject(runner, (), Caller(runner))
+    final = FollowThrough(judged(subject, result, config), config)
+    final.examine(subject, outline, checks_under(subject), retry=None)
+    result = diagnosed(settled(result, final, config), final, config)
     if not found:
         return result
     from softgrade.grading.inference import assuming

@@ -30,6 +30,8 @@ class Opened(NamedTuple):
     subject: Subject
     program: Program
     builder: Builder
+    source: Source
+    containment: Containment
     code: "Code | None" = None  # With `selection`, for functions.
     selection: "Selection | None" = None
 
@@ -78,7 +80,9 @@ def opened(
     limits, setup = config.limits, Setup(config.limits, config.languages, containment)
     if names is None and not config.grades_functions:
         with (builder := Builder(source, setup)).built() as program:
-            yield Opened(Subject(program, list(source.files)), program, builder)
+            yield Opened(
+                Subject(program, list(source.files)), program, builder, source, containment
+            )
         return
     from softgrade.calling.caller import Caller
     from softgrade.calling.code import Code
@@ -95,5 +99,6 @@ def opened(
         setup = setup._replace(limits=limits._replace(cpu_seconds=cpu, wall_seconds=wall))
     builder = Builder(source, setup, stage(code, selection, names, config.libraries, tools))
     with builder.built() as program:
-        subject = Subject(program, list(code.files), Caller(program, code))
-        yield Opened(subject, program, builder, code, selection)
+        subject = Subject(program, list(code.files), caller := Caller(program, code))
+        caller.graded = config.students_names
+        yield Opened(subject, program, builder, source, containment, code, selection)

@@ -1,6 +1,6 @@
 """Takes one submission from its source to a result: build, ask, judge, diagnose."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 from softgrade.base.errors import GraderError, NotInstalled, SubmissionError
@@ -10,8 +10,9 @@ from softgrade.base.result import CheckResult, Failure, Outcome, Result, Status
 from softgrade.base.text import printable, printable_name
 from softgrade.calling.locations import location_in
 from softgrade.grading.config import Config
+from softgrade.grading.follow_through import FollowThrough, Judge, Retry
 from softgrade.grading.opening import Opened, opened
-from softgrade.grading.scoring import Reach, scored, with_causes, with_checks
+from softgrade.grading.scoring import scored, with_causes, with_checks
 from softgrade.part import Judgement, Subject
 from softgrade.running.building import BuildError
 from softgrade.running.workspace import Containment
@@ -53,6 +54,7 @@ def graded(submission: Opened, result: Result, config: Config, watcher: Watcher)
     checks = [check for each in judgements for check in each.checks]
     doubts, notes = ([*map(printable_name, own)] for own in submission.remarks(config))
     result = replace(result, warnings=(*result.warnings, *doubts, *notes), doubts=tuple(doubts))
+    final = FollowThrough(judgements, config)
     if not scored(result, checks, config):
         complaints = dict.fromkeys(text for each in judgements for text in each.complaints())
         if lacking := next(filter(None, map(submission.lacking, filter(None, complaints))), None):
@@ -60,9 +62,45 @@ def graded(submission: Opened, result: Result, config: Config, watcher: Watcher)
         if not (submission.code or any(each.has_numbers for each in judgements)):
             submission.builder.require_working_toolchain()
         submission.program.renew_time()
-    watcher(result := scored(result, checks, config))
-    reach = submission.code.outline.reach if submission.code else None
-    return diagnosed(result, judgements, config, reach)
+        if submission.code and config.questions:
+            outline, retry = submission.code.outline, _retry(submission, config)
+            final.examine(submission.subject, outline, checks_under(submission.subject), retry)
+    watcher(result := settled(result, final, config))
+    return diagnosed(result, final, config)
+
+
+def settled(result: Result, final: FollowThrough, config: Config) -> Result:
+    """Returns the result with its score."""
+    return replace(scored(result, final.checks, config), notes=tuple(final.notes))
+
+
+def checks_under(subject: Subject) -> Judge:
+    """Returns a function that judges the subject under a config, and seeks no causes."""
+
+    def judge(config: Config) -> list[CheckResult]:
+        judgements = judged(subject, Result(status=Status.ERROR), config)
+        return [check for each in judgements for check in each.checks]
+
+    return judge
+
+
+def _retry(submission: Opened, config: Config) -> Retry | None:
+    """Returns a way to judge with parts of the solution, if they are here and cannot leak."""
+    if not (config.excerpts and submission.containment.is_offline):
+        return None
+
+    def retry(narrowed: Config, excerpts: Mapping[str, str]) -> list[CheckResult]:
+        # A sandbox of its own leaves no way to pass the excerpts on to a later run.
+        with opened(submission.source, config, submission.containment) as other:
+            assert other.subject.caller and submission.subject.caller
+            other.subject.caller.lent = excerpts
+            other.subject.caller.runs_everything = submission.subject.caller.runs_everything
+            try:
+                return checks_under(other.subject)(narrowed)
+            except GraderError:  # Its message may quote what the student's code made of them.
+                raise GraderError("the run with the solution's helpers failed") from None
+
+    return retry
 
 
 def judged(
@@ -80,11 +118,10 @@ def judged(
     return judgements
 
 
-def diagnosed(
-    result: Result, judgements: Sequence[Judgement], config: Config, reach: Reach | None
-) -> Result:
+def diagnosed(result: Result, final: FollowThrough, config: Config) -> Result:
+    """Returns the result with its causes."""
     try:
-        return with_causes(result, [each.causes() for each in judgements], config, reach)
+        return with_causes(result, final.causes(), config)
     except Exception as error:  # The score stands without it.
         warning = f"the diagnosis stopped early: {printable(repr(error), 300)}"
         return replace(result, warnings=(*result.warnings, warning))
@@ -135,7 +172,7 @@ def _partly_graded(
 def blank_result(config: Config, containment: Containment) -> Result:
     """Gives what is known before the submission is looked at."""
     hides = config.show_seeded_cases is False
-    public = replace(config, seed=None, key=b"") if hides else config
+    public = replace(config, seed=None, key=b"", excerpts=b"") if hides else config
     return Result(
         status=Status.ERROR,
         max_score=config.max_score,

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from softgrade.base.errors import GraderError
 from softgrade.base.result import Result
 from softgrade.grading.choosing import NoTable, choose
-from softgrade.grading.config import FILE_NAME, KEY_NAME, Config
+from softgrade.grading.config import EXCERPTS_NAME, FILE_NAME, KEY_NAME, Config
 from softgrade.grading.config_file import config_path, load_config, split_command
 from softgrade.grading.pipeline import Watcher, blank_result, grade, unwatched, without_verdict
 from softgrade.running.choice import choose_backend
@@ -21,7 +21,7 @@ PUBLIC_KEY = "the questions are graded by the students' key, whose answers are p
 def has_public_key(config: Config) -> bool:
     if not config.key:
         return False
-    from softgrade.questions.key import read_key
+    from softgrade.questions.key.stored import read_key
 
     return not read_key(config.key).seed
 
@@ -42,7 +42,8 @@ class Request(NamedTuple):
 
     def containment(self) -> Containment:
         config = self.config or Path(FILE_NAME)
-        return Containment(choose_backend(self.sandbox), (config, config.with_name(KEY_NAME)))
+        private = config, config.with_name(KEY_NAME), config.with_name(EXCERPTS_NAME)
+        return Containment(choose_backend(self.sandbox), private)
 
     def source(self, config: Config) -> Source:
         if self.cmd is None:

@@ -1,17 +1,13 @@
 """Puts the parts' checks and causes together in one result."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import Any
 
 from softgrade.base.points import total
 from softgrade.base.result import Cause, CheckResult, Outcome, QuestionResult, Result, Status
-from softgrade.base.text import listed
 from softgrade.grading.config import Config
 from softgrade.part import Causes
-
-Reach = Callable[[Iterable[str]], Any]  # As an `Outline` has it.
 
 
 def with_checks(result: Result, checks: Iterable[CheckResult], config: Config) -> Result:
@@ -36,9 +32,7 @@ def scored(result: Result, checks: Iterable[CheckResult], config: Config) -> Res
     return replace(result, status=status, score=total(check.score for check in result.checks))
 
 
-def with_causes(
-    result: Result, found: Sequence[Causes], config: Config, reach: Reach | None
-) -> Result:
+def with_causes(result: Result, found: Sequence[Causes], config: Config) -> Result:
     named, others, advice = ([cause for own in kind for cause in own] for kind in zip(*found))
     questions = {c.id: c.question for part in config.parts for c in part.checks}
     questions |= {id: own for part in config.parts for id, own in part.advised.items()}
@@ -46,8 +40,6 @@ def with_causes(
         named, others = (list(_shown(own, result)) for own in (named, others))
         advice = [c for c in advice if any(config.shows(id, questions[id]) for id in c.checks)]
     causes = _within_what_was_lost(named + _each_crash_once(others), result)
-    if reach and config.questions:
-        causes = [_after_its_helpers(cause, result, config, reach) for cause in causes]
     mistakes, unexplained = tuple(causes[: len(named)]), tuple(causes[len(named) :])
     return replace(result, mistakes=mistakes, unexplained=unexplained, advice=tuple(advice))
 
@@ -94,24 +86,3 @@ def _within_what_was_lost(causes: list[Cause], result: Result) -> list[Cause]:
         for cause in causes
     )
     return [replace(c, points=round(share * 100, 4) // 1 / 100) for c, share in zip(causes, shares)]
-
-
-def _after_its_helpers(cause: Cause, result: Result, config: Config, reach: Reach) -> Cause:
-    """Says first if the cause's question calls a function that has failed its own."""
-    failed = {check.question for check in result.checks if check.outcome is Outcome.FAILED}
-    own = {check.question for check in result.checks if check.id in cause.checks}
-    calls = {id: each for id, each in config.calls.items() if id in failed}
-    subjects = {call.subject for id in own & calls.keys() for call in calls[id]}
-    called = {word for id in own & calls.keys() for call in calls[id] for word in call.words}
-    reached = reach(called).names
-    helpers = dict.fromkeys(
-        call.subject
-        for id in calls
-        for call in calls[id]
-        if call.subject not in subjects and reached.issuperset(call.subject.split("."))
-    )
-    if not helpers:
-        return cause
-    verb = "have failed their own questions" if len(helpers) > 1 else "has failed its own question"
-    note = f"this calls {listed(helpers)}, which {verb}; mend that first"
-    return replace(cause, notes=(note, *cause.notes))

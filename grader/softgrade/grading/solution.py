@@ -1,8 +1,9 @@
 """Makes a key from the instructor's solution, and sees that the solution gets full marks."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from softgrade.base.errors import GraderError
 from softgrade.base.result import Outcome, Result
@@ -15,17 +16,23 @@ from softgrade.running.workspace import Containment
 from softgrade.submission.local import read_hand_in
 from softgrade.submission.source import Source
 
-_SLOWER = 30  # Making a key takes this many times the limits that a submission's run has.
+if TYPE_CHECKING:
+    from softgrade.questions.key.making import Study
+
+# Making a key takes this many times the limits that a submission's run has. A seed adds a twin of
+# each case, and gets more than its share, so that what passes without one passes with any.
+_SLOWER, _SLOWER_WITH_A_SEED = 50, 150
 
 
 class Keyed(NamedTuple):
-    """A config with its new key, and the near misses that its cases did not catch."""
+    """A config with its new key, and what came of making that."""
 
     config: Config
-    unnoticed: dict[str, list[str]]  # The near misses that pass, by question.
+    studies: "dict[str, Study]"
 
 
 def solution_at(path: Path, config: Config) -> Source:
+    """Returns the files of the instructor's solution."""
     try:
         hand_in, entry = read_hand_in(path)
         return choose(hand_in, config, entry)
@@ -33,37 +40,80 @@ def solution_at(path: Path, config: Config) -> Source:
         raise GraderError(f"the solution {path} cannot be used: {error}") from None
 
 
-def with_new_key(source: Source, config: Config, containment: Containment) -> Keyed:
-    """Gives the config with a key for its seed."""
+def with_new_key(
+    source: Source, config: Config, containment: Containment, also: Sequence[Path] = ()
+) -> Keyed:
+    """Returns the config with a key for its seed. `also` has other sound versions of functions."""
     if not config.questions:
         return Keyed(config, {})
-    from softgrade.questions.keying import TOOL, make_key
+    from softgrade.calling.amending import amended
+    from softgrade.questions.key.making import TOOL, Settings, add_version, studied
+    from softgrade.questions.key.stored import write_key
 
+    settings = Settings(config.decimals, config.seed or 0, config.limits.cpu_seconds)
+    versions = {str(path): amended(source, path) for path in also}
     with opened(source, patient(config), containment, tools=TOOL) as solution:
         assert solution.subject.caller
-        own = config.questions, config.decimals, config.seed or 0, config.limits.cpu_seconds
-        made = make_key(solution.subject.caller, *own)
-    return Keyed(replace(config, key=made.content), made.unnoticed)
+        studies = studied(solution.subject.caller, config.questions, settings)
+    for name, version in versions.items():
+        with opened(version, patient(config), containment, tools=TOOL) as other:
+            assert other.subject.caller
+            by_question = {question: studies[question.id] for question in config.questions}
+            add_version(other.subject.caller, name, by_question, settings)
+    key = write_key(settings.seed, {id: study.entry for id, study in studies.items()})
+    return Keyed(replace(config, key=key), studies)
 
 
 def patient(config: Config) -> Config:
-    """Gives the config with limits under which a solution can be studied, and not just called."""
-    limits = config.limits
-    more = {
-        key: _SLOWER * getattr(limits, key) for key in ("cpu_seconds", "wall_seconds", "output_mb")
-    }
-    return replace(config, limits=limits._replace(total_seconds=10 * limits.total_seconds, **more))
+    """Returns the config with limits under which a solution can be studied, and not just called."""
+    limits, factor = config.limits, _SLOWER_WITH_A_SEED if config.seed else _SLOWER
+    names = ("cpu_seconds", "wall_seconds", "output_mb", "total_seconds")
+    more = {name: factor * getattr(limits, name) for name in names}
+    return replace(config, limits=limits._replace(**more))
 
 
-def keyed(path: Path, config: Config, containment: Containment) -> Keyed:
-    """Gives the config with a new key, unless the solution would not get full marks under it."""
+def keyed(path: Path, config: Config, containment: Containment, also: Sequence[Path] = ()) -> Keyed:
+    """Returns the config with a new key, unless the solution would not get full marks under it."""
     source = solution_at(path, config)
-    found = with_new_key(source, replace(config, only=()), containment)
+    found = with_new_key(source, replace(config, only=(), excerpts=b""), containment, also)
     whole = replace(found.config, show_seeded_cases=None).adjusted()
     result = grade(lambda: source, whole, containment)
     if not result:
         raise GraderError(f"{path} would not get full marks: {shortfall(result)}")
     return found._replace(config=replace(found.config, only=config.only))
+
+
+def official(
+    path: Path, config: Config, containment: Containment, also: Sequence[Path], key: Path
+) -> Config:
+    """Returns the config with a secret key, and with excerpts for follow-through marks.
+
+    `key` is where the students' key lies. No version that it accepts may be forgotten.
+    """
+    from softgrade.calling.code import Code
+    from softgrade.grading.excerpts import write_excerpts
+
+    config = keyed(path, config, containment, also).config
+    if not config.questions:
+        return config
+    if forgotten := with_fewer_versions(config, key):
+        raise GraderError(
+            f"{key} accepts another version of {listed(forgotten)}, and students who follow that "
+            "would now fail. Pass --also FILE, as when that key was made"
+        )
+    return replace(config, excerpts=write_excerpts(Code(solution_at(path, config)), config))
+
+
+def with_fewer_versions(config: Config, earlier: Path) -> list[str]:
+    """Returns the questions for which the key at `earlier` knows more sound versions."""
+    from softgrade.questions.key.stored import read_key
+
+    try:
+        before = read_key(earlier.read_bytes()).questions
+    except (GraderError, OSError):
+        return []
+    now = read_key(config.key).questions
+    return [id for id in now if id in before and before[id].versions > now[id].versions]
 
 
 def failed_checks(result: Result) -> list[str]:

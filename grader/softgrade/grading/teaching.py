@@ -13,7 +13,7 @@ __all__ = ["READY_MADE", "every_id", "lessons", "starter", "starter_texts", "tas
 
 def lessons(for_questions: bool = False) -> dict[str, Lesson]:
     """Gives each mistake's. Where both judges have an id, `for_questions` says whose counts."""
-    from softgrade.questions.lessons import MISTAKES
+    from softgrade.questions.explaining.lessons import MISTAKES
     from softgrade.softmax_judge.teaching import LESSONS
 
     own = {id: Lesson(each.title, each.lesson) for id, each in MISTAKES.items()}

@@ -1,19 +1,20 @@
 """The questions' judge as a `Part`."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from softgrade.base.kinds import HIDDEN, cause_of
 from softgrade.base.points import SHARES, is_meant, shared_out, total
 from softgrade.base.result import Cause, CheckResult, Outcome
-from softgrade.calling.caller import Caller
+from softgrade.calling.caller import Caller, Request
 from softgrade.calling.calls import Call
 from softgrade.part import Causes, Progress, Subject
-from softgrade.questions.key import Key
+from softgrade.questions.judging.trials import Asked, Trial, try_all
+from softgrade.questions.judging.verdict import best_verdict
+from softgrade.questions.key.stored import Key
 from softgrade.questions.question import Question
-from softgrade.questions.trials import Trial, request, try_all
 
 USUAL_POINTS = 10
 CLAIMS = {
@@ -40,7 +41,7 @@ class QuestionsPart:
         self.advised: dict[str, str] = {}
         self.points: dict[str, dict[str, float]] = {}  # By question, and by kind of check.
         for id in (question.id for question in questions):
-            kinds = {case.check for case in key.entries[id].cases if not case.is_seeded}
+            kinds = {case.check for case in key.questions[id].cases if not case.is_seeded}
             free = {kind for kind in kinds if is_meant(scoring.advice, f"{id}-{kind}", id)}
             shares = {kind: SHARES[kind] * (kind not in free) for kind in SHARES if kind in kinds}
             own = shared_out(scoring.points.get(id, USUAL_POINTS), shares)
@@ -77,89 +78,90 @@ class QuestionsPart:
 
 
 class _Judgement:
+    """How one hand-in did on the questions."""
+
     def __init__(self, part: QuestionsPart, caller: Caller, hides: bool) -> None:
         self._part, self._caller, self._hides = part, caller, hides
-        self._questions = {each.id: each for each in part.questions if part.points[each.id]}
         work = []
-        for id, question in self._questions.items():
-            kinds = {"basic", *part.points[id]}
-            cases = [case for case in part.key.entries[id].cases if case.check in kinds]
-            work.append((question, sorted(cases, key=lambda case: case.check != "basic")))
-        self._trials = try_all(caller, work)
-        self._failed = {id: self._failed_kinds(id) for id in self._questions}
+        for question in (question for question in part.questions if part.points[question.id]):
+            entry, kinds = part.key.questions[question.id], {"basic", *part.points[question.id]}
+            cases = [case for case in entry.cases if case.check in kinds]
+            cases.sort(key=lambda case: case.check != "basic")
+            work.append((Asked(question, entry), cases))
+        trials = try_all(caller, work)
+        self._verdicts = {a.question.id: best_verdict(a, trials[a.question.id]) for a, _ in work}
+        self._trials = [trial for verdict in self._verdicts.values() for trial in verdict.trials]
         self.checks = list(map(self._judged, part.checks))
-        self.has_numbers = any(trial.got for own in self._trials.values() for trial in own)
-
-    def _failed_kinds(self, id: str) -> list[str]:
-        kinds = {trial.case.check for trial in self._trials[id] if trial.fails}
-        return ["basic"] if "basic" in kinds else [kind for kind in SHARES if kind in kinds]
-
-    def _shown(self, id: str, kind: str) -> list[Trial]:
-        """Gives the trials that explain a check: the fixed ones, unless only seeded ones fail."""
-        for is_seeded in (False,) if self._hides else (False, True):
-            own = [trial for trial in self._trials[id] if trial.case.is_seeded == is_seeded]
-            if any(trial.fails and trial.case.check == kind for trial in own):
-                return own
-        return []
+        self.has_numbers = any(trial.got for trial in self._trials)
 
     def _judged(self, check: CheckResult) -> CheckResult:
-        id, kind = check.question, check.id.rpartition("-")[2]
-        if kind in self._failed[id]:
-            from softgrade.questions.evidence import describe
+        verdict, kind = self._verdicts[check.question], check.id.rpartition("-")[2]
+        if kind in verdict.failed:
+            from softgrade.questions.explaining.evidence import describe
 
-            failing = (t for t in self._shown(id, kind) if t.fails and t.case.check == kind)
-            trial = next(failing, None)
-            failure = describe(self._questions[id], trial, self._caller) if trial else HIDDEN
+            shown = verdict.evidence(kind, self._hides)
+            trial = next((t for t in shown if verdict.check_failed_by(t) == kind), None)
+            failure = describe(verdict.asked, trial, self._caller) if trial else HIDDEN
             return replace(check, outcome=Outcome.FAILED, failure=failure)
-        right = {trial.case for trial in self._trials[id] if not trial.fails}
-        cases = (case for case in self._part.key.entries[id].cases if case.check in (kind, "basic"))
-        if right.issuperset(cases):
+        if verdict.has_passed(kind):
             return replace(check, outcome=Outcome.PASSED, score=check.max_score)
-        return replace(check, waits_for=(f"{id}-basic",))
+        return replace(check, waits_for=(f"{check.question}-basic",))
 
     def complaints(self) -> Iterator[str]:
-        return (trial.complaint for own in self._trials.values() for trial in own)
+        return (trial.complaint for _, trial in self._first_failures())
 
-    def simplest_failures(self) -> list[dict[str, Any]]:
-        firsts = ((self._questions[id], own[0]) for id, own in self._trials.items())
-        return [request(q, trial.case) for q, trial in firsts if trial.fails and not trial.ended]
+    def _first_failures(self) -> Iterator[tuple[Asked, Trial]]:
+        """Yields the first trial to fail each check, which decides it whatever the others do."""
+        for verdict in self._verdicts.values():
+            for kind in verdict.failed:
+                trials = (t for t in verdict.trials if verdict.check_failed_by(t) == kind)
+                yield verdict.asked, next(trials)
 
-    def causes(self) -> Causes:
+    def simplest_failures(self) -> list[Request]:
+        firsts = ((verdict.asked, verdict.trials[0]) for verdict in self._verdicts.values())
+        return [asked.request_for(t.case) for asked, t in firsts if t.fails and not t.ended]
+
+    def failing_requests(self) -> dict[str, list[Request]]:
+        found: dict[str, list[Request]] = {}
+        for asked, trial in self._first_failures():
+            found.setdefault(asked.question.id, []).append(asked.request_for(trial.case))
+        return found
+
+    def causes(self, silenced: Collection[str] = ()) -> Causes:
         found = Causes([], [], [])
-        if not any(t.fails or t.response.changed for own in self._trials.values() for t in own):
+        if not any(trial.fails or trial.response.changed for trial in self._trials):
             return found
-        from softgrade.questions.explaining import Explainer
+        from softgrade.questions.explaining.explainer import Explainer
 
-        entries = self._part.key.entries
+        verdicts = {id: each for id, each in self._verdicts.items() if id not in silenced}
         further = try_all(
             self._caller,
             [
-                (question, [case for case in entries[id].cases if not case.check])
-                for id, question in self._questions.items()
-                if self._failed[id] and not any(trial.ended for trial in self._trials[id])
+                (verdict.asked, [case for case in verdict.asked.entry.cases if not case.check])
+                for verdict in verdicts.values()
+                if verdict.failed and not any(trial.ended for trial in verdict.trials)
             ],
         )
-        for id, question in self._questions.items():
-            explainer = Explainer(question, entries[id], self._caller)
-            found.advice.extend(explainer.changed_input(self._trials[id]))
-            shown = {kind: self._shown(id, kind) for kind in self._failed[id]}
+        for id, verdict in verdicts.items():
+            explainer = Explainer(verdict, self._caller)
+            found.advice.extend(explainer.changed_input())
+            shown = {kind: verdict.evidence(kind, self._hides) for kind in verdict.failed}
             for is_seeded in (False, True):
-                kinds = [
-                    k for k, own in shown.items() if own and own[0].case.is_seeded == is_seeded
-                ]
+                kinds = [k for k, ts in shown.items() if ts and ts[0].case.is_seeded == is_seeded]
                 if kinds:
-                    trials = shown[kinds[0]] + ([] if is_seeded else further.get(id, []))
+                    aside = [] if is_seeded else further.get(id, [])
+                    trials = shown[kinds[0]] + [t.against(verdict.version) for t in aside]
                     for is_named, cause in explainer.causes(trials, kinds):
                         self._file(found, id, cause, is_named)
-            if hidden := [f"{id}-{kind}" for kind, own in shown.items() if not own]:
+            if hidden := [f"{id}-{kind}" for kind, trials in shown.items() if not trials]:
                 self._file(found, id, cause_of(HIDDEN, hidden), is_named=False)
         return found
 
     def _file(self, found: Causes, id: str, cause: Cause, is_named: bool) -> None:
-        own = {f"{id}-{kind}": points for kind, points in self._part.points[id].items()}
-        lost = own if f"{id}-basic" in cause.checks else cause.checks
-        if points := total(own[check] for check in lost):
-            paid = tuple(check for check in cause.checks if own.get(check)) or cause.checks
+        worth = {f"{id}-{kind}": points for kind, points in self._part.points[id].items()}
+        lost = worth if f"{id}-basic" in cause.checks else cause.checks
+        if points := total(worth.get(check, 0) for check in lost):
+            paid = tuple(check for check in cause.checks if worth.get(check)) or cause.checks
             (found.named if is_named else found.unexplained).append(
                 replace(cause, checks=paid, points=points)
             )

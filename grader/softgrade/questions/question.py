@@ -12,11 +12,12 @@ from softgrade.base.checking import require_known, strings, table_of, typed
 from softgrade.base.errors import GraderError
 from softgrade.base.text import toml_string
 from softgrade.calling.calls import Call, read_call, require_python
+from softgrade.calling.inside.libraries import LIBRARIES
 
 MAX_QUESTIONS = 60
 MAX_INPUTS = 30
 MAX_SIZES = 10  # Letters, in one question.
-_CHOICES = {"array": ("numpy", "torch"), "dtype": ("float64", "float32")}
+_CHOICES = {"array": tuple(LIBRARIES), "dtype": ("float64", "float32")}
 
 
 class Question(NamedTuple):
@@ -27,6 +28,7 @@ class Question(NamedTuple):
     array: str = "numpy"
     dtype: str = "float64"
     title: str = ""
+    up_to_sign: bool = False
 
     @property
     def names(self) -> Call:
@@ -53,13 +55,21 @@ class Question(NamedTuple):
         """What every call of it is sent, besides the inputs."""
         last = ", ".join(f"{name!r}: {name}" for name in self.answers)
         call = f"{self.call}\n{{{last}}}" if last else self.call
-        return {"call": call, "libraries": self.libraries, "array": self.array}
+        return {"call": call, "libraries": self.libraries, "array": self.array, "dtype": self.dtype}
+
+    def label_of(self, path: str) -> str:
+        """Returns an answer's name, such as `grads['W']`, or `result[0]` if it has none."""
+        if not self.answers:
+            return f"result{path}" if path else "the result"
+        name, _, rest = path.removeprefix("['").partition("']")
+        return name + rest
 
     def digest(self, decimals: int) -> str:
         """Covers all that its part of the key depends on, and so neither layout nor title."""
         inputs = [(name, ast.unparse(ast.parse(text))) for name, text in self.inputs]
         call = re.sub(r"[\s()]", "", ast.unparse(ast.parse(self.call)))
-        facts = call, self.answers, inputs, self.array, self.dtype, decimals
+        facts: tuple[object, ...] = call, self.answers, inputs, self.array, self.dtype, decimals
+        facts += ("up to sign",) * self.up_to_sign
         return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
 
     def as_toml(self) -> str:
@@ -69,6 +79,7 @@ class Question(NamedTuple):
         for key in ("array", "dtype", "title"):
             if (value := getattr(self, key)) != self._field_defaults[key]:
                 lines.append(f"{key} = {toml_string(value)}")
+        lines += ["up_to_sign = true"] * self.up_to_sign
         names = (name if name.isascii() else toml_string(name) for name, _ in self.inputs)
         pairs = [f"{name} = {toml_string(text)}" for name, (_, text) in zip(names, self.inputs)]
         inline = f"inputs = {{ {', '.join(pairs)} }}"
@@ -92,6 +103,7 @@ def _question(id: str, value: Any) -> Question:
         raise GraderError(f"{key} needs `{needed}`")
     for name in table.keys() & _CHOICES:
         require_known(f"{key}.{name}", [table[name]], _CHOICES[name])
+    typed(f"{key}.up_to_sign", table.get("up_to_sign", False), bool, "true or false")
     title = typed(f"{key}.title", table.get("title", ""), str, "text in quotes")
     table["title"] = " ".join(title.split())
     table["call"] = _python(f"{key}.call", table["call"])

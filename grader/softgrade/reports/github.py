@@ -68,7 +68,8 @@ def _summary(result: Result) -> str:
             "\n".join(["| Outcome | Check | Points | Claim |", "|---|---|--:|---|", *rows])
         )
     left_out = ungraded(result) if result.ungraded else ""
-    for text in filter(None, [result.error, left_out, *map(cause_as_text, result.causes)]):
+    causes = map(cause_as_text, result.causes)
+    for text in filter(None, [result.error, left_out, *causes, *result.notes]):
         # A fence longer than any in the text, so that the text cannot close it.
         fence = "`" * max(3, 1 + max(map(len, re.findall("`*", text))))
         blocks.append(f"{fence}text\n{text}\n{fence}")

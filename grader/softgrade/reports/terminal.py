@@ -83,6 +83,8 @@ def _lines(result: Result, command: Sequence[str], width: int) -> Iterator[Line]
     if result.assumed:
         yield [("There is no softgrade.toml, so this was assumed:\n", "dim")]
         yield [(result.assumed, "")]
+    for note in result.notes:
+        yield (("note: ", "bold"), ("\n      ".join(textwrap.wrap(note, width - 6)), ""))
     for warning in result.warnings:
         yield (("warning: ", "bold yellow"), (warning, ""))
     yield score_line(result)

@@ -179,7 +179,7 @@ def feedback_text(result: Result) -> str:
     closing = (
         "\n".join(["Checks that did not pass:", *lost]) if result.causes else "Every check passes."
     )
-    return "\n\n".join([*blocks, closing, *result.warnings])
+    return "\n\n".join([*blocks, closing, *result.notes, *result.warnings])
 
 
 def explanation(check: CheckResult, result: Result) -> str:
@@ -189,7 +189,8 @@ def explanation(check: CheckResult, result: Result) -> str:
             return ""
         is_alone = all(each.id not in check.waits_for for each in result.checks)
         causes = [c for c in result.causes if is_alone and {*c.checks} & {*check.waits_for}]
-        return "\n\n".join([skipped(check), *map(cause_as_text, causes)])
+        notes = (note for note in result.notes if note.split()[0] == check.question)
+        return "\n\n".join([skipped(check), *notes, *map(cause_as_text, causes)])
     failure = check.failure
     causes = [cause for cause in result.causes if check.id in cause.checks]
     own = Cause(failure.kind, failure.message, failure.input, failure, (check.id,))

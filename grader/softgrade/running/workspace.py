@@ -35,6 +35,11 @@ class Containment(NamedTuple):
     backend: str = "off"
     private: tuple[Path, ...] = ()  # To be kept unreadable, wherever they lie.
 
+    @property
+    def is_offline(self) -> bool:
+        """Whether code in the sandbox can reach neither the network nor any file outside."""
+        return self.backend in ("bubblewrap", "landlock")
+
 
 class Invocation(NamedTuple):
     """A command to run on the hand-in.

@@ -1,6 +1,6 @@
 """The softmax judge as a `Part`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -107,7 +107,10 @@ class _Judgement:
             and not witness.trial.hit_a_limit
         ]
 
-    def causes(self) -> Causes:
+    def failing_requests(self) -> dict[str, list[dict[str, Any]]]:
+        return {}  # Its own checks already wait for those that they build on.
+
+    def causes(self, silenced: Collection[str] = ()) -> Causes:
         found = [each.causes() for each in self._marked]
         named, others, advice = ([cause for own in kind for cause in own] for kind in zip(*found))
         if self._marked[1:] and (named or advice):

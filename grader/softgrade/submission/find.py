@@ -26,6 +26,7 @@ class Candidates(NamedTuple):
     is_convincing: bool  # They are plainly answers to this exercise, and not just all there is.
     parts: Sequence[str] = ()  # Files with functions that the entry lacks.
     notes: Sequence[str] = ()
+    definers: tuple[tuple[str, str], ...] = ()  # As a `Source` has them.
 
 
 class Seeker(Protocol):
@@ -33,7 +34,8 @@ class Seeker(Protocol):
 
     def accepts(self, name: str) -> bool: ...
 
-    def among(self, files: Files) -> Candidates: ...
+    def among(self, files: Files, chosen: str = "") -> Candidates:
+        """Returns what to grade. `chosen` is a file that has to be the entry."""
 
 
 class _Container(NamedTuple):
@@ -105,7 +107,7 @@ def _containers(
     chosen = [name for name in files if preferred and _is_called(name, preferred, renamed)]
     chosen = [name for name in ([preferred] if preferred in files else chosen) if name]
     chosen = list(filter(seeker.accepts, chosen))
-    candidates = Candidates(chosen, True) if chosen else seeker.among(files)
+    candidates = Candidates(chosen, True) if chosen[1:] else seeker.among(files, "".join(chosen))
     yield _Container(archive, hand_in, renamed, candidates)
     for name in [] if candidates.is_convincing else sorted(filter(is_archive, files)):
         from softgrade.submission.archives import unpack
@@ -185,9 +187,8 @@ def _source(container: _Container, entry: str, rivals: Sequence[str]) -> Source:
         others = f" (and {count(len(left_out) - 1, 'other file')})" if len(left_out) > 1 else ""
         notes.append(f"left out: {name}, which {why}{others}")
     language = language_of(entry) or PYTHON
-    return Source(
-        files, language.name, entry, tuple(notes), parts=tuple(container.candidates.parts)
-    )
+    parts, definers = tuple(container.candidates.parts), container.candidates.definers
+    return Source(files, language.name, entry, tuple(notes), parts=parts, definers=definers)
 
 
 def _renamings(container: _Container, entry: str) -> Iterator[str]:

@@ -26,7 +26,9 @@ class Programs(NamedTuple):
         reason = f', as the config has language = "{self.language}"' if self.language else ""
         return ", ".join(each.suffixes[0] for each in accepted) + reason
 
-    def among(self, files: Files) -> Candidates:
+    def among(self, files: Files, chosen: str = "") -> Candidates:
+        if chosen:
+            return Candidates([chosen], is_convincing=True)
         names = [n for n in sorted(files) if self.accepts(n) and not _is_certainly_a_test(n, files)]
         graph = Imports(files)
         names = _narrow(names, (name for name in names if not TESTS.search(name)))

@@ -17,3 +17,6 @@ class Source(NamedTuple):
     command: Words = ()
     folder: Path | None = None  # Where the command runs, if not in a copy of the files.
     parts: Words = ()  # Files with functions that the entry lacks.
+    definers: tuple[
+        tuple[str, str], ...
+    ] = ()  # The file that counts, for a name that several have.

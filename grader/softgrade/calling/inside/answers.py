@@ -5,23 +5,29 @@ from __future__ import annotations
 import ast
 import linecache
 import math
-import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from functools import lru_cache
 from importlib import import_module
 from types import CodeType
 from typing import Any, Callable
 
+from .libraries import LIBRARIES
+from .loader import Stopped
+from .scalars import REMARK, is_one_value_as_a_number
+from .spying import CALL, is_theirs, spying
 from .values import decode_argument, encode, encode_array
 
-CALL = "<call>"
 Explain = Callable[[BaseException, bool], BaseException]
 
 
 def answer(request: dict[str, Any], students: Mapping[str, Any], explain: Explain) -> Any:
     """Makes the call. If that gives another "size" than is wanted, "otherwise" is set up too."""
-    first = _answer(request, request.get("setup", ""), students, explain)
+    with spying(request.get("spied", ()), students) as called:
+        first = _answer(request, request.get("setup", ""), students, explain)
+    if called:
+        first["called"] = called
     if "otherwise" in request:
         shape = first.get("value", {}).get("shape", [-1])
         if math.prod(shape) - request.get("skipped", 0) != request["size"]:
@@ -34,10 +40,19 @@ def namespace(request: dict[str, Any], students: Mapping[str, Any]) -> dict[str,
     """Gives the names that a call starts with."""
     names = dict(students)
     for library in request["libraries"]:
-        names["np" if library == "numpy" else library] = import_module(library)
+        names[LIBRARIES[library].alias] = import_module(library)
     for name, data in request.get("inputs", {}).items():
         names[name] = decode_argument(data, request["array"])
     return names
+
+
+@contextmanager
+def library_defaults(request: Mapping[str, Any]) -> Iterator[None]:
+    """Sets the libraries up for the call, if the request has a "dtype"."""
+    with ExitStack() as stack:
+        for library in request["libraries"] if "dtype" in request else ():
+            stack.enter_context(LIBRARIES[library].defaults(request["dtype"]))
+        yield
 
 
 def evaluate(call: str, names: dict[str, Any]) -> Any:
@@ -53,7 +68,8 @@ def _answer(
         names = namespace(request, students)
         exec(setup, names)
         watched = [(name, names[name], encode(names[name])) for name in request.get("watched", ())]
-        value = evaluate(request["call"], names)
+        with library_defaults(request):
+            value = evaluate(request["call"], names)
         has_parts = "inputs" in request
         return {
             "value": encode(value) if has_parts else encode_array(value, request.get("skipped", 0)),
@@ -84,19 +100,24 @@ def failure(raised: BaseException, explain: Explain) -> dict[str, Any]:
     if isinstance(error, SyntaxError):
         frames.append((str(error.filename), error.lineno or 0, "<module>"))
         said = f"{type(error).__name__}: {error.msg}"
-    frames = [frame for frame in frames if _is_theirs(frame[0])][-6:]
+    frames = [frame for frame in frames if is_theirs(frame[0])][-6:]
+    functions = [function for _, _, function in frames if not function.endswith(">")]
     if not frames and hasattr(error, "softgrade_at"):
         frames = [(error.softgrade_at[0], error.softgrade_at[1], "<module>")]
     lines = ["Traceback (most recent call last):"] if frames else []
     for file, line, function in frames:
         lines += [f'  File "{file}", line {line}, in {function}']
         lines += [f"    {linecache.getline(file, line).strip()[:300]}"]
+    lines += [REMARK] * is_one_value_as_a_number(error)
     missing = re.match(r"NameError: name '(\w+)'", said) if is_in_call else None
     return {
         "raised": said,
         "traceback": "\n".join([*lines, said, ""]),
         "is_in_call": is_in_call,
         "missing": missing[1] if missing else "",
+        "function": "".join(functions[-1:]),
+        "call_line": next((line for file, line, _ in _frames(raised) if file == CALL), 0),
+        "is_stopped": isinstance(error, Stopped),
     }
 
 
@@ -104,13 +125,7 @@ def _frames(error: BaseException) -> list[tuple[str, int, str]]:
     frames, step = [], error.__traceback__
     while step:
         code = step.tb_frame.f_code
-        frames.append((code.co_filename, step.tb_lineno, code.co_name))
+        name = getattr(code, "co_qualname", code.co_name).rpartition("<locals>.")[2]
+        frames.append((code.co_filename, step.tb_lineno, name))
         step = step.tb_next
     return frames
-
-
-def _is_theirs(file: str) -> bool:
-    """Handed-in files are compiled under relative names. A kernel's cells have other ones."""
-    if re.search(r"ipykernel_\d+|<ipython-input", file):
-        return True
-    return not (os.path.isabs(file) or file.startswith("<") or file.endswith((".pyx", ".pxd")))

@@ -19,6 +19,7 @@ from importlib.machinery import ModuleSpec, PathFinder
 from types import CodeType, ModuleType
 from typing import Any, Callable, NamedTuple
 
+from .lending import Loan
 from .shell import ZMQInteractiveShell, cannot_run, display
 
 # Annotations are left unevaluated, so that a library which only they name need not be there.
@@ -68,6 +69,7 @@ class Loader:
         self._compiled: dict[int, CodeType] = {}
         self._is_timing = False
         self.before_each: Callable[[], None] = lambda: None
+        self._loan: Loan | None = None
         for source, text in plan["sources"].items():
             linecache.cache[source] = (len(text), None, text.splitlines(True), source)
         for step in (step for own in self.files.values() for step in own if step.is_kept):
@@ -75,6 +77,10 @@ class Loader:
                 self._compile(step)
             except Exception:
                 continue  # It fails again when its turn comes.
+
+    def borrow(self, excerpts: dict[str, str]) -> None:
+        """Has the solution's version of some functions stand in for the student's, once loaded."""
+        self._loan = Loan(excerpts, self.plan["names"], FLAGS) if excerpts else None
 
     def load(self, everything: bool, skipped: Sequence[str], seconds: float) -> dict[str, Any]:
         """Runs the entries, and gives what the calls' names then hold."""
@@ -97,8 +103,9 @@ class Loader:
             if entry == entries[0] or not found.keys() >= {*self.plan["names"]}:
                 names = vars(self._load_entry(entry))
                 self.entry_names.append(names)
-                own = {n: names[its] for n, its in self.plan["names"].items() if its in names}
-                found = {**own, **found}
+                for name, theirs in self.plan["names"].items():
+                    if theirs in names and self.plan["definers"].get(theirs, entry) == entry:
+                        found.setdefault(name, names[theirs])
         return found
 
     def cause_of(self, error: BaseException, is_in_call: bool = False) -> BaseException:
@@ -174,6 +181,8 @@ class Loader:
                 continue
             self.before_each()
             self._try(step, names)
+            if self._loan:
+                self._loan.settle(step.binds, names)
             for name in self._functions if "*" in step.binds else self._functions & {*step.binds}:
                 value = names.get(name)
                 if name in last and not callable(value):

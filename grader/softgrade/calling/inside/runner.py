@@ -51,6 +51,7 @@ def main() -> None:
             module = import_module(f"{__name__.partition('.')[0]}.{orders['tool']}")
             module.serve(_LOADER, orders, requests, send)
         else:
+            _LOADER.borrow(orders.get("lent", {}))
             students = _LOADER.load(*orders["loading"])
             send({"events": _LOADER.events[:50]})
             for request in requests:

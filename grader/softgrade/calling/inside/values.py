@@ -13,10 +13,13 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import Any, Callable, Dict, List, NamedTuple, Union
 
+from .libraries import LIBRARIES
+
 MOST_VALUES = 1_100_000  # The gradient of a classifier's weights, with 1,000 classes.
 MOST_SENT = 20_000  # Of one answer.
 _MOST_PARTS, _MOST_DEPTH = 2000, 8
 _MOST_SHOWN = 50  # Of one row.
+_NO_IMAGINARY_PART = 1e-6  # As a share of the largest real one. A transform leaves about 1e-7.
 
 
 class Array(NamedTuple):
@@ -76,11 +79,16 @@ def as_array(value: Any, depth: int = 0) -> tuple[list[int], list[float]]:
         shape = list(map(int, value.shape))
         if not 0 < math.prod(shape) <= MOST_VALUES:
             return shape, []
-        if type(value).__name__ in ("ndarray", "Tensor") and "float" in str(value.dtype):
-            return shape, value.reshape(-1).tolist()
+        if type(value).__name__ in ("ndarray", "Tensor"):
+            if "float" in str(value.dtype):
+                return shape, value.reshape(-1).tolist()
+            if "complex" in str(value.dtype):
+                return shape, _real_parts(value.reshape(-1).tolist())
         value = value.tolist()
+    if isinstance(value, complex):
+        return [], _real_parts([value])
     if not isinstance(value, (list, tuple)):
-        if not hasattr(value, "__float__") or isinstance(value, (str, complex, type)):
+        if not hasattr(value, "__float__") or isinstance(value, (str, type)):
             raise NotNumbers("None" if value in (None, ...) else f"a {type(value).__name__}")
         return [], [float(value)]
     if len(value) > MOST_VALUES:
@@ -100,14 +108,21 @@ def as_array(value: Any, depth: int = 0) -> tuple[list[int], list[float]]:
     return [len(value), *shapes.pop()], values
 
 
+def _real_parts(values: list[complex]) -> list[float]:
+    most = _NO_IMAGINARY_PART * max(abs(value.real) for value in values)
+    if any(abs(value.imag) > most for value in values):
+        raise NotNumbers("a complex number")
+    return [value.real for value in values]
+
+
 def encode_array(value: Any, skipped: int = 0, most: int = MOST_SENT) -> dict[str, Any]:
     """Encodes it as one array, less the first `skipped` values."""
     try:
         shape, values = as_array(value)
     except NotNumbers as error:
-        return {
-            "other": repr(value)[:200] if isinstance(value, str) and not skipped else str(error)
-        }
+        if isinstance(value, str) and not skipped:
+            return {"other": repr(value)[:200]}
+        return {"other": "None"} if value is None else {"other": str(error), "is_object": True}
     values = values[skipped:]
     return {"shape": shape, "data": packed(values if len(values) <= most else ())}
 
@@ -122,7 +137,7 @@ def encode(value: Any, room: list[int] | None = None, depth: int = 0) -> dict[st
         return leaf
     room[1] -= len(value)
     if room[1] < 0 or depth > _MOST_DEPTH:
-        return {"other": f"a {type(value).__name__} that is too large"}
+        return {"other": f"a {type(value).__name__} that is too large", "is_object": True}
     if is_sequence:
         return {"parts": [encode(each, room, depth + 1) for each in value]}
     keys = [repr(key.item() if hasattr(key, "item") else key)[:100] for key in value]
@@ -133,7 +148,8 @@ def _is_numbers(items: list[Any], depth: int = 0) -> bool:
     return depth <= _MOST_DEPTH and all(
         _is_numbers(each, depth + 1)
         if isinstance(each, list)
-        else hasattr(each, "__float__") and not getattr(each, "shape", ())
+        else (hasattr(each, "__float__") or isinstance(each, complex))
+        and not getattr(each, "shape", ())
         for each in items[:_MOST_PARTS]
     )
 
@@ -163,4 +179,4 @@ def decode_argument(data: Any, library: str) -> Any:
     np = import_module("numpy")
     array = np.frombuffer(a2b_base64(data["data"]), "<f8").astype(data["dtype"])
     array = array.reshape(data["shape"]).copy()
-    return import_module("torch").from_numpy(array).clone() if library == "torch" else array
+    return LIBRARIES[library].from_numpy(array)

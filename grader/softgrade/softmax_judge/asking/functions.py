@@ -6,7 +6,7 @@ from typing import Any
 from softgrade.base.kinds import Kind, Reason
 from softgrade.base.location import Location
 from softgrade.calling.caller import Caller, Exchange, Request
-from softgrade.calling.calls import IMPORTS
+from softgrade.calling.inside.libraries import LIBRARIES
 from softgrade.calling.inside.values import Array, Value
 from softgrade.calling.responses import Response
 from softgrade.softmax_judge.asking.arguments import arguments, doubling
@@ -99,7 +99,7 @@ class FunctionAsker(Asker):
         return (problem.width // shape[-1], shape[-1]) if is_matrix else shape[-1:]
 
     def show(self, script: Script) -> str:
-        libraries = (IMPORTS[each] for each in self.table.libraries)
+        libraries = (LIBRARIES[each].import_line for each in self.table.libraries)
         lines = list(libraries)
         for problem in problems(script):
             own, skipped = arguments(problem, self.table)

@@ -41,6 +41,8 @@ _SIGNS = {
     "NumPy before 1.23": r"'numpy' has no attribute 'asscalar'",
     "NumPy before 1.24": r"`np\.\w+` was a deprecated alias",
     "NumPy before 2": r"was removed in the NumPy 2\.0|'numpy' has no attribute '(product|math)'",
+    "NumPy before 2.4": "An array of one value is used as a number"
+    "|unexpected keyword argument 'newshape'",
     "SciPy before 1.3": r"'logsumexp' from 'scipy\.misc'|'scipy\.misc' has no .*'logsumexp'",
     "CUDA": r"not compiled with CUDA|no NVIDIA driver|No CUDA GPUs|from the 'CUDA' backend"
     r"|CUDA driver version|Cannot (initialize|get) CUDA|support for cuda",

@@ -1,0 +1,191 @@
+"""Charges a mistake once, however many questions call the function that has it.
+
+A question that calls a failed function is tried again with the solution's version of that, as a
+teacher would follow a wrong step through by hand. Without the solution, the question waits.
+"""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, NamedTuple
+
+from softgrade.base.kinds import cause_of
+from softgrade.base.points import total
+from softgrade.base.result import Cause, CheckResult, Failure, Outcome
+from softgrade.base.text import listed
+from softgrade.grading.config import Config
+from softgrade.grading.helpers import (
+    Ownership,
+    functions_called,
+    functions_mentioned,
+    without_circles,
+)
+from softgrade.part import Causes, Judgement, Subject
+
+if TYPE_CHECKING:
+    from softgrade.calling.definitions import Outline
+
+# Judges a config's questions with these excerpts of the solution, in a sandbox of their own.
+Retry = Callable[[Config, Mapping[str, str]], list[CheckResult]]
+Judge = Callable[[Config], list[CheckResult]]
+_FAILED_HELPER = "failed-helper"
+
+
+class Excuse(NamedTuple):
+    """What stands in the place of a question's own verdict and diagnosis."""
+
+    checks: list[CheckResult]
+    note: str = ""
+    causes: Sequence[Cause] = ()
+
+
+class FollowThrough:
+    """The checks and the causes of one hand-in, with each mistake charged once."""
+
+    def __init__(self, judgements: Sequence[Judgement], config: Config) -> None:
+        self._judgements, self._config = judgements, config
+        self._checks = [check for each in judgements for check in each.checks]
+        self._excuses: dict[str, Excuse] = {}
+
+    def examine(
+        self, subject: Subject, outline: "Outline", judge: Judge, retry: Retry | None
+    ) -> None:
+        """Finds the questions that are excused. `judge` is for those that `only` has left out."""
+        ownership = Ownership(self._config.calls)
+        failed = {check.question for check in self._checks if check.outcome is Outcome.FAILED}
+        unasked = self._config.calls.keys() - {check.question for check in self._checks}
+        failing = {
+            id: requests
+            for each in self._judgements
+            for id, requests in each.failing_requests().items()
+            if id in failed and (failed | unasked) - {id}
+        }
+        if not (failing and subject.caller):
+            return
+        from softgrade.calling.versions import is_blank
+
+        called = functions_called(failing, ownership, subject.caller)
+        reached = {id: called[id] | functions_mentioned(id, ownership, outline) for id in failing}
+        checks = self._checks
+        if more := unasked.intersection(ownership.questions_about(set().union(*reached.values()))):
+            checks = checks + judge(replace(self._config, only=tuple(more)))
+        wrong = [check for check in checks if check.outcome is Outcome.FAILED]
+        at_fault = {
+            title for check in wrong for title in ownership.subjects.get(check.question, ())
+        }
+        needed = without_circles({id: reached[id] & at_fault for id in failing}, ownership)
+        blank = {each.title for each in outline.definitions if is_blank(each)}
+        for id in (id for id in failing if needed[id] & called[id]):
+            helpers = sorted(needed[id] & called[id])
+            theirs = [c for c in wrong if c.question in ownership.questions_about(helpers)]
+            if not retry:
+                self._excuses[id] = self._waiting(id, helpers, theirs)
+            elif unwritten := ownership.subjects[id] & blank:
+                title = f"{listed(unwritten)} is not written yet"
+                self._excuses[id] = Excuse([], "", _cause(self._of(id), "unimplemented", title))
+            else:
+                checks = self._retried(id, self._loans(id, needed[id], ownership), retry)
+                # A helper that is right on ordinary inputs hardly hides another mistake.
+                if checks != self._of(id) or any(c.id.endswith("-basic") for c in theirs):
+                    self._excuses[id] = self._followed(id, helpers, checks)
+
+    @property
+    def checks(self) -> list[CheckResult]:
+        """Every check, as it finally stands."""
+        final = {check.id: check for excuse in self._excuses.values() for check in excuse.checks}
+        return [final.get(check.id, check) for check in self._checks]
+
+    @property
+    def notes(self) -> list[str]:
+        """What the report says of each question that is excused."""
+        return [excuse.note for excuse in self._excuses.values() if excuse.note]
+
+    def causes(self) -> list[Causes]:
+        """Returns the causes, less those that only repeat a helper's mistake."""
+        found = [judgement.causes(self._excuses.keys()) for judgement in self._judgements]
+        left = [cause for excuse in self._excuses.values() for cause in excuse.causes]
+        named = [cause for cause in left if cause.id != _FAILED_HELPER]
+        return [*found, Causes(named, [cause for cause in left if cause not in named], [])]
+
+    def _of(self, question: str) -> list[CheckResult]:
+        return [check for check in self._checks if check.question == question]
+
+    def _waiting(self, id: str, helpers: list[str], theirs: Sequence[CheckResult]) -> Excuse:
+        waits_for = tuple(check.id for check in theirs)
+        checks = [
+            replace(check, outcome=Outcome.SKIPPED, failure=None, waits_for=waits_for)
+            for check in self._of(id)
+            if check.outcome is not Outcome.PASSED
+        ]
+        note = f"{id} waits for {listed(helpers)}, which it calls. Mend that first."
+        if not self._config.excerpts:
+            note += f" The course's run may give {id} its points even before you do."
+        return Excuse(checks, note)
+
+    def _loans(self, id: str, helpers: set[str], ownership: Ownership) -> list[dict[str, str]]:
+        """Returns the excerpts to try with: the helpers', and then also their partners'.
+
+        The solution's backward pass cannot read the cache of the student's forward pass.
+        """
+        from softgrade.grading.excerpts import read_excerpts
+
+        excerpts, graded = read_excerpts(self._config.excerpts), ownership.graded[id]
+        classes = {title.partition(".")[0] for title in graded}
+        twins = {
+            title
+            for twin in self._config.twins_of(id)  # It would answer the question by itself.
+            for title in ownership.subjects[twin]
+        }
+
+        def loan(titles: Iterable[str]) -> dict[str, str]:
+            # A class is lent whole, unless the question is about another of its methods.
+            units = {t if t.partition(".")[0] in classes else t.partition(".")[0] for t in titles}
+            return {
+                unit: excerpts[unit].text
+                for unit in sorted(units & excerpts.keys() - graded)
+                if unit in excerpts[unit].defines or "." not in unit
+                if (graded | twins).isdisjoint({unit, *excerpts[unit].defines})
+            }
+
+        alone, with_partners = loan(helpers), loan(ownership.partners(helpers))
+        return [alone, *[with_partners] * (with_partners != alone)] if alone else []
+
+    def _retried(
+        self, id: str, loans: Sequence[Mapping[str, str]], retry: Retry
+    ) -> list[CheckResult]:
+        """Returns the question's checks from the run in which it does best."""
+        best = self._of(id)
+        for loan in loans:
+            again = {check.id: check for check in retry(replace(self._config, only=(id,)), loan)}
+            if _score(checks := [again[check.id] for check in best]) > _score(best):
+                # Nothing leaves that run but which checks passed.
+                failure = Failure("wrong-answer", f"{id} fails with the solution's helpers too")
+                best = [replace(check, failure=check.failure and failure) for check in checks]
+            if all(check.outcome is Outcome.PASSED for check in best):
+                break
+        return best
+
+    def _followed(self, id: str, helpers: Sequence[str], checks: list[CheckResult]) -> Excuse:
+        names, verb = listed(helpers), "fail" if helpers[1:] else "fails"
+        title = f"{id} fails, and calls {names}, which {verb} too"
+        causes = [
+            replace(cause, help=f"mend {names} first, and then see what is left of this")
+            for cause in _cause(checks, _FAILED_HELPER, title)
+        ]
+        gained = total([_score(checks), -_score(self._of(id))])
+        note = (
+            f"{id} gets {gained:g} points for follow-through. It earns them with the solution's "
+            f"{names} in the place of yours, so that mistake is charged only once."
+        )
+        return Excuse(checks, note if gained else "", causes)
+
+
+def _score(checks: Iterable[CheckResult]) -> float:
+    return total(check.score for check in checks)
+
+
+def _cause(checks: Sequence[CheckResult], id: str, title: str) -> list[Cause]:
+    """Returns one cause for all that a question's checks have lost, unless that is nothing."""
+    failures = {check.id: check.failure for check in checks if check.failure}
+    points = total(check.max_score - check.score for check in checks)
+    causes = (cause_of(failure, failures, id, title) for failure in list(failures.values())[:1])
+    return [replace(cause, help="", points=points) for cause in causes]

@@ -1,0 +1,1 @@
+"""Drafts questions from the instructor's solution."""

@@ -1,0 +1,127 @@
+"""Shows a failed case as Python that can be pasted, with the right answer beside the wrong one."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from softgrade.base.location import at
+from softgrade.base.result import Failure
+from softgrade.base.text import listed, printable
+from softgrade.calling.caller import Caller
+from softgrade.calling.inside.libraries import LIBRARIES
+from softgrade.calling.inside.values import Array, unpacked
+from softgrade.questions.comparing.inside.answers import Leaf
+from softgrade.questions.comparing.inside.rule import errors
+from softgrade.questions.judging.trials import Asked, Trial
+from softgrade.questions.key.inside.records import Case
+from softgrade.questions.question import Question
+
+_FEW_VALUES = 12  # Beyond these, the first wrong one is pointed out.
+
+
+def script(question: Question, case: Case) -> str:
+    """Returns Python that makes the case's inputs, and then the call."""
+    used = {question.array, *question.names.libraries}
+    lines = [library.import_line for name, library in LIBRARIES.items() if name in used]
+    for name, data in case.inputs.items():
+        if name in (*question.names.supplied, *question.answers):
+            lines.append(f"{name} = {_literal(data, question.array)}")
+    return "\n".join([*lines, question.call, ""])
+
+
+def _literal(data: Any, library: str) -> str:
+    if not isinstance(data, dict):
+        return repr(data) if not isinstance(data, float) else _number(data, "float64")
+    if "parts" in data:
+        parts = [_literal(each, library) for each in data["parts"]]
+        if "keys" in data:
+            return f"{{{', '.join(f'{k!r}: {part}' for k, part in zip(data['keys'], parts))}}}"
+        is_list = data["kind"] == "list"
+        return (
+            f"[{', '.join(parts)}]" if is_list else f"({', '.join(parts)}{',' * (len(parts) == 1)})"
+        )
+    dtype, array = data["dtype"], Array(tuple(data["shape"]), unpacked(data["data"]))
+    text = array.text(lambda value: _number(value, dtype), most=len(array.values))
+    module, maker = LIBRARIES[library].alias, LIBRARIES[library].constructor
+    is_usual = dtype in ("int64", "bool", LIBRARIES[library].usual_float)
+    return f"{module}.{maker}({text}{'' if is_usual else f', dtype={module}.{dtype}'})"
+
+
+def _number(value: float, dtype: str) -> str:
+    if "float" not in dtype:
+        return repr(bool(value) if dtype == "bool" else int(value))
+    if not math.isfinite(value):
+        return f'float("{value}")'
+    return repr(float(f"{value:.7g}") if dtype == "float32" else value)
+
+
+def shown(leaf: Leaf, tolerance: float) -> str:
+    """Writes an answer with the digits that count, and one more."""
+    if isinstance(leaf, str) or not leaf.size:
+        return leaf if isinstance(leaf, str) else f"an array of the shape {leaf.shape}"
+    decimals = max(0, math.ceil(-math.log10(tolerance)))
+    array = Array(leaf.shape, leaf.ravel().tolist())
+    return array.text(lambda v: f"{v:z.{decimals}f}" if abs(v) < 1e15 else f"{v:.6g}")
+
+
+def describe(asked: Asked, trial: Trial, caller: Caller, traces: bool = False) -> Failure:
+    """Describes a failed trial. With `traces`, a further run finds the line that makes a nan."""
+    question = asked.question
+    reason, paths = trial.reason(question, caller), trial.wrong[:3] or list(trial.wanted)[:3]
+
+    def lines(leaves: dict[str, Leaf]) -> str:
+        names = {p: f"{question.label_of(p)} = " * (len(trial.wanted) > 1) for p in paths}
+        texts = {path: shown(leaves[path], trial.standards[path].tolerance) for path in paths}
+        return "".join(f"{names[path]}{texts[path]}\n" for path in paths)
+
+    failure = Failure(
+        str(reason.kind),
+        printable(reason.message, 600).replace("\n", " "),
+        script(question, trial.case),
+        lines(trial.wanted),
+        printable(
+            lines(trial.got) if trial.got else trial.response.raised.partition(":")[0], 21_000
+        ),
+        printable(trial.complaint, 4000),
+    )
+    location = reason.location or caller.locate(trial.complaint)
+    if traces and not location and has_nan(trial):
+        location = caller.trace([asked.request_for(trial.case)])
+    return at(failure, location)
+
+
+def has_nan(trial: Trial) -> bool:
+    """Whether a wrong array holds a nan or an infinity, where the right one has a number."""
+    pairs = ((trial.got[path], trial.wanted[path]) for path in trial.wrong)
+    return any(
+        np.isfinite(got).sum() < got.size - np.isinf(wanted).sum()
+        for got, wanted in pairs
+        if not (isinstance(got, str) or isinstance(wanted, str))
+    )
+
+
+def remarks(question: Question, trial: Trial) -> Iterator[str]:
+    """Says which answers are wrong and which right, and in a long one where it first goes wrong."""
+    if not trial.wrong:
+        return
+    if len(trial.got) > 1:
+        right = [path for path in trial.got if path not in trial.wrong]
+        yield "; ".join(
+            f"{listed([question.label_of(path) for path in paths[:8]])} "
+            f"{'are' if paths[1:] else 'is'} {verdict}"
+            for paths, verdict in ((trial.wrong, "wrong"), (right, "right"))
+            if paths
+        )
+    path = trial.wrong[0]
+    got: Any = trial.got[path]
+    wanted: Any = trial.wanted[path]
+    tolerance, comparison = trial.standards[path]
+    if np.shape(got) == np.shape(wanted) and np.size(wanted) > _FEW_VALUES:
+        places = np.argwhere(errors(got, wanted, comparison) > tolerance)
+        had, needed = (shown(array[tuple(places[0])], tolerance) for array in (got, wanted))
+        yield (
+            f"{len(places):,} of {wanted.size:,} values of {question.label_of(path)} "
+            f"are wrong; at {places[0].tolist()} there is {had}, where {needed} is needed"
+        )

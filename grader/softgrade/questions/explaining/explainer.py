@@ -1,0 +1,176 @@
+"""Says what is wrong with a question's answers, and on which cases that holds."""
+
+import json
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+
+from softgrade.base.kinds import Kind, cause_of
+from softgrade.base.result import Cause, Failure
+from softgrade.base.text import listed
+from softgrade.calling.caller import Caller
+from softgrade.questions.explaining.conditions import condition
+from softgrade.questions.explaining.evidence import describe, remarks, script
+from softgrade.questions.explaining.ignored import as_finding, ignored_inputs
+from softgrade.questions.explaining.lessons import MISTAKES, Finding, as_if
+from softgrade.questions.explaining.near_misses import Matcher
+from softgrade.questions.explaining.relations import pattern, relation
+from softgrade.questions.explaining.spread import wrong_axes
+from softgrade.questions.judging.trials import Trial
+from softgrade.questions.judging.verdict import Verdict
+from softgrade.questions.key.inside.records import Case
+
+# A claim is tried on all cases, and then on fewer. The words say which cases it is about.
+_SCOPES: dict[str, Callable[[Case], bool]] = {
+    "": lambda case: True,
+    "on ordinary values, ": lambda case: not case.extreme,
+    "on the basic cases, ": lambda case: case.check == "basic",
+}
+_OF_EXTREMES = {"on extreme values, ": lambda case: bool(case.extreme)}
+_UNFINISHED = ("unimplemented", "missing-function")
+_MOST_ARRAYS = 6  # That are explained one by one.
+Search = Callable[[Sequence[Trial]], list[Finding]]
+
+
+class Explainer:
+    """Finds the causes of one question's failed cases."""
+
+    def __init__(self, verdict: Verdict, caller: Caller) -> None:
+        self._verdict, self._asked, self._caller = verdict, verdict.asked, caller
+        self._question = verdict.asked.question
+
+    def causes(
+        self, trials: Sequence[Trial], failed: Sequence[str]
+    ) -> Iterator[tuple[bool, Cause]]:
+        """Yields one cause for the `failed` checks, or one for each, and whether it is named."""
+        if not failed[1:]:
+            yield self._cause(trials, failed, self._findings(trials, _SCOPES))
+        elif findings := self._findings(trials, {"": _SCOPES[""]}):
+            yield self._cause(trials, failed, findings)
+        else:
+            ordinary = self._findings(trials, dict(list(_SCOPES.items())[1:]))
+            # A mistake that is named on ordinary values is apt to show on extreme ones too.
+            if any(each.id in ("near-miss", "ignored-argument") for each in ordinary[:1]):
+                yield self._cause(trials, failed, ordinary)
+            else:
+                yield self._cause(trials, ["shapes"], ordinary)
+                yield self._cause(trials, ["extreme"], self._findings(trials, _OF_EXTREMES))
+
+    def changed_input(self) -> Iterator[Cause]:
+        """Yields advice if the function changes an argument that the solution leaves alone."""
+        question = self._question
+        titles = {title for _, title in question.names.callees}
+        for trial in [trial for trial in self._verdict.trials if trial.response.changed][:1]:
+            name = next((n for n in trial.case.inputs if n in trial.response.changed), "")
+            message = f"{listed(sorted(titles) or [question.id], 'or')} changed its argument {name}"
+            failure = Failure(Kind.CHANGED_INPUT.value, message, script(question, trial.case))
+            cause = cause_of(failure, [f"{question.id}-basic"], "mutates-input")
+            yield replace(cause, help=MISTAKES["mutates-input"].help)
+
+    def _cause(
+        self, trials: Sequence[Trial], failed: Sequence[str], findings: Sequence[Finding]
+    ) -> tuple[bool, Cause]:
+        question, witness = self._question, self._witness(trials, failed)
+        failure = describe(self._asked, witness, self._caller, traces=True)
+        cause = cause_of(failure, [f"{question.id}-{check}" for check in failed])
+        notes = list(remarks(question, witness))
+        clue = witness.reason(question, self._caller).clue
+        if clue in _UNFINISHED and all(trial.fails for trial in trials):
+            title = failure.message
+            if clue == "unimplemented":
+                title = f"{witness.culprit(question)} is not written yet"
+            return True, replace(cause, id=clue, title=title, help=MISTAKES[clue].help)
+        if not findings and failure.kind == Kind.WRONG_SHAPE:
+            findings = [Finding("wrong-shape", failure.message)]
+        if not findings:
+            return False, replace(cause, title=f"{question.id}: {cause.title}", notes=tuple(notes))
+        (id, title, constant), *others = findings
+        return True, replace(
+            cause,
+            id=id,
+            title=f"{question.id}: {title}",
+            notes=(*(each.title for each in others), *notes),
+            help=MISTAKES[id].help,
+            constant=constant,
+        )
+
+    def _witness(self, trials: Sequence[Trial], failed: Sequence[str]) -> Trial:
+        """Returns the smallest case that fails as the first one to cost these checks does."""
+        first = next(t for t in trials if self._verdict.check_failed_by(t) in failed)
+        alike = (
+            trial
+            for trial in trials
+            if trial.fails
+            and (trial.kind, trial.wrong) == (first.kind, first.wrong)
+            and bool(trial.case.extreme) == bool(first.case.extreme)
+        )
+        return min([first, *alike], key=lambda trial: len(json.dumps(trial.case.inputs)))
+
+    def _findings(
+        self, trials: Sequence[Trial], scopes: dict[str, Callable[[Case], bool]]
+    ) -> list[Finding]:
+        """Returns what the mistake is, or failing that where it shows, and when it does."""
+        subsets = {words: [t for t in trials if is_in(t.case)] for words, is_in in scopes.items()}
+        subsets = {words: some for words, some in subsets.items() if any(t.fails for t in some)}
+        found = _scoped(self._exact, subsets) or _scoped(self._array_by_array, subsets)
+        if any(trial.ended for trial in trials):
+            return found
+        # That a gross mistake cancels where a size is 1 is no news.
+        is_gross = bool(found) and trials[0].fails
+
+        def conditions(some: Sequence[Trial]) -> list[Finding]:
+            return list(filter(None, [condition(some, allows_cures=not is_gross)]))
+
+        when = _scoped(conditions, {w: s for w, s in subsets.items() if _has_variety(s)})
+        is_vague = all(
+            each.id in ("partly-wrong", "wrong-offset", "slightly-off") for each in found
+        )
+        return [*when, *found] if is_vague else [*found, *when]
+
+    def _exact(self, trials: Sequence[Trial]) -> list[Finding]:
+        """Returns what explains all the wrong arrays at once."""
+        paths = _wrong_paths(trials)
+        if paths and all(trial.got for trial in trials):
+            related = [relation(self._question, path, trials) for path in paths]
+            if all(related):
+                return list(dict.fromkeys(filter(None, related)))
+        fits = Matcher(self._asked, trials).fits()
+        found = [Finding("near-miss", f"it answers {as_if(fits)}")] if fits else []
+        if names := ignored_inputs(self._asked, trials, self._caller):
+            ignored = as_finding(self._asked, names, trials)
+            is_all_said = any(each.is_whole and each.about == names for each in fits)
+            return [ignored] if is_all_said else [*found, ignored]
+        return found
+
+    def _array_by_array(self, trials: Sequence[Trial]) -> list[Finding]:
+        """Returns what is known of each wrong array, for code that has several mistakes."""
+        if not all(trial.got for trial in trials):
+            return []
+        matcher, found, vague = Matcher(self._asked, trials), [], []
+        for path in _wrong_paths(trials)[:_MOST_ARRAYS]:
+            if related := relation(self._question, path, trials):
+                found.append(related)
+            elif fits := matcher.fits([path]):
+                found.append(
+                    Finding("near-miss", f"{self._question.label_of(path)} is {as_if(fits)}")
+                )
+            elif seen := pattern(self._question, path, trials):
+                vague.append(seen)
+        axes = [] if found else list(wrong_axes(self._question, trials))[:1]
+        return list(dict.fromkeys(found + axes + vague))
+
+
+def _scoped(search: Search, subsets: dict[str, list[Trial]]) -> list[Finding]:
+    """Returns the findings on the first subset that has any, with the words that name it."""
+    for words, trials in subsets.items():
+        if found := search(trials):
+            return [each._replace(title=words + each.title) for each in found]
+    return []
+
+
+def _wrong_paths(trials: Sequence[Trial]) -> list[str]:
+    return list(dict.fromkeys(path for trial in trials for path in trial.wrong))
+
+
+def _has_variety(trials: Sequence[Trial]) -> bool:
+    """A few basic cases meet too many conditions by chance."""
+    return any(trial.case.check != "basic" for trial in trials)

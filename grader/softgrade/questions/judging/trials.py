@@ -1,0 +1,147 @@
+"""Puts cases to a hand-in, and holds each response against the key."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from softgrade.base.kinds import Kind, Reason
+from softgrade.base.limits import MEGABYTE, Limit
+from softgrade.calling.caller import Caller, Exchange, Request
+from softgrade.calling.inside.values import MOST_SENT
+from softgrade.calling.responses import Response
+from softgrade.questions.comparing.inside.answers import Leaf, aligned, is_none
+from softgrade.questions.comparing.inside.rule import has_right_values, is_shaped_alike
+from softgrade.questions.key.inside.records import Case, Encoded
+from softgrade.questions.key.stored import Entry
+from softgrade.questions.question import Question
+
+_BYTES_OF_A_VALUE = 11  # In a reply.
+
+
+class Asked(NamedTuple):
+    """A question, with its part of the key."""
+
+    question: Question
+    entry: Entry
+
+    def request(self, inputs: Mapping[str, Encoded]) -> Request:
+        """Returns the request for a call on these inputs."""
+        return self.question.request | {"dtype": self.entry.default_dtype, "inputs": inputs}
+
+    def request_for(self, case: Case) -> Request:
+        """Returns the request for a case. On ordinary ones, the arguments are watched."""
+        is_watched = case.check == "basic" and not case.is_seeded
+        watched = [name for name in case.inputs if is_watched and name not in case.changed]
+        return self.request(case.inputs) | {"watched": watched}
+
+
+class Trial:
+    """One case, and what came of it. With `ended`, the process did not live to respond."""
+
+    def __init__(
+        self, case: Case, response: Response, ended: Exchange | None = None, version: int = 0
+    ) -> None:
+        self.case, self.response, self.ended, self.version = case, response, ended, version
+        answer = case.answers[version]
+        self.wanted, self.standards = answer.leaves, dict(zip(answer.leaves, answer.standards))
+        self.got: dict[str, Leaf] = {}
+        if response.value is not None:
+            self.got = dict(zip(self.wanted, aligned(response.value, answer.value)))
+        miscalculated = {
+            path
+            for path, got in self.got.items()
+            if not has_right_values(got, self.wanted[path], self.standards[path])
+        }
+        self.wrong = [
+            path
+            for path, got in self.got.items()
+            if path in miscalculated or not is_shaped_alike(got, self.wanted[path])
+        ]
+        self.has_right_values = bool(self.got) and not miscalculated
+        self.fails = bool(self.wrong) or not self.got
+
+    def against(self, version: int) -> "Trial":
+        """Returns the same response, held against another sound version's answer."""
+        if version == self.version:
+            return self
+        return Trial(self.case, self.response, self.ended, version)
+
+    @property
+    def complaint(self) -> str:
+        """The error text that the case caused."""
+        return self.ended.complaint if self.ended else self.response.traceback
+
+    @cached_property
+    def kind(self) -> Kind | Limit:
+        """How a trial that fails does so."""
+        if not self.got:
+            return (self.ended and self.ended.limit) or Kind.CRASH
+        got, wanted = self.got[self.wrong[0]], self.wanted[self.wrong[0]]
+        if isinstance(got, str) or isinstance(wanted, str):
+            return Kind.NOT_NUMBERS
+        return Kind.WRONG_ANSWER if is_shaped_alike(got, wanted) else Kind.WRONG_SHAPE
+
+    def culprit(self, question: Question) -> str:
+        """Returns the function that raised, or else the one that gave the answer."""
+        line = self.response.call_line or len(question.call)
+        return self.response.function or question.names.callee_at(line) or "the call"
+
+    def reason(self, question: Question, caller: Caller) -> Reason:
+        """Puts the failure into words."""
+        if self.ended:
+            titles = {title for _, title in question.names.callees}
+            return self.ended.why_ended(titles.pop() if len(titles) == 1 else "the call")
+        if not self.got or all(map(is_none, self.got.values())):
+            nothing = self.response._replace(value="None") if self.got else self.response
+            return caller.why_no_numbers(self.culprit(question), question.names, nothing)
+        path = self.wrong[0]
+        label, got, wanted = question.label_of(path), self.got[path], self.wanted[path]
+        if self.kind is Kind.WRONG_ANSWER:
+            return Reason(self.kind, f"{label} is wrong")
+        if not (isinstance(got, str) or isinstance(wanted, str)):
+            return Reason(self.kind, f"{label} has the shape {got.shape}, not {wanted.shape}")
+        return Reason(
+            self.kind, f"for {label} there is {_kind_of(got)}, where {_kind_of(wanted)} is needed"
+        )
+
+
+def _kind_of(leaf: Leaf) -> str:
+    if isinstance(leaf, str):
+        return leaf
+    return f"the shape {leaf.shape}" if leaf.shape else "one number"
+
+
+def try_all(caller: Caller, work: Iterable[tuple[Asked, Sequence[Case]]]) -> dict[str, list[Trial]]:
+    """Returns each question's trials. Its cases share a process, and questions run side by side.
+
+    A case that ends the process is tried again as the first of a new one, so that slow code is not
+    failed for the cases before it. If it ends that too, the rest of its check is given up.
+    """
+    pending = [(asked, list(cases)) for asked, cases in work]
+    trials: dict[str, list[Trial]] = {asked.question.id: [] for asked, _ in pending}
+    room = caller.runner.limits.output_mb * MEGABYTE / _BYTES_OF_A_VALUE - MOST_SENT
+    while pending := [(asked, cases) for asked, cases in pending if cases]:
+        batches = [list(map(asked.request_for, _fitting(cases, room))) for asked, cases in pending]
+        exchanges = caller.ask(batches, lambda _, exchange: exchange)
+        for (asked, cases), exchange in zip(pending, exchanges):
+            tried = trials[asked.question.id]
+            tried += map(Trial, cases, exchange.responses)
+            left = cases[len(exchange.responses) :]
+            if not exchange.responses:
+                tried.append(Trial(left[0], Response(), exchange))
+                left = [case for case in left if case.check not in (left[0].check, "")]
+            is_lost = exchange.ending and all(
+                any(t.case.check == "basic" and not t.against(v).has_right_values for t in tried)
+                for v in range(asked.entry.versions)
+            )
+            cases[:] = [] if is_lost else left
+    return trials
+
+
+def _fitting(cases: Sequence[Case], room: float) -> Sequence[Case]:
+    """Returns the first cases, as many as have answers of `room` values between them."""
+    for place, case in enumerate(cases):
+        room -= sum(getattr(leaf, "size", 0) for leaf in case.answers[0].leaves.values())
+        if room < 0:
+            return cases[: max(place, 1)]
+    return cases

@@ -1,0 +1,1 @@
+"""The key: a question's fair cases, their answers, and how near misses behave on them."""

@@ -1,0 +1,128 @@
+"""The records that a key is made of. They travel to the grader as they are stored."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from enum import Enum
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from ....calling.inside.values import Value, read_value
+from ...comparing.inside.answers import Leaf, aligned, leaves
+from ...comparing.inside.rule import Signature, Standard
+
+Encoded = Any  # An argument or an answer, in the JSON of `calling/inside/values.py`.
+EVERY_ARRAY = "*"
+
+
+class Extreme(NamedTuple):
+    """What is done to the values of a case that is not ordinary."""
+
+    array: str  # An input's name, or EVERY_ARRAY.
+    how: str  # One of MAGNITUDES.
+
+
+@dataclass(eq=False)
+class Answer:
+    """A right answer to one case."""
+
+    encoded: Encoded
+    standards: list[Standard]  # One for each of its arrays.
+
+    @cached_property
+    def value(self) -> Value:
+        return read_value(self.encoded)
+
+    @cached_property
+    def leaves(self) -> dict[str, Leaf]:
+        return leaves(self.value)
+
+    def beside(self, got: Value) -> list[tuple[Leaf, Leaf, Standard]]:
+        """Returns each array of `got`, with the right one and the standard between them."""
+        return list(zip(aligned(got, self.value), self.leaves.values(), self.standards))
+
+
+@dataclass(eq=False)
+class Case:
+    """One set of inputs, with its right answers."""
+
+    check: str  # basic, shapes or extreme. It is empty if the case only explains a failure.
+    is_seeded: bool
+    sizes: dict[str, int]
+    extreme: Extreme | None
+    inputs: dict[str, Encoded]
+    changed: list[str]  # The inputs that the solution changes.
+    answers: list[Answer]  # The solution's, and then that of each other sound version.
+
+
+class Behaviour(NamedTuple):
+    """What a near miss does on one case."""
+
+    case: int  # Its place among the question's cases.
+    raises: bool = False
+    wrong: tuple[Signature | None, ...] = ()  # By array, unless all are right.
+
+    @property
+    def fails(self) -> bool:
+        return self.raises or bool(self.wrong)
+
+
+@dataclass(eq=False)
+class NearMiss:
+    """The solution after a small change, such as a learner's slip would be."""
+
+    kind: str
+    about: list[str] = field(default_factory=list)  # The inputs and sizes that it concerns.
+    is_whole: bool = False  # It concerns those themselves, and not a term that has them.
+    is_counted: bool = True  # The cases ought to notice it. The others only explain failures.
+    behaviours: list[Behaviour] = field(default_factory=list)  # Empty if no case notices it.
+
+
+class Flaw(str, Enum):
+    """Why a case is left out of the key."""
+
+    RAISES = "raises"
+    SLOW = "slow"
+    NOT_FINITE = "not-finite"
+    EMPTY = "empty"
+    TOO_LARGE = "too-large"
+    NO_NUMBERS = "no-numbers"
+    BAD_INPUT = "bad-input"
+    UNSTABLE = "unstable"
+    GUARD = "guard"
+    TIE = "tie"
+    SIGN = "sign"
+
+
+class Dropped(NamedTuple):
+    """A case that is left out."""
+
+    flaw: Flaw
+    check: str
+    when: str  # How it differs from the first case.
+    detail: str  # For an empty answer, the path of that array.
+
+
+class Remarks(NamedTuple):
+    """What the instructor should know of a question's cases. The key does not hold it."""
+
+    dropped: list[Dropped]
+    has_strict_ties: bool  # Every case has a tie, so the solution's way of breaking it counts.
+    is_constant: bool  # The answer is the same whatever the arrays hold.
+
+
+class Tried(NamedTuple):
+    """A near miss, with where it is made, which only the instructor is shown."""
+
+    near_miss: NearMiss
+    id: str  # The same in every question that runs this code.
+    where: str
+    source: str
+
+
+class Unusable(Exception):
+    """A case cannot be asked. The message says why."""
+
+    def __init__(self, message: str, flaw: Flaw = Flaw.BAD_INPUT) -> None:
+        super().__init__(message)
+        self.flaw = flaw

@@ -1,0 +1,146 @@
+"""Makes the key, by having the solution answer each question in a process of its own."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
+
+import msgspec
+
+from softgrade.base.errors import GraderError
+from softgrade.calling.caller import Caller
+from softgrade.questions.comparing.inside.rule import is_right
+from softgrade.questions.key.inside.records import Answer, Case, Flaw, Remarks, Tried
+from softgrade.questions.key.stored import Entry
+from softgrade.questions.question import Question
+
+TOOL = "questions"  # The package whose `inside` folders have to be beside the solution.
+_MODULE = "questions.key.inside.tool"
+
+
+class Unanswered(GraderError):
+    """The solution cannot answer some questions."""
+
+    def __init__(self, reasons: dict[str, str]) -> None:
+        super().__init__("\n".join(f"questions.{id}: {why}" for id, why in reasons.items()))
+        self.reasons = reasons
+
+
+class Settings(NamedTuple):
+    """What the key depends on, besides the questions and the solution."""
+
+    decimals: int
+    seed: int
+    seconds: float  # For one call of the solution.
+
+    def orders_for(self, question: Question) -> dict[str, Any]:
+        """Returns what `inside/tool.py` needs to know of a question."""
+        derived = {"request": question.request, "sizes": question.sizes}
+        return question._asdict() | self._asdict() | derived | {"subject": question.names.subject}
+
+
+@dataclass
+class Study:
+    """What came of one question: its part of the key, and what only the instructor is told."""
+
+    entry: Entry
+    remarks: Remarks
+    passing: list[Tried]  # The near misses that no case notices.
+    versions: list[str] = field(default_factory=list)  # The other files whose answers count.
+
+
+@dataclass
+class _Message:
+    """One line from `inside/tool.py`, which has one of these fields."""
+
+    case: Case | None = None
+    remarks: Remarks | None = None
+    tried: Tried | None = None
+    answer: Answer | None = None
+    error: str = ""
+
+
+def studied(caller: Caller, questions: Sequence[Question], settings: Settings) -> dict[str, Study]:
+    """Studies every question, and only then refuses those that the solution cannot answer."""
+    outcomes = caller.use_tool(_MODULE, [[settings.orders_for(each)] for each in questions])
+    return studies_of(dict(zip(questions, outcomes)), settings.decimals)
+
+
+def studies_of(
+    outcomes: Mapping[Question, tuple[list[Any], str]], decimals: int
+) -> dict[str, Study]:
+    """Reads, for each question, what the tool sent and how it ended."""
+    studies, errors = dict[str, Study](), dict[str, str]()
+    for question, (replies, ending) in outcomes.items():
+        messages = _read(replies)
+        remarks = next((each.remarks for each in messages if each.remarks), None)
+        if not remarks:  # They follow the last of the usual cases.
+            errors[question.id] = _error(messages, ending)
+            continue
+        cases = sorted((m.case for m in messages if m.case), key=lambda case: case.is_seeded)
+        tried = [each.tried for each in messages if each.tried]
+        entry = Entry(question.digest(decimals), question.dtype, cases, [])
+        studies[question.id] = Study(entry, remarks, tried)
+    if errors:
+        raise Unanswered(errors)
+    # What one question cannot see may be another's business, as a forward pass's output is.
+    settled = {t.id for study in studies.values() for t in study.passing if t.near_miss.behaviours}
+    for study in studies.values():
+        tried = [t for t in study.passing if t.near_miss.behaviours or t.id not in settled]
+        settled |= {each.id for each in tried}
+        study.entry.near_misses = [each.near_miss for each in tried]
+        study.passing = [each for each in tried if not each.near_miss.behaviours]
+    return studies
+
+
+def add_version(
+    caller: Caller,
+    name: str,
+    studies: Mapping[Question, Study],
+    settings: Settings,
+) -> None:
+    """Adds the answers of another sound version, called `name`, where they differ."""
+    batches = [
+        [
+            settings.orders_for(question) | {"strict": [Flaw.TIE] * study.remarks.has_strict_ties},
+            *({**vars(case), "answers": []} for case in study.entry.cases),
+        ]
+        for question, study in studies.items()
+    ]
+    errors = {}
+    outcomes = caller.use_tool(_MODULE, batches)
+    for (question, study), (replies, ending) in zip(studies.items(), outcomes):
+        messages, cases = _read(replies), study.entry.cases
+        pairs = [(case, m.answer) for case, m in zip(cases, messages) if m.answer]
+        if len(messages) < len(cases) or any(each.error for each in messages):
+            errors[question.id] = f"with {name}, {_error(messages, ending)}"
+        elif not any(case.check == "basic" and not case.is_seeded for case, _ in pairs):
+            errors[question.id] = f"{name} has no fair answer to any ordinary case"
+        elif not all(_is_known(answer, case) for case, answer in pairs if not case.is_seeded):
+            _keep_only(study.entry, [case for case, _ in pairs])
+            study.versions.append(name)
+            for case, answer in pairs:
+                case.answers.append(answer)
+    if errors:
+        raise Unanswered(errors)
+
+
+def _is_known(answer: Answer, case: Case) -> bool:
+    return all(is_right(*each) for each in case.answers[0].beside(answer.value))
+
+
+def _keep_only(entry: Entry, cases: list[Case]) -> None:
+    """Drops the cases that one of the sound versions cannot answer."""
+    places = {entry.cases.index(case): place for place, case in enumerate(cases)}
+    entry.cases = cases
+    for index, near_miss in enumerate(entry.near_misses):
+        kept = [b._replace(case=places[b.case]) for b in near_miss.behaviours if b.case in places]
+        entry.near_misses[index] = replace(near_miss, behaviours=kept)
+
+
+def _read(replies: Sequence[Any]) -> list[_Message]:
+    return [msgspec.convert(reply, _Message) for reply in replies if reply]
+
+
+def _error(messages: Sequence[_Message], ending: str) -> str:
+    said = (message.error for message in messages if message.error)
+    return next(said, f"the solution {ending or 'ended Python'}")

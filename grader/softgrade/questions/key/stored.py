@@ -1,0 +1,121 @@
+"""The key as it is stored: JSON with a checksum, and no source of the solution's."""
+
+import hashlib
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+import msgspec
+
+from softgrade.base.errors import GraderError
+from softgrade.base.limits import MEGABYTE
+from softgrade.base.migrations import KEY_VERSION, migrated_key
+from softgrade.questions.comparing.inside.rule import has_right_values
+from softgrade.questions.key.inside.records import Case, NearMiss
+from softgrade.questions.question import Question
+
+MAX_PUBLIC_BYTES = 64 * MEGABYTE
+# A seed gives each case a twin, which need not share its arrays with the first as the case does.
+MAX_BYTES = 8 * MAX_PUBLIC_BYTES
+
+
+@dataclass
+class Entry:
+    """One question's part of the key."""
+
+    fits: str  # The digest of the question that it was made for.
+    default_dtype: str  # torch's, while the answers were made.
+    cases: list[Case]  # The fixed ones come first.
+    near_misses: list[NearMiss]
+
+    @property
+    def versions(self) -> int:
+        """The number of sound ways to answer that it knows."""
+        return len(self.cases[0].answers)
+
+
+@dataclass
+class Key:
+    """The cases of every question, with their answers."""
+
+    checksum: str
+    seed: int
+    questions: dict[str, Entry]
+
+    def require_fit(self, questions: Sequence[Question], decimals: int) -> None:
+        """Raises a `GraderError` unless the key was made for these questions."""
+        for question in questions:
+            entry = self.questions.get(question.id)
+            if not entry or entry.fits != question.digest(decimals):
+                how = "was made for another form of" if entry else "does not have"
+                raise GraderError(f"it {how} the question {question.id}")
+
+    def twins_of(self, question: str) -> list[str]:
+        """Returns the other questions whose first case has the same answer."""
+        answers = {
+            id: list(entry.cases[0].answers[0].leaves.values())
+            for id, entry in self.questions.items()
+        }
+        standards = self.questions[question].cases[0].answers[0].standards
+        return [
+            id
+            for id, arrays in answers.items()
+            if id != question
+            and len(arrays) == len(standards)
+            and all(map(has_right_values, arrays, answers[question], standards))
+        ]
+
+
+def write_key(seed: int, entries: dict[str, Entry]) -> bytes:
+    """Returns the file's content, which has a line for each question."""
+    lines = [b"%b:%b" % (_json(id), _json(_abridged(entry))) for id, entry in entries.items()]
+    body = b'"seed": %d, "questions": {\n%b\n}}\n' % (seed, b",\n".join(lines))
+    if len(body) > (limit := MAX_BYTES if seed else MAX_PUBLIC_BYTES):
+        largest = max(zip(map(len, lines), entries))[1]
+        raise GraderError(
+            f"the key would be over the limit of {limit // MEGABYTE} MB; "
+            f"the question {largest} takes the most, so give it smaller inputs"
+        )
+    return f'{{"version": {KEY_VERSION}, "checksum": "{_checksum(body)}",\n'.encode() + body
+
+
+@lru_cache(maxsize=2)  # A class has one key.
+def read_key(content: bytes) -> Key:
+    """Raises a `GraderError` whose message completes a sentence about the file."""
+    version = re.search(rb'"version":\s*(\d{1,9})', content[:200])
+    if version and int(version[1]) > KEY_VERSION:
+        raise GraderError(f"it has version {int(version[1])}, from a later softgrade than this")
+    head, _, body = content.partition(b"\n")
+    if not version or _checksum(body).encode() not in head:
+        raise GraderError("it is cut short, damaged or no key at all")
+    try:
+        key = msgspec.convert(migrated_key(json.loads(content)), Key)
+    except (ValueError, LookupError) as error:
+        raise GraderError(f"it is damaged ({error})") from None
+    for entry in key.questions.values():
+        for case in entry.cases:
+            case.inputs = entry.cases[0].inputs | case.inputs
+    return key
+
+
+def _abridged(entry: Entry) -> Entry:
+    """Leaves in each case only the inputs in which it differs from the first."""
+    first, *others = entry.cases
+    usual = {name: _json(data) for name, data in first.inputs.items()}
+    cases = (
+        replace(case, inputs={n: v for n, v in case.inputs.items() if _json(v) != usual[n]})
+        for case in others
+    )
+    return replace(entry, cases=[first, *cases])
+
+
+def _json(record: object) -> bytes:
+    """Python's own JSON is used, since it keeps a setting that is infinite."""
+    return json.dumps(msgspec.to_builtins(record), separators=(",", ":")).encode()
+
+
+def _checksum(body: bytes) -> str:
+    """Passes over line ends, which Git changes on Windows."""
+    return hashlib.sha256(body.translate(None, b"\r\n")).hexdigest()[:32]
