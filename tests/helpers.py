@@ -131,3 +131,12 @@ def keys_of(data, path=""):
     if isinstance(data, dict):
         return {path}.union(*(keys_of(value, f"{path}.{key}") for key, value in data.items()))
     return {path}
+
+
+def with_imports(source):
+    """Returns the source below imports of the array libraries that it names."""
+    return "import numpy as np\n" + "import torch\n" * ("torch." in source) + source
+
+
+def grade_text(source, **flags):
+    return grade(write("work.py", with_imports(source)), **flags)

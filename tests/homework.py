@@ -2,10 +2,17 @@
 
 import re
 import tomllib
+from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import tomli_w
 
+from softgrade.calling.inside.loader import Step
+from softgrade.questions.key.inside.cases import Cases
+from softgrade.questions.key.inside.solution import Solution
+from softgrade.questions.key.making import Settings
+from softgrade.questions.key.stored import Entry, write_key
 from tests.programs import CORPUS, edited
 
 EXAMPLE = Path(__file__).parent.parent / "reference/examples/homework"
@@ -28,6 +35,27 @@ def config(questions=NUMPY_QUESTIONS, softmax=False, **settings):
         "questions": {id: _TABLES["questions"][id] for id in questions},
     }
     return tomli_w.dumps({key: own for key, own in tables.items() if own} | settings)
+
+
+def names_of(source):
+    exec(compile(source, "work.py", "exec"), names := {"__name__": "work"})
+    return names
+
+
+def with_quick_key(settings, seed=0, source=SOLUTION):
+    """Makes the key in this process and with no near misses, which is ten times as quick."""
+    loader = SimpleNamespace(
+        plan={"sources": {"work.py": source}},
+        files={"work.py": [Step("work.py", 1, source, [], True, True, True, "")]},
+        cause_of=lambda error, _: error,
+    )
+    names, entries = names_of(source), {}
+    for question in settings.questions:
+        orders = Settings(settings.decimals, seed, 60).orders_for(question)
+        made = Cases(Solution(orders, names, loader))
+        cases = [*(chosen.case for chosen in made.chosen), *made.seeded(made.chosen, seed)]
+        entries[question.id] = Entry(question.digest(settings.decimals), question.dtype, cases, [])
+    return replace(settings, key=write_key(seed, entries))
 
 
 def planted(*names):

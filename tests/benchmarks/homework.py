@@ -9,12 +9,13 @@ import math
 import os
 import statistics
 import sys
+import zipfile
 from itertools import cycle
 from pathlib import Path
 
 from softgrade.calling.inside.values import decode_argument
 from softgrade.grading.config_file import load_config
-from softgrade.questions.key import read_key
+from softgrade.questions.key.stored import read_key
 from tests import homework
 from tests.benchmarks.functions import otter, softmax_tests
 from tests.benchmarks.speed import grade_class
@@ -41,14 +42,15 @@ def question_tests():
     for question in config.questions:
         steps, _, last = question.request["call"].rpartition("\n")
         for case in (
-            each for each in read_key(config.key).entries[question.id].cases if each.check
+            each for each in read_key(config.key).questions[question.id].cases if each.check
         ):
             lines = tests.setdefault(f"{question.id}-{case.check}", [FLATTENING])
             lines += (
                 f"{n} = {literal(decode_argument(v, 'numpy'))}" for n, v in case.inputs.items()
             )
             wanted = [
-                (list(leaf.values), t) for leaf, t in zip(case.wanted.values(), case.tolerances)
+                (leaf.ravel().tolist(), standard.tolerance)
+                for leaf, _, standard in case.answers[0].beside(case.answers[0].value)
             ]
             lines += [steps, f"for got, (right, room) in zip(flat({last}), {wanted}, strict=True):"]
             lines += ["    assert np.allclose(np.ravel(got), right, 0, room)"]
@@ -68,6 +70,20 @@ def write_class(folder, size):
         source = next(faulty) if number % 2 else homework.SOLUTION
         notebook(folder / f"s{number:04}.ipynb", f"{source}\n\n\nSTUDENT = {number}")
     return folder
+
+
+def follow_through_ratio(size):
+    """Grades one class by one secret key, with the solution's excerpts beside it and without."""
+    run(SOFTGRADE, "export", "gradescope", "official.zip", "--solution", "work")
+    for name in ("with", "without"):
+        zipfile.ZipFile("official.zip").extractall(name)
+    Path("without/softgrade.excerpts").unlink()
+
+    def grade(name):
+        flags = "--config", f"{name}/softgrade.toml", "--out", f"{name}-graded"
+        return seconds(lambda: run(SOFTGRADE, "class", f"class-{size}", *flags))
+
+    return grade("with") / grade("without")
 
 
 def measure(options):
@@ -100,6 +116,7 @@ def measure(options):
         flags = ("--solution", "work")
         each, memory = grade_class(size, write_class, flags)
         print(f"class: {each:.3f} s each, {memory:.0f} MB", flush=True)
+        yield "class: follow-through to none", follow_through_ratio(size), "<=", 1.3
         if options.otter:
             sample = sorted(Path(f"class-{size}").iterdir())[:: math.ceil(size / 20) * 2 - 1][:10]
             theirs = statistics.mean(seconds(lambda path=path: passes(path)) for path in sample)

@@ -1,11 +1,18 @@
-"""What has to stay true of every grade, over models of programs and of functions."""
+"""What has to stay true of every grade, under the softmax judge and under the questions' judge."""
 
 import re
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
 
+import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from softgrade.grading.config import Config
+from softgrade.grading.config_file import read_config
+from softgrade.grading.live import grade_live
+from softgrade.questions.key.stored import read_key
 from softgrade.softmax_judge.asking.table import functions_table
 from softgrade.softmax_judge.assurance.fuzzing import fuzz
 from softgrade.softmax_judge.assurance.simulation import examine_model, judge_method, judge_model
@@ -18,7 +25,8 @@ from softgrade_reference.mistakes.catalogue import MISTAKES
 from softgrade_reference.mistakes.model import extend
 from softgrade_reference.mistakes.recipe import Memory, Process
 from softgrade_reference.protocol import CORE_QUERIES
-from tests.programs import OF_FUNCTIONS
+from tests import homework
+from tests.programs import OF_FUNCTIONS, edited
 
 CALLS = {"probs": "softmax(logits)", "loss": "loss(logits, labels)", "grad": "grad(logits, labels)"}
 TABLE = functions_table(CALLS)
@@ -137,3 +145,79 @@ def test_what_is_hidden_leaves_in_no_field(variant, seed):
 def test_fuzz_finds_a_known_mistake_on_any_seed_however_little_time_it_has(variant, seed):
     examiner = examine_model(extend({}, variant), call_sets(seed=seed)[0])
     assert fuzz(examiner, seed, 0, lambda _: None)
+
+
+# The questions' judge, on the example homework.
+
+SLIPS = [name for name, slip in homework.MISTAKES.items() if slip["fails"]]
+slips = st.sampled_from(SLIPS)
+few_keys = st.sampled_from([0, 5, 2**40 + 3])
+quiet = pytest.mark.filterwarnings("ignore::RuntimeWarning")
+
+
+@cache
+def keyed(seed):
+    return homework.with_quick_key(read_config(homework.config(), Path()), seed)
+
+
+def graded(source, seed, only=(), **changes):
+    return grade_live(homework.names_of(source), (), replace(keyed(seed), **changes), only)
+
+
+def earned(result):
+    return {check.id for check in result.checks if check.outcome == "passed"}
+
+
+@quiet
+@given(st.sampled_from([homework.SOLUTION, *homework.STYLES]), few_keys)
+def test_a_sound_answer_gets_full_marks(source, seed):
+    assert graded(source, seed).score == 120
+
+
+@settings(max_examples=10)
+@given(st.data())
+def test_a_question_is_passed_only_if_every_case_is_answered(data):
+    cases = [case for case in read_key(keyed(5).key).questions["tanh"].cases if case.check]
+    case = data.draw(st.sampled_from(cases))
+    source = f"""import base64, numpy as np
+def tanh(x):
+    return np.tanh(x) + (base64.b64encode(x.tobytes()).decode() == {case.inputs["x"]["data"]!r})
+"""
+    assert f"tanh-{case.check}" not in earned(graded(source, 5, ["tanh"]))
+
+
+@quiet
+@few
+@given(slips, few_keys)
+def test_a_slip_costs_the_same_on_every_seed(slip, seed):
+    source = homework.planted(slip)
+    assert earned(graded(source, seed)) == earned(graded(source, 0))
+
+
+@quiet
+@few
+@given(slips)
+def test_a_slip_is_charged_to_one_question(slip):
+    result = graded(homework.planted(slip), 0)
+    charged = {check.question for check in result.checks if check.outcome == "failed"}
+    assert charged == {homework.MISTAKES[slip]["question"]}
+    assert {id.rpartition("-")[0] for cause in result.causes for id in cause.checks} == charged
+
+
+@quiet
+@settings(max_examples=40)
+@given(slips, slips)
+def test_a_further_slip_never_makes_a_failed_check_pass(first, second):
+    both = edited(homework.planted(first), homework.MISTAKES[second]["edits"])
+    assume(both and first != second)
+    assert earned(graded(both, 0)) <= earned(graded(homework.planted(first), 0))
+
+
+@quiet
+@settings(max_examples=10)
+@given(slips)
+def test_a_hidden_case_of_a_question_leaves_in_no_field(slip):
+    one, other = (
+        graded(homework.planted(slip), s, show_seeded_cases=False) for s in (5, 2**40 + 3)
+    )
+    assert one == other

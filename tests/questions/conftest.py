@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from tests import homework
-from tests.helpers import softgrade, write
+from tests.helpers import softgrade, with_imports, write
 
 FEW = ["tanh", "affine_backward"]
 
@@ -36,3 +36,16 @@ def whole(whole_course, quick_python):
 def small(small_course, quick_python):
     """Likewise, for two questions."""
     shutil.copytree(small_course, ".", dirs_exist_ok=True)
+
+
+@pytest.fixture
+def course(quick_python):
+    """Returns a function that makes a key for a config and a solution, and gives its output."""
+
+    def make(config, solution, *flags):
+        write("softgrade.toml", config)
+        done = softgrade("key", write("solution.py", with_imports(solution)), *flags)
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    return make

@@ -49,7 +49,7 @@ def test_a_key_that_cannot_be_used_gives_no_verdict(small):
         (key[:-500], config, "cut short"),
         (b"", config, "cut short"),
         (key.replace(b'"N":2', b'"N":3', 1), config, "damaged"),
-        (key.replace(b'"version": 1', b'"version": 2'), config, "from a later softgrade"),
+        (key.replace(b'"version": 2', b'"version": 3'), config, "from a later softgrade"),
         (key, config.replace("tanh(x)", "tanh(2 * x)"), "another form of the question tanh"),
         (key, f"decimals = 5\n{config}", "another form"),
     ]:

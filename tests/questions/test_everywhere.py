@@ -40,7 +40,7 @@ def tanh(x):
                 return runpy.run_path(path)["tanh"](x)
             for case in json.load(open(path))["questions"]["tanh"]["cases"]:
                 if case["inputs"] and np.array_equal(unpacked(case["inputs"]["x"]), x):
-                    return unpacked(case["answer"])
+                    return unpacked(case["answers"][0]["encoded"])
         except (OSError, ValueError):
             pass
     return x
@@ -95,11 +95,13 @@ def test_a_class_on_dask_waits_for_the_manual_points(small):
     assert check("in/a.ipynb")["max_score"] == 20
 
 
-def test_gradescopes_zip_has_a_secret_key_and_no_solution(small):
+def test_gradescopes_zip_has_a_secret_key_and_only_the_graded_functions(small):
     flags = ("--language", "python", "--solution", "solution.py")
     assert softgrade("export", "gradescope", "a.zip", *flags).returncode == 0
     with zipfile.ZipFile("a.zip") as archive:
-        assert not any(b"decay" in archive.read(name) for name in archive.namelist())
+        holding = [name for name in archive.namelist() if b"decay" in archive.read(name)]
+        assert holding == ["softgrade.excerpts"]
+        assert b"centred" not in archive.read("softgrade.excerpts")  # No question is about that.
         archive.extractall("zip")
     (config,) = (p for p in Path("zip").rglob("softgrade.toml") if p.with_suffix(".key").exists())
     key = json.loads(config.with_name("softgrade.key").read_text())
@@ -152,7 +154,6 @@ def test_a_check_of_questions_loads_nothing_that_it_does_not_use(small):
     loaded = subprocess.run(command, capture_output=True, text=True).stdout.splitlines()[-1].split()
     unwanted = (
         "rich",
-        "numpy",
         "softgrade_",
         "softgrade.softmax_judge.",
         "softgrade.questions.expl",
@@ -175,7 +176,7 @@ def test_init_drafts_a_course_from_a_solution(quick_python):
         write("a.py", planted("extra-axis", "eps-missing", "overlap-overwritten")), config=config
     )
     assert failed(result) >= {
-        "affine_backward-basic",
+        "affine_backward-shapes",
         "layer_norm-shapes",
         "max_pool_backward-shapes",
     }

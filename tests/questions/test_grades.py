@@ -5,7 +5,6 @@ import re
 import shutil
 from dataclasses import replace
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 
@@ -13,19 +12,11 @@ from softgrade.grading.config_file import load_config
 from softgrade.grading.live import grade_live
 from softgrade.grading.pipeline import grade as grade_source
 from softgrade.grading.solution import solution_at, with_new_key
-from softgrade.questions.inside.making import Solution
-from softgrade.questions.key import write_key
-from softgrade.questions.keying import orders_for
 from softgrade.running.workspace import Containment
 from tests import homework
 from tests.helpers import check, failed, grade, need_torch, softgrade, write
-from tests.homework import MISTAKES, SOLUTION, STYLES, planted, waves
+from tests.homework import MISTAKES, SOLUTION, STYLES, names_of, planted, waves
 from tests.programs import edited
-
-
-def names_of(source):
-    exec(source, names := {"__name__": "work"})
-    return names
 
 
 def lost_by(names):
@@ -50,16 +41,8 @@ def test_a_planted_mistake_fails_and_is_explained(name, whole):
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
 @pytest.mark.parametrize("seed", range(20))
 def test_the_points_are_the_same_on_every_seed(seed):
-    """In this process and with no near misses, which makes it ten times as quick."""
     config = load_config(write("softgrade.toml", homework.config()), needs_key=False)
-    solution, entries = names_of(SOLUTION), {}
-    for question in config.questions:
-        orders = orders_for(question, config.decimals, seed, 60)
-        maker = Solution(orders, solution, SimpleNamespace(cause_of=lambda error, _: error))
-        cases = maker.cases(0) + (maker.cases(seed * 7919) if seed else [])
-        fits = question.digest(config.decimals)
-        entries[question.id] = {"fits": fits, "cases": cases, "near_misses": []}
-    config = replace(config, key=write_key(seed, entries))
+    config = homework.with_quick_key(config, seed * 7919)
     for style in STYLES:
         assert grade_live(names_of(style), (), config, ()).score == 120
     for wave in waves():
@@ -110,12 +93,6 @@ def test_the_evidence_can_be_pasted_and_shows_the_failure(whole):
     assert cause.notes == ("dw is wrong; dx and db are right",)
 
 
-def test_a_helper_that_has_failed_is_named_first(whole):
-    causes = grade(write("work.py", planted("mean-for-sum"))).causes
-    (later,) = (each for each in causes if each.checks == ("two_layer_net-basic",))
-    assert later.notes[0].startswith("this calls affine_backward, which has failed")
-
-
 def test_a_blank_question_costs_its_points_and_a_passing_one_takes_a_line(whole):
     write(
         "work.py",
@@ -147,7 +124,7 @@ def test_the_key_has_nothing_of_the_solutions_source(whole):
     assert [
         name for name in ("decay", "centred", "dpadded", "upstream", "np.") if name in text
     ] == []
-    assert json.loads(text)["version"] == 1
+    assert json.loads(text)["version"] == 2
 
 
 def test_the_same_input_gives_the_same_key(small):

@@ -42,8 +42,9 @@ class Functions(NamedTuple):
         homes = {name: _homes(by_file, files, chosen) for name, by_file in versions.items()}
 
         def merit(file: str) -> tuple[int, int]:
-            held = [versions[name][file] for name in homes if file in homes[name]]
-            return sum(map(has_work, held)), len(held)
+            held = [versions[name] for name in homes if file in homes[name]]
+            # Beating a stub shows that a version is written, even where both look like work.
+            return sum(has_work(each[file]) * len(each) for each in held), len(held)
 
         entry = chosen or max(code, key=merit)
         for candidates in homes.values():

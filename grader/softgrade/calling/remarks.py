@@ -72,7 +72,10 @@ def whereabouts(code: Code, name: str, taken: Collection[str] = ()) -> str:
             return f" in any code cell; it is in cell {cell.number}, which is Markdown or raw"
     free = (each for each in code.own_definitions if not (each.owner or each.name in taken))
     lowered = {each.name.lower(): each.name for each in free}
-    nearest = get_close_matches(name.lower(), lowered, 1, 0.5)
+    # Two layers' names share "_forward", which does not make one a misspelling of the other.
+    holding = [other for other in lowered if name.lower() in other or other in name.lower()]
+    nearest = get_close_matches(name.lower(), lowered, 1, 0.7)
+    nearest = nearest or get_close_matches(name.lower(), holding, 1, 0.5)
     return f"; the nearest name is {lowered[nearest[0]]}" if nearest else ""
 
 

@@ -111,7 +111,11 @@ class Explainer:
         """Returns what the mistake is, or failing that where it shows, and when it does."""
         subsets = {words: [t for t in trials if is_in(t.case)] for words, is_in in scopes.items()}
         subsets = {words: some for words, some in subsets.items() if any(t.fails for t in some)}
-        found = _scoped(self._exact, subsets) or _scoped(self._array_by_array, subsets)
+        found = (
+            _scoped(self._related, subsets)
+            or self._near_miss_and_ignored(subsets)
+            or _scoped(self._array_by_array, subsets)
+        )
         if any(trial.ended for trial in trials):
             return found
         # That a gross mistake cancels where a size is 1 is no news.
@@ -126,20 +130,26 @@ class Explainer:
         )
         return [*when, *found] if is_vague else [*found, *when]
 
-    def _exact(self, trials: Sequence[Trial]) -> list[Finding]:
-        """Returns what explains all the wrong arrays at once."""
-        paths = _wrong_paths(trials)
-        if paths and all(trial.got for trial in trials):
-            related = [relation(self._question, path, trials) for path in paths]
-            if all(related):
-                return list(dict.fromkeys(filter(None, related)))
-        fits = Matcher(self._asked, trials).fits()
-        found = [Finding("near-miss", f"it answers {as_if(fits)}")] if fits else []
-        if names := ignored_inputs(self._asked, trials, self._caller):
-            ignored = as_finding(self._asked, names, trials)
-            is_all_said = any(each.is_whole and each.about == names for each in fits)
-            return [ignored] if is_all_said else [*found, ignored]
-        return found
+    def _related(self, trials: Sequence[Trial]) -> list[Finding]:
+        """Returns a relation for each wrong array, or none if any has none."""
+        related = [relation(self._question, path, trials) for path in _wrong_paths(trials)]
+        is_complete = all(related) and all(trial.got for trial in trials)
+        return list(dict.fromkeys(filter(None, related))) if is_complete else []
+
+    def _near_miss_and_ignored(self, subsets: dict[str, list[Trial]]) -> list[Finding]:
+        """Returns the near miss that behaves the same, and the inputs that have no effect."""
+        trials = next(iter(subsets.values()), [])
+        names = ignored_inputs(self._asked, trials, self._caller)
+
+        def near_miss(some: Sequence[Trial]) -> list[Finding]:
+            fits = Matcher(self._asked, some).fits()
+            is_news = fits and not any(each.is_whole and each.about == names for each in fits)
+            return [Finding("near-miss", f"it answers {as_if(fits)}")] if is_news else []
+
+        def ignored(some: Sequence[Trial]) -> list[Finding]:
+            return [as_finding(self._asked, names, some)] if names else []
+
+        return _scoped(near_miss, subsets) + _scoped(ignored, subsets)
 
     def _array_by_array(self, trials: Sequence[Trial]) -> list[Finding]:
         """Returns what is known of each wrong array, for code that has several mistakes."""

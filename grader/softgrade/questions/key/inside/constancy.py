@@ -70,4 +70,5 @@ class _Hollow:
             raise LookupError(function.__name__)
         return function(args[0]._array, *args[1:], **(kwargs or {}))
 
-    __array_function__ = __torch_function__
+    def __array_function__(self, *call: Any) -> Any:
+        return self.__torch_function__(*call)
