@@ -10,6 +10,7 @@ from softgrade.calling.definitions import Definition
 Steps = frozenset[str]  # A function's statements, whatever their spacing and their comments.
 _NOTHING = r"None|\.\.\.|NotImplemented|0(\.0)?|\[\]|\{\}|[\w.]*(zeros|empty)(_like)?\([^()]*\)"
 _PLACEHOLDER = re.compile(rf"pass|raise\b.*|(return|[\w.,() ]+ =)? ?\(?({_NOTHING}|, )*\)?")
+_FRAME = re.compile(r"return \(?[\w, ]+\)?|if .*:")  # What a starter has around its blanks.
 
 
 def steps_of(definitions: Iterable[Definition]) -> Steps:
@@ -41,7 +42,7 @@ def is_stub_of(steps: Steps, other: Steps) -> bool:
     """Whether `other` has work that these steps lack, and they have only placeholders instead."""
     if not has_work(other - steps):
         return False
-    if len(steps) == 1 and re.fullmatch(r"return \w+", min(steps)):  # It returns its argument.
+    if not has_work(frozenset(text for text in steps if not _FRAME.fullmatch(text[:200]))):
         return True
     # Without a blank, these steps are an earlier attempt that lacks a line.
     return not has_work(steps - other) and (bool(steps - other) or _has_a_blank(steps))

@@ -10,6 +10,7 @@ import math
 import struct
 from binascii import a2b_base64, b2a_base64
 from collections.abc import Sequence
+from functools import lru_cache
 from importlib import import_module
 from typing import Any, Callable, Dict, List, NamedTuple, Union
 
@@ -80,9 +81,9 @@ def as_array(value: Any, depth: int = 0) -> tuple[list[int], list[float]]:
         if not 0 < math.prod(shape) <= MOST_VALUES:
             return shape, []
         if type(value).__name__ in ("ndarray", "Tensor"):
-            if "float" in str(value.dtype):
+            if "float" in _name_of(value.dtype):
                 return shape, value.reshape(-1).tolist()
-            if "complex" in str(value.dtype):
+            if "complex" in _name_of(value.dtype):
                 return shape, _real_parts(value.reshape(-1).tolist())
         value = value.tolist()
     if isinstance(value, complex):
@@ -106,6 +107,12 @@ def as_array(value: Any, depth: int = 0) -> tuple[list[int], list[float]]:
     if len(shapes) > 1:
         raise NotNumbers(f"a {type(value).__name__} whose items differ in shape")
     return [len(value), *shapes.pop()], values
+
+
+@lru_cache(maxsize=None)
+def _name_of(dtype: Any) -> str:
+    """NumPy takes longer to spell a dtype than to copy a small array."""
+    return str(dtype)
 
 
 def _real_parts(values: list[complex]) -> list[float]:

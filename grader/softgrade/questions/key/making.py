@@ -61,11 +61,13 @@ class _Message:
 
 def studied(caller: Caller, questions: Sequence[Question], settings: Settings) -> dict[str, Study]:
     """Studies every question, and only then refuses those that the solution cannot answer."""
-    outcomes = caller.use_tool(_MODULE, [[settings.orders_for(each)] for each in questions])
-    return studies_of(dict(zip(questions, outcomes)), settings.decimals)
+    # Those with many inputs take longest, and must not be left to run alone at the end.
+    ordered = sorted(questions, key=lambda question: -len(str(question.inputs)))
+    outcomes = caller.use_tool(_MODULE, [[settings.orders_for(each)] for each in ordered])
+    return _studies_of({q: outcomes[ordered.index(q)] for q in questions}, settings.decimals)
 
 
-def studies_of(
+def _studies_of(
     outcomes: Mapping[Question, tuple[list[Any], str]], decimals: int
 ) -> dict[str, Study]:
     """Reads, for each question, what the tool sent and how it ended."""

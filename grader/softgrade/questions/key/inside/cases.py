@@ -75,8 +75,8 @@ class Cases:
 
     def sample(self, plan: Plan, seed: int = 0) -> Sample:
         """Returns what the solution makes of the planned case."""
-        inputs = Inputs(self._question, plan, seed).values
-        if (text := json.dumps([plan.check, inputs])) not in self._samples:
+        if (text := repr((plan, seed))) not in self._samples:
+            inputs = Inputs(self._question, plan, seed).values
             self._samples[text] = self._solution.sample(plan.check, inputs)
         return self._samples[text]
 

@@ -37,6 +37,7 @@ MODERATE = {
 }
 MAGNITUDES = {**EXTREMES, **MODERATE}
 _LEAST_SIZE, _MOST_SIZE = 0.04, 2.5  # Of an ordinary value.
+_ORDER, _JITTER = np.random.RandomState(), np.random.RandomState()  # Seeding beats making anew.
 
 
 class Plan(NamedTuple):
@@ -69,7 +70,7 @@ class Inputs:
         given = {each.__name__: each for each in makers}
         names: dict[str, Any] = {**given, **plan.sizes, "np": np}
         for self._name, text in question["inputs"]:
-            names["rng"] = np.random.default_rng(self._key("rng", seed))
+            names["rng"] = np.random.default_rng(self._key("rng", seed)) if "rng" in text else None
             np.random.seed(self._key("np", seed))
             # An input may have the name of one of these, as `labels` and `mask` often do.
             called = {name: maker for name, maker in given.items() if f"{name}(" in text}
@@ -126,10 +127,12 @@ class Inputs:
 
     def _random(self, *facts: object) -> Any:
         """NumPy promises to keep this generator's sequence."""
-        return np.random.RandomState(self._key(*facts, self._plan.is_free and self._seed))
+        _ORDER.seed(self._key(*facts, self._plan.is_free and self._seed))
+        return _ORDER
 
     def _jitter(self, id: str) -> Any:
-        return np.random.RandomState(self._key(id, "jitter", self._seed))
+        _JITTER.seed(self._key(id, "jitter", self._seed))
+        return _JITTER
 
     def _shape(self, given: tuple[Any, ...]) -> tuple[int, ...]:
         shape = tuple(given[0] if len(given) == 1 and hasattr(given[0], "__len__") else given)

@@ -125,6 +125,8 @@ class Mutation:
             self._endless.add(mutant)
         if "raised" in reply:
             return Behaviour(0, raises=True)
+        if reply["value"] == answer.encoded:
+            return Behaviour(0)
         pairs = answer.beside(read_value(reply["value"]))
         wrong = tuple(None if is_right(*pair) else signature(pair[0]) for pair in pairs)
         return Behaviour(0, wrong=wrong if any(wrong) else ())

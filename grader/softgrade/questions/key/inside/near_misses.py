@@ -45,7 +45,7 @@ _HABITS = (
     "every-axis",
     "deviation",
 )
-_MOST_COUNTED, _MOST_OTHERS = 150, 100
+_MOST_COUNTED, _MOST_OTHERS = 150, 60
 Variables = Mapping[CodeType, Mapping[str, Variable]]
 
 

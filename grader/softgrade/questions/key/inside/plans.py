@@ -64,8 +64,7 @@ def explaining_plans(first: Plan, inputs: Inputs) -> Iterator[Plan]:
     ones, twos = (aside._replace(sizes=dict.fromkeys(letters, size)) for size in (1, 2))
     yield from (ones, twos)
     yield from (ones._replace(sizes={**ones.sizes, letter: 2}) for letter in letters)
-    for picks in _single_changes(inputs.choices):
-        yield from (each._replace(picks=picks) for each in (ones, twos))
+    yield from (ones._replace(picks=picks) for picks in _single_changes(inputs.choices))
     yield from (aside._replace(poked=array) for array in inputs.arrays[:_MOST_ARRAYS])
     yield from (aside._replace(redrawn=name) for name in inputs.values)
 
