@@ -65,12 +65,25 @@ class Caller:
         other.graded = self.graded
         return other
 
-    def use_tool(self, tool: str, batches: Sequence[Sequence[Any]]) -> list[tuple[list[Any], str]]:
-        """Has a module of ours serve each batch. Gives its replies, and how it ended if badly."""
-        return self.runner.run_all(
-            [self._input(batch, tool=tool) for batch in batches],
-            lambda _, run: (list(self._replies(run)), ending_of(run, self.runner.limits)),
-        )
+    def use_tool(
+        self,
+        tool: str,
+        batches: Sequence[Sequence[Any]],
+        note: Callable[[int, list[Any], str], None] | None = None,
+        forgives: bool = False,
+    ) -> list[tuple[list[Any], str]]:
+        """Has a module of ours serve each batch. Returns its replies, and how it ended if badly.
+
+        `note` is told of each as it ends. With `forgives`, a fault of the tool's is a reply too.
+        """
+
+        def read(index: int, run: Run) -> tuple[list[Any], str]:
+            outcome = list(self._replies(run, forgives)), ending_of(run, self.runner.limits)
+            if note:
+                note(index, *outcome)
+            return outcome
+
+        return self.runner.run_all([self._input(batch, tool=tool) for batch in batches], read)
 
     def _input(self, requests: Sequence[Any], **orders: object) -> Input:
         skipped = [where for kind, _, where in list(self._events) if kind == "stopped"]
@@ -79,7 +92,7 @@ class Caller:
         orders |= {"lent": self.lent}
         return Input("".join(f"{json.dumps(each)}\n" for each in (orders, *requests)))
 
-    def _replies(self, run: Run) -> Iterator[Any]:
+    def _replies(self, run: Run, forgives: bool = False) -> Iterator[Any]:
         """Gives each reply, and then None if one is forged or malformed."""
         lines = (found[1] for found in re.finditer(r"(.*)\n|.+", run.stdout))
         if next(lines, "") != f"{self._token}{{}}":
@@ -93,7 +106,7 @@ class Caller:
                 reply = json.loads(text) if token == self._token else None
             except _MALFORMED:
                 reply = None
-            if isinstance(reply, dict) and "fault" in reply:
+            if isinstance(reply, dict) and "fault" in reply and not forgives:
                 raise GraderError(f"softgrade's runner failed:\n{reply['fault']}")
             yield reply
             if reply is None:

@@ -3,12 +3,14 @@
 import ast
 import builtins
 import re
+import sys
 from collections.abc import Collection, Iterable, Iterator
 from functools import cache
 from typing import NamedTuple
 
 from softgrade.base.errors import GraderError
 from softgrade.calling.inside.libraries import LIBRARIES
+from softgrade.submission.projects.python import PRELOADABLE
 
 _BY_ALIAS = {library.alias: name for name, library in LIBRARIES.items()}
 
@@ -22,6 +24,7 @@ class Call(NamedTuple):
     students: tuple[str, ...]
     arities: tuple[tuple[str, int], ...]  # Each name that is called, with how many arguments.
     callees: tuple[tuple[int, str], ...]  # The student's functions and methods, each by its line.
+    imports: tuple[tuple[str, str], ...] = ()  # Each name that comes from a file of the hand-in's.
 
     @property
     def subject(self) -> str:
@@ -51,6 +54,13 @@ def read_call(text: str, arguments: tuple[str, ...]) -> Call:
     local |= {node.arg for node in nodes if isinstance(node, ast.arg)}
     local |= {node.name for node in nodes if isinstance(node, ast.FunctionDef)}
     local |= {n.asname or n.name.partition(".")[0] for n in nodes if isinstance(n, ast.alias)}
+    imports = {
+        alias.name: node.module or ""
+        for node in nodes
+        if isinstance(node, ast.ImportFrom) and is_of_the_hand_in(node)
+        for alias in node.names
+    }
+    local -= imports.keys()
     names = {node.id for node in read}
     students = names - supplied - local - _BY_ALIAS.keys() - vars(builtins).keys()
     calls.sort(key=lambda call: (call.end_lineno, call.end_col_offset))
@@ -61,7 +71,29 @@ def read_call(text: str, arguments: tuple[str, ...]) -> Call:
         tuple(sorted(students)),
         tuple((c.func.id, len(c.args + c.keywords)) for c in calls if isinstance(c.func, ast.Name)),
         tuple(_callees(tree, calls, students)),
+        tuple(imports.items()),
     )
+
+
+def is_of_the_hand_in(node: ast.ImportFrom) -> bool:
+    """Whether a call's import is from the student's files, as opposed to a library."""
+    package = (node.module or "").partition(".")[0]
+    is_plain = not node.level and not any(alias.asname for alias in node.names)
+    return is_plain and package not in sys.stdlib_module_names | PRELOADABLE
+
+
+def with_optional_imports(text: str) -> str:
+    """Lets a call go on if the hand-in has a name in another file than the one that it imports.
+
+    Each line keeps its number.
+    """
+    lines = text.split("\n")
+    for node in ast.parse(text).body:
+        is_one_line = node.lineno == node.end_lineno and not node.col_offset
+        if isinstance(node, ast.ImportFrom) and is_of_the_hand_in(node) and is_one_line:
+            attempt = f"try:\n    {lines[node.lineno - 1]}\nexcept ImportError:\n    pass"
+            lines[node.lineno - 1] = f"exec({attempt!r})"
+    return "\n".join(lines)
 
 
 def _callees(
@@ -70,7 +102,9 @@ def _callees(
     classes = {name: name for name in students}  # By what holds an instance.
     for node in ast.walk(tree):
         match node:
-            case ast.Assign([ast.Name(id)], ast.Call(ast.Name(name))) if name[0].isupper():
+            case ast.Assign([ast.Name(id)], ast.Call(ast.Name(name))) if name.lstrip("_")[
+                :1
+            ].isupper():
                 classes[id] = name
     for call in calls:
         match call.func:

@@ -45,7 +45,9 @@ def written_by(name: str, files: Files) -> Files:
 class Code:
     """A hand-in's Python, parsed and not run."""
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: Source, imports: Iterable[tuple[str, str, str]] = ()) -> None:
+        """`imports` are those that the config's calls make, as `imports_in` gives them."""
+        self._calls_imports = list(imports)
         written = written_by(source.entry, source.files)
         self.files = source.files | written
         self.entries = [*dict.fromkeys([source.entry, *source.parts, *filter(is_python, written)])]
@@ -53,6 +55,7 @@ class Code:
         self.by_file: dict[str, list[Statement]] = {}
         self._room = _MOST_PARSED
         graph = Imports({n: c for n, c in self.files.items() if is_python(n)}, self._imported_by)
+        self.imported_from = graph.reached_from  # Gives a file, and those that it may import.
         reached = [name for entry in self.entries for name in graph.reached_from(entry)]
         # A file's statements run before those of the file that imports it.
         self.by_file = {n: self.by_file[n] for n in reversed(reached) if n in self.by_file}
@@ -158,7 +161,8 @@ class Code:
         for name in sorted(self.by_file, key=lambda name: (is_notebook(name), len(name)))[::-1]:
             files[stem(posixpath.dirname(name)) if stem(name) == "__init__" else stem(name)] = name
         homes: dict[str, str] = {}
-        for module, member, _ in (one for each in self.statements for one in imports_in(each)):
+        imports = (one for each in self.statements for one in imports_in(each))
+        for module, member, _ in (*imports, *self._calls_imports):
             dotted = module.lstrip(".")
             file = files.get(dotted.rpartition(".")[2])
             # `from keras.layers import Dense` does not mean the student's layers.py.

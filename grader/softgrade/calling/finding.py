@@ -26,6 +26,7 @@ class Functions(NamedTuple):
     wanted: str  # A pattern for their names.
     courses: tuple[str, ...] = ()  # The course's own files, which are never the answer.
     is_exact: bool = False  # Every name that fits is graded, and is not just a likely one.
+    imports: tuple[tuple[str, str], ...] = ()  # Names that calls import, each with its module.
 
     def accepts(self, name: str) -> bool:
         return is_python(name)
@@ -40,6 +41,8 @@ class Functions(NamedTuple):
             plain = [name for name in code if not TESTS.search(name)] or list(code)
             return Candidates([chosen] if chosen else plain, is_convincing=bool(chosen))
         homes = {name: _homes(by_file, files, chosen) for name, by_file in versions.items()}
+        imported = {pair: _file_of(pair[1], versions.get(pair[0], {})) for pair in self.imports}
+        homes |= {name: [file] for (name, _), file in imported.items() if file}
 
         def merit(file: str) -> tuple[int, int]:
             held = [versions[name] for name in homes if file in homes[name]]
@@ -52,7 +55,7 @@ class Functions(NamedTuple):
             if rivals[1:] and (self.is_exact or entry in rivals):
                 return Candidates([chosen] if chosen and not self.is_exact else rivals, True)
         definers = {n: entry if entry in found else found[0] for n, found in homes.items()}
-        parts = sorted(set(definers.values()) - {entry})
+        parts = sorted({*definers.values(), *imported.values()} - {entry, ""})
         contested = tuple(
             (name, file) for name, file in definers.items() if len(versions[name]) > 1
         )
@@ -84,6 +87,8 @@ class Functions(NamedTuple):
             name: {file: steps for file, steps in by_file.items() if not TESTS.search(file)}
             for name, by_file in versions.items()
         }
+        if self.is_exact:
+            return {name: outside[name] or by_file for name, by_file in versions.items()}
         return {name: by_file for name, by_file in outside.items() if by_file} or versions
 
     def defined_in(self, name: str, files: Files) -> set[str]:
@@ -130,6 +135,16 @@ def _homes(versions: Versions, files: Files, chosen: str) -> list[str]:
             f for f in found if not any(f in imported[o] and o not in imported[f] for o in found)
         ]
     return _nearest(found, chosen) if chosen else found
+
+
+def _file_of(module: str, versions: Versions) -> str:
+    """Returns the file that an import means, wherever the student has put it, or nothing."""
+    parts = module.split(".")
+    for tail in ("/".join(parts[start:]) for start in range(len(parts))):
+        fitting = [f for f in versions if f"/{posixpath.splitext(f)[0]}".endswith(f"/{tail}")]
+        if len(fitting) == 1:
+            return fitting[0]
+    return ""
 
 
 def _nearest(files: Sequence[str], chosen: str) -> list[str]:

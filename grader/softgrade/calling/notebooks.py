@@ -16,6 +16,7 @@ class Cell(NamedTuple):
     number: int  # From 1, in page order, counting cells of every kind.
     text: str
     is_code: bool = True
+    is_solution: bool = False  # nbgrader's metadata says that students write it.
 
 
 @lru_cache(maxsize=4)
@@ -63,4 +64,7 @@ def _current(notebook: Any) -> Any:
 
 def _cell(number: int, cell: Any) -> Cell:
     text = io.StringIO("".join(cell.get("source") or ""), newline=None).read()
-    return Cell(number, text, cell.get("cell_type", "code") == "code")
+    grading = (cell.get("metadata") or {}).get("nbgrader") or {}
+    return Cell(
+        number, text, cell.get("cell_type", "code") == "code", bool(grading.get("solution"))
+    )

@@ -45,6 +45,11 @@ def stage(
         for name in (module, f"{module}.{member}".rstrip(".*"))
     ]
     text = "\n".join(each.text for each in code.statements)
+    # torch imports this on an optimiser's first use, which would take most of a run's CPU time.
+    kept = "\n".join(each.text for each in selection.kept)
+    modules += ["torch._dynamo"] * bool(
+        "torch" in libraries and re.search(r"Optimizer|optim\.", kept)
+    )
     plan = {
         "entries": code.entries,
         "files": {n: [_step(s, code, selection) for s in own] for n, own in code.by_file.items()},
@@ -61,6 +66,7 @@ def stage(
             selection.called & {*code.scope.defined, *names.values()} - selection.values
         ),
         "libraries": list(dict.fromkeys([*libraries, *modules])),
+        "mentions_cuda": "cuda" in text,
         "has_shell": any(map(is_notebook, code.by_file)) or bool(re.search(r"ipython\(\)\.", text)),
     }
     scripts = {

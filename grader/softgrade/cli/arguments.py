@@ -152,8 +152,8 @@ def _init(commands: Any) -> None:
         "--from",
         dest="solution",
         type=Path,
-        metavar="FILE",
-        help="draft the config and the key from your solution, and copy none of it",
+        metavar="SOLUTION",
+        help="draft the config and the key from your solution: a file, a notebook or a folder",
     )
     parser.add_argument(
         "--source",
@@ -186,7 +186,10 @@ def _add_also(parser: ArgumentParser) -> None:
 def _export(commands: Any) -> None:
     examples = "export cases cases-out", "export gradescope autograder.zip --language c"
     parser = _command(
-        commands, "export", "write a Gradescope autograder, otter's tests or the cases", *examples
+        commands,
+        "export",
+        "write a starter, a Gradescope autograder, otter's tests or the cases",
+        *examples,
     )
     kinds = parser.add_subparsers(metavar="KIND", required=True)
 
@@ -207,6 +210,12 @@ def _export(commands: Any) -> None:
     )
     _add_solution(autograder)
     _add_settings(autograder, seed="a secret one, kept in the zip")
+    summary = "the students' copy of your solution's files, with their work taken out"
+    example = "export starter hw1 --solution solution"
+    starter = _command(kinds, "starter", summary, example, module="export_starter")
+    starter.add_argument("folder", type=Path, metavar="DIR")
+    starter.add_argument("--solution", type=Path, required=True, help="a file or a folder")
+    _add_config(starter)
     summary = "a test file for otter-grader for each question"
     otter = _command(kinds, "otter", summary, "export otter tests", module="export_otter")
     otter.add_argument("folder", type=Path, metavar="DIR")

@@ -1,20 +1,25 @@
 """`softgrade init`: writes a course repository, and never a file that is there already."""
 
+import shlex
+import sys
+import textwrap
 from argparse import Namespace
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from softgrade.base.errors import GraderError
 from softgrade.base.languages import LANGUAGES
 from softgrade.base.storage import write_atomically
-from softgrade.base.text import count
-from softgrade.cli.key import print_proof, safest
+from softgrade.base.text import listed
+from softgrade.cli.key import safest
 from softgrade.course.delivery import delivery
-from softgrade.course.repository import graded_toml, refresh, repository_files
+from softgrade.course.repository import Comments, graded_toml, refresh, repository_files
 from softgrade.grading.config import FILE_NAME, KEY_NAME, Config
 from softgrade.grading.config_file import load_config
-from softgrade.grading.drafting import drafted
-from softgrade.grading.solution import failed_checks, keyed
+from softgrade.grading.drafting import Drafted, drafted
+from softgrade.grading.solution import failed_checks, keyed, with_fewer_versions
+from softgrade.questions.drafting.drafts import Draft
 from softgrade.softmax_judge import starters
 
 
@@ -30,14 +35,23 @@ def run(options: Namespace) -> int:
         raise GraderError(
             f"functions are written in Python, not with --language {options.language}"
         )
+    if options.solution and options.solution.is_dir() and _lies_in(folder, options.solution):
+        raise GraderError(f"{folder} must lie outside {options.solution}, which is never changed")
     kept = load_config(path, needs_key=not options.solution) if path.exists() else None
     config = (kept or Config()).adjusted(extras=options.extras)
-    comments: list[str] = []
+    comments = Comments()
     if options.solution and kept and kept.questions:
         config = keyed(options.solution, config, safest()).config
+        if forgotten := with_fewer_versions(config, folder / KEY_NAME):
+            raise GraderError(
+                f"the key takes another version of {listed(forgotten)}; "
+                "make it again with: softgrade key SOLUTION --also FILE"
+            )
         write_atomically(folder / KEY_NAME, config.key)
     elif options.solution:
-        config, comments = _from_solution(options.solution, config)
+        found = _from_solution(options.solution, config)
+        config, doubts = found.config, {d.question.id: d.doubts for d in found.drafts if d.question}
+        comments = Comments(doubts, [d.as_comment() for d in found.drafts if not d.question])
     config, starter = _with_a_starter(options, config)
     if kept and (config.functions, config.questions) != (kept.functions, kept.questions):
         print(f"\nAdd this to {path}, and run init again:\n\n{graded_toml(config, comments)}")
@@ -58,10 +72,20 @@ def run(options: Namespace) -> int:
         print(f"\nThe task text and the CI files install softgrade from\n  {source}")
     if "file://" in source or "ssh://" in source:
         print("warning: students may not reach that. Without --source, they are given a wheel.")
-    if options.solution and options.solution.resolve().is_relative_to(folder.resolve()):
+    if options.solution and _lies_in(options.solution, folder):
         print(f"warning: {options.solution} lies in {folder}; move it before you hand that out.")
-    print(f"\nNext: cd {folder} && softgrade {'check' if starter else 'verify'}")
+    if options.solution:
+        config_file = shlex.quote(str(path))
+        places = f"{shlex.quote(str(folder))} --solution {shlex.quote(str(options.solution))}"
+        print(f"\nNext, read {config_file}. Then write the students' copy of your files:")
+        print(f"  softgrade export starter {places}")
+    else:
+        print(f"\nNext: cd {folder} && softgrade {'check' if starter else 'verify'}")
     return 0
+
+
+def _lies_in(path: Path, folder: Path) -> bool:
+    return path.resolve().is_relative_to(folder.resolve())
 
 
 def _with_a_starter(options: Namespace, config: Config) -> tuple[Config, dict[str, str]]:
@@ -76,25 +100,34 @@ def _with_a_starter(options: Namespace, config: Config) -> tuple[Config, dict[st
     return config, dict([own])
 
 
-def _from_solution(solution: Path, settings: Config) -> tuple[Config, list[str]]:
-    """Gives the drafted config, and a comment for each function that is left to the instructor."""
-    config, undrafted, result, notes, studies = drafted(solution, settings, safest())
+def _from_solution(solution: Path, settings: Config) -> Drafted:
+    """Drafts the config, and gives an account of every function."""
+    found = drafted(solution, settings, safest(), lambda text: print(text, file=sys.stderr))
+    config, result = found.config, found.before_advice
     if config.functions:
-        print(f"Graded against exact values:\n\n{config.functions.as_toml()}")
-    if config.questions:
-        print(f"Drafted {count(len(config.questions), 'question')} from its examples:")
-        print_proof(config, studies)
-    if undrafted:
-        print("Not drafted; each has a question to fill in, as a comment in the config:")
-        print(*(f"  {own.signature}: {reason}" for own, reason in undrafted), "", sep="\n")
+        print(f"\nGraded against exact values:\n\n{config.functions.as_toml()}", end="")
+    print(*_account(found.drafts), sep="\n")
     failed = failed_checks(result)
-    print(f"Your solution {'fails ' + ', '.join(failed) if failed else 'passes every check'}.")
+    print(f"\nYour solution {'fails ' + ', '.join(failed) if failed else 'gets full marks'}.")
     for cause in result.causes:
         print(f"  {cause.id}: {cause.title}")
     if failed:
         print("Those checks are listed as advice, so that it gets full marks.")
-    print(*(f"note: {warning}\n" for warning in (*notes, *result.warnings)), sep="")
-    return config, [each.as_toml() for each in undrafted]
+    print(*(f"note: {warning}\n" for warning in (*found.notes, *result.warnings)), sep="")
+    return found
+
+
+def _account(drafts: Sequence[Draft]) -> Iterator[str]:
+    questions = [(draft.question.id, draft.doubts) for draft in drafts if draft.question]
+    if ready := [id for id, doubts in questions if not doubts]:
+        yield f"\nReady ({len(ready)}):"
+        yield textwrap.fill(", ".join(ready), 100, initial_indent="  ", subsequent_indent="  ")
+    if doubtful := [(id, doubts) for id, doubts in questions if doubts]:
+        yield f"\nLook at this ({len(doubtful)}); each doubt is also a comment in the config:"
+        yield from (f"  {id}: {doubt}" for id, doubts in doubtful for doubt in doubts)
+    if undrafted := [draft for draft in drafts if not draft.question]:
+        yield f"\nNot drafted ({len(undrafted)}); the config has a question to fill in for each:"
+        yield from (f"  {draft.signature}: {draft.reason}" for draft in undrafted)
 
 
 def _write_unless_there(path: Path, content: bytes) -> None:

@@ -2,9 +2,12 @@
 
 import hashlib
 import re
-from collections.abc import Iterator, Sequence
+import textwrap
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from softgrade.base import installation
 from softgrade.base.languages import Language
@@ -14,7 +17,7 @@ from softgrade.base.text import toml_string
 from softgrade.course.delivery import zipped
 from softgrade.grading.config import BUNDLE_NAME, FILE_NAME, KEY_NAME, Config
 from softgrade.grading.config_file import config_files
-from softgrade.grading.teaching import task_text
+from softgrade.grading.teaching import task_texts
 
 README = "README.md"
 _TEMPLATES = {
@@ -33,8 +36,15 @@ _END = "<!-- softgrade: end -->\n"
 _TASK = re.compile(rf"(?s)<!-- softgrade (\w+): [^\n]*\n(.*?){_END}")
 
 
+class Comments(NamedTuple):
+    """What a drafted config says besides its questions."""
+
+    doubts: Mapping[str, Sequence[str]] = {}  # By question.
+    undrafted: Sequence[str] = ()  # Questions to fill in, as comments.
+
+
 def repository_files(
-    language: Language, config: Config, starter: str, source: str, comments: Sequence[str] = ()
+    language: Language, config: Config, starter: str, source: str, comments: Comments
 ) -> dict[str, bytes]:
     """Gives each file but the starter, whose name that is. `comments` go into the config."""
     values = {
@@ -52,20 +62,31 @@ def repository_files(
         path: render(__package__, own, "templates", **values).encode()
         for path, own in _TEMPLATES.items()
     }
-    files |= {KEY_NAME: config.key} if config.key else {}
+    files |= dict(config.support) | ({KEY_NAME: config.key} if config.key else {})
     return files | ({BUNDLE_NAME: _bundle(config)} if config.grades_functions else {})
 
 
-def graded_toml(config: Config, comments: Sequence[str] = ()) -> str:
+def graded_toml(config: Config, comments: Comments) -> str:
     """Writes what is graded and what that is worth, as it stands in the config."""
-    blocks = [each.as_toml() for each in filter(None, [config.functions, *config.questions])]
+    # The commonest `array` and `dtype` stand once, at the top.
+    values = {key: Counter(getattr(q, key) for q in config.questions) for key in ("array", "dtype")}
+    defaults = {key: counts.most_common(1)[0][0] for key, counts in values.items() if counts}
+    top = "".join(f"{key} = {toml_string(value)}\n" for key, value in defaults.items())
+    if config.support:
+        names = ", ".join(map(toml_string, dict(config.support)))
+        top += f"# The course's own files, put beside each hand-in.\nsupport = [{names}]\n"
     if config.advice:
         advice = ", ".join(map(toml_string, config.advice))
-        blocks.insert(0, f"# These are run and explained, but are free.\nadvice = [{advice}]\n")
+        top += f"# These are run and explained, but are free.\nadvice = [{advice}]\n"
+    blocks = [top] * bool(top) + ([config.functions.as_toml()] if config.functions else [])
+    for question in config.questions:
+        doubts = (f"Look at this: {doubt}." for doubt in comments.doubts.get(question.id, ()))
+        wrapped = (line for doubt in doubts for line in textwrap.wrap(doubt, 98))
+        blocks.append("".join(f"# {line}\n" for line in wrapped) + question.as_toml(defaults))
     if points := dict(config.points):
         lines = "".join(f"{id} = {points[id]:g}\n" for id in config.calls if id in points)
         blocks += [
-            *comments,
+            *comments.undrafted,
             f"[points]\n{lines}",
             "[manual]\n# essay = 30  # Graded by a person.\n",
         ]
@@ -88,7 +109,7 @@ def refresh(folder: Path, config: Config) -> Iterator[str]:
 
 
 def _task(config: Config) -> str:
-    text = "\n" + render(__package__, "task.md", config=config, softmax=task_text(config)) + "\n"
+    text = "\n" + render(__package__, "task.md", config=config, **task_texts(config)) + "\n"
     return _START.format(_digest(text)) + text + _END
 
 

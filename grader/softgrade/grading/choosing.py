@@ -7,7 +7,7 @@ from softgrade.base.errors import SubmissionError
 from softgrade.base.limits import MEGABYTE
 from softgrade.grading.config import BUNDLE_NAME, EXCERPTS_NAME, FILE_NAME, KEY_NAME, Config
 from softgrade.softmax_judge import USUAL_NAMES
-from softgrade.submission.files import HandIn, is_archive, is_notebook, text_of
+from softgrade.submission.files import Files, HandIn, is_archive, is_notebook, text_of
 from softgrade.submission.find import Seeker, find, named
 from softgrade.submission.imports import Imports
 from softgrade.submission.programs import Programs
@@ -62,15 +62,26 @@ def choose_functions(
     from softgrade.calling.finding import Functions
 
     support = dict(config.support)
-    seeker = Functions(wanted, tuple(support), is_exact)
+    seeker = Functions(wanted, tuple(support), is_exact, tuple(config.imports))
     if entry and not seeker.accepts(named(hand_in, entry).entry):
         raise SubmissionError(f"{entry} is neither Python nor a notebook, as [functions] needs")
     source = _sought(hand_in, seeker, config, entry)
     home, files = posixpath.dirname(source.entry), dict(source.files)
     for path, content in support.items():
-        copies = [name for name in files if f"/{name}".lower().endswith(f"/{path}".lower())]
-        files |= dict.fromkeys([posixpath.join(home, path), *copies], content)
+        files |= dict.fromkeys(_places_for(path, home, source.files), content)
     return source._replace(files=files)
+
+
+def _places_for(path: str, home: str, files: Files) -> list[str]:
+    """Returns where a file of the course's goes: beside the entry, and over each copy of it."""
+    copies = [name for name in files if f"/{name}".lower().endswith(f"/{path}".lower())]
+    # The entry may itself lie in the package that the file belongs to.
+    folders, inside = home.split("/"), path.split("/")
+    if inside[1:] and inside[0] in folders:
+        home = "/".join(folders[: folders.index(inside[0])])
+    elif inside[1:] and not copies:  # That package's folder may be the top of the hand-in.
+        copies = [name for name in files if name == "/".join(inside[1:])]
+    return [posixpath.join(home, path), *copies]
 
 
 def _sought(hand_in: HandIn, seeker: Seeker, config: Config, entry: str | None) -> Source:

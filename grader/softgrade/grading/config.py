@@ -144,6 +144,11 @@ class Config:
         return sorted({name for own in self.calls.values() for c in own for name in c.students})
 
     @property
+    def imports(self) -> list[tuple[str, str]]:
+        """Each name that a question's call imports from the hand-in, with the module."""
+        return sorted({pair for question in self.questions for pair in question.names.imports})
+
+    @property
     def libraries(self) -> list[str]:
         own = {library for each in self.questions for library in each.libraries}
         return sorted(own.union(self.functions.libraries if self.functions else ()))

@@ -28,6 +28,7 @@ MAX_BYTES = 100_000
 MAX_DECIMALS = 10
 _CASES = "cases"
 _NOT_IN_THE_FILE = ("key", "excerpts", "only", "renames")
+_FOR_EVERY_QUESTION = ("array", "dtype")
 _KEYS = [each.name for each in fields(Config) if each.name not in _NOT_IN_THE_FILE]
 # A column of [manual] stands beside these in adjustments.csv and grades.csv.
 _COLUMNS = (
@@ -98,8 +99,14 @@ def read_config(text: str, folder: Path) -> Config:
         table = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         raise GraderError(str(error)) from None
-    require_known("key", table, _KEYS)
+    require_known("key", table, [*_KEYS, *_FOR_EVERY_QUESTION])
+    defaults = {key: table.pop(key) for key in _FOR_EVERY_QUESTION if key in table}
+    questions = table.pop("questions", {})
     config = Config(**{key: _setting(key, value, folder) for key, value in table.items()})
+    if questions or defaults:
+        from softgrade.questions.question import read_questions
+
+        config = replace(config, questions=read_questions(questions, defaults))
     _require_consistent(config)
     return config
 
@@ -183,10 +190,6 @@ def _setting(key: str, value: Any, folder: Path) -> Any:
             from softgrade.softmax_judge.asking.table import functions_table
 
             return functions_table(value)
-        case "questions":
-            from softgrade.questions.question import read_questions
-
-            return read_questions(value)
         case _:
             languages = table_of(key, value, LANGUAGES).items()
             return tuple((name, _commands(name, commands)) for name, commands in languages)

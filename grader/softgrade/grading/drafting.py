@@ -1,100 +1,137 @@
 """Drafts a whole config from a solution: its table, its questions, the points and the advice."""
 
+import posixpath
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from softgrade.base.errors import GraderError
+from softgrade.base.errors import GraderError, SubmissionError
 from softgrade.base.result import Result
-from softgrade.base.text import listed
-from softgrade.grading.choosing import choose_functions
+from softgrade.calling.code import Code
+from softgrade.grading.choosing import choose, choose_functions
 from softgrade.grading.config import Config
+from softgrade.grading.course_files import whole_solution
 from softgrade.grading.inference import inferred
 from softgrade.grading.opening import opened
 from softgrade.grading.pipeline import grade
-from softgrade.grading.solution import failed_checks, patient, with_new_key
-from softgrade.questions.drafting.drafts import Undrafted, draft, reason_in
-from softgrade.questions.key.making import TOOL, Study, Unanswered
+from softgrade.grading.solution import failed_checks, patient, studied_in, with_key_of
+from softgrade.questions.drafting.drafts import Draft, Say, drafts
+from softgrade.questions.drafting.survey import Survey
+from softgrade.questions.key.inside.records import Flaw
+from softgrade.questions.key.making import TOOL, Study
+from softgrade.questions.key.proof import doubts
 from softgrade.questions.part import USUAL_POINTS
 from softgrade.running.workspace import Containment
 from softgrade.softmax_judge.guessing.settling import NothingFits
-from softgrade.submission.local import read_hand_in
+from softgrade.submission.files import HandIn
 from softgrade.submission.source import Source
+
+_SOFTMAX_CHECKS = ("state", "linear", "instructor", "input", "integer", "precision")
 
 
 class Drafted(NamedTuple):
     """A drafted config, and what the instructor should know of it."""
 
     config: Config
-    undrafted: list[Undrafted]
+    drafts: list[Draft]
     before_advice: Result  # How the solution does with no check made free.
     notes: list[str]
     studies: dict[str, Study]
+    has_markers: bool
 
 
-def drafted(path: Path, settings: Config, containment: Containment) -> Drafted:
+def drafted(path: Path, settings: Config, containment: Containment, say: Say) -> Drafted:
     """`settings` has the rest, such as the decimals and the limits."""
     config = replace(settings, functions=None, questions=(), points=(), advice=(), weights=())
-    hand_in, entry = read_hand_in(path)
-    source = choose_functions(hand_in, config, entry, r"\w+")
-    config, notes = _with_a_table(source, config, containment)
-    graded = {call.subject for own in config.calls.values() for call in own}
-    with opened(source, patient(config), containment, {}, TOOL) as solution:
-        assert solution.subject.caller and solution.code
-        questions, undrafted = draft(solution.subject.caller, solution.code, graded)
-    taken = {*config.calls, *(("state", "linear", "input", "integer") if config.functions else ())}
-    questions = {q._replace(id=q.id + "_2" * (q.id in taken)): d for q, d in questions.items()}
+    source, named = whole_solution(path)
+    survey = Survey(Code(source), named)
+    config = replace(config, support=config.support or tuple(_support(survey)))
+    hand_in = HandIn(source.files, {})
+    config, notes = _with_a_table(hand_in, named, survey, config, containment)
+    graded = {call.subject for calls in config.calls.values() for call in calls}
+    graded |= {*config.calls, *_SOFTMAX_CHECKS} if config.functions else set()
+    names = {name: name for name in (each.title.partition(".")[0] for each in survey.functions)}
+    libraries = ["numpy", *{"torch"} & set(survey.code.scope.libraries.values())]
+    with opened(source, patient(config), containment, names, TOOL, libraries) as solution:
+        assert solution.subject.caller
+        found = drafts(solution.subject.caller, survey, graded, say)
+    say("Making the key")
+    studies: dict[str, Study] = {}
     while True:
-        config = replace(config, questions=tuple(questions))
+        questions = tuple(draft.question for draft in found if draft.question)
+        config = replace(config, questions=questions, key=b"")
         if not config.grades_functions:
-            reasons = "".join(f"\n  {d.signature}: {why}" for d, why in undrafted[:20])
+            reasons = "".join(f"\n  {each.signature}: {each.reason}" for each in found[:20])
             raise GraderError(f"{path}: no function could be made a question{reasons}")
         config = replace(config, points=tuple((id, USUAL_POINTS) for id in sorted(config.calls)))
-        try:
-            config, studies = with_new_key(source, config, containment)
-            result = grade(lambda: source, config, containment)
-            failing = {c.question for c in result.checks if c.failure}
-            failing &= {each.id for each in questions}
-            if not failing:
-                break
-            why = dict.fromkeys(failing, "it gives other answers each time that the file is run")
-        except Unanswered as error:
-            why = error.reasons
-        undrafted += (
-            Undrafted(d, reason_in(why[q.id])) for q, d in questions.items() if q.id in why
-        )
-        questions = {q: d for q, d in questions.items() if q.id not in why}
-        config = replace(config, key=b"")
+        chosen = choose(hand_in, config, named)
+        if not _study(found, studies, chosen, config, containment):
+            continue
+        config = with_key_of(config, {each.id: studies[each.id] for each in questions})
+        result = grade(lambda chosen=chosen: chosen, config, containment)  # type: ignore[misc]
+        failing = {check.question for check in result.checks if check.failure}
+        if not (unsteady := [d for d in found if d.question and d.question.id in failing]):
+            break
+        for draft in unsteady:
+            draft.give_up("it gives other answers each time that its file is run")
     if result.error:
         raise GraderError(f"{path}: {result.error}")
-    if fixed := [each.id for each in questions if not each.sizes]:
-        notes.append(
-            f"no size varies in {listed(fixed)}, so a mistake that the example hides goes free. "
-            "Write how the sizes follow from one another, as in array(k + stride * H)"
-        )
-    entries = solution.code.entries
-    homes = {q.id: d.statement.location.file for q, d in questions.items() if d.statement}
-    for file in sorted({*homes.values()} - {*entries}):
-        ids = listed([id for id in homes if homes[id] == file])
-        notes.append(
-            f"{file} has {ids}. If the course provides that file, delete those questions, and "
-            "list it under `support`"
-        )
-    advised = _with_advice(source, config, result, containment)
-    return Drafted(advised, undrafted, result, notes, studies)
+    for draft in found:
+        draft.doubts += doubts(draft.question, studies[draft.question.id]) if draft.question else ()
+    advised = _with_advice(chosen, config, result, containment)
+    return Drafted(advised, found, result, notes, studies, bool(survey.marked_files))
+
+
+def _study(
+    found: list[Draft],
+    studies: dict[str, Study],
+    source: Source,
+    config: Config,
+    containment: Containment,
+) -> bool:
+    """Studies the questions that are new. Returns false if some have to change, or to go."""
+    pending = [each for each in config.questions if each.id not in studies]
+    made, refusals = studied_in(source, config, containment, pending)
+    studies |= made
+    for draft in found:
+        if draft.question and (refusal := refusals.get(draft.question.id)):
+            if refusal.flaw is Flaw.SIGN and not draft.question.up_to_sign:
+                draft.question = draft.question._replace(up_to_sign=True)
+            else:
+                draft.give_up(refusal.message)
+    return not refusals
+
+
+def _support(survey: Survey) -> Iterator[tuple[str, bytes]]:
+    """Yields the unmarked files that the marked ones import, which the course provides."""
+    code = survey.code
+    reached = {name for file in survey.marked_files for name in code.imported_from(file)}
+    for name in sorted(reached - survey.marked_files):
+        # A package's own file says what the student's files beside it are, so theirs is kept.
+        is_module = name.endswith(".py") and posixpath.basename(name) != "__init__.py"
+        if is_module and not survey.is_pytest(name):
+            yield name, code.files[name]
 
 
 def _with_a_table(
-    source: Source, config: Config, containment: Containment
+    hand_in: HandIn, named: str | None, survey: Survey, config: Config, containment: Containment
 ) -> tuple[Config, list[str]]:
-    """Gives the exact judge those functions that are right on its ordinary cases."""
+    """Gives the exact judge those tasks that are right on its ordinary cases."""
     everything = replace(config, extras=(*config.extras, "multilabel"))
-    with suppress(NothingFits), inferred(source, everything, containment) as (_, found):
-        result = grade(lambda: source, replace(config, functions=found.table), containment)
+    titles = [each.title for each in survey.functions if each.is_task]
+    with suppress(NothingFits, SubmissionError):
+        source = choose_functions(hand_in, config, named)
+        if not named and any(map(survey.is_pytest, survey.examples)):
+            return config, []  # Its tests call the task's functions, and these may be others.
+        with inferred(source, everything, containment) as (_, found):
+            result = grade(lambda: source, replace(config, functions=found.table), containment)
         wrong = {id.removesuffix("-basic") for id in failed_checks(result)}
-        if calls := tuple(own for own in found.table.calls if own[0].lower() not in wrong):
-            return replace(config, functions=found.table._replace(calls=calls)), found.notes
+        for query, calls in found.table.by_query().items():
+            wrong |= {query for call in calls if titles.count(call.subject) != 1}
+        if kept := tuple(call for call in found.table.calls if call[0].lower() not in wrong):
+            return replace(config, functions=found.table._replace(calls=kept)), found.notes
     return config, []
 
 

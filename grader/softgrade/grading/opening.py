@@ -1,7 +1,7 @@
 """Makes a submission ready to be asked: builds a program, or stages the calls of its functions."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -75,6 +75,7 @@ def opened(
     containment: Containment,
     names: Mapping[str, str] | None = None,
     tools: str = "",
+    libraries: Sequence[str] = (),
 ) -> Iterator[Opened]:
     """Opens it for the config's calls, or for calls of `names`. `tools` are as for `stage`."""
     limits, setup = config.limits, Setup(config.limits, config.languages, containment)
@@ -89,15 +90,17 @@ def opened(
     from softgrade.calling.selection import Selection
     from softgrade.calling.staging import stage
 
-    code, names = Code(source), wanted_names(config) if names is None else names
+    imports = [(module, name, name) for name, module in config.imports]
+    code, names = Code(source, imports), wanted_names(config) if names is None else names
+    libraries = sorted({*libraries, *config.libraries})
     called = {name for own in config.calls.values() for call in own for name, _ in call.arities}
     builtin_names = called & {*code.scope.defined}  # Such as a `filter` of the student's own.
     names = {**{name: name for name in builtin_names}, **names}
-    selection = Selection(code, names.values(), config.libraries)
+    selection = Selection(code, names.values(), libraries)
     if not system.HAS_FORK_SERVER:
         cpu, wall = (seconds + _IMPORT_SECONDS for seconds in limits[:2])
         setup = setup._replace(limits=limits._replace(cpu_seconds=cpu, wall_seconds=wall))
-    builder = Builder(source, setup, stage(code, selection, names, config.libraries, tools))
+    builder = Builder(source, setup, stage(code, selection, names, libraries, tools))
     with builder.built() as program:
         subject = Subject(program, list(code.files), caller := Caller(program, code))
         caller.graded = config.students_names

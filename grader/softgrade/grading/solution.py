@@ -1,6 +1,6 @@
 """Makes a key from the instructor's solution, and sees that the solution gets full marks."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -17,7 +17,8 @@ from softgrade.submission.local import read_hand_in
 from softgrade.submission.source import Source
 
 if TYPE_CHECKING:
-    from softgrade.questions.key.making import Study
+    from softgrade.questions.key.making import Refusal, Settings, Study
+    from softgrade.questions.question import Question
 
 # Making a key takes this many times the limits that a submission's run has. A seed adds a twin of
 # each case, and gets more than its share, so that what passes without one passes with any.
@@ -47,21 +48,47 @@ def with_new_key(
     if not config.questions:
         return Keyed(config, {})
     from softgrade.calling.amending import amended
-    from softgrade.questions.key.making import TOOL, Settings, add_version, studied
-    from softgrade.questions.key.stored import write_key
+    from softgrade.questions.key.making import TOOL, Unanswered, add_version
 
-    settings = Settings(config.decimals, config.seed or 0, config.limits.cpu_seconds)
     versions = {str(path): amended(source, path) for path in also}
-    with opened(source, patient(config), containment, tools=TOOL) as solution:
-        assert solution.subject.caller
-        studies = studied(solution.subject.caller, config.questions, settings)
+    studies, refusals = studied_in(source, config, containment, config.questions)
+    if refusals:
+        raise Unanswered({id: refusal.message for id, refusal in refusals.items()})
     for name, version in versions.items():
         with opened(version, patient(config), containment, tools=TOOL) as other:
             assert other.subject.caller
             by_question = {question: studies[question.id] for question in config.questions}
-            add_version(other.subject.caller, name, by_question, settings)
-    key = write_key(settings.seed, {id: study.entry for id, study in studies.items()})
-    return Keyed(replace(config, key=key), studies)
+            add_version(other.subject.caller, name, by_question, _settings(config))
+    return Keyed(with_key_of(config, studies), studies)
+
+
+def studied_in(
+    source: Source, config: Config, containment: Containment, questions: "Sequence[Question]"
+) -> "tuple[dict[str, Study], dict[str, Refusal]]":
+    """Has the solution answer some of the config's questions."""
+    from softgrade.calling.headers import headers_for
+    from softgrade.questions.key.making import TOOL, studied
+
+    with opened(source, patient(config), containment, tools=TOOL) as solution:
+        assert solution.subject.caller and solution.code
+        studies, refusals = studied(solution.subject.caller, questions, _settings(config))
+    for question in (question for question in questions if question.id in studies):
+        studies[question.id].entry.header = headers_for(solution.code, question.names)
+    return studies, refusals
+
+
+def with_key_of(config: Config, studies: "Mapping[str, Study]") -> Config:
+    """Returns the config with the key that these studies make."""
+    from softgrade.questions.key.stored import write_key
+
+    entries = {id: study.entry for id, study in studies.items()}
+    return replace(config, key=write_key(config.seed or 0, entries) if entries else b"")
+
+
+def _settings(config: Config) -> "Settings":
+    from softgrade.questions.key.making import Settings
+
+    return Settings(config.decimals, config.seed or 0, config.limits.cpu_seconds)
 
 
 def patient(config: Config) -> Config:

@@ -1,6 +1,7 @@
 """Fetches what the judges teach and give out, for the packages that know no exercise."""
 
 from dataclasses import replace
+from typing import Any
 
 from softgrade.base.kinds import KINDS, Lesson
 from softgrade.base.languages import Language
@@ -8,7 +9,15 @@ from softgrade.base.result import Cause
 from softgrade.grading.config import Config
 from softgrade.softmax_judge import EXTRAS, READY_MADE
 
-__all__ = ["READY_MADE", "every_id", "lessons", "starter", "starter_texts", "task_text", "title_of"]
+__all__ = [
+    "READY_MADE",
+    "every_id",
+    "lessons",
+    "starter",
+    "starter_texts",
+    "task_texts",
+    "title_of",
+]
 
 
 def lessons(for_questions: bool = False) -> dict[str, Lesson]:
@@ -27,11 +36,20 @@ def title_of(cause: Cause, for_questions: bool) -> str:
     return (lessons(for_questions).get(cause.id) or KINDS.get(cause.id) or cause).title
 
 
-def task_text(config: Config) -> str:
-    """Gives the part of the task text that is about softmax, if the config has one."""
+def task_texts(config: Config) -> dict[str, Any]:
+    """Returns the task text's part about softmax, and each question's header and example."""
     from softgrade.softmax_judge import teaching
 
-    return teaching.task_text(config.softmax.settings) if config.softmax else ""
+    softmax = teaching.task_text(config.softmax.settings) if config.softmax else ""
+    if not config.key:
+        return {"softmax": softmax, "headers": {}, "examples": {}}
+    from softgrade.questions.explaining.evidence import worked_example
+    from softgrade.questions.key.stored import read_key
+
+    entries = read_key(config.key).questions
+    headers = {id: entry.header for id, entry in entries.items()}
+    examples = {each.id: worked_example(each, entries[each.id].cases) for each in config.questions}
+    return {"softmax": softmax, "headers": headers, "examples": examples}
 
 
 def starter(language: Language, config: Config) -> tuple[dict[str, str], Config]:

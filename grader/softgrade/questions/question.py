@@ -5,19 +5,21 @@ import hashlib
 import keyword
 import re
 import textwrap
+from collections.abc import Mapping
 from difflib import get_close_matches
 from typing import Any, NamedTuple
 
 from softgrade.base.checking import require_known, strings, table_of, typed
 from softgrade.base.errors import GraderError
 from softgrade.base.text import toml_string
-from softgrade.calling.calls import Call, read_call, require_python
+from softgrade.calling.calls import Call, read_call, require_python, with_optional_imports
 from softgrade.calling.inside.libraries import LIBRARIES
 
 MAX_QUESTIONS = 60
 MAX_INPUTS = 30
 MAX_SIZES = 10  # Letters, in one question.
-_CHOICES = {"array": tuple(LIBRARIES), "dtype": ("float64", "float32")}
+# These may also stand at the top of the config, for every question.
+SHARED_SETTINGS = {"array": tuple(LIBRARIES), "dtype": ("float64", "float32")}
 
 
 class Question(NamedTuple):
@@ -54,7 +56,8 @@ class Question(NamedTuple):
     def request(self) -> dict[str, Any]:
         """What every call of it is sent, besides the inputs."""
         last = ", ".join(f"{name!r}: {name}" for name in self.answers)
-        call = f"{self.call}\n{{{last}}}" if last else self.call
+        call = with_optional_imports(self.call) if self.names.imports else self.call
+        call = f"{call}\n{{{last}}}" if last else call
         return {"call": call, "libraries": self.libraries, "array": self.array, "dtype": self.dtype}
 
     def label_of(self, path: str) -> str:
@@ -72,12 +75,13 @@ class Question(NamedTuple):
         facts += ("up to sign",) * self.up_to_sign
         return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
 
-    def as_toml(self) -> str:
+    def as_toml(self, defaults: Mapping[str, str] = {}) -> str:
+        """Writes its table. `defaults` are the `array` and `dtype` at the top of the config."""
         lines = [f"[questions.{self.id}]", f"call = {toml_string(self.call)}"]
         if self.answers:
             lines.append(f"answers = [{', '.join(map(toml_string, self.answers))}]")
         for key in ("array", "dtype", "title"):
-            if (value := getattr(self, key)) != self._field_defaults[key]:
+            if (value := getattr(self, key)) != defaults.get(key, self._field_defaults[key]):
                 lines.append(f"{key} = {toml_string(value)}")
         lines += ["up_to_sign = true"] * self.up_to_sign
         names = (name if name.isascii() else toml_string(name) for name, _ in self.inputs)
@@ -87,22 +91,24 @@ class Question(NamedTuple):
         return "\n".join(lines + ([inline] if is_short else [f"inputs.{p}" for p in pairs])) + "\n"
 
 
-def read_questions(value: Any) -> tuple[Question, ...]:
+def read_questions(value: Any, defaults: Mapping[str, Any] = {}) -> tuple[Question, ...]:
     tables = table_of("questions", value)
     if len(tables) > MAX_QUESTIONS:
         raise GraderError(f"there are {len(tables)} questions, over the limit of {MAX_QUESTIONS}")
-    return tuple(_question(id, table) for id, table in tables.items())
+    for name, given in defaults.items():
+        require_known(name, [given], SHARED_SETTINGS[name])
+    return tuple(_question(id, table, defaults) for id, table in tables.items())
 
 
-def _question(id: str, value: Any) -> Question:
+def _question(id: str, value: Any, defaults: Mapping[str, Any]) -> Question:
     key = f"questions.{id}"
     if not re.fullmatch(r"\w[\w-]{0,59}", id, re.ASCII):
         raise GraderError(f"{key!r}: a name has up to 60 letters, digits, _ and -")
-    table = dict(table_of(key, value, Question._fields[1:]))
+    table = {**defaults, **table_of(key, value, Question._fields[1:])}
     for needed in {"call", "inputs"} - table.keys():
         raise GraderError(f"{key} needs `{needed}`")
-    for name in table.keys() & _CHOICES:
-        require_known(f"{key}.{name}", [table[name]], _CHOICES[name])
+    for name in table.keys() & SHARED_SETTINGS:
+        require_known(f"{key}.{name}", [table[name]], SHARED_SETTINGS[name])
     typed(f"{key}.up_to_sign", table.get("up_to_sign", False), bool, "true or false")
     title = typed(f"{key}.title", table.get("title", ""), str, "text in quotes")
     table["title"] = " ".join(title.split())

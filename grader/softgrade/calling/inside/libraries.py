@@ -16,8 +16,11 @@ class Library(NamedTuple):
     import_line: str
     constructor: str  # The function that makes an array of nested lists.
     usual_float: str  # The dtype that the constructor gives to floats.
+    array_type: str
     from_numpy: Callable[[Any], Any]
+    to_numpy: Callable[[Any], Any]
     seed: Callable[[int], None]
+    unseeded: Callable[[], ContextManager[Any]]  # Inside it, seeding does nothing.
     defaults: Callable[[str], ContextManager[Any]]  # Sets up a call whose floats have this dtype.
 
 
@@ -28,6 +31,12 @@ def _seed_numpy(seed: int) -> None:
 def _seed_torch(seed: int) -> None:
     if "torch" in sys.modules:
         sys.modules["torch"].manual_seed(seed)
+
+
+def _disabled(module: str, function: str) -> ContextManager[Any]:
+    from unittest.mock import patch
+
+    return patch(f"{module}.{function}") if module in sys.modules else nullcontext()
 
 
 @contextmanager
@@ -49,8 +58,11 @@ LIBRARIES = {
         import_line="import numpy as np",
         constructor="array",
         usual_float="float64",
+        array_type="ndarray",
         from_numpy=lambda array: array,
+        to_numpy=lambda array: import_module("numpy").asarray(array),
         seed=_seed_numpy,
+        unseeded=lambda: _disabled("numpy.random", "seed"),
         defaults=nullcontext,
     ),
     "torch": Library(
@@ -58,8 +70,19 @@ LIBRARIES = {
         import_line="import torch",
         constructor="tensor",
         usual_float="float32",
+        array_type="Tensor",
         from_numpy=lambda array: import_module("torch").from_numpy(array).clone(),
+        to_numpy=lambda tensor: tensor.detach().cpu().numpy(),
         seed=_seed_torch,
+        unseeded=lambda: _disabled("torch", "manual_seed"),
         defaults=_torch_defaults,
     ),
 }
+
+
+def library_of(value: Any) -> str:
+    """Returns the library whose array the value is, or nothing."""
+    for name, library in LIBRARIES.items():
+        if isinstance(value, getattr(sys.modules.get(name), library.array_type, ())):
+            return name
+    return ""

@@ -6,6 +6,7 @@ import __future__
 import ast
 import builtins
 import linecache
+import math
 import os
 import posixpath
 import re
@@ -19,6 +20,7 @@ from importlib.machinery import ModuleSpec, PathFinder
 from types import CodeType, ModuleType
 from typing import Any, Callable, NamedTuple
 
+from .cuda import use_the_cpu
 from .lending import Loan
 from .shell import ZMQInteractiveShell, cannot_run, display
 
@@ -69,6 +71,8 @@ class Loader:
         self._compiled: dict[int, CodeType] = {}
         self._is_timing = False
         self.before_each: Callable[[], None] = lambda: None
+        self.most_seconds = math.inf  # For one statement.
+        self.errors: list[tuple[BaseException, Step]] = []
         self._loan: Loan | None = None
         for source, text in plan["sources"].items():
             linecache.cache[source] = (len(text), None, text.splitlines(True), source)
@@ -82,14 +86,13 @@ class Loader:
         """Has the solution's version of some functions stand in for the student's, once loaded."""
         self._loan = Loan(excerpts, self.plan["names"], FLAGS) if excerpts else None
 
-    def load(self, everything: bool, skipped: Sequence[str], seconds: float) -> dict[str, Any]:
-        """Runs the entries, and gives what the calls' names then hold."""
+    def prepare(self, everything: bool, skipped: Sequence[str], seconds: float) -> None:
+        """Makes the files importable. Their top-level statements get `seconds` between them."""
         self._everything, self._skipped, self._seconds = everything, skipped, seconds
         entries = self.plan["entries"]
-        self.entry_names: list[dict[str, Any]] = []
-        self._root = os.path.abspath(os.path.join(os.getcwd(), *[".."] * entries[0].count("/")))
+        self.root = os.path.abspath(os.path.join(os.getcwd(), *[".."] * entries[0].count("/")))
         folders = [e.rsplit("/", up)[0] for e in entries for up in range(1, e.count("/") + 1)]
-        sys.path[:1] = [*(os.path.join(self._root, each) for each in folders), self._root]
+        sys.path[:1] = [*(os.path.join(self.root, each) for each in folders), self.root]
         for name, file in self.plan["homes"].items():  # Theirs goes before a library of its name.
             if posixpath.join(posixpath.dirname(entries[0]), f"{name}.py") == file:
                 sys.modules.pop(name, None)
@@ -98,11 +101,17 @@ class Loader:
         if self.plan["has_shell"]:
             shell = ZMQInteractiveShell(self._run_file)
             vars(builtins).update(get_ipython=lambda: shell, display=display)
+        if self.plan["mentions_cuda"] and "torch" in sys.modules:
+            use_the_cpu(sys.modules["torch"])
+
+    def load(self, everything: bool, skipped: Sequence[str], seconds: float) -> dict[str, Any]:
+        """Runs the entries, and gives what the calls' names then hold."""
+        self.prepare(everything, skipped, seconds)
+        entries = self.plan["entries"]
         found: dict[str, Any] = {}
         for entry in entries:
             if entry == entries[0] or not found.keys() >= {*self.plan["names"]}:
-                names = vars(self._load_entry(entry))
-                self.entry_names.append(names)
+                names = vars(self.module(entry))
                 for name, theirs in self.plan["names"].items():
                     if theirs in names and self.plan["definers"].get(theirs, entry) == entry:
                         found.setdefault(name, names[theirs])
@@ -121,9 +130,9 @@ class Loader:
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
         spec = PathFinder.find_spec(name, path)
         if spec and spec.origin:
-            if not spec.origin.startswith(self._root):
+            if not spec.origin.startswith(self.root):
                 return spec
-            file = os.path.relpath(spec.origin, self._root).replace(os.sep, "/")
+            file = os.path.relpath(spec.origin, self.root).replace(os.sep, "/")
             if file in self.files:
                 spec.loader, spec.loader_state = self, file  # type: ignore[assignment]
             return spec
@@ -135,7 +144,7 @@ class Loader:
         spec = ModuleSpec(name, self if home else None, loader_state=home)  # type: ignore[arg-type]
         if not home or home.endswith("__init__.py"):
             folder = posixpath.dirname(home or "")
-            spec.submodule_search_locations = [os.path.join(self._root, folder)]
+            spec.submodule_search_locations = [os.path.join(self.root, folder)]
         return spec
 
     def create_module(self, spec: ModuleSpec) -> None:
@@ -145,8 +154,9 @@ class Loader:
         assert module.__spec__
         self._run(module.__spec__.loader_state, vars(module))
 
-    def _load_entry(self, file: str) -> ModuleType:
-        path, is_notebook = os.path.join(self._root, file), not file.endswith(".py")
+    def module(self, file: str) -> ModuleType:
+        """Returns one of the files as a module, after running it if that has not been done."""
+        path, is_notebook = os.path.join(self.root, file), not file.endswith(".py")
         for module in list(sys.modules.values()):
             if vars(module).get("__file__") == path if isinstance(module, ModuleType) else False:
                 return module
@@ -173,7 +183,7 @@ class Loader:
         names.update({name: value for name, value in own.items() if not name.startswith("__")})
 
     def _run(self, file: str, names: dict[str, Any]) -> None:
-        names.setdefault("__file__", os.path.join(self._root, file))
+        names.setdefault("__file__", os.path.join(self.root, file))
         last: dict[str, tuple[Any, Step]] = {}  # What each function's name last held, and whence.
         spoiled: dict[str, Step] = {}
         for step in self.files[file]:
@@ -213,6 +223,7 @@ class Loader:
             raise
         except BaseException as error:
             cause = self.cause_of(error)
+            self.errors.append((cause, step))
             vars(cause).setdefault("softgrade_at", (step.source, step.line))
             self._failures.update(dict.fromkeys(step.binds, cause))
             if isinstance(error, Stopped):
@@ -237,7 +248,7 @@ class Loader:
             raise Stopped("this statement takes too long to run")
         started, self._is_timing = time.monotonic(), True
         try:
-            with time_limit(max(self._seconds, _LAST_SECONDS)):
+            with time_limit(max(min(self._seconds, self.most_seconds), _LAST_SECONDS)):
                 yield
         finally:
             self._seconds, self._is_timing = self._seconds - (time.monotonic() - started), False

@@ -1,113 +1,203 @@
-"""Has a question drafted for each function of a solution, from the solution's own examples."""
+"""Has a question drafted for each function that students write, or says why there is none."""
 
-import ast
 import re
-from collections.abc import Collection
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from softgrade.base.errors import GraderError
-from softgrade.base.text import printable, toml_string
+from softgrade.base.text import count, printable, toml_string
 from softgrade.calling.caller import Caller
-from softgrade.calling.code import Code
-from softgrade.calling.definitions import Definition
+from softgrade.questions.drafting.inside.examples import Error
+from softgrade.questions.drafting.inside.observed import Function
+from softgrade.questions.drafting.survey import Survey, module_of
 from softgrade.questions.question import MAX_QUESTIONS, Question, read_questions
 
-_EXAMPLE_SECONDS = 10  # Of CPU time, for all the solution's top-level statements.
-_NO_QUESTION = re.compile(
-    r"(?i)(^|\.)(_(?!_call__)|test|check|plot|show|visuali|print|main$|load|rel_err)|_tests?(_case\w*)?$"
-)
-_USUAL_RESULTS = ("out", "cache", "loss", "cost", "grads")
+_TOOL = "questions.drafting.inside.tool"
+Say = Callable[[str], None]  # Told how the work is going.
 
 
-class Undrafted(NamedTuple):
-    """A function for which no question could be drafted, and why."""
+@dataclass
+class Draft:
+    """What came of one function. It is ready if it has a question and no doubts."""
 
-    definition: Definition
-    reason: str
+    function: Function
+    question: Question | None = None
+    doubts: list[str] = field(default_factory=list)
+    reason: str = ""  # For which there is no question.
 
-    def as_toml(self) -> str:
-        """Gives a question to fill in, as a comment."""
-        own = self.definition
-        callee = f"{own.owner}().{own.name}" if own.owner else own.name
-        inputs = ", ".join(f'{name} = "array(N, D)"' for name in own.parameters)
-        lines = [
-            f"Not drafted: {self.reason}",
-            f"[questions.{id_of(own)}]",
-            f"call = {toml_string(f'{callee}({_listed(own)})')}",
-            f"inputs = {{ {inputs} }}",
-        ]
+    @property
+    def signature(self) -> str:
+        """The function's title, with the parameters that have no default."""
+        names = (each.name for each in self.function.parameters if not each.default)
+        return f"{self.function.title}({', '.join(names)})"
+
+    def give_up(self, reason: str) -> None:
+        """Takes the question away. A traceback is cut from the reason, since it quotes code."""
+        lines = reason.strip().splitlines()
+        self.question = None
+        self.reason = printable(" ".join(dict.fromkeys([lines[0], lines[-1]])), 600).replace(
+            "\n", " "
+        )
+
+    def as_comment(self) -> str:
+        """Returns a question to fill in, for a function that has none."""
+        function = self.function
+        names = [each.name for each in function.parameters if not each.default]
+        callee = f"{function.owner}().{function.name}" if function.has_instance else function.title
+        inputs = ", ".join(f'{name} = "array(N, D)"' for name in names)
+        call = f"{callee.replace('().__init__', '')}({', '.join(names)})"
+        lines = [f"Not drafted: {self.reason}", f"[questions.{_id_of(function)}]"]
+        lines += [f"call = {toml_string(call)}", f"inputs = {{ {inputs} }}"]
         return "".join(f"# {line}\n" for line in lines)
 
 
-def _listed(definition: Definition) -> str:
-    return ", ".join(definition.parameters)
+class _Call(NamedTuple):
+    """An observed call, as the grader knows it."""
+
+    serial: int
+    place: int  # Of its function, in the survey.
+    is_direct: bool
+    error: str
+    pickled: str
 
 
-def id_of(definition: Definition) -> str:
-    return re.sub(r"\W", "_", definition.title.replace(".__call__", ""), flags=re.ASCII)[:60]
+class _Log(NamedTuple):
+    """What came of one file of examples."""
+
+    calls: list[_Call]
+    errors: list[Error]
+    attributes: set[str]  # As a `Vocabulary` has them.
 
 
-def draft(
-    caller: Caller, code: Code, graded: Collection[str]
-) -> tuple[dict[Question, Definition], list[Undrafted]]:
-    """Gives the questions, and the functions that have none. `graded` ones need none."""
-    functions = {d.title: d for d in code.definitions if not d.is_class and d.node}
-    imported = code.outline.reach(
-        name
-        for each, (now, _) in code.effects.items()
-        if code.is_in_an_entry(each)
-        for name in now.calls
-    ).names
-    wanted = {
-        title: each
-        for title, each in functions.items()
-        if title not in graded
-        and not _NO_QUESTION.search(title)
-        and (code.is_in_an_entry(each.statement) or (each.owner or each.name) in imported)
+def drafts(caller: Caller, survey: Survey, graded: Collection[str], say: Say) -> list[Draft]:
+    """Returns a draft for each task that is not `graded` already."""
+    logs = _watched(caller, survey, say)
+    tasks = dict(_tasks(survey, logs))
+    tasks = {p: d for p, d in tasks.items() if d.function.title not in graded}
+    open_tasks = [place for place, draft in tasks.items() if not draft.reason]
+    say(f"Drafting {count(len(open_tasks), 'question')}")
+    words, attributes, updated, modes = survey.vocabulary
+    attributes = attributes.union(*(log.attributes for log in logs.values()))
+    job = {
+        "functions": survey.functions,
+        "vocabulary": [sorted(words), sorted(attributes), sorted(updated), modes],
+        "seconds": 2,
     }
-    asked = {
-        "titles": {_place(each): each.title for each in code.definitions if each.node},
-        "wanted": {title: code.outline.reach(title.split(".")).source for title in wanted},
-        "returns": {title: _result_names(each) for title, each in functions.items()},
-        "seconds": _EXAMPLE_SECONDS,
-    }
-    ((replies, ending),) = caller.use_tool("questions.drafting.inside.drafting", [[asked]])
-    found: dict[str, Any] = {each["title"]: each for each in replies if each}
-    questions, others = dict[Question, Definition](), []
-    for title, each in wanted.items():
-        reply = found.get(title, {"reason": f"the solution {ending or 'ended Python'}"})
+    batches = [
+        [
+            job | {"place": place},
+            *([c.pickled for c in log.calls] for log in logs.values() if _has(log, place)),
+        ]
+        for place in open_tasks
+    ]
+    homes = Counter(
+        name for name, _ in {(f.title.partition(".")[0], f.file) for f in survey.functions}
+    )
+    taken = set(graded)
+    for place, (replies, ending) in zip(open_tasks, caller.use_tool(_TOOL, batches, forgives=True)):
+        draft, reply = tasks[place], (replies and replies[0]) or {}
         try:
-            if "reason" in reply:
-                raise GraderError(reply["reason"])
-            if len(questions) == MAX_QUESTIONS:
+            if "question" not in reply:
+                failure = reply.get("reason") or reply.get("fault")
+                raise GraderError(_reason(place, failure or "", ending, survey, logs))
+            if sum(bool(each.question) for each in tasks.values()) == MAX_QUESTIONS:
                 raise GraderError(f"there may be only {MAX_QUESTIONS} questions")
-            table = reply["question"] | {"inputs": dict(reply["question"]["inputs"])}
-            questions |= dict.fromkeys(read_questions({id_of(each): table}), each)
+            draft.question = _question(draft.function, reply, homes, taken)
+            draft.doubts += map(printable, reply["doubts"])
         except GraderError as error:
-            others.append(Undrafted(each, reason_in(str(error))))
-    return questions, others
+            draft.give_up(str(error))
+    return list(tasks.values())
 
 
-def reason_in(message: str) -> str:
-    """Gives it on one line, less a traceback, which would quote the solution."""
-    lines = message.strip().splitlines()
-    return printable(" ".join(dict.fromkeys([lines[0], lines[-1]])), 400).replace("\n", " ")
+def _watched(caller: Caller, survey: Survey, say: Say) -> dict[str, _Log]:
+    files = survey.examples
+    batches = [
+        [{"functions": survey.functions, "example": file, "is_pytest": survey.is_pytest(file)}]
+        for file in files
+    ]
+    logs = {}
+    if files:
+        say(f"Running the examples in {count(len(files), 'file')}")
+
+    def note(index: int, replies: list[Any], ending: str) -> None:
+        calls = {r["call"][0]: _Call(*r["call"]) for r in replies if r and "call" in r}
+        errors = next(
+            ([*map(Error._make, r["errors"])] for r in replies if r and "errors" in r), None
+        )
+        used = {name for reply in replies if reply for name in reply.get("attributes", ())}
+        stopped = [Error(f"a run that {ending or 'ended Python'}", "")] if errors is None else []
+        log = logs[files[index]] = _Log(sorted(calls.values()), errors or stopped, used)
+        first = (
+            f"; the first error is {printable(log.errors[0].message, 300)}" if log.errors else ""
+        )
+        say(f"  {files[index]}: {count(len(log.calls), 'call')} seen{first}")
+
+    caller.use_tool(_TOOL, batches, note, forgives=True)
+    return {file: logs[file] for file in files}
 
 
-def _place(definition: Definition) -> str:
-    """Gives the source and the first line that Python's code object for it has."""
-    statement, node = definition.statement, definition.node
-    assert statement and statement.node and node
-    first = min(getattr(n, "lineno", 0) for n in (node, *getattr(node, "decorator_list", ())))
-    return f"{statement.location.source} {statement.location_of(first).line}"
+def _has(log: _Log, place: int) -> bool:
+    return any(call.place == place for call in log.calls)
 
 
-def _result_names(definition: Definition) -> list[str]:
-    """Gives the names in its last `return`, but none that only the solution's body has."""
-    assert definition.node
-    returns = [node.value for node in ast.walk(definition.node) if isinstance(node, ast.Return)]
-    names = [getattr(each, "id", "") for each in getattr([None, *returns][-1], "elts", ())]
-    is_function = isinstance(definition.node, ast.FunctionDef)
-    told = re.findall(r"\w+", (is_function and ast.get_docstring(definition.node)) or "")  # type: ignore[arg-type]
-    public = {*told, *definition.parameters, *definition.optional, *_USUAL_RESULTS}
-    return [n if n in public or re.fullmatch(r"d(\w\d?|gamma|beta)", n) else "" for n in names]
+def _tasks(survey: Survey, logs: Mapping[str, _Log]) -> Iterator[tuple[int, Draft]]:
+    """Yields a blank draft for each function that students write, by its place in the survey.
+
+    Without markers, the task's own names are told from the solution's by what examples call.
+    """
+    direct = {call.place for log in logs.values() for call in log.calls if call.is_direct}
+    inner = {call.place for log in logs.values() for call in log.calls} - direct
+    public_files = {survey.functions[place].file for place in direct}
+    for place, function in enumerate(survey.functions):
+        draft = Draft(function)
+        if not survey.marked_files and function.is_task and place not in direct:
+            is_used = place in inner or survey.is_used_by_tasks(function, public_files)
+            if public_files and function.file not in public_files and is_used:
+                continue
+            if place in inner:
+                draft.doubts.append(
+                    "only the solution's own code calls it. Delete the question if students "
+                    "need not write it"
+                )
+        yield from [(place, draft)] * function.is_task
+
+
+def _reason(place: int, failure: str, ending: str, survey: Survey, logs: Mapping[str, _Log]) -> str:
+    """Says why a function has no question, with the first error that stood in the way."""
+    calls = [call for log in logs.values() for call in log.calls if call.place == place]
+    failure = failure or f"drafting it {ending or 'ended Python'}"
+    if any(not call.error for call in calls):
+        return failure
+    if calls:
+        return f"on its examples it raises {calls[0].error}"
+    name = survey.functions[place].name.replace("__init__", survey.functions[place].owner)
+    errors = [
+        e
+        for file, log in logs.items()
+        for e in log.errors
+        if name.encode() in survey.code.files[file]
+    ]
+    stopping = [error for error in errors if name in re.findall(r"\w+", error.code)] or errors
+    if stopping:
+        return f"{failure}; and no example gets as far as calling it, for {stopping[0].message}"
+    return f"{failure}; and no example calls it"
+
+
+def _id_of(function: Function) -> str:
+    title = re.sub(r"\.__(call|init)__$", "", function.title)
+    return re.sub(r"\W", "_", title, flags=re.ASCII)[:56]
+
+
+def _question(
+    function: Function, reply: Mapping[str, Any], homes: Mapping[str, int], taken: set[str]
+) -> Question:
+    """Reads a drafted table. A name that several files define is imported from the right one."""
+    shared = {name: file for name, file in reply["files"].items() if homes.get(name, 0) > 1}
+    imports = [f"from {module_of(file)} import {name}" for name, file in shared.items()]
+    table = reply["question"] | {"inputs": dict(reply["question"]["inputs"])}
+    table["call"] = "\n".join([*imports, table["call"]])
+    ids: Sequence[str] = [_id_of(function), *(f"{_id_of(function)}_{n}" for n in range(2, 99))]
+    taken.add(id := next(id for id in ids if id not in taken))
+    return read_questions({id: table})[0]

@@ -1,7 +1,8 @@
 """Shows a failed case as Python that can be pasted, with the right answer beside the wrong one."""
 
 import math
-from collections.abc import Iterator
+import textwrap
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,7 @@ from softgrade.questions.key.inside.records import Case
 from softgrade.questions.question import Question
 
 _FEW_VALUES = 12  # Beyond these, the first wrong one is pointed out.
+_LONGEST_EXAMPLE = 1500  # In characters of the key.
 
 
 def script(question: Question, case: Case) -> str:
@@ -64,6 +66,27 @@ def shown(leaf: Leaf, tolerance: float) -> str:
     decimals = max(0, math.ceil(-math.log10(tolerance)))
     array = Array(leaf.shape, leaf.ravel().tolist())
     return array.text(lambda v: f"{v:z.{decimals}f}" if abs(v) < 1e15 else f"{v:.6g}")
+
+
+def worked_example(question: Question, cases: Sequence[Case]) -> str:
+    """Returns a small public case as Python, with its right answers as comments."""
+
+    def size(case: Case) -> tuple[bool, int]:
+        length = len(str(case.inputs))
+        # A case whose arrays have one value each shows too little, unless all others are long.
+        is_trivial = bool(case.sizes) and set(case.sizes.values()) == {1}
+        return length > _LONGEST_EXAMPLE or is_trivial, length
+
+    case = min((case for case in cases if not (case.is_seeded or case.extreme)), key=size)
+    right = case.answers[0]
+    answers = (
+        f"# {question.label_of(path)} is {shown(leaf, standard.tolerance)}"
+        for (path, leaf), standard in zip(right.leaves.items(), right.standards)
+    )
+    lines = [*script(question, case).splitlines(), *answers]
+    return "\n".join(
+        textwrap.shorten(line, 600, placeholder=" ...") if line[600:] else line for line in lines
+    )
 
 
 def describe(asked: Asked, trial: Trial, caller: Caller, traces: bool = False) -> Failure:

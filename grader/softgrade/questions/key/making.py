@@ -20,9 +20,15 @@ _MODULE = "questions.key.inside.tool"
 class Unanswered(GraderError):
     """The solution cannot answer some questions."""
 
-    def __init__(self, reasons: dict[str, str]) -> None:
+    def __init__(self, reasons: Mapping[str, str]) -> None:
         super().__init__("\n".join(f"questions.{id}: {why}" for id, why in reasons.items()))
-        self.reasons = reasons
+
+
+class Refusal(NamedTuple):
+    """Why a question cannot be asked."""
+
+    message: str
+    flaw: Flaw | None = None
 
 
 class Settings(NamedTuple):
@@ -56,11 +62,13 @@ class _Message:
     remarks: Remarks | None = None
     tried: Tried | None = None
     answer: Answer | None = None
-    error: str = ""
+    error: Refusal | None = None
 
 
-def studied(caller: Caller, questions: Sequence[Question], settings: Settings) -> dict[str, Study]:
-    """Studies every question, and only then refuses those that the solution cannot answer."""
+def studied(
+    caller: Caller, questions: Sequence[Question], settings: Settings
+) -> tuple[dict[str, Study], dict[str, Refusal]]:
+    """Returns a study of each question that the solution can answer, and why it cannot others."""
     # Those with many inputs take longest, and must not be left to run alone at the end.
     ordered = sorted(questions, key=lambda question: -len(str(question.inputs)))
     outcomes = caller.use_tool(_MODULE, [[settings.orders_for(each)] for each in ordered])
@@ -69,9 +77,9 @@ def studied(caller: Caller, questions: Sequence[Question], settings: Settings) -
 
 def _studies_of(
     outcomes: Mapping[Question, tuple[list[Any], str]], decimals: int
-) -> dict[str, Study]:
+) -> tuple[dict[str, Study], dict[str, Refusal]]:
     """Reads, for each question, what the tool sent and how it ended."""
-    studies, errors = dict[str, Study](), dict[str, str]()
+    studies, errors = dict[str, Study](), dict[str, Refusal]()
     for question, (replies, ending) in outcomes.items():
         messages = _read(replies)
         remarks = next((each.remarks for each in messages if each.remarks), None)
@@ -82,8 +90,6 @@ def _studies_of(
         tried = [each.tried for each in messages if each.tried]
         entry = Entry(question.digest(decimals), question.dtype, cases, [])
         studies[question.id] = Study(entry, remarks, tried)
-    if errors:
-        raise Unanswered(errors)
     # What one question cannot see may be another's business, as a forward pass's output is.
     settled = {t.id for study in studies.values() for t in study.passing if t.near_miss.behaviours}
     for study in studies.values():
@@ -91,7 +97,7 @@ def _studies_of(
         settled |= {each.id for each in tried}
         study.entry.near_misses = [each.near_miss for each in tried]
         study.passing = [each for each in tried if not each.near_miss.behaviours]
-    return studies
+    return studies, errors
 
 
 def add_version(
@@ -114,7 +120,7 @@ def add_version(
         messages, cases = _read(replies), study.entry.cases
         pairs = [(case, m.answer) for case, m in zip(cases, messages) if m.answer]
         if len(messages) < len(cases) or any(each.error for each in messages):
-            errors[question.id] = f"with {name}, {_error(messages, ending)}"
+            errors[question.id] = f"with {name}, {_error(messages, ending).message}"
         elif not any(case.check == "basic" and not case.is_seeded for case, _ in pairs):
             errors[question.id] = f"{name} has no fair answer to any ordinary case"
         elif not all(_is_known(answer, case) for case, answer in pairs if not case.is_seeded):
@@ -143,6 +149,6 @@ def _read(replies: Sequence[Any]) -> list[_Message]:
     return [msgspec.convert(reply, _Message) for reply in replies if reply]
 
 
-def _error(messages: Sequence[_Message], ending: str) -> str:
+def _error(messages: Sequence[_Message], ending: str) -> Refusal:
     said = (message.error for message in messages if message.error)
-    return next(said, f"the solution {ending or 'ended Python'}")
+    return next(said, Refusal(f"the solution {ending or 'ended Python'}"))

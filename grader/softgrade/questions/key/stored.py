@@ -1,4 +1,4 @@
-"""The key as it is stored: JSON with a checksum, and no source of the solution's."""
+"""The key as it is stored: JSON with a checksum, and none of the solution's own code."""
 
 import hashlib
 import json
@@ -29,6 +29,7 @@ class Entry:
     default_dtype: str  # torch's, while the answers were made.
     cases: list[Case]  # The fixed ones come first.
     near_misses: list[NearMiss]
+    header: str = ""  # The signature and the docstring of what it asks for, for the task text.
 
     @property
     def versions(self) -> int:

@@ -1,178 +1,204 @@
-"""Watches how the solution's own examples call its functions."""
+"""Records the calls that examples make of the homework's functions."""
 
 from __future__ import annotations
 
-import re
+import inspect
+import os
 import sys
 from collections import Counter
-from collections.abc import Iterator
-from copy import copy
-from types import FrameType
-from typing import Any, Dict, Tuple
+from collections.abc import Sequence
+from contextlib import suppress
+from types import CodeType, FrameType
+from typing import Any
 
-import numpy as np
+from ....calling.inside.loader import Stopped
+from .observed import Function, Observed
+from .seen import Seen, describe, state_of
 
-from ....calling.inside.loader import Loader
-
-CACHE = re.compile(r"(?i)cache|memo|saved|ctx")
-UPSTREAM = re.compile(r"(?i)d_?(out\w*|[ayz])|\w*grad\w*")
-_MOST_CALLS = 60  # Of one function.
+_MOST_CALLS = 80  # Of one function.
 _MOST_FROM_ONE_LINE = 3  # Or a loop would use them up before the call whose cache is used.
-_MOST_PARTS = 16
+_MOST_OF_SCALARS = 40  # From one line. A table of values has no other way to show its cases.
+_ENOUGH = 400  # Calls in one statement that show nothing new, as in a numerical gradient.
 
 
-class Argument:
-    """What a value was like when it was passed. `kind` says which other fields it has."""
-
-    def __init__(self, value: Any, depth: int = 0) -> None:
-        self.value, self.kind, self.is_torch = value, "opaque", hasattr(value, "detach")
-        self.parts: dict[Any, Argument] = {}
-        self.shape: tuple[int, ...] = ()
-        self.made_by: tuple[Example, int | None] | None = None  # With the place in its result.
-        value = value.detach().cpu().numpy() if self.is_torch else value
-        if isinstance(value, np.generic):
-            self.value = value = value.item()
-        if value is None or isinstance(value, (bool, int, float, str)):
-            self.kind = "setting"
-        elif isinstance(value, np.ndarray) and value.dtype.kind in "fiub" and value.size:
-            self.shape, self.dtype = value.shape, str(value.dtype)
-            self.kind, self.largest = _kind_of(value[:500] if value.ndim else value)
-        elif isinstance(value, list) and value and all(type(v) in (int, float) for v in value[:50]):
-            vars(self).update(vars(Argument(np.array(value))), value=value, is_list=True)
-        elif isinstance(value, (dict, list, tuple)) and len(value) <= _MOST_PARTS and depth < 4:
-            self.kind = next(t.__name__ for t in (dict, list, tuple) if isinstance(value, t))
-            items = value.items() if isinstance(value, dict) else enumerate(value)
-            self.parts = {key: Argument(part, depth + 1) for key, part in items}
-
-    def leaves(self) -> Iterator[Argument]:
-        if self.kind not in ("dict", "list", "tuple"):
-            yield self
-        for part in self.parts.values():
-            yield from part.leaves()
+class Enough(Stopped):
+    """Ends a statement that only repeats its calls."""
 
 
-def _kind_of(array: Any) -> tuple[str, float]:
-    low, high = float(array.min()), float(array.max())
-    if array.dtype.kind == "b":
-        return "mask", 1
-    if np.isin(array, (0, 1)).all() and low < high:
-        for axis, kind in ((-1, "one-hot"), (0, "one-hot columns")):
-            if array.ndim == 2 and min(array.shape) > 1 and (array.sum(axis) == 1).all():
-                return kind, 1
-        return "labels" if array.dtype.kind != "f" and array.ndim == 1 else "binary", 1
-    if array.dtype.kind != "f" and low >= 0 and high < 50_000 and array.ndim <= 2:
-        return "labels", high
-    if low == high or low < 0:
-        return "constant" if low == high else "real", high
-    for axis, kind in ((-1, "probabilities"), (0, "probability columns")):
-        if array.ndim == 2 and np.allclose(array.sum(axis), 1, atol=1e-3):
-            return kind, high
-    return "unit" if high <= 1 else "positive", high
+class Watcher:
+    """A tracer that records calls. Start it again after each statement."""
+
+    def __init__(self, functions: Sequence[Function], root: str) -> None:
+        self._unsent: list[Observed] = []
+        self._functions = {(each.source, each.line): each for each in functions}
+        self._root = root
+        self._by_code: dict[CodeType, Function | None] = {}
+        self._counts: Counter[object] = Counter()
+        self._open: list[tuple[FrameType, Function, int]] = []
+        self._held: dict[int, dict[str, Any]] = {}  # Each instance's constructor's arguments.
+        self._alive: list[Any] = []  # Or a new object could take the identity of an old one.
+        self._repeats = self._serial = 0
+        self._watched_classes: set[type] = set()
+        self.attributes: set[str] = set()  # As `Class.name`: those that outside code reads or sets.
+
+    def start(self) -> None:
+        """Starts tracing. An exception in a tracer, as when time is up, has switched it off."""
+        self._open.clear()
+        self._repeats = 0
+        sys.settrace(self._on_call)
+
+    def take(self) -> list[Observed]:
+        """Returns the calls that are new, or of which more is known, since this was last asked."""
+        calls, self._unsent = self._unsent, []
+        return calls
+
+    def _function_of(self, code: CodeType) -> Function | None:
+        if code not in self._by_code:
+            found = self._functions.get((self._relative(code.co_filename), code.co_firstlineno))
+            is_it = found and code.co_name in (found.name, "<lambda>")
+            self._by_code[code] = found if is_it else None
+        return self._by_code[code]
+
+    def _relative(self, file: str) -> str:
+        is_inside = file.startswith(self._root)
+        return os.path.relpath(file, self._root).replace(os.sep, "/") if is_inside else file
+
+    def _name_of(self, value: Any) -> str:
+        """Returns the name of a function or a class, if it is one of the homework's."""
+        if isinstance(value, type):
+            members = (each for base in value.__mro__[:-1] for each in vars(base).values())
+            codes = (getattr(getattr(m, "__func__", m), "__code__", None) for m in members)
+            is_ours = any(isinstance(code, CodeType) and self._function_of(code) for code in codes)
+            return value.__name__ if is_ours else ""
+        function = self._function_of(value.__code__) if inspect.isfunction(value) else None
+        return function.title if function else ""
+
+    def _describe(self, values: dict[str, Any]) -> dict[str, Seen]:
+        self._alive.append(values)
+        self._alive += (list(v.values()) for v in values.values() if isinstance(v, dict))
+        return {name: describe(value, self._name_of) for name, value in values.items()}
+
+    def _on_call(self, frame: FrameType, event: str, _: object) -> Any:
+        function = self._function_of(frame.f_code)
+        if not (function and frame.f_back):
+            return None
+        frame.f_trace_lines = False
+        self._serial += 1
+        outer, variables = self._open[-1] if self._open else None, frame.f_locals
+        self._open.append((frame, function, self._serial))
+        arguments = {p.name: variables.get(p.name) for p in function.parameters}
+        instance = variables.get(frame.f_code.co_varnames[0]) if function.has_instance else None
+        is_inner = any(  # Such as a base class's constructor, which the outer call makes again.
+            other.has_instance and inner.f_locals.get(inner.f_code.co_varnames[0]) is instance
+            for inner, other, _ in self._open[:-1]
+        )
+        is_scalar = all(isinstance(each, (int, float)) for each in arguments.values())
+        site = frame.f_code, *self._site_of(frame)
+        self._counts[site] += 1
+        most = _MOST_OF_SCALARS if is_scalar and not instance else _MOST_FROM_ONE_LINE
+        if self._counts[site] > most or self._counts[frame.f_code] >= _MOST_CALLS:
+            self._repeats += not outer
+            if self._repeats > _ENOUGH:
+                raise Enough
+            return self._on_return(None, {}, None)
+        self._counts[frame.f_code] += 1
+        callers = [serial for _, other, serial in self._open[:-1] if other.is_task]
+        call = Observed(function, self._describe(arguments), _defaults(function, arguments))
+        call.caller = callers[-1] if callers else outer[2] if is_inner and outer else 0
+        call.is_direct = not outer
+        if instance is not None:
+            self._alive.append(instance)
+            self._note_attributes_of(type(instance))
+            if function.name == "__init__" and not is_inner:
+                self._held[id(instance)] = arguments
+            call.instance, call.class_name = id(instance), type(instance).__name__
+            call.class_identity = id(type(instance))
+            call.is_module = hasattr(instance, "named_parameters")
+            call.state = state_of(instance, self._name_of)
+            call.held = self._describe(self._held.get(id(instance), {}))
+        return self._on_return(call, arguments, instance)
+
+    def _note_attributes_of(self, owner: Any) -> None:
+        """Has the class note each attribute that the homework uses from outside its instances."""
+        if owner in self._watched_classes:
+            return
+        self._watched_classes.add(owner)
+
+        def noting(method: Any) -> Any:
+            def access(instance: Any, name: str, *value: Any) -> Any:
+                frame = sys._getframe(1)
+                if not os.path.isabs(self._relative((code := frame.f_code).co_filename)):
+                    is_inside = "self" in (*code.co_varnames[:1], *code.co_freevars)
+                    if not (is_inside and frame.f_locals.get("self") is instance):
+                        self.attributes.add(f"{type(instance).__name__}.{name}")
+                return method(instance, name, *value)
+
+            return access
+
+        with suppress(TypeError):  # A built-in class cannot be changed.
+            owner.__getattribute__ = noting(owner.__getattribute__)
+            owner.__setattr__ = noting(owner.__setattr__)
+
+    def _site_of(self, frame: FrameType) -> tuple[CodeType, int]:
+        """Returns the line that made the call, past library code such as `Module.__call__`."""
+        caller = frame.f_back
+        while caller and caller.f_back and os.path.isabs(self._relative(caller.f_code.co_filename)):
+            caller = caller.f_back
+        assert caller
+        return caller.f_code, caller.f_lineno
+
+    def _on_return(self, call: Observed | None, arguments: dict[str, Any], instance: Any) -> Any:
+        error = ""
+
+        def trace(frame: FrameType, event: str, value: Any) -> Any:
+            nonlocal error
+            if event == "exception":
+                where = f"{self._relative(frame.f_code.co_filename)}, line {frame.f_lineno}"
+                error = f"{value[0].__name__}: {value[1]}"[:300] + f" ({where})"
+                frame.f_trace_lines = True  # If another line runs, the exception was caught.
+            elif event == "line":
+                error, frame.f_trace_lines = "", False
+            else:
+                self._open[-1:] = []
+                if call:
+                    call.error = error
+                    self._finish(call, arguments, instance, value)
+            return trace
+
+        return trace
+
+    def _finish(self, call: Observed, arguments: dict[str, Any], instance: Any, value: Any) -> None:
+        self._alive.append(value)
+        call.result, call.after = describe(value, self._name_of), self._describe(arguments)
+        if instance is not None:
+            held = self._held.get(id(instance), {})
+            for name in (n for n, each in held.items() if inspect.isgenerator(each)):
+                # An optimiser has used up the generator of its parameters.
+                groups = getattr(instance, "param_groups", ())
+                held[name] = [each for group in groups for each in group["params"]] or held[name]
+            call.new_state, call.new_held = state_of(instance, self._name_of), self._describe(held)
+        for part in value if isinstance(value, tuple) else [value]:
+            if getattr(part, "requires_grad", False) and getattr(part, "grad_fn", None):
+                part.register_hook(lambda _: self._differentiated(call))
+        self._serial += 1
+        call.serial = self._serial
+        self._unsent.append(call)
+
+    def _differentiated(self, call: Observed) -> None:
+        if not call.has_gradient:
+            call.has_gradient = True
+            self._unsent.append(call)
 
 
-def state_of(holder: Any, path: str = "", depth: int = 0) -> Iterator[tuple[str, Any]]:
-    """Gives the real arrays that an object keeps, by paths such as `.params['W']`."""
-    if hasattr(holder, "named_parameters"):
-        for name, value in holder.named_parameters():
-            yield re.sub(r"\.(\d+)", r"[\1]", f"{path}.{name}.data"), value
-    elif getattr(holder, "ndim", 0) and "float" in str(getattr(holder, "dtype", "")):
-        yield path, holder
-    elif (depth < 3 and not callable(holder)) or not depth:
-        own = holder if isinstance(holder, dict) else getattr(holder, "__dict__", {})
-        for key, value in list(own.items())[:_MOST_PARTS]:
-            step = f"[{key!r}]" if own is holder else f".{key}"
-            yield from state_of(value, path + step, depth + 1)
+def _defaults(function: Function, arguments: dict[str, Any]) -> frozenset[str]:
+    """Returns the parameters whose values are spelled as their defaults are."""
 
+    def is_default(text: str, value: Any) -> bool:
+        try:
+            default = eval(text, {"np": sys.modules["numpy"], "torch": sys.modules.get("torch")})
+        except Exception:
+            return callable(value) or not hasattr(value, "shape")
+        return type(default) is type(value) and bool(default == value)
 
-class Example:
-    """One call that was seen."""
-
-    def __init__(self, frame: FrameType, title: str, depth: int) -> None:
-        code = frame.f_code
-        names = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
-        self.title, self.code, self.depth, self.result = title, code, depth, Argument(None)
-        is_method = "." in title and bool(names) and hasattr(frame.f_locals[names[0]], code.co_name)
-        self.instance = frame.f_locals[names[0]] if is_method else None
-        self.arguments = {name: Argument(frame.f_locals[name]) for name in names[is_method:]}
-        self.before: list[Example] = []  # The calls on the same instance, from its making on.
-        self.state: dict[str, Argument] = {}  # Of the instance, afterwards.
-        self.caches: set[int | None] = set()  # The places in its result that go on to another.
-        self.forward: Example | None = None  # If it is a backward pass that takes no cache.
-        self.has_returned = False
-
-
-# Which call gave a value, and in which place; by the value's id and the call's depth.
-Results = Dict[Tuple[int, int], Tuple[Example, int]]
-
-
-def watch(loader: Loader, titles: dict[str, str], seconds: float) -> list[Example]:
-    """Runs every statement, and gives the calls. `titles` has the functions by source and name."""
-    examples: list[Example] = []
-    counts: Counter[object] = Counter()
-    open_calls: dict[int, Example] = {}
-    results: Results = {}
-
-    def on_event(frame: FrameType, event: str, returned: Any) -> None:
-        code = frame.f_code
-        if event == "call" and counts[code] < _MOST_CALLS and frame.f_back:
-            title = titles.get(f"{code.co_filename} {code.co_firstlineno}")
-            site = code, frame.f_back.f_code, frame.f_back.f_lineno
-            counts[site] += 1
-            if counts[site] > _MOST_FROM_ONE_LINE:
-                return
-            counts[code] += 1 if title else _MOST_CALLS
-            if title and title.endswith(code.co_name):
-                examples.append(example := Example(frame, title, len(open_calls)))
-                open_calls[id(frame)] = example
-                _link(example, examples, results)
-        elif event == "return" and id(frame) in open_calls:
-            example = open_calls.pop(id(frame))
-            example.result, example.has_returned = Argument(returned), True
-            if example.instance is not None:
-                example.state = {path: Argument(v) for path, v in state_of(example.instance)}
-            own = [leaf for each in example.arguments.values() for leaf in each.leaves()]
-            if isinstance(returned, tuple) and any(leaf.shape for leaf in own):
-                depth = example.depth
-                results.update({(id(v), depth): (example, at) for at, v in enumerate(returned)})
-
-    # An exception in the watcher, as when time is up, switches it off.
-    loader.before_each = lambda: (open_calls.clear(), sys.setprofile(on_event))[0]  # type: ignore[func-returns-value]
-    loader.load(True, [], seconds)
-    sys.setprofile(None)
-    return [each for each in examples if each.has_returned]
-
-
-def _link(example: Example, earlier: list[Example], results: Results) -> None:
-    """Notes a cache that comes from another call, and whatever else that same call made."""
-    if example.instance is not None:
-        example.before = [e for e in earlier if e.instance is example.instance and e.has_returned]
-    elif any(type(each.value) is int for each in example.arguments.values()):
-        example.forward = _forward_of(example, earlier)  # Only that knows what a window leaves.
-    given = (
-        (n, a, results.get((id(a.value), example.depth))) for n, a in example.arguments.items()
-    )
-    own = [(name, argument, source) for name, argument, source in given if source]
-    for name, argument, (maker, place) in own:
-        if place and (CACHE.search(name) or argument.kind in ("tuple", "opaque")):
-            maker.caches.add(place)
-            for _, other, source in own:
-                if source[0] is maker and other.kind != "setting":
-                    other.made_by = source
-
-
-def _forward_of(example: Example, earlier: list[Example]) -> Example | None:
-    """Finds a call with this one's own arguments, whose result is shaped like its gradient."""
-    given = example.arguments
-    shapes = {given[name].shape for name in given if UPSTREAM.fullmatch(name)} - {()}
-    for other in reversed(earlier):
-        if (
-            other.result.shape in shapes
-            and other.instance is None
-            and {*other.arguments} < {*given}
-        ):
-            pairs = ((each, given[name]) for name, each in other.arguments.items())
-            if all(a.value is b.value or (a.kind == b.kind == "setting") for a, b in pairs):
-                forward = copy(other)
-                forward.arguments = {name: given[name] for name in other.arguments}
-                return forward
-    return None
+    defaulted = (each for each in function.parameters if each.default)
+    return frozenset(p.name for p in defaulted if is_default(p.default, arguments[p.name]))

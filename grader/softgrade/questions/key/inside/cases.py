@@ -141,7 +141,7 @@ class Cases:
         advice = ""
         if errors[0].flaw is Flaw.SIGN and not self._question["up_to_sign"]:
             advice = ". Give the question up_to_sign = true, so that either sign is right"
-        raise Unusable(f"no ordinary case is fair: {errors[0]}{advice}")
+        raise Unusable(f"no ordinary case is fair: {errors[0]}{advice}", errors[0].flaw)
 
     def _required_sample(self, plan: Plan) -> Sample:
         Inputs(self._question, plan, 0)  # An input that fails is no fault of the solution's.

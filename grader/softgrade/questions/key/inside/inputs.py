@@ -36,6 +36,8 @@ MODERATE = {
     "below": (1, -3, False),
 }
 MAGNITUDES = {**EXTREMES, **MODERATE}
+_ARRAYS = ("array", "positive", "fractions", "probabilities", "labels", "one_hot", "integers")
+MAKERS = (*_ARRAYS, "mask", "choice", "number")
 _LEAST_SIZE, _MOST_SIZE = 0.04, 2.5  # Of an ordinary value.
 _ORDER, _JITTER = np.random.RandomState(), np.random.RandomState()  # Seeding beats making anew.
 
@@ -66,8 +68,7 @@ class Inputs:
         self._plan, self._seed = plan, seed
         self._calls: Counter[tuple[str, str]] = Counter()
         self._dtype, self._room = question["dtype"], MOST_SENT
-        makers = (self.array, self.positive, self.labels, self.mask, self.choice, self.number)
-        given = {each.__name__: each for each in makers}
+        given = {name: getattr(self, name) for name in MAKERS}
         names: dict[str, Any] = {**given, **plan.sizes, "np": np}
         for self._name, text in question["inputs"]:
             names["rng"] = np.random.default_rng(self._key("rng", seed)) if "rng" in text else None
@@ -93,6 +94,26 @@ class Inputs:
     def positive(self, *shape: Any) -> Any:
         id = self._next("array")
         return self._extreme(id, self._sizes(id, np.ones(self._shape(shape))), is_positive=True)
+
+    def fractions(self, *shape: Any) -> Any:
+        """Returns values between 0 and 1, which are never made extreme."""
+        sizes = self._sizes(self._next("fractions"), np.ones(self._shape(shape)))
+        return (sizes / (1.12 * _MOST_SIZE)).round(4 if sizes.size > 100 or self._seed else 3)
+
+    def probabilities(self, *shape: Any) -> Any:
+        """Returns positive values that sum to 1 along the last axis."""
+        sizes = self._sizes(self._next("probabilities"), np.ones(self._shape(shape)))
+        return sizes / sizes.sum(-1, keepdims=True)
+
+    def one_hot(self, *shape: Any) -> Any:
+        """Returns zeros, with a single 1 along the last axis."""
+        *rows, classes = self._shape(shape)
+        return np.eye(classes)[self.labels(tuple(rows), classes)]
+
+    def integers(self, low: int, high: int, *shape: Any) -> Any:
+        """Returns whole numbers from `low` to `high`, which may repeat."""
+        order = self._random(self._next("integers"))
+        return order.randint(low, high + 1, self._shape(shape)).astype("int64")
 
     def labels(self, n: Any, classes: int) -> Any:
         order, shape = self._random(self._next("labels")), self._shape((n,))

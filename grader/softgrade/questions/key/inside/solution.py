@@ -49,11 +49,11 @@ class Solution:
             raise Unusable(f"the solution takes over {self.question['seconds']:g} s", Flaw.SLOW)
         if "raised" in reply:
             raise Unusable(f"the solution raises:\n{reply['traceback']}", Flaw.RAISES)
-        if _is_cut(reply["value"]):
+        if is_cut(reply["value"]):
             raise Unusable(f"the answer is over the limit of {MOST_SENT:,} values", Flaw.TOO_LARGE)
         found = leaves(read_value(reply["value"]))
         texts = [leaf for leaf in found.values() if isinstance(leaf, str)]
-        if (objects := list(_objects(reply["value"]))) or len(texts) == len(found):
+        if (objects := objects_in(reply["value"])) or len(texts) == len(found):
             instead = [*objects, *texts, "nothing"][0]
             message = f"the answer holds {instead}; say in `answers` what to compare"
             raise Unusable(message, Flaw.NO_NUMBERS)
@@ -62,14 +62,15 @@ class Solution:
         return Sample(check, inputs, reply["value"], found, reply["changed"])
 
 
-def _is_cut(encoded: Encoded) -> bool:
+def is_cut(encoded: Encoded) -> bool:
+    """Whether some array had too many values to be sent."""
     if "parts" in encoded:
-        return any(map(_is_cut, encoded["parts"]))
+        return any(map(is_cut, encoded["parts"]))
     return "shape" in encoded and all(encoded["shape"]) and not encoded["data"]
 
 
-def _objects(encoded: Encoded) -> list[str]:
+def objects_in(encoded: Encoded) -> list[str]:
     """Describes the parts that are neither numbers, text nor None."""
     if "parts" in encoded:
-        return [found for part in encoded["parts"] for found in _objects(part)]
+        return [found for part in encoded["parts"] for found in objects_in(part)]
     return [encoded["other"]] if encoded.get("is_object") else []

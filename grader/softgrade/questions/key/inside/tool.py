@@ -31,7 +31,7 @@ def serve(
         for message in _answers(solution, given) if given else messages(solution):
             send(message)
     except Unusable as error:
-        send({"error": str(error)})
+        send({"error": [str(error), error.flaw]})
 
 
 def messages(solution: Solution) -> Iterator[dict[str, Any]]:

@@ -1,0 +1,78 @@
+"""The records that drafting starts from: the homework's functions, and the calls that were seen."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from .seen import Seen
+
+
+class Parameter(NamedTuple):
+    """One parameter of a function, as its header has it."""
+
+    name: str
+    default: str = ""  # As it is written.
+    annotation: str = ""
+    is_keyword_only: bool = False
+    is_read: bool = True
+    literals: tuple[Any, ...] = ()  # The constants that examples write for it, run or not.
+
+
+class Function(NamedTuple):
+    """A function or a method of the homework's, as the grader has read it."""
+
+    title: str
+    file: str
+    source: str  # The file, with the cell if it is a notebook.
+    line: int
+    parameters: tuple[Parameter, ...]  # Less a method's instance.
+    has_instance: bool
+    docstring: str
+    overview: str  # The docstrings of its class and its file.
+    results: tuple[str, ...]  # A name for each part of what it returns.
+    reads: tuple[str, ...]  # Attributes of its instance.
+    stores: tuple[str, ...]
+    is_task: bool  # Students write it.
+
+    @property
+    def name(self) -> str:
+        return self.title.rpartition(".")[2]
+
+    @property
+    def owner(self) -> str:
+        """Its class, if it has one."""
+        return self.title.rpartition(".")[0]
+
+
+class Vocabulary(NamedTuple):
+    """The names that students know, as opposed to those which only the solution has."""
+
+    words: frozenset[str]  # Of the examples, the docstrings and the code that is handed out.
+    attributes: frozenset[str]  # As `Class.name`, or as `self.name` if a docstring has it.
+    updated: frozenset[str]  # Attributes that some method other than a constructor stores.
+    modes: tuple[tuple[str, ...], ...]  # Texts that one variable is compared with.
+
+
+@dataclass(eq=False)
+class Observed:
+    """One call that an example made, or that a docstring describes."""
+
+    function: Function
+    arguments: dict[str, Seen]
+    defaults: frozenset[str] = frozenset()  # The arguments that were left at their defaults.
+    after: dict[str, Seen] = field(default_factory=dict)  # The arguments, afterwards.
+    result: Seen = field(default_factory=lambda: Seen("setting"))
+    caller: int = 0  # Calls that one call of a task makes share this. It is 0 for the examples'.
+    is_direct: bool = True  # An example's own line made it.
+    instance: int = 0
+    class_name: str = ""
+    class_identity: int = 0
+    is_module: bool = False
+    state: dict[str, Seen] = field(default_factory=dict)  # The instance's, before the call.
+    new_state: dict[str, Seen] = field(default_factory=dict)
+    held: dict[str, Seen] = field(default_factory=dict)  # Its constructor's arguments, by now.
+    new_held: dict[str, Seen] = field(default_factory=dict)
+    has_gradient: bool = False  # The example went on to differentiate the result.
+    error: str = ""
+    serial: int = 0  # It counts the calls as they return.

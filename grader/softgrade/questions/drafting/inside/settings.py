@@ -1,0 +1,52 @@
+"""Proposes other values for each setting of a question."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Sequence
+from typing import Any
+
+from .leaves import Leaf
+from .observed import Vocabulary
+
+_MOST_VALUES = 4  # Besides the usual one.
+_MOST_OF_SCALARS = 8  # Where there is no array to vary instead.
+_SMALL = 4
+_LARGEST_SEEN = 16  # A larger whole number is not taken from another example.
+
+
+def other_values(leaf: Leaf, usual: Any, vocabulary: Vocabulary, has_arrays: bool) -> list[Any]:
+    """Returns those of the other examples, and for a number some that are far from the usual."""
+    written = map(ast.literal_eval, leaf.first.axes)  # By examples that did not get that far.
+    seen = [example.value for example in leaf.examples] + list(written)
+    seen = [float(v) if type(usual) is float and type(v) is int else v for v in seen]
+    seen = [tidy(value) for value in seen if type(value) is type(usual)]
+    if type(usual) is int:
+        near = [1, 2, 3] if 0 < usual <= _SMALL else [1] if usual == 0 else [usual + 1]
+        values = [*(v for v in seen if v <= _LARGEST_SEEN or not has_arrays), *near]
+    elif type(usual) is float:
+        values = [_far_from(usual), *seen[:3]]
+    elif type(usual) is str:
+        modes = (each for modes in vocabulary.modes if usual in modes for each in modes)
+        values = [*seen, *(mode for mode in modes if mode in vocabulary.words)]
+    else:
+        values = seen
+    distinct = [value for value in dict.fromkeys(values) if value != usual]
+    return _spread(distinct, _MOST_VALUES if has_arrays else _MOST_OF_SCALARS)
+
+
+def tidy(value: Any) -> Any:
+    """Returns a float without the digits that are only rounding error."""
+    return float(f"{value:.6g}") if type(value) is float else value
+
+
+def _far_from(value: float) -> float:
+    """Returns a value of the same kind, at which a term that is small in the example shows."""
+    if value < 0 or value > 1:
+        return float(tidy(2 * value))
+    return 0.1 if 0 < value < 0.05 else 0.25 if 0.4 <= value <= 0.6 else 0.5
+
+
+def _spread(values: Sequence[Any], most: int) -> list[Any]:
+    step = max(1, len(values) / most)
+    return [values[int(place * step)] for place in range(min(most, len(values)))]
