@@ -13,6 +13,7 @@ from softgrade.questions.drafting.inside.examples import Error
 from softgrade.questions.drafting.inside.observed import Function
 from softgrade.questions.drafting.survey import Survey, module_of
 from softgrade.questions.question import MAX_QUESTIONS, Question, read_questions
+from softgrade.submission.files import is_notebook
 
 _TOOL = "questions.drafting.inside.tool"
 Say = Callable[[str], None]  # Told how the work is going.
@@ -172,13 +173,12 @@ def _reason(place: int, failure: str, ending: str, survey: Survey, logs: Mapping
         return failure
     if calls:
         return f"on its examples it raises {calls[0].error}"
-    name = survey.functions[place].name.replace("__init__", survey.functions[place].owner)
-    errors = [
-        e
-        for file, log in logs.items()
-        for e in log.errors
-        if name.encode() in survey.code.files[file]
-    ]
+    function = survey.functions[place]
+    name = function.title.partition(".")[0]
+    # What a notebook defines can be called only there.
+    files = {function.file} & logs.keys() if is_notebook(function.file) else logs.keys()
+    naming = [file for file in logs if file in files and name.encode() in survey.code.files[file]]
+    errors = [error for file in naming for error in logs[file].errors]
     stopping = [error for error in errors if name in re.findall(r"\w+", error.code)] or errors
     if stopping:
         return f"{failure}; and no example gets as far as calling it, for {stopping[0].message}"

@@ -134,7 +134,7 @@ def _guesses(
     with suppress(ValueError, SyntaxError):
         values += [ast.literal_eval(parameter.default)] if parameter.default else []
     if settings := [each for each in values if type(each) in (int, float, str)]:
-        first = Seen("setting", 0, settings[0], axes=tuple(map(repr, settings[1:])))
+        first = Seen("setting", 0, settings[0], written=tuple(settings[1:]))
         return [first, *[Seen("setting", 0, 2)] * (type(first.value) is int and first.value != 2)]
     if parameter.default:
         return []

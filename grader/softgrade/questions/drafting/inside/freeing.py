@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import product
+from itertools import combinations, islice, product
 from typing import Any
 
 from ...key.inside.plans import basic_plans
-from .bench import BOUND, Outcome
+from .bench import BOUND, VALUE, Outcome
 from .observed import Vocabulary
 from .settings import other_values, tidy
 from .ties import Size, Ties
@@ -36,6 +36,7 @@ class Freeing:
         self.windowed: list[Size] = []
         self.kernels: list[Size] = []
         self._find_windows()
+        self._divisors = dict(self._multiples())
         sizes = [size for size in ties.sizes if not size.formula and size not in self.kernels]
         # One size may have to exceed another, which has to be free first.
         for size in 2 * sorted(sizes, key=lambda size: size not in self.windowed):
@@ -46,7 +47,7 @@ class Freeing:
 
     def samples(self) -> Iterator[tuple[dict[str, Any], Outcome]]:
         """Yields the symbols' values on many cases, each with what the solution makes of it."""
-        others = [{symbol: value} for symbol, values in self.choices.items() for value in values]
+        others = self._variations(list(self.choices))
         letters = list(map(LETTER.format, self.formulas))
         longer = [{letter: 7} for letter in letters]
         for changed, plan in product([{}, *others, *longer], self._plans(self.formulas)):
@@ -55,6 +56,13 @@ class Freeing:
                 values = self.ties.values(known, self.formulas)
                 sizes = {size.symbol: values[size.slots[0]] for size in self.ties.sizes}
                 yield {**self.ties.usual, **sizes, **known}, outcome
+
+    def _variations(self, symbols: Sequence[str]) -> list[Changes]:
+        """Returns each other value of these symbols alone, and two at once for a window's."""
+        singles = [{symbol: value} for symbol in symbols for value in self.choices[symbol]]
+        whole = {*self.ties.whole_settings, *(kernel.symbol for kernel in self.kernels)}
+        firsts = [(s, self.choices[s][0]) for s in symbols if s in whole and self.choices[s]]
+        return [*singles, *map(dict, combinations(firsts if self.windowed else (), 2))]
 
     def _plans(self, formulas: Mapping[str, str]) -> list[Mapping[str, int]]:
         plans = basic_plans(list(map(LETTER.format, formulas)))
@@ -114,6 +122,22 @@ class Freeing:
                 size.value = min(size.value, 3)
                 self.choices[size.symbol] = [n for n in (2, 3, 1) if n != size.value]
 
+    def _multiples(self) -> Iterator[tuple[Size, str]]:
+        """Yields the sizes that a whole number may cut into groups, each with that number.
+
+        If the solution only needs their product to be a multiple, any could be the one meant.
+        """
+        numbers = {symbol: self.ties.usual[symbol] for symbol in self.ties.whole_settings}
+        sizes = [size for size in self.ties.sizes if not size.formula]
+        numbers.update({s.symbol: s.value for s in sizes if VALUE in dict(s.slots).values()})
+        for symbol, number in numbers.items():
+            multiples = [s for s in sizes if s.symbol != symbol and s.value % max(number, 1) == 0]
+            uneven = {size.symbol: size.value + 1 for size in multiples}
+            if not self.ties.runs(uneven) and all(
+                self.ties.runs(dict([u])) for u in uneven.items()
+            ):
+                yield from ((size, symbol) for size in multiples)
+
     def _forms(self, size: Size) -> Iterator[str]:
         """Yields the formulas that are worth a try for a size, the freest first."""
         letter, whole = LETTER.format(size.symbol), self.ties.whole_settings
@@ -125,6 +149,8 @@ class Freeing:
                     yield f"{width} + {step} * {letter}" + f" + -2 * {pad} % {step}" * bool(pad)
             yield from (f"{step} * {letter}" for step in (*whole, "2", "4"))
             return
+        if size in self._divisors:
+            yield f"{self._divisors[size]} * {letter}"
         leaves = self._bench.leaves
         # One class leaves nothing to classify, and sound code differs there.
         is_classes = any(axis in (BOUND, leaves[path].class_axis) for path, axis in size.slots)
@@ -136,21 +162,21 @@ class Freeing:
                 f"2 * {setting} * {letter}",
             )
         yield from (f"2 * {letter}", f"2 * {letter} + 1", f"{letter} + 2", f"4 * {letter}")
-        yield from (f"{other} + {letter}" for other in self.formulas)
+        yield from (f"{other} {sign} {letter}" for sign in "+*" for other in self.formulas)
 
     def _free(self, size: Size) -> None:
         """Gives the size the formula that allows the most other values of the settings."""
         symbols = [*self.ties.whole_settings, *(kernel.symbol for kernel in self.kernels)]
-        others = [{symbol: value} for symbol in symbols for value in self.choices[symbol]]
-        best, most = "", -1
+        others = self._variations(symbols)
+        best, fewest = "", len(others) + 1
         for form in self._forms(size):
             formulas = {**self.formulas, size.symbol: form}
-            if self._works(formulas, {}):
-                score = sum(self._works(formulas, changed) for changed in others)
-                if score > most:
-                    best, most = form, score
-                if score == len(others):
-                    break
+            if fewest and self._works(formulas, {}):
+                misses = (each for each in others if not self._works(formulas, each))
+                if len(missed := list(islice(misses, fewest))) < fewest:
+                    best, fewest = form, len(missed)
+                # What one form misses, the next is likely to miss too.
+                others.sort(key=lambda each: each not in missed)
         self.formulas.update({size.symbol: best} if best else {})
 
     def _works(self, formulas: Mapping[str, str], changed: Changes) -> bool:

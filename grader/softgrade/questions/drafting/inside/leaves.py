@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
 from .seen import Seen
 
@@ -27,6 +28,13 @@ class Leaf:
         self.is_whole = "int" in self.dtype or all("int" in seen.dtype for seen in examples)
         self.low = min(seen.low for seen in examples)
         self.high = max(seen.high for seen in examples)
+
+    @property
+    def values(self) -> list[Any]:
+        """A setting's value in each example, and in those that did not get that far."""
+        values = [*(example.value for example in self.examples), *self.first.written]
+        has_floats = any(type(value) is float for value in values)  # Then `0` stands for `0.0`.
+        return [float(value) if has_floats and type(value) is int else value for value in values]
 
     @property
     def is_labels(self) -> bool:

@@ -37,6 +37,7 @@ class Seen:
     requires_grad: bool = False
     grad: Seen | None = None
     axes: tuple[str, ...] = ()  # Their names, if a docstring gives them.
+    written: tuple[Any, ...] = ()  # A setting's values in examples that did not get that far.
 
     def leaves(self, path: str = "") -> Iterator[tuple[str, Seen]]:
         """Yields what it holds that is no container, each by its path, such as `['W']`."""

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ast
 from collections.abc import Sequence
 from typing import Any
 
@@ -17,10 +16,7 @@ _LARGEST_SEEN = 16  # A larger whole number is not taken from another example.
 
 def other_values(leaf: Leaf, usual: Any, vocabulary: Vocabulary, has_arrays: bool) -> list[Any]:
     """Returns those of the other examples, and for a number some that are far from the usual."""
-    written = map(ast.literal_eval, leaf.first.axes)  # By examples that did not get that far.
-    seen = [example.value for example in leaf.examples] + list(written)
-    seen = [float(v) if type(usual) is float and type(v) is int else v for v in seen]
-    seen = [tidy(value) for value in seen if type(value) is type(usual)]
+    seen = [tidy(value) for value in leaf.values if type(value) is type(usual)]
     if type(usual) is int:
         near = [1, 2, 3] if 0 < usual <= _SMALL else [1] if usual == 0 else [usual + 1]
         values = [*(v for v in seen if v <= _LARGEST_SEEN or not has_arrays), *near]

@@ -16,6 +16,7 @@ CACHE = re.compile(r"(?i)cache|memo|saved|ctx")
 _PASSES = ("forward", "__call__")
 _MOST_CALLS = 5
 _RESERVED = ("np", "torch", "rng", "types", "abs", "range", "float", "int")
+_NEW_WORD = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")  # Not in ReLU.
 _WEIGHTS = ".state_dict()"
 
 
@@ -57,11 +58,11 @@ class Sketch:
         self.differentiated: list[str] = []  # The variables by which the example took a gradient.
 
     def name(self, wish: str) -> str:
-        """Returns a variable that is not yet in use. A capital letter alone would be a size."""
+        """Returns a variable that is not yet in use."""
         base = re.sub(r"\W+", "_", wish).strip("_") or "value"
         base = f"{base}_" if keyword.iskeyword(base) or base[0].isdigit() else base
         base = f"_{base}" if base[0].isdigit() else base
-        names = [base, f"{base}_in", *(f"{base}_{number}" for number in range(2, 99))]
+        names = [base, *(f"{base}_{number}" for number in range(2, 99))]
         self._taken.add(name := next(name for name in names if name not in self._taken))
         return name
 
@@ -200,7 +201,9 @@ class Sketch:
         if not seen.identity:
             return ""
         is_private = CACHE.search(name) or not _is_plain(seen)
-        if not (is_private or self._style.follows_arrays or seen.kind == "tuple"):
+        # How the solution's own code chains its calls is no part of the task.
+        is_followed = self._style.follows_arrays and self.target.is_direct
+        if not (is_private or is_followed or seen.kind == "tuple"):
             return ""
         earlier = self._log[: self._log.index(user)] if user in self._log else self._log
         for maker in earlier[::-1]:
@@ -272,7 +275,7 @@ class Sketch:
             text = self._construction(made[-1], values)
         else:
             self.files[class_name], text = "", f"{class_name}()"
-        variable = self.name(re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z])", "_", class_name).lower())
+        variable = self.name(_NEW_WORD.sub("_", class_name).lower())
         self.lines.append(f"{variable} = {text}")
         self._known[identity] = variable
         self._states[identity] = made[-1].new_state if made else {}

@@ -96,7 +96,7 @@ class Ties:
                 elif max(seen) > 1:  # An axis of size 1 stays, since examples broadcast along it.
                     by_values.setdefault(seen, []).append((path, axis))
         for path, leaf in self.bench.leaves.items():
-            seen = tuple(example.value for example in leaf.examples)
+            seen = tuple(leaf.values[: len(leaf.examples)])
             is_size = seen in by_values or seen in self._of_followers
             if not leaf.is_array and type(seen[0]) is int and is_size and max(seen) > 1:
                 by_values.setdefault(seen, []).append((path, VALUE))

@@ -142,9 +142,11 @@ class _Drafter:
             for form, sketches in found.items():
                 kinds.setdefault(form, sorted(sketches, key=_awkwardness))
                 ranks.setdefault(
-                    form, (*_awkwardness(kinds[form][0])[:2], turn, *_dullness(kinds[form][0]))
+                    form, (not kinds[form][0].target.is_direct, turn, *_dullness(kinds[form][0]))
                 )
-        return [kinds[form] for form in sorted(kinds, key=ranks.__getitem__)]
+        ranked = [kinds[form] for form in sorted(kinds, key=ranks.__getitem__)]
+        # If a cache is ever seen made, what it holds is each student's own choice.
+        return [kind for kind in ranked if not _forges_a_cache(kind[0])] or ranked
 
     def _sketches(self, logs: Sequence[Sequence[Observed]], style: Style) -> Iterator[Sketch]:
         for log in logs:
@@ -196,11 +198,14 @@ def _form_of(sketch: Sketch) -> str:
     return repr((sketch.lines, forms))
 
 
+def _forges_a_cache(sketch: Sketch) -> bool:
+    return any(name.lower().startswith("cache") for name in sketch.inputs)
+
+
 def _awkwardness(sketch: Sketch) -> tuple[Any, ...]:
-    """Prefers an example's own call to one inside the solution, and caches that are seen made."""
-    is_forged = any(name.lower().startswith("cache") for name in sketch.inputs)
+    """Prefers an example's own call to one inside the solution, and then a small one."""
     size = sum(max(seen.shape, default=1) for seen in flat(sketch.inputs).values())
-    return not sketch.target.is_direct, is_forged, size > 200
+    return not sketch.target.is_direct, size > 200
 
 
 def _dullness(sketch: Sketch) -> tuple[int, ...]:
