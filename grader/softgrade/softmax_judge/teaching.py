@@ -4,7 +4,7 @@ from softgrade.base.kinds import Lesson
 from softgrade.softmax_judge.settings import Settings
 from softgrade_cases.batches import TWO_BY_THREE, asking, batch_of
 from softgrade_reference.mistakes.catalogue import MISTAKES
-from softgrade_reference.protocol import Script, problems, script
+from softgrade_reference.protocol import SOFTMAXES, Script, problems, script
 from softgrade_reference.solution import solve
 
 LESSONS = {id: Lesson(mistake.title, mistake.lesson) for id, mistake in MISTAKES.items()}
@@ -18,6 +18,9 @@ def task_text(settings: Settings) -> str:
     asker, example = examine_model({}, settings.call_sets[0]).asker, _example(settings)
     answers = "\n".join(asker.show_answer(each, solve(each)) for each in problems(example))
     facts = {"table": settings.table, "extras": settings.extras, "decimals": settings.decimals}
+    if settings.table and not (queries := dict(settings.table.calls)).keys() & SOFTMAXES:
+        shown = asker.show(example)
+        return render(__package__, "sigmoid.md", example=shown, answers=answers, queries=queries)
     return render(__package__, "task.md", example=asker.show(example), answers=answers, **facts)  # type: ignore[arg-type]
 
 

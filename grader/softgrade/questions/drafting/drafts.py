@@ -78,7 +78,8 @@ def drafts(caller: Caller, survey: Survey, graded: Collection[str], say: Say) ->
     tasks = dict(_tasks(survey, logs))
     tasks = {p: d for p, d in tasks.items() if d.function.title not in graded}
     open_tasks = [place for place, draft in tasks.items() if not draft.reason]
-    say(f"Drafting {count(len(open_tasks), 'question')}")
+    if open_tasks:
+        say(f"Drafting {count(len(open_tasks), 'question')}")
     words, attributes, updated, modes = survey.vocabulary
     attributes = attributes.union(*(log.attributes for log in logs.values()))
     job = {

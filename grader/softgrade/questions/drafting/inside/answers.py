@@ -136,7 +136,8 @@ def _is_stepwise(call: Observed) -> bool:
     """Whether the call is a step of an object that updates what it was constructed with."""
     has_arrays = any(leaf.kind == "array" for leaf in flat(call.arguments).values())
     updates = any(changes(call.held, call.new_held))
-    return bool(call.instance and call.function.name != "__init__" and updates and not has_arrays)
+    is_step = not has_arrays or (call.result.kind == "setting" and call.result.value is None)
+    return bool(call.instance and call.function.name != "__init__" and updates and is_step)
 
 
 def _follow_a_forward_pass(sketch: Sketch, log: Sequence[Observed]) -> None:

@@ -15,6 +15,7 @@ from .ties import Size, Ties
 LETTER = "{}L"  # The variable of a size that is free, made from its symbol.
 _MOST_LETTERS = 7
 _MOST_VALUES = 9000  # In a case's inputs. A student's seven nested loops have to get through.
+_SHORT = 2
 _PROBED = 5  # Sizes in a row, on which a window shows.
 Changes = Mapping[str, Any]
 
@@ -32,11 +33,12 @@ class Freeing:
             leaf, usual = self._bench.leaves[path], ties.usual[symbol]
             self.choices[symbol] = other_values(leaf, usual, vocabulary, has_arrays)
         self._tracked = dict(self._tracking())
+        self._divisors = dict(self._multiples())
+        self._shorten()
         self._add_zeros()
         self.windowed: list[Size] = []
         self.kernels: list[Size] = []
         self._find_windows()
-        self._divisors = dict(self._multiples())
         sizes = [size for size in ties.sizes if not size.formula and size not in self.kernels]
         # One size may have to exceed another, which has to be free first.
         for size in 2 * sorted(sizes, key=lambda size: size not in self.windowed):
@@ -56,6 +58,19 @@ class Freeing:
                 values = self.ties.values(known, self.formulas)
                 sizes = {size.symbol: values[size.slots[0]] for size in self.ties.sizes}
                 yield {**self.ties.usual, **sizes, **known}, outcome
+
+    def is_idle(self, symbol: str) -> bool:
+        """Whether a real number's other values change no answer, whatever the other settings."""
+        if type(self.ties.usual[symbol]) is not float or not self.choices[symbol]:
+            return False
+        plan, others = self._plans(self.formulas)[0], [s for s in self.choices if s != symbol]
+        return not any(
+            self._run(self.formulas, {**plan, **changed, symbol: value}).differs_from(
+                self._run(self.formulas, {**plan, **changed})
+            )
+            for changed in [{}, *self._variations(others)]
+            for value in self.choices[symbol]
+        )
 
     def _variations(self, symbols: Sequence[str]) -> list[Changes]:
         """Returns each other value of these symbols alone, and two at once for a window's."""
@@ -87,6 +102,15 @@ class Freeing:
                     and getattr(other.answers.get(path), "shape", ())[axis : axis + 1] == (near,)
                 ],
             )
+
+    def _shorten(self) -> None:
+        """Shortens the sizes that only repeat the work, since hundreds of trials follow."""
+        for size in self.ties.sizes:
+            if size.value > _SHORT and not size.formula and size not in self._divisors:
+                lengths = (_SHORT, _SHORT + 1, size.value + 1)
+                outcomes = [self._run({}, {size.symbol: length}) for length in lengths]
+                if not any(outcome.error or outcome.is_partly_empty for outcome in outcomes):
+                    size.value = _SHORT
 
     def _add_zeros(self) -> None:
         """Tries 0 for a setting that only adds to the answer's size, as padding does."""
