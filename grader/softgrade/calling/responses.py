@@ -58,7 +58,8 @@ def why_raised(name: str, response: Response, whereabouts: str) -> Reason:
     if _UNWRITTEN.match(said) or (response.is_in_call and "NoneType" in said):
         return Reason(Kind.CRASH, f"{name} raised {said}", "unimplemented")
     if response.is_in_call and _OTHER_PARAMETERS.match(said):
-        return Reason(Kind.MISSING_FUNCTION, f"{name} cannot be called so", "missing-function")
+        fault = "cannot be called so" if said.startswith("TypeError") else "lacks an attribute"
+        return Reason(Kind.MISSING_FUNCTION, f"{name} {fault}", "missing-function")
     if response.is_in_call and _OTHER_RESULTS.search(said):
         return Reason(Kind.WRONG_SHAPE, f"{name} lacks a result that is asked for", "wrong-shape")
     return Reason(Kind.CRASH, f"{name} raised {said}")

@@ -29,7 +29,7 @@ class Matcher:
         return [near_miss for near_miss in self._near_misses if self._fits(near_miss, paths)]
 
     def _fits(self, near_miss: NearMiss, paths: Collection[str] | None) -> bool:
-        """Only wrong numbers are evidence, since many mistakes raise or give zeros."""
+        """Only wrong numbers are evidence, since many mistakes raise, overflow or give zeros."""
         behaviours = {behaviour.case: behaviour for behaviour in near_miss.behaviours}
         if not behaviours.keys() >= self._trials.keys():
             return False
@@ -59,4 +59,4 @@ class Matcher:
 
 
 def _is_evidence(got: Leaf, summary: Signature) -> bool:
-    return summary.total is not None and not isinstance(got, str) and bool(got.any())
+    return summary.total is not None and not isinstance(got, str) and bool(unmasked(got).any())

@@ -24,7 +24,9 @@ def finish(sketch: Sketch, log: Sequence[Observed], vocabulary: Vocabulary) -> N
         sketch.lines.append(f"{(instance := sketch.name('made'))} = {text}")
     else:
         instance = sketch.expression_for(call.instance)
-        targets = _targets(sketch, call)
+        # A method that is called only for what it stores returns something by accident.
+        stores = call.is_discarded and any(_changed_state(sketch, call, instance, is_stepwise))
+        targets = "" if stores else _targets(sketch, call)
         line = f"{targets} = {text}" if targets else text
         sketch.lines += [f"for _ in range({_STEPS}):\n    {line}" if is_stepwise else line]
     _add_gradients(sketch, call)
@@ -119,7 +121,8 @@ def _changed_state(
         for values in (call.arguments, call.held, call.new_held)
         for leaf in flat(values).values()
     }
-    before, public = flat(call.state), sketch.public_paths(call.class_name, call.new_state)
+    before = flat(call.state)
+    public = sketch.public_paths(call.class_name, call.new_state, is_exact=True)
     for path, leaf in changes(call.state, call.new_state):
         if leaf.kind != "array" or leaf.identity in given or CACHE.search(path):
             continue

@@ -24,7 +24,7 @@ _WHOLE = re.compile(r"(?i)\b(int(eger)?s?|int64|long\w*|indices|ids|labels?)\b")
 _ARRAY = re.compile(r"(?i)array|tensor|matrix|vector|any shape")
 _COUNT = re.compile(r"(?i)\b(int(eger)?|number of)\b")
 _REAL = re.compile(r"(?i)\b(float|scalar|real|rate|strength|number)\b")
-_MOST_GUESSES = 12
+_MOST_GUESSES = 6
 
 
 def imagined(
@@ -32,8 +32,18 @@ def imagined(
 ) -> Iterator[list[Observed]]:
     """Yields lists of calls that end in one of this function, for the solution to confirm."""
     steps = [*_setup(function, functions), function]
-    sizes: dict[str, int] = {}
     floats = Seen("array", dtype=dtype, library=library)
+    yield from _calls(steps, functions, {}, floats)
+    # A docstring may give several names to one size, as to the sides of a square matrix.
+    names = [name for p in function.parameters for name in (p.name, *axes_in(function, p.name))]
+    if len(shared := {name for name in names if names.count(name) > 1}) > 1:
+        yield from _calls(steps, functions, dict.fromkeys(shared, _size(0)), floats)
+
+
+def _calls(
+    steps: Sequence[Function], functions: Sequence[Function], sizes: dict[str, int], floats: Seen
+) -> Iterator[list[Observed]]:
+    function = steps[-1]
     ways = [
         (place, parameter.name, _guesses(step, parameter, functions, sizes, floats))
         for place, step in enumerate(steps)
@@ -145,15 +155,18 @@ def _guesses(
     raise Unusable(f"its docstring gives no shape or type for `{name}`")
 
 
+def _size(number: int) -> int:
+    """Returns a size that can be cut into heads or groups, and equals no setting by chance."""
+    return 24 * (101 + 2 * number)
+
+
 def _arrays(
     axes: tuple[str, ...], annotation: str, text: str, sizes: dict[str, int], floats: Seen
 ) -> list[Seen]:
     is_vector = not axes and "vector" in text.lower()
     axes = axes or (("N",) if is_vector else ("N", "D"))
-    # These can be cut into heads, groups or pairs, and equal no setting by chance.
     shape = tuple(
-        int(axis) if axis.isdigit() else sizes.setdefault(axis, 24 * (101 + 2 * len(sizes)))
-        for axis in axes
+        int(axis) if axis.isdigit() else sizes.setdefault(axis, _size(len(sizes))) for axis in axes
     )
     kind = annotated[1] if (annotated := _ANNOTATED.search(annotation)) else ""
     is_labels = _WHOLE.search(text) and len(axes) == 1 and not re.search(r"(?i)\bfloat", text)

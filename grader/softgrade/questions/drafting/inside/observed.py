@@ -74,5 +74,6 @@ class Observed:
     held: dict[str, Seen] = field(default_factory=dict)  # Its constructor's arguments, by now.
     new_held: dict[str, Seen] = field(default_factory=dict)
     has_gradient: bool = False  # The example went on to differentiate the result.
+    is_discarded: bool = False  # The caller made no use of the result.
     error: str = ""
     serial: int = 0  # It counts the calls as they return.

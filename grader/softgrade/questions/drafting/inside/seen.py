@@ -48,12 +48,18 @@ class Seen:
         if self.grad:
             yield f"{path}.grad", self.grad
 
-    def attributes(self, path: str = "") -> Iterator[tuple[str, list[str]]]:
-        """Yields each leaf's path, with the attributes on the way to it as `Class.name`."""
+    def attributes(self, is_exact: bool, path: str = "") -> Iterator[tuple[str, list[str]]]:
+        """Yields each leaf's path, with the attributes on the way to it as `Class.name`.
+
+        With `is_exact`, an object's identity stands for its class, if it has one.
+        """
+        owner = (is_exact and self.identity) or self.value
         yield path, []
         for key, part in self.parts.items():
-            step = [f"{self.value}{key}"] if self.kind == "object" and self.value else []
-            inner = part.attributes(path + (key if self.kind == "object" else f"[{key!r}]"))
+            step = [f"{owner}{key}"] if self.kind == "object" and self.value else []
+            inner = part.attributes(
+                is_exact, path + (key if self.kind == "object" else f"[{key!r}]")
+            )
             yield from ((whole, step + rest) for whole, rest in inner)
 
     @property

@@ -337,7 +337,11 @@ class Sketch:
             if seen.kind == "setting" and is_set and path == ".training":
                 self.lines.append(f"{variable}.{'train' if seen.value else 'eval'}()")
             elif seen.kind == "setting" and is_set and is_public and seen.value is not None:
-                self.lines.append(f"{variable}{path} = {self._input(last_word(path), seen)}")
+                word = last_word(path)
+                if old and self.inputs.get(word, seen).content == old.content and not has_run:
+                    self.inputs[word] = seen  # The constructor stores it, so it can be given there.
+                else:
+                    self.lines.append(f"{variable}{path} = {self._input(word, seen)}")
             if seen.kind != "array" or seen.identity in held or path.endswith(".grad"):
                 continue
             spelled = f"{variable}{path}"
@@ -366,11 +370,16 @@ class Sketch:
             self.lines.append(f"{variable}.load_state_dict({{{entries}}}, strict=False)")
         self._states[identity] = state
 
-    def public_paths(self, class_name: str, state: dict[str, Seen]) -> set[str]:
-        """Returns the paths in an object that code outside its class, or a docstring, names."""
+    def public_paths(
+        self, class_name: str, state: dict[str, Seen], is_exact: bool = False
+    ) -> set[str]:
+        """Returns the paths in an object that code outside its class, or a docstring, names.
+
+        With `is_exact`, what an inner object holds has to be named on that very object.
+        """
         known, public = self._vocabulary.attributes, set()
         stems = {word.rstrip("0123456789") for word in self._vocabulary.words} | {""}
-        for path, attributes in Seen("object", 0, class_name, state).attributes():
+        for path, attributes in Seen("object", 0, class_name, state).attributes(is_exact):
             keys = {
                 w.rstrip("0123456789") for k in re.findall("'(.*?)'", path) for w in k.split(".")
             }

@@ -25,7 +25,7 @@ from .ties import Ties
 from .watching import Watcher
 from .writing import Writer
 
-_MOST_KINDS_TRIED = 8
+_MOST_KINDS_TRIED = 12
 Send = Callable[[Any], None]
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dis
 import inspect
 import os
 import sys
@@ -39,7 +40,8 @@ class Watcher:
         self._alive: list[Any] = []  # Or a new object could take the identity of an old one.
         self._repeats = self._serial = 0
         self._watched_classes: set[type] = set()
-        self.attributes: set[str] = set()  # As `Class.name`: those that outside code reads or sets.
+        # Those that outside code reads or sets, as `Class.name` and by the instance's identity.
+        self.attributes: set[str] = set()
 
     def start(self) -> None:
         """Starts tracing. An exception in a tracer, as when time is up, has switched it off."""
@@ -113,6 +115,7 @@ class Watcher:
                 self._held[id(instance)] = arguments
             call.instance, call.class_name = id(instance), type(instance).__name__
             call.class_identity = id(type(instance))
+            call.is_discarded = _discards_its_result(frame.f_back)
             call.is_module = hasattr(instance, "named_parameters")
             call.state = state_of(instance, self._name_of)
             call.held = self._describe(self._held.get(id(instance), {}))
@@ -130,7 +133,8 @@ class Watcher:
                 if not os.path.isabs(self._relative((code := frame.f_code).co_filename)):
                     is_inside = "self" in (*code.co_varnames[:1], *code.co_freevars)
                     if not (is_inside and frame.f_locals.get("self") is instance):
-                        self.attributes.add(f"{type(instance).__name__}.{name}")
+                        owners = type(instance).__name__, id(instance)
+                        self.attributes.update(f"{each}.{name}" for each in owners)
                 return method(instance, name, *value)
 
             return access
@@ -188,6 +192,11 @@ class Watcher:
         if not call.has_gradient:
             call.has_gradient = True
             self._unsent.append(call)
+
+
+def _discards_its_result(caller: FrameType) -> bool:
+    rest = (each for each in dis.get_instructions(caller.f_code) if each.offset > caller.f_lasti)
+    return next(rest).opname == "POP_TOP"
 
 
 def _defaults(function: Function, arguments: dict[str, Any]) -> frozenset[str]:

@@ -1,0 +1,91 @@
+"""`export starter` writes the students' copy, with nothing of what the course has marked."""
+
+from pathlib import Path
+
+import nbformat
+import pytest
+from nbformat import v4
+
+from softgrade.course.starter import marked_starter
+from tests.helpers import grade, softgrade, with_imports, write
+from tests.homework import EXAMPLE
+
+BOX = "#" * 30
+MARKERS = [
+    ("### BEGIN SOLUTION", "### END SOLUTION"),
+    ("# *****START OF YOUR CODE*****", "# *****END OF YOUR CODE*****\n    # END OF YOUR CODE"),
+    ("### START CODE HERE ### (1 line)", "### END CODE HERE ###"),
+    ("# YOUR CODE STARTS HERE", "# YOUR CODE ENDS HERE"),
+    (f"{BOX}\n    # TODO: double it. #\n    {BOX}", f"{BOX}\n    # END OF YOUR CODE #\n    {BOX}"),
+]
+
+
+def marked(opener="# BEGIN SOLUTION", closer="# END SOLUTION"):
+    return f"def double(x):\n    {opener}\n    secret = 2 * x\n    return secret\n    {closer}\n"
+
+
+def export(solution="solution"):
+    return softgrade("export", "starter", "hw", "--solution", solution)
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize(("opener", "closer"), MARKERS)
+def test_a_region_is_emptied_and_its_instructions_stay(opener, closer, newline):
+    source = marked(opener, closer).replace("\n", newline)
+    text = marked_starter({"work.py": source.encode()})["work.py"].decode()
+    assert text == f"def double(x):\n    {opener}\n    raise NotImplementedError\n    {closer}\n"
+
+
+def test_a_notebook_loses_its_outputs_hidden_tests_and_written_answers():
+    shown = v4.new_code_cell("y = secret(1)  # SOLUTION\nprint(y)")
+    shown.outputs = [v4.new_output("stream", text="secret")]
+    tests = "assert y\n### BEGIN HIDDEN TESTS\nassert y == secret\n### END HIDDEN TESTS"
+    cells = [
+        shown,
+        v4.new_code_cell(tests),
+        v4.new_markdown_cell("A secret.", metadata={"nbgrader": {"solution": True}}),
+        v4.new_code_cell("z = secret", metadata={"nbgrader": {"solution": True}}),
+        v4.new_raw_cell("# BEGIN SOLUTION"),
+        v4.new_markdown_cell("Another secret."),
+        v4.new_raw_cell("# END SOLUTION"),
+    ]
+    notebook = v4.writes(v4.new_notebook(cells=cells)).encode()
+    text = marked_starter({"work.ipynb": notebook})["work.ipynb"].decode()
+    assert "secret" not in text
+    sources = [cell.source for cell in nbformat.reads(text, 4).cells]
+    assert sources[:3] == ["y = ...\nprint(y)", "assert y", "YOUR ANSWER HERE"]
+
+
+def test_a_region_that_is_never_closed_stops_it():
+    write("solution/work.py", marked(closer=""))
+    done = export()
+    assert (done.returncode, Path("hw").exists()) == (2, False)
+    assert "work.py, line 2, opens a region that is never closed" in done.stderr
+
+
+def test_a_starter_that_would_earn_a_point_stops_it(course):
+    config = '[questions.triple]\ncall = "triple(x)"\ninputs = { x = "array(N)" }\n'
+    course(config, marked() + "def triple(x):\n    return 3 * x\n")
+    done = export("solution.py")
+    assert (done.returncode, Path("hw").exists()) == (2, False)
+    assert "would earn points on triple" in done.stderr
+
+
+def test_without_markers_only_signatures_and_docstrings_go_out(quick_python):
+    source = 'def double(x):\n    """Twice."""\n    return 2 * x\ndouble(np.random.randn(3))\n'
+    softgrade("init", "hw", "--from", write("solution.py", with_imports(source)))
+    assert export("solution.py").returncode == 0
+    ending = 'def double(x):\n    """Twice."""\n    raise NotImplementedError\n'
+    assert Path("hw/solution.py").read_text().endswith(ending)
+
+
+def test_the_marked_example_becomes_a_handout(quick_python):
+    solution = EXAMPLE.with_name("course")
+    said = softgrade("init", "hw", "--from", solution).stdout
+    assert "Ready (3):\n  linear_forward, linear_backward, Momentum_step\n" in said
+    assert said.endswith(f"softgrade export starter hw --solution {solution}\n")
+    assert "copied hw/train.py" in export(solution).stdout
+    handout = [path.read_bytes() for path in Path("hw").rglob("*") if path.is_file()]
+    assert not any(b"dout @ w.T" in content for content in handout)
+    config = Path("hw/softgrade.toml")
+    assert [grade(each, config=config).score for each in ("hw", solution)] == [0, 40]
