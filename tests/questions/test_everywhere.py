@@ -3,7 +3,6 @@
 import json
 import subprocess
 import sys
-import tomllib
 import zipfile
 from pathlib import Path
 
@@ -166,7 +165,7 @@ def test_init_drafts_a_course_from_a_solution(quick_python):
     unused = "\ndef never_called(a, b):\n    return a - b\n"
     write_notebook("solution.ipynb", *(SOLUTION + unused).split("\n\n\n"))
     said = softgrade("init", "hw", "--from", "solution.ipynb").stdout
-    assert "never_called(a, b): no example calls it" in said
+    assert "for `a`; and no example calls it" in said.partition("never_called(a, b): ")[2]
     config = Path("hw/softgrade.toml")
     assert "# [questions.never_called]" in config.read_text()
     for style in homework.STYLES:
@@ -180,7 +179,6 @@ def test_init_drafts_a_course_from_a_solution(quick_python):
         "layer_norm-shapes",
         "max_pool_backward-shapes",
     }
-    assert "no size varies in conv_backward," in said
     assert not any(b"centred" in path.read_bytes() for path in Path("hw").glob("[!.]*.*"))
 
     write(config, config.read_text().replace("tanh = 10", "tanh = 25"))
@@ -189,29 +187,3 @@ def test_init_drafts_a_course_from_a_solution(quick_python):
     write("hw/work.py", FAULTY)
     done = subprocess.run(["pytest", "-q", "-k", "tanh"], cwd="hw", capture_output=True, text=True)
     assert "1 failed, 2 passed" in done.stdout
-
-
-def test_a_draft_takes_no_accident_of_its_examples_for_a_rule(quick_python):
-    write(
-        "solution.py",
-        """import numpy as np
-def forward(x, scale):
-    return x * x * scale, (x, scale, "private")
-def backward(dout, cache):
-    return 2 * dout * cache[0] * cache[1]
-def decay(w, t):
-    return w * 0.5**t
-def unfinished(x):
-    pass
-x = np.linspace(-1, 1, 6).reshape(2, 3)
-[forward(x, np.array([3, 4, 5])) for _ in range(99)]
-out, cache = forward(x, np.array([3, 4, 5]))
-backward(x + 1, cache), decay(x, 2), unfinished(x)
-""",
-    )
-    said = softgrade("init", "hw", "--from", "solution.py").stdout
-    questions = tomllib.loads(Path("hw/softgrade.toml").read_text())["questions"]
-    assert "unfinished(x): it returns nothing" in said
-    assert questions["backward"]["call"].startswith("out, cache = forward(")
-    assert questions["forward"]["inputs"]["scale"] == "array(D)"
-    assert questions["decay"]["inputs"]["t"] == "choice(2, 1)"

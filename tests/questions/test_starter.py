@@ -36,6 +36,14 @@ def test_a_region_is_emptied_and_its_instructions_stay(opener, closer, newline):
     assert text == f"def double(x):\n    {opener}\n    raise NotImplementedError\n    {closer}\n"
 
 
+def test_code_that_is_given_between_a_box_and_its_marker_stays():
+    source = marked(
+        f"{BOX}\n    # TODO: double it.\n    {BOX}\n    given = 1\n    # BEGIN SOLUTION"
+    )
+    text = marked_starter({"work.py": source.encode()})["work.py"].decode()
+    assert ("given = 1" in text, "secret" in text) == (True, False)
+
+
 def test_a_notebook_loses_its_outputs_hidden_tests_and_written_answers():
     shown = v4.new_code_cell("y = secret(1)  # SOLUTION\nprint(y)")
     shown.outputs = [v4.new_output("stream", text="secret")]

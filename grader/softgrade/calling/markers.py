@@ -34,7 +34,7 @@ def regions(text: str, is_code: bool = True) -> Iterator[Region]:
         if _OPENS.search(comment) or is_box or (hidden and hidden[1] == "BEGIN"):
             # A box may be followed by a marker of its own, which then says where the work starts.
             is_boxed = opened and not _OPENS.search(lines[opened.opener]) and not opened.is_hidden
-            if opened and not (is_boxed and _only_comments(lines[opened.opener : number])):
+            if opened and not (is_boxed and _leads_up_to(lines[opened.opener : number + 1])):
                 yield opened._replace(end=number, is_closed=False)
             start = _after_instructions(lines, number) if is_box else number + 1
             opened = Region(number, start, len(lines), False, bool(hidden))
@@ -106,7 +106,10 @@ def _after_instructions(lines: list[str], number: int) -> int:
     return len(lines)
 
 
-def _only_comments(lines: list[str]) -> bool:
+def _leads_up_to(lines: list[str]) -> bool:
+    """Whether a box, and any code that is given below it, belong to the last line's marker."""
+    if _OPENS.search(lines[-1]):
+        return not any(re.match(r"\s*(def|class) ", line) for line in lines)
     return all(not line.strip() or line.lstrip().startswith("#") for line in lines)
 
 

@@ -161,6 +161,7 @@ class Survey:
             tuple(
                 sorted({e.attr for e in of_self if isinstance(e.ctx, ast.Store) or e in indexed})
             ),
+            tuple(re.findall(r"""(?<=['"])\w+(?=\\?['"])""", statement.text)),
             self._is_task(definition, node),
         )
 

@@ -29,15 +29,10 @@ class Freeing:
         self.formulas: dict[str, str] = {}  # Of the free sizes, in letters and other symbols.
         self.choices: dict[str, list[Any]] = {}  # The other values of settings and of kernels.
         has_arrays = any(leaf.is_array for leaf in self._bench.leaves.values())
-        # A constructor's flag, such as `debug`, may decide which answers there are.
-        flags = [
-            each.name for each in self._bench.sketch.target.function.parameters if each.is_read
-        ]
+        function = self._bench.sketch.target.function
         for symbol, (path, _) in ties.settings.items():
             leaf, usual = self._bench.leaves[path], ties.usual[symbol]
-            self.choices[symbol] = other_values(leaf, usual, vocabulary, has_arrays)
-            if type(usual) is bool and path in flags:
-                self.choices[symbol] = [not usual]
+            self.choices[symbol] = other_values(leaf, usual, function, vocabulary, has_arrays)
         self._tracked = dict(self._tracking())
         self._divisors = dict(self._multiples())
         self._shorten()

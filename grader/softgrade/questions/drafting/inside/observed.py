@@ -33,6 +33,7 @@ class Function(NamedTuple):
     results: tuple[str, ...]  # A name for each part of what it returns.
     reads: tuple[str, ...]  # Attributes of its instance.
     stores: tuple[str, ...]
+    quoted: tuple[str, ...]  # The words that stand in quotes in it, or in its class.
     is_task: bool  # Students write it.
 
     @property

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from .leaves import Leaf
-from .observed import Vocabulary
+from .observed import Function, Vocabulary
 
 _MOST_VALUES = 4  # Besides the usual one.
 _MOST_OF_SCALARS = 8  # Where there is no array to vary instead.
@@ -14,7 +14,9 @@ _SMALL = 4
 _LARGEST_SEEN = 16  # A larger whole number is not taken from another example.
 
 
-def other_values(leaf: Leaf, usual: Any, vocabulary: Vocabulary, has_arrays: bool) -> list[Any]:
+def other_values(
+    leaf: Leaf, usual: Any, function: Function, vocabulary: Vocabulary, has_arrays: bool
+) -> list[Any]:
     """Returns those of the other examples, and for a number some that are far from the usual."""
     seen = [tidy(value) for value in leaf.values if type(value) is type(usual)]
     if type(usual) is int:
@@ -24,7 +26,10 @@ def other_values(leaf: Leaf, usual: Any, vocabulary: Vocabulary, has_arrays: boo
         values = [_far_from(usual), *seen[:3]]
     elif type(usual) is str:
         modes = (each for modes in vocabulary.modes if usual in modes for each in modes)
-        values = [*seen, *(mode for mode in modes if mode in vocabulary.words)]
+        # A mode that only a helper knows is an accident of how the solution is written.
+        values = [*seen, *(m for m in modes if m in vocabulary.words and m in function.quoted)]
+    elif type(usual) is bool and leaf.path in [p.name for p in function.parameters if p.is_read]:
+        values = [not usual]  # A constructor's flag stays, since it may decide what is stored.
     else:
         values = seen
     distinct = [value for value in dict.fromkeys(values) if value != usual]
