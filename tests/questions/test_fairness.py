@@ -130,3 +130,8 @@ def test_one_value_as_a_number_gives_no_verdict_but_a_longer_array_is_a_crash(co
     course(config("f(x, b)", x="array(N)", b="array(1)"), "def f(x, b): return x.sum() + b[0]")
     assert grade_text("def f(x, b): return x.sum() + float(b)").score in (10, None)
     assert grade_text("def f(x, b): return float(x) + b[0]").score == 0
+
+
+def test_a_constant_earns_nothing_where_the_first_choice_gives_it(course):
+    course(config(x="choice(0, 1, 2)"), "def f(x): return 0.3 * x")
+    assert grade_text("def f(x): return 0.0").score == 0

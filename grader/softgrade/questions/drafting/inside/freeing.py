@@ -7,7 +7,7 @@ from itertools import combinations, islice, product
 from typing import Any
 
 from ...key.inside.plans import basic_plans
-from .bench import BOUND, VALUE, Outcome
+from .bench import BOUND, VALUE, Outcome, Slot
 from .observed import Vocabulary
 from .settings import other_values, tidy
 from .ties import Size, Ties
@@ -35,6 +35,7 @@ class Freeing:
             self.choices[symbol] = other_values(leaf, usual, function, vocabulary, has_arrays)
         self._tracked = dict(self._tracking())
         self._divisors = dict(self._multiples())
+        self._longest = list(self._at_their_longest())
         self._shorten()
         self._add_zeros()
         self.windowed: list[Size] = []
@@ -103,6 +104,19 @@ class Freeing:
                     and getattr(other.answers.get(path), "shape", ())[axis : axis + 1] == (near,)
                 ],
             )
+
+    def _at_their_longest(self) -> Iterator[Slot]:
+        """Yields each tied axis that could be shorter, but no longer.
+
+        The solution merely puts up with a shorter one, as a loop over an upstream gradient does.
+        """
+        values = self.ties.values()
+        for slot in (s for size in self.ties.sizes if size.slots[1:] for s in size.slots):
+            if slot[1] >= 0 and self._runs_with(values, slot, -1):
+                yield from [] if self._runs_with(values, slot, 1) else [slot]
+
+    def _runs_with(self, values: Mapping[Slot, Any], slot: Slot, more: int) -> bool:
+        return not self._bench.run({**values, slot: values[slot] + more}).error
 
     def _shorten(self) -> None:
         """Shortens the sizes that only repeat the work, since hundreds of trials follow."""
@@ -214,6 +228,8 @@ class Freeing:
             outcome = self._bench.run(values)
             is_slip = outcome.is_partly_empty and 0 not in changed.values()  # `key` reports that.
             if outcome.error or is_slip or outcome.size > _MOST_VALUES:
+                return False
+            if not self.windowed and any(self._runs_with(values, s, 1) for s in self._longest):
                 return False
             for symbol, axes in self._tracked.items():
                 length = known.get(symbol, self.ties.usual[symbol])

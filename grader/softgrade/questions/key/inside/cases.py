@@ -68,6 +68,7 @@ class Cases:
         for plans in (shape_plans, extreme_plans, explaining_plans):
             for plan in plans(self.first, self.inputs):
                 self._add_or_drop(plan)
+        self._let_basics_differ()
         if not any(chosen.case.check == "shapes" for chosen in self.chosen):
             # The check is there even where nothing varies, since a surplus axis costs it alone.
             self._seen.clear()
@@ -142,6 +143,15 @@ class Cases:
         if errors[0].flaw is Flaw.SIGN and not self._question["up_to_sign"]:
             advice = ". Give the question up_to_sign = true, so that either sign is right"
         raise Unusable(f"no ordinary case is fair: {errors[0]}{advice}", errors[0].flaw)
+
+    def _let_basics_differ(self) -> None:
+        """Makes one more case a basic one, if a constant would be right on all that there are."""
+        usual = self.chosen[0].case.answers[0].encoded
+        for place, (plan, case, trace) in enumerate(self.chosen):
+            if plan.check in ("basic", "shapes") and case.answers[0].encoded != usual:
+                case.check = "basic"
+                self.chosen[place] = Chosen(plan._replace(check="basic"), case, trace)
+                return
 
     def _required_sample(self, plan: Plan) -> Sample:
         Inputs(self._question, plan, 0)  # An input that fails is no fault of the solution's.
