@@ -54,8 +54,9 @@ def with_quick_key(settings, seed=0, source=SOLUTION):
         orders = Settings(settings.decimals, seed, 60).orders_for(question)
         made = Cases(Solution(orders, names, loader))
         cases = [*(chosen.case for chosen in made.chosen), *made.seeded(made.chosen, seed)]
+        cases += made.secret(seed)
         entries[question.id] = Entry(question.digest(settings.decimals), question.dtype, cases, [])
-    return replace(settings, key=write_key(seed, entries))
+    return replace(settings, key=write_key(seed, settings.support, entries))
 
 
 def planted(*names):

@@ -1,15 +1,28 @@
 """Brings what an earlier release stored to today's format. Nothing else knows of the old ones."""
 
+import json
+import re
+from ast import literal_eval
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
-KEY_VERSION = 2
+from softgrade.base.storage import write_atomically
+
+KEY_VERSION = FOLDER_FORMAT = 2
+_DAMAGE = (ValueError, LookupError, TypeError, AttributeError, SyntaxError, RecursionError)
+_OLD_DECISIONS = re.compile(
+    r"\(Adjustment\(score=(\S+), is_excused=(\w+), file=(.*), same_as=None, days_late=(\w+), "
+    r"""reason=''\), (None|'.*?'|".*?")\)"""
+)
 
 
 def migrated_key(stored: dict[str, Any]) -> dict[str, Any]:
     """Returns a key's JSON in today's version."""
     if stored["version"] == 1:
         questions = {id: _question_of_key_2(entry) for id, entry in stored["questions"].items()}
-        stored = stored | {"version": 2, "questions": questions}
+        stored = stored | {"version": 2, "questions": questions, "support": None}
     return stored
 
 
@@ -34,3 +47,63 @@ def _question_of_key_2(entry: dict[str, Any]) -> dict[str, Any]:
     ]
     # Its answers were made under torch's own default, which decides what a seed draws.
     return entry | {"cases": cases, "near_misses": near_misses, "default_dtype": "float32"}
+
+
+def migrate_folder(folder: Path, read_grades: Callable[[], list[dict[str, str]]]) -> None:
+    """Brings the files of a class's folder from format 1 to 2. `read_grades` reads grades.csv.
+
+    Each step may be repeated, so the caller writes the new format's number last. A damaged file is
+    left as it is, for its reader to report.
+    """
+    late: set[str] = set()
+    path = folder / "history.json"
+    with suppress(*_DAMAGE):
+        history = json.loads(path.read_bytes()) if path.exists() else {}
+        late |= {name for name, entry in history.items() if entry.get("is_late")}
+        # The first release kept no history, and the second no totals.
+        if not history or not all(e.get("max_score") for e in history.values() if e["score"]):
+            for row in read_grades():
+                history[row["submission"]] = _entry_from(row, history.get(row["submission"]))
+                late |= {row["submission"]} if row["late"] and not path.exists() else set()
+        _give_origins(folder, late)  # First, since the new history no longer says who was late.
+        if history:
+            migrated = {name: _entry_of_folder_2(entry) for name, entry in history.items()}
+            write_atomically(path, json.dumps(migrated).encode())
+
+
+def _give_origins(folder: Path, late: set[str]) -> None:
+    """The first release kept only a name, which ends in the platform's id if there was one."""
+    for path in sorted(folder.glob("results/*.json"), key=lambda path: path.lstat().st_mtime_ns):
+        with suppress(*_DAMAGE):
+            record = json.loads(path.read_bytes())
+            name, found = record["submission"], re.fullmatch(r"(.+)_(\d\d+)", record["submission"])
+            student, id = found.groups() if found else (name, "")
+            origin = record.get("origin", {"name": name, "student": student, "lms_id": id})
+            origin = origin | {"late": origin.get("late", False) or name in late}
+            if origin != record.get("origin"):
+                write_atomically(path, json.dumps(record | {"origin": origin}).encode())
+
+
+def _entry_from(row: dict[str, str], entry: dict[str, Any] | None) -> dict[str, Any]:
+    most = float(row["max_score"].replace(",", "."))
+    is_number = re.fullmatch(r"[\d.,]+", row["score"])
+    shares = [float(row["score"].replace(",", ".")) / most] if is_number and most else []
+    return (entry or {"score": row["score"], "shares": shares}) | {"max_score": most}
+
+
+def _entry_of_folder_2(old: dict[str, Any]) -> dict[str, Any]:
+    entry = {name: value for name, value in old.items() if name not in ("page", "is_late")}
+    entry["was_excused"] = old.get("was_excused") or old["score"] == "EX"
+    entry["entered"] = old.get("entered") or ""
+    grounds = entry["grounds"] = dict(old.get("grounds", {}))
+    if decisions := _OLD_DECISIONS.match(grounds.get("adjustments.csv", "")):
+        rest = grounds["adjustments.csv"][decisions.end() :]
+        grounds["adjustments.csv"] = " ".join(decisions.groups()) + rest
+        grounds["lateness, or its policy"] = "".join(
+            literal_eval(grounds["lateness, or its policy"])
+        )
+        if decisions[1] != "None" and "override" not in old:
+            reasons = re.findall(r"""['"]Reason: (.*)['"]]""", old.get("page", ""))
+            entry["override"] = f"{decisions[1]} {''.join(reasons)}"
+            entry["override_of"] = old.get("max_score")
+    return entry

@@ -136,6 +136,11 @@ def _add(
     new = found[person] = old._replace(**given, reason="; ".join(reasons), manual=own)
     if new.is_excused and new.score is not None:
         raise GraderError(f"an earlier row gives {cells['student']!r} another score")
+    if new.manual and new.score is not None:
+        raise GraderError(
+            f"{cells['student']!r} has both a final score and points for {new.manual[0][0]}; "
+            "count those into the score and clear them, or clear the score"
+        )
     if new.add and new.score is not None:
         raise GraderError(f"{cells['student']!r} has both a final score and points to add")
 
@@ -186,6 +191,8 @@ def _dead_ends(found: dict[Person, Adjustment]) -> Iterator[str]:
             seen.append(partner)
         if partner:
             yield f"same_as leads from {printable_name(start.name)} in a circle"
+        elif found[start].manual and any(p in found and found[p].score is not None for p in seen):
+            yield f"{printable_name(start.name)} has points that a partner's final score would drop"
         elif seen[1:] and not seen[-1].submission:
             yield (
                 f"{printable_name(start.name)} is the same_as "

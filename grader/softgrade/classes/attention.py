@@ -7,8 +7,10 @@ from typing import NamedTuple
 from softgrade.base.text import listed, printable_name
 from softgrade.classes.adjustments import LOOKED_AT, Adjustments
 from softgrade.classes.deciding import Grade
+from softgrade.classes.download import CANVAS, MOODLE
 from softgrade.classes.history import History, key_of
-from softgrade.classes.marking import Choice, Row
+from softgrade.classes.marking import Row
+from softgrade.classes.people import Person
 from softgrade.classes.roster import EXCUSED
 from softgrade.classes.spreadsheet import tidy
 from softgrade.grading.config import Config
@@ -34,6 +36,19 @@ class _Matter(NamedTuple):
     is_blocking: bool = False
 
 
+_WITHOUT_WORK = {
+    MOODLE: _Matter(
+        "in the roster, with no submission", {"score": "0", "reason": "nothing was handed in"}
+    ),
+    # The export does not say who is in a group, so a 0 is never suggested.
+    CANVAS: _Matter(
+        "in the roster, with no submission. Canvas gives a member's grade to the whole group, so "
+        "give a score of 0 only to someone who has no teammate",
+        {"same_as": "TEAMMATE"},
+    ),
+}
+
+
 def looks(
     grades: Sequence[Grade],
     adjustments: Adjustments,
@@ -43,10 +58,12 @@ def looks(
 ) -> list[Look]:
     """Gives those that hold a grade back first. `history` has this run's entries."""
     partners = {each.same_as for each in adjustments.by_person.values()}
+    by_person: dict[Person | None, Grade] = {grade.person: grade for grade in grades}
     found = []
     for grade in grades:
         person, own = grade.person, grade.adjustment
         matters = [] if grade.is_decided else list(_matters(grade, config))
+        matters += _in_the_gradebook(grade, by_person.get(own.same_as))
         if has_roster and not (person.students or person in partners or own.is_excused):
             cells = {"student": "ROSTER_ID", "same_as": grade.name}
             matters.append(_Matter("it matches no single row of the roster", cells, True))
@@ -65,37 +82,55 @@ def looks(
     return sorted(found, key=lambda look: not look.is_blocking)
 
 
-def _matters(grade: Grade, config: Config) -> Iterator[_Matter]:
-    row, own = grade.row, grade.adjustment
+def _in_the_gradebook(grade: Grade, partner: Grade | None) -> Iterator[_Matter]:
+    """Yields what an upload cannot do as it was decided."""
     for stale in grade.withdrawn[:1]:
         yield _Matter(
             f"the gradebook has {printable_name(stale)} from an earlier run, which no longer "
             "stands; an upload cannot take it away, so clear it there or give a score",
             _SCORE,
+            is_blocking=grade.adjustment.is_excused,
         )
-    if not row:
-        if not grade.person.students[0].grade:
-            cells = {"score": "0", "reason": "nothing was handed in"}
-            yield _Matter("in the roster, with no submission", cells)
+    is_canvas = any(student.platform == CANVAS for student in grade.finals)
+    if is_canvas and partner and partner.finals and partner.final.text != grade.final.text:
+        yield _Matter(
+            f"the grade is not that of the partner {partner.name}. If they are a Canvas group, "
+            "have it graded individually first, or one row will be given to both",
+            _SCORE,
+        )
+
+
+def _matters(grade: Grade, config: Config) -> Iterator[_Matter]:
+    row, own = grade.row, grade.adjustment
+    if not row and not own.manual:
+        if not (student := grade.person.students[0]).grade:
+            yield _WITHOUT_WORK[student.platform]
         return
-    if row.error:
+    if row and row.error:
         choices = re.findall(r"(?m)^  (.+)", row.error) if row.error.startswith("there are") else []
         cells = {"file": choices[0]} if choices else _SCORE
-        yield _Matter(f"no verdict: {tidy(row.error)}", cells, True)
+        marks = listed([name for name, points in grade.manual.items() if points is not None])
+        waiting = f" The points for {marks} wait for a verdict, or for a score that has them."
+        yield _Matter(f"no verdict: {tidy(row.error)}{waiting * bool(marks)}", cells, True)
     elif grade.unmarked and not grade.final.is_entered:
         reason = f"incomplete: a person has yet to grade {listed(grade.unmarked)}"
         yield _Matter(reason, dict.fromkeys(grade.unmarked, "POINTS"), True)
-    is_as_chosen = (row.file, row.renames) == (own.file, Choice(own.file, own.rename).renamed)
-    if row.is_carried and not (own.same_as or (config.has_digest(row.suite) and is_as_chosen)):
+    if grade.is_stale and not own.same_as:
         reason = "it was graded under other settings; give its SOURCE again to regrade it"
         yield _Matter(reason, _SCORE, True)
+    for old in grade.replaced[:1] if not own.reason else ():
+        yield _Matter(
+            f"the roster's {old} is taken for the work of Canvas's policy on missing or late work, "
+            f"and {grade.final.text} replaces it; if a person gave it, give it as the score",
+            _SCORE,
+        )
     if grade.text and (entered := [each for each in grade.entered if each.upper() != EXCUSED]):
         reason = f"the roster has {entered[0]}, entered by a person, which stays"
         yield _Matter(reason, {"score": grade.text})
     if grade.days_late is None and config.late.percent_per_day:
         reason = "it may be late, but by how much is not known, so nothing is taken off"
         yield _Matter(reason, {"days_late": "DAYS"})
-    if not own.reason:  # Or someone has looked.
+    if row and not own.reason:  # Or someone has looked.
         yield from _flags(grade, row)
 
 

@@ -1,6 +1,6 @@
 """Decides each student's one final grade. Every file and page only renders that."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import NamedTuple
@@ -8,16 +8,13 @@ from typing import NamedTuple
 from softgrade.base.points import total
 from softgrade.base.text import listed, printable, printable_name
 from softgrade.classes.adjustments import Adjustment
-from softgrade.classes.marking import Row
+from softgrade.classes.marking import Choice, Row
 from softgrade.classes.people import Person
 from softgrade.classes.roster import EXCUSED, Student
-from softgrade.classes.spreadsheet import number_in
 from softgrade.classes.statuses import delay_in, is_draft
 from softgrade.grading.config import Config, Late
 from softgrade.grading.lateness import days_late, penalised
 from softgrade.reports.wording import number
-
-_HALF_A_HUNDREDTH = 0.006  # A platform rounds to two decimals, as we do.
 
 
 class Final(NamedTuple):
@@ -26,6 +23,7 @@ class Final(NamedTuple):
     text: str  # A number, EX, a grade as a person entered it, or nothing.
     out_of: float
     is_entered: bool = False  # By a person, in the gradebook.
+    is_there: bool = False  # The gradebook has it already, so it need not be uploaded.
 
 
 @dataclass(eq=False)
@@ -39,9 +37,12 @@ class Grade:
     max_score: float
     days_late: int | None = 0  # None: late, but the platform does not say by how much.
     remarks: list[str] = field(default_factory=list)  # For the student.
+    late_penalty: str = ""  # That one of the remarks, if points were taken off.
+    is_stale: bool = False  # The result was made under other settings, and so gives no score.
     manual: dict[str, float | None] = field(default_factory=dict)  # None: not graded yet.
     finals: dict[Student, Final] = field(default_factory=dict)  # For each who is in the roster.
     withdrawn: list[str] = field(default_factory=list)  # Ours in the roster, which no longer stand.
+    replaced: list[str] = field(default_factory=list)  # Taken for those of Canvas's own policies.
     identical_to: list[str] = field(default_factory=list)
     same_program: list[str] = field(default_factory=list)  # Those that differ only in names.
 
@@ -60,6 +61,12 @@ class Grade:
         if self.adjustment.is_excused:
             return EXCUSED
         return "" if self.score is None else number(self.score)
+
+    @property
+    def reason(self) -> str:
+        """The remark that gives the instructor's reason, if there is one."""
+        shown = self.adjustment.shown_reason
+        return f"Reason: {printable(shown)}" if shown else ""
 
     @property
     def share(self) -> float | None:
@@ -92,12 +99,12 @@ class Grade:
     @property
     def is_listed(self) -> bool:
         """Someone with neither a submission nor a decision has no grade, and no row."""
-        return bool(self.row) or self.is_decided
+        return bool(self.row or self.adjustment.manual) or self.is_decided
 
     @property
     def unmarked(self) -> list[str]:
         """The columns of [manual] for want of which there is no score."""
-        is_waiting = self.score is None and self.row and not self.is_decided
+        is_waiting = self.score is None and self.is_listed and not self.is_decided
         return [name for name, points in self.manual.items() if points is None and is_waiting]
 
 
@@ -112,10 +119,14 @@ def decide(
     row = rows[person.submission.name] if person.submission else None
     grade = Grade(person, own, row, None, config.max_total, _days_late(person, config.late))
     grade.manual = {name: None for name, _ in config.manual}
+    if row and row.is_carried:
+        chosen = own.file, Choice(own.file, own.rename).renamed
+        grade.is_stale = not config.has_digest(row.suite) or (row.file, row.renames) != chosen
     override, added = own.score, own.add
     if own.same_as:
         partner = decide(own.same_as, rows, adjustments, config)
         grade.row, grade.days_late, grade.manual = partner.row, partner.days_late, partner.manual
+        grade.is_stale = partner.is_stale
         override = partner.score if override is None and partner.is_decided else override
         added = partner.adjustment.add if added is None else added
         grade.remarks.append(f"This is the result of your partner's submission, {partner.name}.")
@@ -139,20 +150,22 @@ def decide(
     if own.file:
         grade.remarks.append(f"Your instructor chose the file {printable_name(own.file)}.")
     grade.remarks += (f"Your {printable_name(a)} was graded as {b}." for a, b in own.rename)
-    if own.shown_reason:
-        grade.remarks.append(f"Reason: {printable(own.shown_reason)}")
+    grade.remarks += filter(None, [grade.reason])
     return grade
 
 
 def _add_up(grade: Grade, config: Config) -> None:
     """Adds a person's points to those of the checks. Until all are there, there is no score."""
     row = grade.row
-    if not row or row.score is None:
+    # Someone who handed in no code has a score only if a person has marked something else.
+    checked = row.score if row else 0.0 if grade.adjustment.manual else None
+    if checked is None or grade.is_stale:
         return
-    grade.max_score = total([row.max_score, *dict(config.manual).values()])
+    most = row.max_score if row else config.max_score
+    grade.max_score = total([most, *dict(config.manual).values()])
     given = {name: points for name, points in grade.manual.items() if points is not None}
     if config.manual:
-        grade.remarks.append(f"The checks gave {number(row.score)} of {number(row.max_score)}.")
+        grade.remarks.append(f"The checks gave {number(checked)} of {number(most)}.")
         grade.remarks += (
             f"{n}: {number(given[n])} of {number(m)}." for n, m in config.manual if n in given
         )
@@ -161,15 +174,16 @@ def _add_up(grade: Grade, config: Config) -> None:
             f"Your grade is incomplete: a person has yet to grade {listed(waiting)}."
         )
     else:
-        grade.score = total([row.score, *given.values()])
+        grade.score = total([checked, *given.values()])
 
 
 def _take_off_for_lateness(grade: Grade, policy: Late) -> None:
     if grade.days_late is None:
         grade.remarks += ["Handed in late."] * grade.is_late
     elif grade.days_late and grade.score is not None:
-        grade.score, remark = penalised(grade.score, grade.max_score, grade.days_late, policy)
-        grade.remarks.append(remark)
+        late = penalised(grade.score, grade.max_score, grade.days_late, policy)
+        grade.score, grade.late_penalty = late
+        grade.remarks.append(grade.late_penalty)
 
 
 def _days_late(person: Person, policy: Late) -> int | None:
@@ -179,34 +193,3 @@ def _days_late(person: Person, policy: Late) -> int | None:
     if person.submission.late or None in delays:
         return None
     return days_late(min((delay or timedelta() for delay in delays), default=timedelta()), policy)
-
-
-def put_on_the_rosters_scale(grade: Grade, earlier: Sequence[float], was_excused: bool) -> None:
-    """Gives each student a `Final`. `earlier` are the shares of the points that we ever gave.
-
-    A grade that a person entered stays, unless an adjustment gives a score.
-    """
-    shares = [*earlier, *([] if grade.share is None else [grade.share])]
-    for student in grade.person.students:
-        out_of = grade.max_score if student.maximum is None else student.maximum
-        value, given = (
-            number_in(student.grade),
-            (student.scaled(s, grade.max_score) for s in shares),
-        )
-        is_ours = (
-            was_excused
-            if student.grade.upper() == EXCUSED
-            else (
-                value is not None and any(abs(each - value) < _HALF_A_HUNDREDTH for each in given)
-            )
-        )
-        if student.has_grade and not (is_ours or grade.is_decided):
-            grade.finals[student] = Final(printable_name(student.grade), out_of, is_entered=True)
-            continue
-        text = (
-            grade.text
-            if grade.share is None
-            else number(student.scaled(grade.share, grade.max_score))
-        )
-        grade.finals[student] = Final(text, out_of)
-        grade.withdrawn += [student.grade] * (student.has_grade and not text)

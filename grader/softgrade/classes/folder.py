@@ -10,17 +10,20 @@ from dataclasses import asdict, fields, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import msgspec
 from filelock import FileLock, Timeout
 
 from softgrade.base.errors import GraderError
-from softgrade.base.result import Result, load_result
+from softgrade.base.migrations import FOLDER_FORMAT, migrate_folder
+from softgrade.base.result import Cause, Result, load_result
 from softgrade.base.storage import require_type, write_atomically
 from softgrade.base.text import listed
 from softgrade.classes.download import Submission
+from softgrade.classes.spreadsheet import read_sheet, with_column
 from softgrade.classes.traits import Traits
+from softgrade.course.privacy import seal
 from softgrade.grading.config import FILE_NAME, KEY_NAME, secret_seed
 
-FORMAT = 1
 GRADES, INDEX, UPLOAD, FEEDBACK = "grades.csv", "index.html", "upload.csv", "feedback.zip"
 ADJUSTMENTS, CHANGES, HISTORY = "adjustments.csv", "changes.csv", "history.json"
 KEPT_CONFIG, KEPT_KEY, KEPT_ROSTER, KEPT_COLUMN = (
@@ -40,6 +43,7 @@ class Record(NamedTuple):
     traits: Traits = Traits()
     replaces: tuple[str, ...] = ()  # The contents of earlier uploads, from other downloads.
     renames: str = ""  # As the instructor gave them.
+    secret_causes: tuple[Cause, ...] = ()  # What the result hides from the student.
 
 
 def require_ours(path: Path) -> None:
@@ -56,7 +60,7 @@ def require_ours(path: Path) -> None:
 def locked(path: Path) -> Iterator["OutputFolder"]:
     """The system ends the lock with its process, however that ends."""
     require_ours(path)
-    path.mkdir(parents=True, exist_ok=True)
+    seal(path)
     lock = FileLock(path / ".lock", timeout=0, mode=0o666)
     try:
         lock.acquire()
@@ -74,7 +78,7 @@ class OutputFolder:
     def __init__(self, path: Path) -> None:
         self.path, manifest = path, path / _MANIFEST
         if not manifest.exists():
-            fresh = {"format": FORMAT, "secret_seed": secret_seed()}
+            fresh = {"format": FOLDER_FORMAT, "secret_seed": secret_seed()}
             write_atomically(manifest, json.dumps(fresh, indent=2).encode())
         try:
             stored = json.loads(manifest.read_bytes())
@@ -83,7 +87,10 @@ class OutputFolder:
             raise GraderError(
                 f"{manifest} is damaged; restore it, or choose another --out"
             ) from None
-        if format != FORMAT:
+        if format == 1:
+            migrate_folder(path, self._grades)
+            write_atomically(manifest, json.dumps(stored | {"format": FOLDER_FORMAT}).encode())
+        elif format != FOLDER_FORMAT:
             raise GraderError(f"{path} was written by a newer softgrade")
         self._stems: dict[str, str] = {}
         self.damaged: list[Path] = []
@@ -139,6 +146,7 @@ class OutputFolder:
         origin = {k: v for k, v in vars(record.submission).items() if k != "entries"}
         about = {"submission": record.submission.name, "result": None, "origin": origin}
         stored = asdict(record.result) | record._asdict() | about
+        stored["secret_causes"] = list(map(asdict, record.secret_causes))
         del stored["result"]
         write_atomically(self._record_file(record.submission.name), json.dumps(stored).encode())
 
@@ -151,21 +159,26 @@ class OutputFolder:
             if file.is_file() and file.relative_to(home).as_posix() not in files:
                 file.unlink()
 
+    def _grades(self) -> list[dict[str, str]]:
+        if not (path := self.path / GRADES).exists():
+            return []
+        try:
+            sheet = read_sheet(path, with_column("submission"), "")
+        except GraderError:
+            raise GraderError(f"{path} is damaged; restore it, or delete it") from None
+        return [dict(zip(sheet.header, row)) for row in sheet.rows[sheet.start + 1 :] if any(row)]
+
     def _record_file(self, name: str) -> Path:
         return self.path / "results" / f"{self._stems[name]}.json"
 
 
 def _record(stored: dict[str, Any]) -> Record:
     result = load_result({f.name: stored[f.name] for f in fields(Result) if f.name in stored})
-    name = stored["submission"]
-    # The first release kept only the name, which ends in the platform's id if there was one.
-    student, id = found.groups() if (found := re.fullmatch(r"(.+)_(\d\d+)", name)) else (name, "")
-    submission = Submission(
-        **stored.get("origin", {"name": name, "student": student, "lms_id": id})
-    )
+    submission = Submission(**stored["origin"])
     own = {
         key: stored[key] for key in ("fingerprint", "contents", "file", "renames") if key in stored
     }
     traits, replaces = Traits(*stored.get("traits", ())), tuple(stored.get("replaces", ()))
     traits = traits._replace(statements=[(int(a), int(b)) for a, b in traits.statements])
-    return Record(submission, result, **own, traits=traits, replaces=replaces)
+    secret = msgspec.convert(stored.get("secret_causes", ()), tuple[Cause, ...])
+    return Record(submission, result, **own, traits=traits, replaces=replaces, secret_causes=secret)

@@ -8,8 +8,9 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from softgrade.base.errors import GraderError, SubmissionError
+from softgrade.base.kinds import HIDDEN
 from softgrade.base.limits import Limits
-from softgrade.base.result import Result
+from softgrade.base.result import Cause, Result
 from softgrade.classes.traits import Traits, traits_of
 from softgrade.grading.choosing import choose
 from softgrade.grading.config import Config
@@ -21,7 +22,13 @@ from softgrade.running.workspace import Containment
 from softgrade.submission.files import HandIn
 from softgrade.submission.source import Source
 
-Graded = tuple[Result, Traits]
+
+class Graded(NamedTuple):
+    """What a job finds out about a submission."""
+
+    result: Result  # As the student may see it.
+    traits: Traits = Traits()
+    secret_causes: tuple[Cause, ...] = ()  # The failed secret cases, for the staff.
 
 
 class Abandoned(GraderError):
@@ -43,10 +50,16 @@ class Job(NamedTuple):
             found.append(self._chosen() if self.file else choose(self.hand_in, self.config))
             return found[0]
 
-        result = grade(find, self.config, self.containment)
+        # A late batch has the same seed, so a secret case must not go from student to student.
+        hiding = replace(self.config, show_seeded_cases=bool(self.config.show_seeded_cases))
+        result = grade(find, hiding, self.containment)
+        secret: tuple[Cause, ...] = ()
+        if hidden := {id for each in result.causes if each.id == HIDDEN.kind for id in each.checks}:
+            shown = grade(find, replace(self.config, show_seeded_cases=True), self.containment)
+            secret = tuple(cause for cause in shown.causes if hidden.intersection(cause.checks))
         with suppress(SubmissionError, IndexError):  # Nothing was found, or it cannot be read.
-            return result, traits_of(found[0], self.config.grades_functions)
-        return result, Traits()
+            return Graded(result, traits_of(found[0], self.config.grades_functions), secret)
+        return Graded(result)
 
     def _chosen(self) -> Source:
         parts = PurePosixPath(self.file.replace("\\", "/")).parts

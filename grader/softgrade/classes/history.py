@@ -9,9 +9,9 @@ from softgrade.base.errors import GraderError
 from softgrade.base.storage import require_type, write_atomically
 from softgrade.base.text import printable_name
 from softgrade.classes.deciding import Grade
-from softgrade.classes.folder import ADJUSTMENTS, GRADES, HISTORY
+from softgrade.classes.folder import ADJUSTMENTS, HISTORY
 from softgrade.classes.roster import EXCUSED
-from softgrade.classes.spreadsheet import as_text, number_in, read_sheet, with_column
+from softgrade.classes.spreadsheet import as_text, number_in
 from softgrade.reports.wording import number
 
 # What a grade rests on, each as the words for its having changed. They are keys in history.json.
@@ -25,13 +25,17 @@ class Entry(NamedTuple):
     score: str = ""
     shares: list[float] = []  # noqa: RUF012 - of the points: every one that was ever given.
     grounds: dict[str, str] = {}  # noqa: RUF012
-    page: str = ""  # Only earlier releases read this.
-    is_late: bool = False
     max_score: float | None = None
-    entered: str | None = None  # A person's grade, if it counted. None: that was not recorded.
+    entered: str = ""  # A person's grade, if it counted.
     override: str = ""  # The adjustment's score and reason,
     override_of: float | None = None  # and the total when they were first seen.
     was_excused: bool = False  # At any time.
+
+    @property
+    def share(self) -> float | None:
+        """The last score's share of the points, if it was a number."""
+        score = number_in(self.score)
+        return score / self.max_score if score is not None and self.max_score else None
 
 
 History = dict[str, Entry]  # By the name that grades.csv has.
@@ -51,18 +55,14 @@ def key_of(grade: Grade) -> str:
 
 
 def read_history(folder: Path) -> History:
-    """Reads it. What an earlier release did not keep there is taken from its grades.csv."""
+    """Returns each student's last grade. There are none before the first run."""
     history: History = {}
     path = folder / HISTORY
     try:
         if path.exists():
             history = {name: Entry(**own) for name, own in json.loads(path.read_bytes()).items()}
             require_type(history, History)
-        is_whole = path.exists() and all(e.max_score for e in history.values() if e.score)
-        if not is_whole and (path := folder / GRADES).exists():
-            for name, old in _from_grades(path):
-                history[name] = history.get(name, old)._replace(max_score=old.max_score)
-    except (GraderError, ValueError, TypeError, AttributeError, KeyError, RecursionError):
+    except (ValueError, TypeError, AttributeError, KeyError, RecursionError):
         raise GraderError(f"{path} is damaged; restore it, or delete it") from None
     return history
 
@@ -72,25 +72,10 @@ def write_history(folder: Path, history: History) -> None:
     write_atomically(folder / HISTORY, json.dumps(stored).encode())
 
 
-def _from_grades(path: Path) -> Iterator[tuple[str, Entry]]:
-    sheet = read_sheet(path, with_column("submission"), "")
-    for cells in filter(any, sheet.rows[sheet.start + 1 :]):
-        row = dict(zip(sheet.header, cells))
-        score, most = number_in(row["score"]), number_in(row["max_score"])
-        shares = [score / most] if score is not None and most else []
-        yield (
-            row["submission"],
-            Entry(row["score"], shares, is_late=bool(row["late"]), max_score=most),
-        )
-
-
 def entry_of(grade: Grade, before: Entry) -> Entry:
     row, own = grade.row, grade.adjustment
     override = "" if own.score is None else f"{own.score} {own.reason}"
-    # An earlier release recorded only that there was such a score.
-    was_there = override == before.override or (
-        before.entered is None and f"(score={own.score}," in before.grounds.get(ADJUSTMENTS, "")
-    )
+    total_then = before.override_of if override == before.override else None
     return Entry(
         grade.text,
         sorted({*before.shares, *([] if grade.share is None else [grade.share])}),
@@ -98,34 +83,29 @@ def entry_of(grade: Grade, before: Entry) -> Entry:
             ADJUSTMENTS: _decisions(grade),
             _NEW_UPLOAD: row.contents if row else "",
             _CONFIG: row.suite if row else "",
-            _LATENESS: repr([each for each in grade.remarks if "taken off" in each]),
+            _LATENESS: grade.late_penalty,
         },
         max_score=grade.max_score,
         entered=grade.final.text if grade.final.is_entered else "",
-        was_excused=before.was_excused or EXCUSED in (before.score, grade.text),
+        was_excused=before.was_excused or grade.text == EXCUSED,
         override=override,
-        override_of=((was_there and (before.override_of or before.max_score)) or grade.max_score)
-        if override
-        else None,
+        override_of=(total_then or grade.max_score) if override else None,
     )
 
 
 def _decisions(grade: Grade) -> str:
-    """Spells them as the release 7d71a95 did, with what has been added since behind that."""
-    own = grade.adjustment
-    first = (
-        f"(Adjustment(score={own.score}, is_excused={own.is_excused}, file={own.file!r}, "
-        f"same_as=None, days_late={own.days_late}, reason=''), "
-        f"{own.same_as and own.same_as.name!r})"
-    )
-    return first + "".join(f" {each}" for each in (own.add, own.rename, own.manual) if each)
+    """Returns a text that changes whenever an adjustment that moves the score does."""
+    made = grade.adjustment
+    partner = made.same_as and made.same_as.name
+    usual = f"{made.score} {made.is_excused} {made.file!r} {made.days_late} {partner!r}"
+    return usual + "".join(f" {each}" for each in (made.add, made.rename, made.manual) if each)
 
 
 def changes(grades: Sequence[Grade], before: History, after: History) -> Iterator[Change]:
     """Gives each student whose final grade has moved, on the scale that is uploaded."""
     for grade in grades:
         old, new = before.get(key_of(grade)), after[key_of(grade)]
-        was, now = (_counted(each, grade) for each in (_as_known(old or Entry(), new), new))
+        was, now = (_counted(each, grade) for each in (old or Entry(), new))
         if was.worth != now.worth and (grade.is_listed or (old and old.score)):
             yield Change(grade.name, *_beside_each_other(was, now), _why(grade, old, new))
     for name in sorted(before.keys() - map(key_of, grades)):
@@ -141,12 +121,6 @@ class _Counted(NamedTuple):
     def worth(self) -> float | str:
         value = number_in(self.text)
         return self.text if value is None else round(value / (self.out_of or 1), 9)
-
-
-def _as_known(old: Entry, new: Entry) -> Entry:
-    """Takes what an earlier release did not record to have stayed the same."""
-    entered = new.entered if old.entered is None else old.entered
-    return old._replace(entered=entered, max_score=old.max_score or new.max_score)
 
 
 def _counted(entry: Entry, grade: Grade) -> _Counted:

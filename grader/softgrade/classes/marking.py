@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import NamedTuple, Self
 
 from softgrade.base.installation import code_digest
-from softgrade.base.result import Outcome, QuestionResult, Status
+from softgrade.base.result import Cause, Outcome, QuestionResult, Status
 from softgrade.base.text import printable_name
 from softgrade.classes.download import Submission
 from softgrade.classes.folder import OutputFolder, Record
@@ -46,6 +46,7 @@ class Row(NamedTuple):
     traits: Traits = Traits()
     replaces: tuple[str, ...] = ()
     renames: str = ""
+    secret_causes: tuple[Cause, ...] = ()
     questions: Mapping[str, QuestionResult] = {}
     titles: Mapping[str, str] = {}  # Of each question's costliest cause.
     doubts: tuple[str, ...] = ()
@@ -157,17 +158,20 @@ class Marker(NamedTuple):
                 return earlier._replace(is_carried=True)
             if earlier and earlier.fingerprint == record.fingerprint and not earlier.error:
                 return self._unchanged(earlier, record)
-            result, traits = self.graders.grade(Job(hand_in, choice.file, config, self.containment))
+            job = Job(hand_in, choice.file, config, self.containment)
+            result, traits, secret = self.graders.grade(job)
         except Abandoned:
             raise
         except Exception as error:
-            result, traits = without_verdict(error, blank), Traits()
+            result, traits, secret = without_verdict(error, blank), Traits(), ()
         replaces = earlier.replaces if earlier else ()
         if earlier and earlier.submission.source != submission.source:
             replaces += (earlier.contents,) * (earlier.contents != record.contents)
         # Records are for the staff, so they have the seed even where students do not see it.
         result = replace(result, seed=config.seed, suite=self.config.digest)
-        return record._replace(result=result, traits=traits, replaces=replaces)
+        return record._replace(
+            result=result, traits=traits, replaces=replaces, secret_causes=secret
+        )
 
     def _unchanged(self, earlier: Row, record: Record) -> Row:
         """Keeps the result, and notes if the same work has come from another download."""
@@ -175,7 +179,7 @@ class Marker(NamedTuple):
             return earlier
         result = self.folder.result_of(earlier.name)
         moved = record._replace(result=result, traits=earlier.traits, replaces=earlier.replaces)
-        self.folder.store(moved)
+        self.folder.store(moved := moved._replace(secret_causes=earlier.secret_causes))
         return Row.of(moved)
 
 

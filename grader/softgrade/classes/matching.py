@@ -49,6 +49,12 @@ class _Index:
         return [each for each in found if name in _folder_names(each)] or self._by_group[name]
 
 
+def is_named_after(submission: Submission, student: Student) -> bool:
+    """Whether a download from Canvas bears the student's name, which it strips of accents."""
+    names = (_key(each).encode("ascii", "ignore") for each in (student.name, submission.student))
+    return len(set(names)) == 1
+
+
 def _folder_names(student: Student) -> set[str]:
     """Older teams have the group in front, and blind marking has "Participant" for a name."""
     names = filter(None, [student.name, re.sub(r"\d", "", student.cells[0])])

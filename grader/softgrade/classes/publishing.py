@@ -24,19 +24,32 @@ class Publication(NamedTuple):
     before: History
     after: History
     changes: list[Change] | None  # None after the first run.
+    is_roster_stale: bool  # Then it says who is who, but no upload is made from it.
 
     def publish(self, **facts: object) -> tuple[list[str], list[str]]:
         """Gives the files' names, and warnings. `facts` are for the class's page."""
-        summary, looks, roster, before, after, changed = self
+        summary, looks, roster, before, after, changed, is_stale = self
         folder, grades = summary.folder, summary.grades
         feedback, unreached = feedback_zip(grades, roster, folder)
         files = {} if changed is None else {CHANGES: table(["who", "from", "to", "why"], changed)}
         files[GRADES] = summary.grades_csv()
         files[INDEX] = html.page(
-            "class", summary=summary, looks=looks, changes=changed, **facts
+            "class",
+            summary=summary,
+            order=roster and roster.order,
+            looks=looks,
+            changes=changed,
+            **facts,
         ).encode()
-        files |= {FEEDBACK: feedback} | ({UPLOAD: roster.upload()} if roster else {})
+        files[FEEDBACK] = feedback
         warnings = []
+        if is_stale:
+            warnings.append(
+                f"there is no {UPLOAD}, since the roster is of an earlier day, and would overwrite "
+                "the grades that were entered since. Export it again, and pass it with --roster"
+            )
+        elif roster:
+            files[UPLOAD] = roster.upload()
         if unreached:
             warnings.append(
                 f"{FEEDBACK} cannot reach {count(len(unreached), 'student')}, such as "
@@ -60,7 +73,7 @@ class Publication(NamedTuple):
         for name, content in files.items():
             write_atomically(folder.path / name, content)
         gone = {
-            name: Entry(shares=entry.shares, entered="", was_excused=entry.was_excused)
+            name: Entry(shares=entry.shares, was_excused=entry.was_excused)
             for name, entry in before.items()
         }
         write_history(folder.path, gone | after)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from softgrade.classes.deciding import Final, Grade
 from softgrade.classes.download import CANVAS, MOODLE
 from softgrade.classes.folder import OutputFolder
+from softgrade.classes.matching import is_named_after
 from softgrade.classes.roster import EXCUSED, Roster, Student
 from softgrade.classes.spreadsheet import number_in
 from softgrade.reports import html
@@ -55,10 +56,12 @@ def page(grade: Grade, folder: OutputFolder) -> str:
     return html.feedback(result, grade.person.roster_name or grade.name, score, most, remarks)
 
 
-def text(grade: Grade, student: Student | None) -> str:
+def text(grade: Grade, student: Student | None, is_shared: bool = False) -> str:
+    """Returns the feedback as plain text. What a whole team reads has no member's reason."""
     score, most, remarks, has_result = _told(
         grade, grade.finals[student] if student else grade.final
     )
+    remarks = [each for each in remarks if not (is_shared and each == grade.reason)]
     heading = "\n".join([*([] if score is None else [f"Score {points(score, most)}"]), *remarks])
     return (
         "\n\n".join([heading, *([grade.row.feedback] if grade.row and has_result else [])]) + "\n"
@@ -68,7 +71,7 @@ def text(grade: Grade, student: Student | None) -> str:
 def fill_in(roster: Roster, grades: Sequence[Grade]) -> None:
     for grade in grades:
         for student, final in grade.finals.items():
-            if not final.is_entered:
+            if not (final.is_entered or final.is_there):
                 roster.set_grade(student, final.text)
             roster.set_comment(student, text(grade, student) if grade.text else "")
 
@@ -79,13 +82,23 @@ def feedback_zip(
     """Gives the zip, and the names of those whom it cannot reach."""
     content, unreached = io.BytesIO(), []
     end = "_" * any(each.row.submission.has_old_folder for each in grades if each.row)
+    partners = {grade.adjustment.same_as for grade in grades}
     with zipfile.ZipFile(content, "w") as archive:
         for grade in (each for each in grades if each.text):
             places = list(_places(grade, roster, folder, end))
+            is_shared = _may_be_a_canvas_group(grade, grade.person in partners)
             unreached += [] if places else [grade.name]
             for name, student in places:
-                archive.writestr(zipfile.ZipInfo(name), text(grade, student))
+                archive.writestr(zipfile.ZipInfo(name), text(grade, student, is_shared))
     return content.getvalue(), unreached
+
+
+def _may_be_a_canvas_group(grade: Grade, has_partner: bool) -> bool:
+    """Canvas posts a group's file to every member. It names the download after the group."""
+    submission, students = grade.person.submission, grade.person.students
+    if not (submission and submission.platform == CANVAS):
+        return False
+    return has_partner or not any(is_named_after(submission, each) for each in students)
 
 
 def _places(

@@ -1,9 +1,10 @@
 """Reads a Canvas gradebook or a Moodle worksheet, and makes the upload from it."""
 
+import hashlib
 import html
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise, takewhile
 from pathlib import Path
 
@@ -27,7 +28,12 @@ _IDENTIFYING = {
     *_ALIASES,
 }
 _COMMENTS = re.compile(r"feedback|.*(comment|kommentar)")
-_OUR_COMMENT = "Checked by softgrade"
+# The digest shows whether a person has written into it.
+_OUR_COMMENT = re.compile(r"(?s)<p>Checked by softgrade(?: \((\w+)\))?</p>\s*<pre>(.*?)</pre>")
+_MOODLE_ORDER = (
+    "In Moodle, import upload.csv first and feedback.zip after it. "
+    "In the other order, Moodle skips the grades."
+)
 _NEITHER = (
     "this is neither a Canvas gradebook (with the columns Student and ID) "
     "nor a Moodle grading worksheet (with Identifier and Grade)"
@@ -46,6 +52,13 @@ class Student:
     grade: str  # As it was downloaded.
     groups: tuple[str, ...] = ()  # Where the headers are translated, any cell may be the group.
     status: str = ""
+    platform: str = CANVAS
+    decimals: int = 2  # To which the platform rounds a grade.
+
+    def shows(self, grade: float) -> bool:
+        """Whether the roster has this grade, as the platform would round it."""
+        value = number_in(self.grade)
+        return value is not None and abs(grade - value) <= 0.5 * 10**-self.decimals + 0.001
 
     @property
     def label(self) -> str:
@@ -76,21 +89,30 @@ class Roster:
     students: list[Student]
     column: int
     decimal_mark: str
+    _graded: set[Student] = field(default_factory=set)
+
+    @property
+    def order(self) -> str:
+        """Advice on the order in which to upload, where that matters."""
+        return _MOODLE_ORDER if self.platform == MOODLE else ""
 
     def set_grade(self, student: Student, grade: str) -> None:
         """Moodle has no grade for the excused, so there it stays empty."""
+        self._graded |= {student} if grade else set()
         is_unknown = grade == EXCUSED and self.platform != CANVAS
         self._set(student, self.column, "" if is_unknown else grade.replace(".", self.decimal_mark))
 
     def set_comment(self, student: Student, feedback: str) -> None:
-        """Puts ours in, or with no `feedback` takes it out. A person's own comment stays."""
+        """Puts ours in, or with no `feedback` takes it out. All that a person wrote stays."""
         titles = enumerate(self.sheet.header if self.platform == MOODLE else ())
         for index in [
             i for i, title in titles if i > self.column and _COMMENTS.match(title.lower())
         ][-1:]:
-            if (old := cell(student.cells, index)) == "" or _OUR_COMMENT in old:
-                comment = f"<p>{_OUR_COMMENT}</p><pre>{html.escape(feedback)}</pre>"
-                self._set(student, index, comment if feedback else "")
+            old = "".join(student.cells[index : index + 1])
+            if not old.strip() or _OUR_COMMENT.search(old):
+                heading = f"<p>Checked by softgrade ({_digest(feedback)})</p>"
+                ours = f"{heading}<pre>{html.escape(feedback)}</pre>" if feedback else ""
+                self._set(student, index, ours + _OUR_COMMENT.sub(_if_edited, old.strip()))
 
     def _set(self, student: Student, column: int, text: str) -> None:
         student.cells.extend([""] * (len(self.sheet.header) - len(student.cells)))
@@ -99,17 +121,25 @@ class Roster:
     def upload(self) -> bytes:
         """Gives the file to import.
 
-        Canvas takes every cell that differs for a change, and a blank one erases. So other
-        assignments are left out, and so are the rows that have no grade.
+        Canvas takes every cell that differs for a change, and gives it to the student's whole
+        group. So other assignments are left out, and so is each row that was given no new grade.
         """
         sheet = self.sheet
         if self.platform == MOODLE:
             return sheet.to_bytes()
         titles = enumerate(map(str.lower, sheet.header))
         kept = [i for i, title in titles if i == self.column or title in _IDENTIFYING]
-        blank = {id(each.cells) for each in self.students if not cell(each.cells, self.column)}
-        rows = (row for row in sheet.rows if id(row) not in blank)
+        left_out = {id(each.cells) for each in self.students if each not in self._graded}
+        rows = (row for row in sheet.rows if id(row) not in left_out)
         return sheet._replace(rows=[[row[i] for i in kept if row[i:]] for row in rows]).to_bytes()
+
+
+def _if_edited(comment: re.Match[str]) -> str:
+    return comment[0] if comment[1] not in (None, _digest(html.unescape(comment[2]))) else ""
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256("".join(text.split()).encode(errors="replace")).hexdigest()[:6]
 
 
 def read_roster(path: Path, wanted: str | None) -> Roster:
@@ -187,6 +217,9 @@ def _moodle_students(header: list[str], body: Rows, column: int) -> Iterator[Stu
 
     if not (is_translated or "maximum grade" in header):
         raise GraderError("there is no column Maximum Grade to scale the scores to")
+    # Moodle exports at the item's own number of decimals.
+    fractions = (re.search(r"[.,](\d+)$", cell(row, column)) for row in body)
+    decimals = min(2, max((len(found[1]) for found in fractions if found), default=0))
     for row in body:
         if identifier := _MOODLE_IDENTIFIER.fullmatch("".join(under(row, "identifier", slice(1)))):
             most = "".join(under(row, "maximum grade", slice(column + 1, column + 2)))
@@ -200,6 +233,8 @@ def _moodle_students(header: list[str], body: Rows, column: int) -> Iterator[Stu
                 cell(row, column),
                 tuple(under(row, "group", slice(2, column))),
                 " ".join(under(row, "status", slice(2, column))),
+                MOODLE,
+                decimals,
             )
 
 

@@ -1,6 +1,5 @@
 """Runs over a class once: reads, grades what needs it, decides, and publishes."""
 
-import stat
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing
 from pathlib import Path
@@ -10,7 +9,7 @@ from softgrade.base.text import count, printable_name
 from softgrade.classes.adjustments import Adjustments, read_adjustments
 from softgrade.classes.attention import looks
 from softgrade.classes.copies import identical
-from softgrade.classes.deciding import Grade, decide, put_on_the_rosters_scale
+from softgrade.classes.deciding import Grade, decide
 from softgrade.classes.download import CANVAS, Download
 from softgrade.classes.folder import ADJUSTMENTS, OutputFolder
 from softgrade.classes.graders import Graders
@@ -18,8 +17,9 @@ from softgrade.classes.history import Entry, History, changes, entry_of, key_of,
 from softgrade.classes.marking import Choice, Marker, Row
 from softgrade.classes.people import People
 from softgrade.classes.publishing import Publication
+from softgrade.classes.reconciling import put_on_the_rosters_scale
 from softgrade.classes.returning import fill_in
-from softgrade.classes.roster import EXCUSED, Roster
+from softgrade.classes.roster import Roster
 from softgrade.classes.summary import Summary
 from softgrade.grading.config import Config
 from softgrade.running.workspace import Containment
@@ -41,16 +41,15 @@ class ClassRun(NamedTuple):
     roster: Roster | None
     folder: OutputFolder
     private: tuple[Path, ...]  # What no submission may read.
+    is_roster_stale: bool = False
 
     def carry_out(
         self, graders: Graders, progress: Progress, kept: Mapping[str, bytes]
     ) -> Finished:
         """`kept` are the files to keep for the next run, once this one is known to go ahead."""
-        download, config, roster, folder, private = self
+        download, config, roster, folder, private, is_roster_stale = self
         history = read_history(folder.path)
         earlier = {record.submission.name: Row.of(record) for record in folder.records()}
-        for name in earlier.keys() & history.keys():
-            earlier[name].submission.late |= history[name].is_late
         present = {each.name: each for each in download.submissions}
         rows = {n: row._replace(is_carried=True) for n, row in earlier.items() if n not in present}
         people = People([*present.values(), *(row.submission for row in rows.values())], roster)
@@ -59,7 +58,7 @@ class ClassRun(NamedTuple):
         adjustments = read_adjustments(folder.path / ADJUSTMENTS, people, config)
         folder.admit(person.name for person in people.all)  # A team's member may be set apart.
         folder.keep(kept)
-        notes = [*self._close_folder(graders.backend), *self._warnings()]
+        notes = list(self._warnings())
 
         choices = {p.name: Choice(own.file, own.rename) for p, own in adjustments.by_person.items()}
         containment = Containment(graders.backend, private)
@@ -84,6 +83,7 @@ class ClassRun(NamedTuple):
             history,
             {key_of(each): after[key_of(each)] for each in grades if each.is_listed},
             list(changes(grades, history, after)) if history else None,
+            is_roster_stale,
         )
         ignored = list(map(printable_name, download.ignored))
         files, warnings = publication.publish(backend=graders.backend, ignored=ignored)
@@ -99,9 +99,7 @@ class ClassRun(NamedTuple):
         copies = identical(list(rows.values()))
         for grade in grades:
             before, name = history.get(key_of(grade), Entry()), grade.person.name
-            put_on_the_rosters_scale(
-                grade, before.shares, before.was_excused or before.score == EXCUSED
-            )
+            put_on_the_rosters_scale(grade, before.shares, before.was_excused, before.share)
             for other in sorted(copies.get(name, ())):
                 grade.identical_to.append(printable_name(other))
                 if rows[other].traits.program == rows[name].traits.program != "":
@@ -109,12 +107,6 @@ class ClassRun(NamedTuple):
         if self.roster:
             fill_in(self.roster, grades)
         return grades
-
-    def _close_folder(self, backend: str) -> Iterator[str]:
-        path = self.folder.path
-        if backend == "user" and path.stat().st_mode & stat.S_IRWXO:
-            path.chmod(0o700)
-            yield f"{path} is set to mode 700, since nothing else keeps the sandbox user out of it"
 
     def _warnings(self) -> Iterator[str]:
         config, roster = self.config, self.roster

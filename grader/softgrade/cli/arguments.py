@@ -65,6 +65,7 @@ def _check(commands: Any) -> None:
         metavar="FILE",
         help="Gradescope's submission_metadata.json, for [late]",
     )
+    _add_public_key(parser)
     reports = parser.add_argument_group("reports, each to a file or to - for standard output")
     for format, description in FORMATS.items():
         reports.add_argument(f"--{format}", metavar="FILE", help=description)
@@ -167,15 +168,24 @@ def _key(commands: Any) -> None:
     summary = "run your solution, and write the key that the questions are graded by"
     parser = _command(commands, "key", summary, "key ../solution.ipynb")
     parser.add_argument("solution", type=Path, metavar="SOLUTION")
+    parser.add_argument(
+        "--out", type=Path, metavar="DIR", help="write the key there, with a copy of the config"
+    )
     _add_also(parser)
     _add_settings(parser)
-    _add_sandbox(parser, "off")
+    _add_sandbox(parser, "possible")
 
 
 def _add_solution(parser: ArgumentParser) -> None:
     help = "your solution, from which a key is made with the secret seed"
     parser.add_argument("--solution", type=Path, metavar="FILE", help=help)
     _add_also(parser)
+    _add_public_key(parser)
+
+
+def _add_public_key(parser: ArgumentParser) -> None:
+    help = "give grades by the students' key, whose answers are public; for practice runs"
+    parser.add_argument("--allow-public-key", action="store_true", help=help)
 
 
 def _add_also(parser: ArgumentParser) -> None:
@@ -219,7 +229,8 @@ def _export(commands: Any) -> None:
     summary = "a test file for otter-grader for each question"
     otter = _command(kinds, "otter", summary, "export otter tests", module="export_otter")
     otter.add_argument("folder", type=Path, metavar="DIR")
-    _add_settings(otter)
+    _add_solution(otter)
+    _add_settings(otter, seed="0; with --solution a secret one")
 
 
 def _command(
@@ -252,7 +263,7 @@ def _add_program(parser: ArgumentParser, seed: str = "0") -> None:
     )
     parser.add_argument("--cmd", metavar="COMMAND", help="run this instead, in PATH's folder")
     _add_settings(parser, seed)
-    _add_sandbox(parser, "off")
+    _add_sandbox(parser, "possible")
 
 
 def _add_settings(parser: ArgumentParser, seed: str = "0") -> None:
@@ -285,7 +296,8 @@ def _add_extras(parser: ArgumentParser) -> None:
 
 
 def _add_sandbox(parser: ArgumentParser, default: str) -> None:
-    help = f"how to contain the code: {', '.join(_SANDBOXES)} (default: {default})"
+    usual = default if default in _SANDBOXES else "auto where a sandbox works, and else off"
+    help = f"how to contain the code: {', '.join(_SANDBOXES)} (default: {usual})"
     parser.add_argument("--sandbox", choices=_SANDBOXES, default=default, metavar="NAME", help=help)
 
 

@@ -11,8 +11,10 @@ from softgrade.base.result import Result, Status
 from softgrade.cli.main import FAILED, NO_VERDICT, PASSED
 from softgrade.grading.pipeline import Watcher, unwatched
 from softgrade.grading.request import request_of
+from softgrade.grading.secrecy import require_secret_key
 from softgrade.reports.formats import FORMATS, write_report
 from softgrade.reports.wording import is_ungradable
+from softgrade.running.choice import WHERE_POSSIBLE
 from softgrade.running.process_tree import adopt_orphans
 from softgrade.running.server import end_spares
 
@@ -21,6 +23,9 @@ def run(options: Namespace) -> int:
     adopt_orphans()
     if [vars(options)[format] for format in FORMATS].count("-") > 1:
         raise GraderError("only one report can go to standard output")
+    if options.classroom50:
+        remedy = "Classroom 50 can keep no secret, so grade them with softgrade class"
+        require_secret_key(request_of(options).load_config(), options.allow_public_key, remedy)
     if options.watch:
         from softgrade.cli.watch import watch
 
@@ -87,5 +92,5 @@ def _same_command(options: Namespace, result: Result) -> list[str]:
         ("--seed", None if result.seed is None else options.seed),
     ]
     flags += [("--with", extra) for extra in options.extras]
-    flags += [("--sandbox", options.sandbox)] if result.sandbox != "off" else []
+    flags += [("--sandbox", options.sandbox)] if options.sandbox != WHERE_POSSIBLE else []
     return words + [str(word) for flag in flags if flag[1] is not None for word in flag]

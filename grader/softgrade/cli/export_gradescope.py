@@ -5,11 +5,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from softgrade.base.storage import write_atomically
-from softgrade.cli.key import safest
 from softgrade.course.gradescope import autograder_zip
+from softgrade.course.privacy import ignore, warnings_about
 from softgrade.grading.config import FILE_NAME, KEY_NAME, secret_seed
-from softgrade.grading.request import PUBLIC_KEY, has_public_key, request_of
+from softgrade.grading.request import request_of
+from softgrade.grading.secrecy import require_secret_key
 from softgrade.grading.solution import official
+from softgrade.running.choice import safest
 
 
 def run(options: Namespace) -> int:
@@ -23,12 +25,16 @@ def run(options: Namespace) -> int:
     if options.solution:
         key = (options.config or Path(FILE_NAME)).with_name(KEY_NAME)
         config = official(options.solution, config, safest(), options.also, key)
+    warnings = [
+        *require_secret_key(config, options.allow_public_key),
+        *warnings_about(options.file),
+    ]
+    ignore(options.file)
     write_atomically(options.file, autograder_zip(config))
     points = config.max_score
     shown = "shown to" if config.show_seeded_cases else "hidden from"
     print(f"Wrote {options.file}, for submissions in {config.language}.")
     print(f"It holds the seed, so keep it private. Seeded cases are {shown} students.")
     print(f"On Gradescope, set the autograder's points to {points:g}.")
-    if has_public_key(config):
-        print(f"warning: {PUBLIC_KEY}; pass --solution FILE for a secret one.")
+    print(*(f"warning: {warning}.\n" for warning in warnings), sep="", end="")
     return 0

@@ -8,7 +8,6 @@ from softgrade.base.errors import GraderError, SubmissionError
 from softgrade.base.storage import write_atomically
 from softgrade.base.text import listed
 from softgrade.calling.code import Code
-from softgrade.cli.key import safest
 from softgrade.course.starter import bare_starter, is_marked, marked_starter
 from softgrade.grading.choosing import choose
 from softgrade.grading.config import FILE_NAME, Config
@@ -16,6 +15,7 @@ from softgrade.grading.config_file import config_path, load_config
 from softgrade.grading.course_files import whole_solution
 from softgrade.grading.pipeline import grade
 from softgrade.grading.solution import solution_at
+from softgrade.running.choice import safest
 from softgrade.submission.files import Files, HandIn
 
 

@@ -7,14 +7,15 @@ from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
+from datetime import date
 from pathlib import Path
 
 from rich.progress import MofNCompleteColumn, Progress
 from rich.text import Text
 
 from softgrade.base.errors import GraderError
-from softgrade.base.text import count
-from softgrade.classes.download import MOODLE, read_downloads
+from softgrade.base.text import count, listed
+from softgrade.classes.download import read_downloads
 from softgrade.classes.folder import (
     ADJUSTMENTS,
     CHANGES,
@@ -23,20 +24,23 @@ from softgrade.classes.folder import (
     KEPT_CONFIG,
     KEPT_KEY,
     KEPT_ROSTER,
+    UPLOAD,
     locked,
 )
 from softgrade.classes.graders import Graders, local
 from softgrade.classes.marking import Row
 from softgrade.classes.roster import Roster, read_roster
 from softgrade.classes.run import ClassRun, Finished
-from softgrade.cli.key import safest
 from softgrade.cli.main import FAILED, PASSED
+from softgrade.course.privacy import handout_around, ignore, warnings_about
 from softgrade.grading.config import FILE_NAME, KEY_NAME, Config
 from softgrade.grading.config_file import config_path, official_files, with_key
-from softgrade.grading.request import PUBLIC_KEY, has_public_key, request_of
+from softgrade.grading.request import request_of
+from softgrade.grading.secrecy import is_public_key, other_answers, require_secret_key
 from softgrade.grading.solution import official
 from softgrade.reports.terminal import console
-from softgrade.running.access import is_public
+from softgrade.running.choice import safest
+from softgrade.running.probing import exposed
 from softgrade.running.workspace import Containment
 
 _LISTED = 8
@@ -50,57 +54,70 @@ def run(options: Namespace) -> int:
             raise GraderError(f"--out must lie outside {source}, which is never modified")
     config_file = config_path(options.config) or _kept(out / KEPT_CONFIG, "config")
     settings = request_of(options)._replace(config=config_file).load_config(needs_key=False)
-    roster, notes = _roster(options)
-    own = options.config or Path(FILE_NAME)
-    own_files = [own, own.with_name(KEY_NAME), *filter(None, [options.roster, options.solution])]
-    own_files += options.also
-    download = read_downloads(sources, own_files)
-    private = tuple(path.resolve() for path in (*sources, out, *own_files))
+    roster = _roster(options)
+    is_roster_stale = _is_of_an_earlier_day(options.roster, out / KEPT_ROSTER)
+    given = options.config or Path(FILE_NAME)
+    staffs = [given, given.with_name(KEY_NAME), *filter(None, [options.roster, options.solution])]
+    download = read_downloads(sources, [*staffs, *options.also])
+    private = tuple(path.resolve() for path in (*sources, out, *staffs, *options.also))
     with _graders(options, settings) as graders, locked(out) as folder:
+        notes = [*warnings_about(out), *_keep_from_git(options)]
+        if graders.backend != "off" and not options.scheduler:
+            notes += _require_hidden(Containment(graders.backend, private), out)
         seed = folder.secret_seed if settings.seed is None else settings.seed
-        config = _with_its_key(replace(settings, seed=seed), options, config_file, graders.backend)
-        notes += [f"{PUBLIC_KEY}; pass --solution FILE for a secret one"] * has_public_key(config)
+        config = _with_its_key(replace(settings, seed=seed), options, config_file)
+        notes += require_secret_key(config, options.allow_public_key)
+        if options.solution and config.key and (other := other_answers(config, staffs[1])):
+            notes.append(f"the students' key {other}; make it again with: softgrade key SOLUTION")
         if config.excerpts and not Containment(graders.backend).is_offline:
             notes.append(
-                "no follow-through marks were given, since they need a sandbox without a network"
+                "no follow-through marks were given, since they need bubblewrap or landlock"
             )
         kept = official_files(replace(settings, key=config.key, excerpts=config.excerpts))
-        if roster and options.roster:
+        if roster and options.roster and not is_roster_stale:
             kept[KEPT_COLUMN.name] = roster.sheet.header[roster.column].encode()
             kept[KEPT_ROSTER.name] = options.roster.read_bytes()
-        finished = ClassRun(download, config, roster, folder, private).carry_out(
-            graders, _progress, kept
-        )
+        run = ClassRun(download, config, roster, folder, private, is_roster_stale)
+        finished = run.carry_out(graders, _progress, kept)
     finished.warnings.extend(notes)
     console().print(Text("\n").join(_closing_lines(finished, graders.backend, out)))
     return FAILED if any(look.is_blocking for look in finished.publication.looks) else PASSED
 
 
-def _with_its_key(
-    config: Config, options: Namespace, config_file: Path | None, backend: str
-) -> Config:
+def _with_its_key(config: Config, options: Namespace, config_file: Path | None) -> Config:
     """Makes a key from the solution, or takes the last run's secret one, or the config's."""
+    beside = (config_file or Path(FILE_NAME)).with_name(KEY_NAME)
     if options.solution:
-        for path in (options.solution, *options.also):
-            _require_unreadable(path, backend)
-        key = (config_file or Path(FILE_NAME)).with_name(KEY_NAME)
-        return official(options.solution, config, safest(), options.also, key)
-    if not (config.questions and config_file):
+        return official(options.solution, config, safest(), options.also, beside)
+    if not config.questions:
         return config
     renewal, kept = "Run again with --solution FILE", options.out / KEPT_KEY
-    beside = config_file.with_name(KEY_NAME)
-    was_public = kept.is_file() and b'"seed": 0,' in kept.read_bytes()[:200]
-    path = kept if kept.exists() and not was_public else beside
-    config = with_key(config, path, f"{renewal}, or make one with: softgrade key SOLUTION")
-    if path != kept and not has_public_key(config):
-        _require_unreadable(path, backend)
-    return config.adjusted()
+    if kept.exists() and not is_public_key(kept):
+        config = with_key(config, kept, renewal)
+        if other := other_answers(config, beside):
+            raise GraderError(f"the solution has changed, for {other} than {kept}. {renewal}")
+        return config.adjusted()
+    return with_key(config, beside, renewal).adjusted()
 
 
-def _require_unreadable(path: Path, backend: str) -> None:
-    if backend == "user" and is_public(path) and path.stat().st_mode & stat.S_IROTH:
+def _keep_from_git(options: Namespace) -> Iterator[str]:
+    """Protects the hand-ins and the roster, where they lie in the handout."""
+    for path in filter(None, [*options.sources, options.roster]):
+        is_in_a_source = any(each.resolve() in path.resolve().parents for each in options.sources)
+        if handout_around(path) and not is_in_a_source:
+            ignore(path)
+            yield from warnings_about(path)
+
+
+def _require_hidden(containment: Containment, out: Path) -> Iterator[str]:
+    """Refuses if a submission could read what is private. It yields a note if it closes `out`."""
+    if containment.backend == "user" and out.stat().st_mode & stat.S_IRWXO:
+        out.chmod(0o700)
+        yield f"{out} is set to mode 700, since nothing else keeps the sandbox user out of it"
+    if paths := exposed(containment):
         raise GraderError(
-            f"under the sandbox user, only its mode keeps {path} from the submissions; chmod o-r it"
+            f"under the sandbox {containment.backend}, a submission could read "
+            f"{listed(list(map(str, paths)))}. Use chmod o-rx on each, or on a folder above them"
         )
 
 
@@ -111,21 +128,20 @@ def _kept(path: Path, what: str) -> Path | None:
     return path
 
 
-def _roster(options: Namespace) -> tuple[Roster | None, list[str]]:
-    """Gives it with a warning if it is the last run's."""
+def _roster(options: Namespace) -> Roster | None:
     if options.roster:
-        return read_roster(options.roster, options.column), []
+        return read_roster(options.roster, options.column)
     if not (kept := _kept(options.out / KEPT_ROSTER, "roster")):
-        return None, []
+        return None
     column = options.column or (options.out / KEPT_COLUMN).read_text("utf-8", "replace")
-    roster = read_roster(kept, column)
-    risk = "this one does not have the grades that were entered since"
-    if roster.platform == MOODLE:
-        risk += (
-            ", and Moodle imports a changed grade only from a fresh worksheet, or with the "
-            "override for records that were modified more recently"
-        )
-    return roster, [f"the roster is the last run's; a fresh export is safer, as {risk}"]
+    return read_roster(kept, column)
+
+
+def _is_of_an_earlier_day(given: Path | None, kept: Path) -> bool:
+    """Whether the roster is one that a run took before today, and was not exported again."""
+    if not kept.exists() or (given and given.read_bytes() != kept.read_bytes()):
+        return False
+    return date.fromtimestamp(max(p.stat().st_mtime for p in (kept, given or kept))) < date.today()
 
 
 def _graders(options: Namespace, config: Config) -> AbstractContextManager[Graders]:
@@ -150,7 +166,7 @@ def _progress(rows: Iterator[Row], total: int) -> Iterator[Row]:
 
 
 def _closing_lines(finished: Finished, backend: str, out: Path) -> Iterator[Text]:
-    (summary, looks, *_, changes), files, warnings = finished
+    (summary, looks, roster, *_, changes, _), files, warnings = finished
     fresh = sum(row.is_fresh for row in summary.rows)
     carried = sum(row.is_carried for row in summary.rows)
     kept = f"; {carried:,} kept from earlier runs" if carried else ""
@@ -185,6 +201,8 @@ def _closing_lines(finished: Finished, backend: str, out: Path) -> Iterator[Text
     yield Text()
     yield from (Text.assemble(("warning: ", "bold yellow"), warning) for warning in warnings)
     yield Text(f"Wrote {', '.join(files)}, feedback/ and results/ in {out}")
+    if roster and roster.order and UPLOAD in files:
+        yield Text(roster.order, "bold")
 
 
 def _items(items: Sequence[str], file: str) -> Iterator[Text]:

@@ -1,5 +1,6 @@
 """`softgrade init`: writes a course repository, and never a file that is there already."""
 
+import os
 import shlex
 import sys
 import textwrap
@@ -12,7 +13,6 @@ from softgrade.base.errors import GraderError
 from softgrade.base.languages import LANGUAGES
 from softgrade.base.storage import write_atomically
 from softgrade.base.text import listed
-from softgrade.cli.key import safest
 from softgrade.course.delivery import delivery
 from softgrade.course.repository import Comments, graded_toml, refresh, repository_files
 from softgrade.grading.config import FILE_NAME, KEY_NAME, Config
@@ -20,6 +20,7 @@ from softgrade.grading.config_file import load_config
 from softgrade.grading.drafting import Drafted, drafted
 from softgrade.grading.solution import failed_checks, keyed, with_fewer_versions
 from softgrade.questions.drafting.drafts import Draft
+from softgrade.running.choice import safest
 from softgrade.softmax_judge import starters
 
 
@@ -38,7 +39,7 @@ def run(options: Namespace) -> int:
     if options.solution and options.solution.is_dir() and _lies_in(folder, options.solution):
         raise GraderError(f"{folder} must lie outside {options.solution}, which is never changed")
     kept = load_config(path, needs_key=not options.solution) if path.exists() else None
-    config = (kept or Config()).adjusted(extras=options.extras)
+    config = replace((kept or Config()).adjusted(extras=options.extras), seed=None)
     comments = Comments()
     if options.solution and kept and kept.questions:
         config = keyed(options.solution, config, safest()).config
@@ -131,10 +132,8 @@ def _account(drafts: Sequence[Draft]) -> Iterator[str]:
 
 
 def _write_unless_there(path: Path, content: bytes) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    try:
-        with path.open("xb") as file:
-            file.write(content)
-        print(f"wrote  {path}")
-    except FileExistsError:
+    if os.path.lexists(path):
         print(f"kept   {path} (it exists already)")
+    else:
+        write_atomically(path, content)  # Half a file would be kept by the next run.
+        print(f"wrote  {path}")

@@ -2,23 +2,25 @@
 
 from argparse import Namespace
 from collections.abc import Mapping
-from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from softgrade.base.errors import GraderError
 from softgrade.base.storage import write_atomically
 from softgrade.base.text import count, listed
+from softgrade.course.privacy import handout_around, ignore
 from softgrade.course.repository import refresh
 from softgrade.grading.config import FILE_NAME, KEY_NAME, Config
+from softgrade.grading.config_file import config_files
 from softgrade.grading.request import request_of
 from softgrade.grading.solution import keyed, with_fewer_versions
-from softgrade.running.choice import choose_backend
 from softgrade.running.process_tree import adopt_orphans
-from softgrade.running.workspace import Containment
 
 if TYPE_CHECKING:
     from softgrade.questions.key.making import Study
+
+_COPY_MARK = "softgrade.txt"
 
 
 def run(options: Namespace) -> int:
@@ -29,10 +31,16 @@ def run(options: Namespace) -> int:
         raise GraderError(
             f"{path} has no questions; softgrade init DIR --from SOLUTION drafts them"
         )
+    key = options.out / KEY_NAME if options.out else path.with_name(KEY_NAME)
+    if config.seed and config.questions and handout_around(key):
+        raise GraderError(
+            f"a key with a seed is secret, and {key} would be handed out. "
+            "Pass --out DIR, with a folder outside the handout"
+        )
     config, studies = keyed(options.solution, config, request.containment(), options.also)
     if config.questions:
-        forgotten = with_fewer_versions(config, key := path.with_name(KEY_NAME))
-        write_atomically(key, config.key)
+        forgotten = with_fewer_versions(config, path.with_name(KEY_NAME))
+        _write(config, key, is_alone=not options.out)
         size = f"{count(len(config.questions), 'question')}, {len(config.key) / 1000:,.0f} kB"
         print(f"Wrote {key}: {size}.")
         print_proof(config, studies)
@@ -44,9 +52,24 @@ def run(options: Namespace) -> int:
     print(f"The solution gets full marks, {config.max_score:g} points.")
     if config.seed:
         print("This key has a seed of its own, so keep it from the students.")
-    else:
+    elif not options.out:
         print(*(f"{line}\n" for line in refresh(path.parent, config)), sep="", end="")
     return 0
+
+
+def _write(config: Config, key: Path, is_alone: bool) -> None:
+    """Writes the key, and unless it is to be alone, a config that shows no secret case."""
+    if is_alone:
+        files = {KEY_NAME: config.key}
+    elif key.with_name(FILE_NAME).exists() and not key.with_name(_COPY_MARK).exists():
+        raise GraderError(f"{key.with_name(FILE_NAME)} would be replaced; choose another --out")
+    else:
+        hiding = replace(config, show_seeded_cases=bool(config.show_seeded_cases))
+        files = {_COPY_MARK: b"`softgrade key --out` writes this folder.\n"} | config_files(hiding)
+    for name, content in files.items():
+        if config.seed:
+            ignore(key.parent / name)
+        write_atomically(key.parent / name, content)
 
 
 def print_proof(config: Config, studies: "Mapping[str, Study]") -> None:
@@ -56,11 +79,3 @@ def print_proof(config: Config, studies: "Mapping[str, Study]") -> None:
     from softgrade.questions.key.stored import read_key
 
     print(*proof_lines(read_key(config.key), config.questions, studies, as_if), "", sep="\n")
-
-
-def safest() -> Containment:
-    """Gives a sandbox where there is one."""
-    with suppress(GraderError):
-        if (backend := choose_backend("auto")) != "user":  # That one lacks a private Python.
-            return Containment(backend)
-    return Containment()

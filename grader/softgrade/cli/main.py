@@ -32,6 +32,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         if options.module == "check":
             import_module(f"{__package__}.head_start").head_start(options)
+        _say_if_unconfined(vars(options).get("sandbox"))
         status: int = import_module(f"{__package__}.{options.module}").run(options)
         sys.stdout.flush()
     except KeyboardInterrupt:
@@ -47,3 +48,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
         sys.excepthook(*sys.exc_info())
         return NO_VERDICT
     return status
+
+
+def _say_if_unconfined(sandbox: str | None) -> None:
+    from softgrade.running.choice import WHERE_POSSIBLE, choose_backend
+
+    if sandbox == WHERE_POSSIBLE and choose_backend(sandbox) == "off":
+        print("note: no sandbox works here, so the code runs with your rights", file=sys.stderr)

@@ -10,20 +10,23 @@ from pathlib import Path
 from typing import NamedTuple
 
 from softgrade.base import installation
+from softgrade.base.errors import GraderError
 from softgrade.base.languages import Language
 from softgrade.base.storage import write_atomically
 from softgrade.base.templates import render
 from softgrade.base.text import toml_string
 from softgrade.course.delivery import zipped
+from softgrade.course.privacy import SELF_CHECK
 from softgrade.grading.config import BUNDLE_NAME, FILE_NAME, KEY_NAME, Config
 from softgrade.grading.config_file import config_files
+from softgrade.grading.secrecy import has_public_key
 from softgrade.grading.teaching import task_texts
 
 README = "README.md"
 _TEMPLATES = {
     README: README,
     FILE_NAME: FILE_NAME,
-    "test_softgrade.py": "test_softgrade.py",
+    SELF_CHECK: SELF_CHECK,
     ".gitignore": "gitignore",
     ".github/workflows/softgrade.yml": "github.yml",
     ".gitlab-ci.yml": "gitlab.yml",
@@ -119,6 +122,11 @@ def _digest(text: str) -> str:
 
 def _bundle(config: Config) -> bytes:
     """Gives one file with softgrade, the config, the key and the course's own files."""
+    if config.key and not has_public_key(config):
+        raise GraderError(
+            f"{KEY_NAME} has a secret seed, and must not be handed out. "
+            "Make the students' key with: softgrade key SOLUTION --seed 0"
+        )
     files = {f"lib/{name}": path.read_bytes() for name, path in installation.files().items()}
     course = config_files(replace(config, seed=None, show_seeded_cases=None))
     files |= {f"course/{name}": content for name, content in course.items()}

@@ -38,7 +38,9 @@ _COLUMNS = (
 
 
 def config_path(path: Path | None) -> Path | None:
-    """Gives `path`, or by default the current folder's config, if it has one."""
+    """Returns `path`, or else the config that the environment names, or the current folder's."""
+    if not path and (named := os.environ.get("SOFTGRADE_CONFIG")):
+        return Path(named)
     return path or (Path(FILE_NAME) if Path(FILE_NAME).exists() else None)
 
 
@@ -74,7 +76,8 @@ def with_key(config: Config, path: Path, renewal: str) -> Config:
             )
         if path.stat().st_size > key.MAX_BYTES:
             raise GraderError(f"it is over the limit of {key.MAX_BYTES:,} bytes")
-        key.read_key(content := path.read_bytes()).require_fit(config.questions, config.decimals)
+        stored = key.read_key(content := path.read_bytes())
+        stored.require_fit(config.questions, config.decimals, config.support)
     except GraderError as error:
         raise GraderError(f"the key {path} cannot be used: {error}. {renewal}") from None
     return replace(config, key=content, excerpts=_excerpts(path.with_name(EXCERPTS_NAME), renewal))

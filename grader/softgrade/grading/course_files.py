@@ -22,7 +22,13 @@ def solution_files(path: Path) -> tuple[Files, str | None]:
         why = hand_in.left_out.get(named, "is neither Python nor a notebook")
         raise GraderError(f"the solution {path} {why}")
     ours = (FILE_NAME, KEY_NAME, EXCERPTS_NAME, BUNDLE_NAME)
-    return {n: content for n, content in files.items() if Path(n).name not in ours}, named
+    # A class's folder and an autograder's zip are private too, and no part of any solution.
+    classes = tuple(
+        n.removesuffix("class.json") for n in files if b'"secret_seed"' in files[n][:99]
+    )
+    private = {n for n in files if is_archive(n) and b"run_autograder" in files[n]}
+    private |= {n for n in files if Path(n).name in ours or n.startswith(classes)}
+    return {name: content for name, content in files.items() if name not in private}, named
 
 
 def whole_solution(path: Path) -> tuple[Source, str | None]:

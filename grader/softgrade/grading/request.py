@@ -10,20 +10,11 @@ from softgrade.grading.choosing import NoTable, choose
 from softgrade.grading.config import EXCERPTS_NAME, FILE_NAME, KEY_NAME, Config
 from softgrade.grading.config_file import config_path, load_config, split_command
 from softgrade.grading.pipeline import Watcher, blank_result, grade, unwatched, without_verdict
+from softgrade.grading.secrecy import PUBLIC_KEY, has_public_key
 from softgrade.running.choice import choose_backend
 from softgrade.running.workspace import Containment
 from softgrade.submission.local import command_source, read_hand_in
 from softgrade.submission.source import Source
-
-PUBLIC_KEY = "the questions are graded by the students' key, whose answers are public"
-
-
-def has_public_key(config: Config) -> bool:
-    if not config.key:
-        return False
-    from softgrade.questions.key.stored import read_key
-
-    return not read_key(config.key).seed
 
 
 class Request(NamedTuple):
@@ -41,7 +32,7 @@ class Request(NamedTuple):
         return load_config(self.config, needs_key).adjusted(self.seed, self.extras, self.only)
 
     def containment(self) -> Containment:
-        config = self.config or Path(FILE_NAME)
+        config = config_path(self.config) or Path(FILE_NAME)
         private = config, config.with_name(KEY_NAME), config.with_name(EXCERPTS_NAME)
         return Containment(choose_backend(self.sandbox), private)
 
@@ -51,7 +42,9 @@ class Request(NamedTuple):
             return choose(hand_in, config, entry)
         if config.grades_functions:
             raise GraderError("--cmd runs a program, but the config grades functions")
-        return command_source(self.path, split_command(self.cmd), self.sandbox != "off")
+        return command_source(
+            self.path, split_command(self.cmd), self.containment().backend != "off"
+        )
 
     def source_or_guess(self, config: Config, may_guess: bool = True) -> tuple[Source, bool]:
         """Gives the source, and whether it is functions whose table has to be inferred."""

@@ -82,7 +82,8 @@ def with_key_of(config: Config, studies: "Mapping[str, Study]") -> Config:
     from softgrade.questions.key.stored import write_key
 
     entries = {id: study.entry for id, study in studies.items()}
-    return replace(config, key=write_key(config.seed or 0, entries) if entries else b"")
+    key = write_key(config.seed or 0, config.support, entries) if entries else b""
+    return replace(config, key=key)
 
 
 def _settings(config: Config) -> "Settings":

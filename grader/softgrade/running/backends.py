@@ -118,7 +118,10 @@ def _landlock(launch: Launch, access: Access, limits: Limits) -> Iterator[Launch
 def _user(launch: Launch, access: Access, limits: Limits) -> Iterator[Launch]:
     if not launch.user:
         raise GraderError("only root can turn into another user")
-    yield launch._replace(command=_as_user(launch), threads=_thread_limit(limits))
+    from softgrade.running.system_calls import refusing_sockets
+
+    command, confine = _as_user(launch), (refusing_sockets().load,)
+    yield launch._replace(command=command, threads=_thread_limit(limits), confine=confine)
 
 
 @contextmanager

@@ -7,11 +7,12 @@ from softgrade.base.errors import GraderError
 from softgrade.base.limits import Limits
 from softgrade.base.text import unknown
 from softgrade.running import system
-from softgrade.running.backends import BACKENDS
+from softgrade.running.backends import BACKENDS, search_path
 from softgrade.running.workspace import Containment, Invocation, Workspace, private_folder
 
 _APPARMOR_SWITCH = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
 
+WHERE_POSSIBLE = "possible"  # As `auto`, but it falls back on `off`.
 CONTAINER_ADVICE = """\
 On macOS or Windows, grade in a container with no network. With a copy of softgrade's source in
 the folder softgrade/ and the submissions beside it:
@@ -26,6 +27,10 @@ def choose_backend(wanted: str) -> str:
     """`wanted`, or for `auto` the strongest backend, provided that it really works here."""
     if wanted == "off":
         return wanted
+    if wanted == WHERE_POSSIBLE:
+        # Under `user`, a toolchain in a private folder would be missed.
+        backends = [b for b in BACKENDS if search_path(b) == search_path("off")]
+        return next(backend for backend in backends if backend == "off" or not _obstacle(backend))
     if wanted not in ("auto", *BACKENDS):
         raise GraderError(unknown("sandbox", wanted, ("auto", *BACKENDS)))
     obstacles = []
@@ -47,6 +52,11 @@ def _remedy(obstacle: str) -> str:
             f"\n    sysctl kernel.{_APPARMOR_SWITCH.name}=0"
         )
     return ""
+
+
+def safest() -> Containment:
+    """Returns a sandbox where there is one."""
+    return Containment(choose_backend(WHERE_POSSIBLE))
 
 
 @cache

@@ -1,17 +1,15 @@
-"""Landlock's rules for files, and a seccomp filter for what Landlock leaves open."""
+"""Makes Landlock's rules for files."""
 
-import errno
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from functools import cache
 from pathlib import Path
 
 import landlockpy
-import pyseccomp
 from landlockpy import AccessFS, Ruleset, Scope
 
 from softgrade.base.errors import GraderError
 from softgrade.running.access import Access
+from softgrade.running.system_calls import beside_landlock
 
 _LEAST_ABI = 3  # Linux 6.2. Before it, any file could be truncated.
 
@@ -23,27 +21,13 @@ _WRITE = ~(AccessFS.MAKE_CHAR | AccessFS.MAKE_BLOCK | AccessFS.IOCTL_DEV)
 _DEVICES = ("/dev/null", "/dev/zero", "/dev/random", "/dev/urandom")
 _MACHINE_FACTS = ("/proc/cpuinfo", "/proc/meminfo", "/proc/stat", "/sys/devices/system/cpu")
 
-# Landlock closes UDP and Unix sockets only on the newest kernels. The rest would let a program
-# reserve disk at once, or leave memory and keys behind it.
-_ALWAYS_REFUSED = (
-    *("socket", "socketcall", "io_uring_setup", "fallocate"),
-    *("shmget", "msgget", "semget", "mq_open", "add_key", "keyctl", "request_key"),
-)
-# Landlock lets a file's owner change these anywhere. Linkers need them; programs do not.
-_REFUSED_IN_RUNS = (
-    *("chmod", "fchmod", "fchmodat", "fchmodat2", "chown", "fchown", "fchownat", "lchown"),
-    *("utime", "utimes", "utimensat", "futimesat", "setxattr", "lsetxattr", "fsetxattr"),
-    *("removexattr", "lremovexattr", "fremovexattr"),
-)
-_FCHMODAT2 = 452  # The same on every architecture, and unknown to an older libseccomp.
-
 
 @contextmanager
 def confinement(access: Access, scratch: Path) -> Iterator[tuple[int, Callable[[], None]]]:
     """A ruleset for each run to take on, and a function that filters its caller's system calls."""
     if landlockpy.abi_version() < _LEAST_ABI:
         raise GraderError("it needs Linux 6.2 or newer, with Landlock enabled")
-    system_calls = _filter(access.is_build)
+    system_calls = beside_landlock(access.is_build)
     with Ruleset(scoped=Scope.SIGNAL | Scope.ABSTRACT_UNIX_SOCKET) as rules:
         for path, rights in _read_rules(access.readable, access.hidden):
             with suppress(FileNotFoundError, PermissionError):
@@ -68,16 +52,6 @@ def _read_rules(
             pending += (child for child in path.iterdir() if not child.is_symlink())
         elif path not in hidden:
             yield path, _READ if path.is_dir() else _READ_FILE
-
-
-@cache
-def _filter(is_build: bool) -> pyseccomp.SyscallFilter:
-    system_calls = pyseccomp.SyscallFilter(pyseccomp.ALLOW)
-    for name in _ALWAYS_REFUSED + (() if is_build else _REFUSED_IN_RUNS):
-        # Callers of fallocate fall back on writing if it is "not supported".
-        reply = errno.EOPNOTSUPP if name == "fallocate" else errno.EPERM
-        system_calls.add_rule(pyseccomp.ERRNO(reply), _FCHMODAT2 if name == "fchmodat2" else name)
-    return system_calls
 
 
 def threads_on_machine() -> int:

@@ -68,8 +68,21 @@ def doubts(question: Question, study: Study) -> Iterator[str]:
             break
     if remarks.is_constant:
         yield "the answer is the same whatever the arrays hold, so a constant would pass"
+    elif remarks.can_be_memorised:
+        yield (
+            "repeating the public answers would earn points under a secret seed too. "
+            + _against_memorising(question)
+        )
     if remarks.has_strict_ties:
         yield "every case has a tie, so students must break ties as the solution does"
+
+
+def _against_memorising(question: Question) -> str:
+    """Returns the edit that lets a seed change the answer."""
+    if question.sizes:
+        return "Give it inputs on which its answers differ more"
+    example = f'{question.inputs[0][0]} = "number(low, high)"'
+    return f'Let the seed draw an input, as {example} does, or "int(rng.integers(low, high))"'
 
 
 def _passing(entry: Entry, study: Study | None, as_if: AsIf) -> list[str]:

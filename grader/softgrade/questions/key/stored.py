@@ -1,9 +1,10 @@
 """The key as it is stored: JSON with a checksum, and none of the solution's own code."""
 
+import codecs
 import hashlib
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
@@ -12,13 +13,15 @@ import msgspec
 from softgrade.base.errors import GraderError
 from softgrade.base.limits import MEGABYTE
 from softgrade.base.migrations import KEY_VERSION, migrated_key
-from softgrade.questions.comparing.inside.rule import has_right_values
+from softgrade.questions.comparing.inside.rule import has_right_values, is_right
+from softgrade.questions.key.inside.inputs import flat_inputs
 from softgrade.questions.key.inside.records import Case, NearMiss
 from softgrade.questions.question import Question
 
 MAX_PUBLIC_BYTES = 64 * MEGABYTE
 # A seed gives each case a twin, which need not share its arrays with the first as the case does.
 MAX_BYTES = 8 * MAX_PUBLIC_BYTES
+Support = Sequence[tuple[str, bytes]]
 
 
 @dataclass
@@ -43,15 +46,24 @@ class Key:
 
     checksum: str
     seed: int
+    support: dict[str, str] | None  # The digest of each support file, if that is known.
     questions: dict[str, Entry]
 
-    def require_fit(self, questions: Sequence[Question], decimals: int) -> None:
-        """Raises a `GraderError` unless the key was made for these questions."""
+    def require_fit(self, questions: Sequence[Question], decimals: int, support: Support) -> None:
+        """Raises a `GraderError` unless the key was made for these questions and support files."""
+        if self.support is not None:
+            for name, _ in sorted(self.support.items() ^ _digests(support).items()):
+                raise GraderError(f"the support file {name} has changed since it was made")
         for question in questions:
             entry = self.questions.get(question.id)
             if not entry or entry.fits != question.digest(decimals):
                 how = "was made for another form of" if entry else "does not have"
                 raise GraderError(f"it {how} the question {question.id}")
+
+    def disagreements_with(self, other: "Key") -> list[str]:
+        """Returns the questions that both keys have, with other answers to the same inputs."""
+        both = [(id, entry, other.questions.get(id)) for id, entry in self.questions.items()]
+        return [id for id, ours, theirs in both if theirs and _disagree(ours, theirs)]
 
     def twins_of(self, question: str) -> list[str]:
         """Returns the other questions whose first case has the same answer."""
@@ -69,10 +81,36 @@ class Key:
         ]
 
 
-def write_key(seed: int, entries: dict[str, Entry]) -> bytes:
+def _disagree(ours: Entry, theirs: Entry) -> bool:
+    if ours.fits != theirs.fits or ours.default_dtype != theirs.default_dtype:
+        return False
+    mine, other = (
+        {_json(case.inputs): case for case in entry.cases if case.check and not case.is_seeded}
+        for entry in (ours, theirs)
+    )
+    # A slip may have kept a setting, such as a padding of 0, out of the cases altogether.
+    if _settings_in(mine.values()) != _settings_in(other.values()):
+        return True
+    pairs = ((mine[inputs].answers[0], other[inputs].answers[0]) for inputs in mine.keys() & other)
+    return not all(is_right(*triple) for one, two in pairs for triple in one.beside(two.value))
+
+
+def _settings_in(cases: Collection[Case]) -> set[tuple[str, str]]:
+    """Leaves out the cases of other sizes and draws, which a search for near misses may add."""
+    sizes = next(iter(cases)).sizes
+    inputs = (flat_inputs(case.inputs) for case in cases if case.sizes == sizes)
+    return {(name, repr(v)) for each in inputs for name, v in each.items() if type(v) is not dict}
+
+
+def _digests(support: Support) -> dict[str, str]:
+    return {name: _checksum(content.removeprefix(codecs.BOM_UTF8)) for name, content in support}
+
+
+def write_key(seed: int, support: Support, entries: dict[str, Entry]) -> bytes:
     """Returns the file's content, which has a line for each question."""
     lines = [b"%b:%b" % (_json(id), _json(_abridged(entry))) for id, entry in entries.items()]
-    body = b'"seed": %d, "questions": {\n%b\n}}\n' % (seed, b",\n".join(lines))
+    parts = seed, _json(_digests(support)), b",\n".join(lines)
+    body = b'"seed": %d, "support": %b, "questions": {\n%b\n}}\n' % parts
     if len(body) > (limit := MAX_BYTES if seed else MAX_PUBLIC_BYTES):
         largest = max(zip(map(len, lines), entries))[1]
         raise GraderError(
@@ -92,7 +130,7 @@ def read_key(content: bytes) -> Key:
     if not version or _checksum(body).encode() not in head:
         raise GraderError("it is cut short, damaged or no key at all")
     try:
-        key = msgspec.convert(migrated_key(json.loads(content)), Key)
+        key = msgspec.convert(migrated_key(json.loads(content.translate(None, b"\r\n"))), Key)
     except (ValueError, LookupError) as error:
         raise GraderError(f"it is damaged ({error})") from None
     for entry in key.questions.values():

@@ -14,12 +14,20 @@ from ....calling.inside.libraries import LIBRARIES
 from .edits import Editor
 from .fairness import Fairness
 from .inputs import Inputs, Plan, flat_inputs
-from .plans import basic_plans, explaining_plans, extreme_plans, shape_plans, wide_plan
+from .plans import (
+    basic_plans,
+    explaining_plans,
+    extreme_plans,
+    secret_plans,
+    shape_plans,
+    wide_plan,
+)
 from .records import Case, Dropped, Extreme, Flaw, Unusable
 from .solution import Sample, Solution
 from .tracing import Trace, traced
 
 _DRAWS = {"basic": 40, "shapes": 6}  # How often a case is drawn before it is given up.
+_FEW_VALUES = 5
 _CHANCE_FLAWS = (Flaw.UNSTABLE, Flaw.GUARD, Flaw.TIE, Flaw.NOT_FINITE)  # Another draw may do.
 
 
@@ -58,12 +66,7 @@ class Cases:
         self.editor = editor_for(solution, map(self.trace, samples))
         self.fairness = Fairness(solution, self.editor, samples)
         self._require_the_same_again(samples[0])
-        # Whole numbers, as argmax gives, would stay the same under a seed's small changes.
-        is_free = all(
-            isinstance(a, str) or (a == a.round()).all() for a in samples[0].leaves.values()
-        )
-        basics.append(wide_plan(self._question["sizes"]))
-        self._add_basics([basics[0], *(plan._replace(is_free=is_free) for plan in basics[1:])])
+        self._add_basics([*basics, wide_plan(self._question["sizes"])])
         self.first = self.chosen[0].plan
         for plans in (shape_plans, extreme_plans, explaining_plans):
             for plan in plans(self.first, self.inputs):
@@ -102,6 +105,19 @@ class Cases:
             with suppress(Unusable):
                 if plan.check and (twin := self._fair_draw(plan, seed)[2]).inputs != case.inputs:
                     yield twin
+
+    def secret_plans(self, seed: int) -> Iterator[Plan]:
+        """Yields the cases that have nothing in common with a public one."""
+        arrays = self.sample(self.first).leaves.values()
+        # An answer of a few values, such as a count, is guessed more often.
+        is_small = sum(getattr(array, "size", 1) for array in arrays) <= _FEW_VALUES
+        return secret_plans(self.first, self.inputs, seed, 12 if is_small else 4)
+
+    def secret(self, seed: int) -> Iterator[Case]:
+        """Yields those of the secret cases that are fair. There are none without a seed."""
+        for plan in self.secret_plans(seed) if seed else ():
+            with suppress(Unusable):
+                yield self._fair_draw(plan, seed)[2]
 
     def _fair_draw(self, plan: Plan, seed: int) -> tuple[Plan, Sample, Case]:
         """Draws the case until it is fair, and raises what was wrong with the first draw."""

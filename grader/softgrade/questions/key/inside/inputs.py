@@ -1,7 +1,7 @@
 """Evaluates a question's inputs for one case.
 
-A mistake has to cost the same on every seed. So the sizes, the signs and the order of an array's
-values are fixed, and a seed only moves the values a little, which defeats a memorised answer.
+A mistake has to cost the same on every seed. So a seed keeps the signs and the order of most cases'
+values, and only moves them a little. Those of a free case it draws anew, against memorised answers.
 """
 
 from __future__ import annotations
@@ -52,7 +52,7 @@ class Plan(NamedTuple):
     draw: int = 0  # Cases with the same one share the values of their like arrays.
     redrawn: str = ""  # An input that has other values.
     poked: str = ""  # An array whose first entry has another value.
-    is_free: bool = False  # The seed also decides the order of the values.
+    is_free: bool = False  # The seed also decides the signs, the labels and the order.
 
 
 class Inputs:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import random
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import product
 
@@ -12,6 +13,8 @@ from .records import EVERY_ARRAY
 _MOST_COMBINATIONS = 36
 _MOST_ARRAYS = 12  # That are made extreme one at a time.
 _MANY_ROWS = 70
+_SECRET_SETTINGS = 2
+_LONGEST = {1: 30, 2: 11, 3: 7}  # Of a secret case's sizes, by the number of letters.
 _WIDER = {1: (40,), 2: (6, 7), 3: (4, 6, 5)}  # By the number of letters. More give values enough.
 
 
@@ -67,6 +70,17 @@ def explaining_plans(first: Plan, inputs: Inputs) -> Iterator[Plan]:
     yield from (ones._replace(picks=picks) for picks in _single_changes(inputs.choices))
     yield from (aside._replace(poked=array) for array in inputs.arrays[:_MOST_ARRAYS])
     yield from (aside._replace(redrawn=name) for name in inputs.values)
+
+
+def secret_plans(first: Plan, inputs: Inputs, seed: int, count: int) -> Iterator[Plan]:
+    """Yields `count` ordinary cases, and some with other settings, all drawn by the seed."""
+    chance, letters = random.Random(seed), list(first.sizes)
+    lengths = range(2, _LONGEST.get(len(letters), len(letters) + 2) + 1)
+    for draw in range(count + _SECRET_SETTINGS * bool(inputs.choices)):
+        sizes = dict(zip(letters, chance.sample(lengths, len(letters))))
+        plan = Plan("basic", sizes, draw=1000 * (draw + 1), is_free=True)
+        picks = {id: chance.randrange(values) for id, values in inputs.choices.items()}
+        yield plan if draw < count else plan._replace(check="shapes", picks=picks)
 
 
 def _single_changes(choices: Mapping[str, int]) -> list[dict[str, int]]:

@@ -109,6 +109,7 @@ class Remarks(NamedTuple):
     dropped: list[Dropped]
     has_strict_ties: bool  # Every case has a tie, so the solution's way of breaking it counts.
     is_constant: bool  # The answer is the same whatever the arrays hold.
+    can_be_memorised: bool  # Repeating the nearest public answer passes the secret cases too.
 
 
 class Tried(NamedTuple):

@@ -14,6 +14,7 @@ from ....calling.inside.loader import Loader
 from .cases import Cases, editor_for
 from .constancy import is_constant
 from .fairness import Fairness
+from .memorising import can_be_memorised
 from .mutation import Mutation
 from .records import Flaw, Remarks, Unusable
 from .solution import Sample, Solution
@@ -39,7 +40,9 @@ def messages(solution: Solution) -> Iterator[dict[str, Any]]:
     cases, seed = Cases(solution), solution.question["seed"]
     yield from ({"case": asdict(chosen.case)} for chosen in cases.chosen)
     yield from ({"case": asdict(case)} for case in cases.seeded(cases.chosen, seed))
-    yield {"remarks": Remarks(cases.dropped, cases.has_strict_ties, is_constant(solution, cases))}
+    yield from ({"case": asdict(case)} for case in cases.secret(seed))
+    weaknesses = cases.has_strict_ties, is_constant(solution, cases), can_be_memorised(cases)
+    yield {"remarks": Remarks(cases.dropped, *weaknesses)}
     mutation = Mutation(solution, cases)
     for chosen in mutation.added_cases():
         yield from ({"case": asdict(case)} for case in (chosen.case, *cases.seeded([chosen], seed)))

@@ -1,0 +1,46 @@
+"""Sees to it that an official grade rests on a key that is secret and up to date."""
+
+from pathlib import Path
+
+from softgrade.base.errors import GraderError
+from softgrade.base.text import listed
+from softgrade.grading.config import Config
+
+PUBLIC_KEY = "the questions are graded by the students' key, whose answers are public"
+WITH_SOLUTION = "Pass --solution FILE for a secret one"
+
+
+def has_public_key(config: Config) -> bool:
+    """Whether the config has questions, and the key that students get."""
+    if not config.key:
+        return False
+    from softgrade.questions.key.stored import read_key
+
+    return not read_key(config.key).seed
+
+
+def is_public_key(path: Path) -> bool:
+    """Whether the file is whole, and is the key that students get."""
+    try:
+        return has_public_key(Config(key=path.read_bytes()))
+    except GraderError:
+        return False
+
+
+def require_secret_key(config: Config, is_waived: bool, remedy: str = WITH_SOLUTION) -> list[str]:
+    """Refuses the students' key. If that is waived, it returns a warning instead."""
+    if has_public_key(config) and not is_waived:
+        raise GraderError(f"{PUBLIC_KEY}. {remedy}, or --allow-public-key for a practice run")
+    return [PUBLIC_KEY] * has_public_key(config)
+
+
+def other_answers(config: Config, path: Path) -> str:
+    """Returns a phrase for the questions to which the key at `path` has other answers, if any."""
+    from softgrade.questions.key.stored import read_key
+
+    try:
+        theirs = read_key(path.read_bytes())
+    except (GraderError, OSError):
+        return ""
+    ids = read_key(config.key).disagreements_with(theirs)
+    return f"{path} has other answers to {listed(ids)}" if ids else ""
