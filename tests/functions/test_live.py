@@ -103,7 +103,7 @@ def test_a_students_evening_on_colab(handout):
 
 
 def test_an_otter_file_carries_its_question(handout):
-    assert softgrade("export", "otter", "../tests", cwd="hw").returncode == 0
+    assert softgrade("export", "otter", "../tests", "--allow-public-key", cwd="hw").returncode == 0
     # As otter calls a test file: each decorated function, with the notebook's names.
     write("otter/test_files.py", "def test_case(**own):\n    return lambda f: (f, own['points'])")
     code = """import runpy, sys

@@ -22,7 +22,7 @@ pytestmark = pytest.mark.usefixtures("quick_python")
 
 def test_the_reference_passes_its_own_checks():
     extras = ("--with", "log-softmax", "--with", "multilabel", "--with", "precision")
-    assert check("--cmd", "softgrade solve", *extras)["score"] == 135
+    assert check("--cmd", "softgrade solve", "--sandbox", "off", *extras)["score"] == 135
 
 
 def test_solve_names_a_wrong_line():

@@ -136,7 +136,7 @@ class Week(RuleBasedStateMachine):
         self.check_the_upload()
         for name, row in read_grades("graded").items():
             upload, text = uploads().get(re.search(r"100\d", name)[0]), text_of(row["feedback"])
-            if "entered in the gradebook" not in text and row["score"] not in ("", "EX"):
+            if "the one that counts" not in text and row["score"] not in ("", "EX"):
                 assert f"{upload} of 10" in text and f"{row['score']} of {row['max_score']}" in text
 
     def check_the_upload(self):
@@ -203,7 +203,7 @@ def test_no_page_outlives_its_decision(week):
 def test_a_persons_grade_counts_and_the_page_says_so(week):
     write_roster(s1="5", s2="N/A")
     run()
-    assert uploads() == {"1001": "5", "1002": "10"}
+    assert uploads() == {"1002": "10"}
     assert "5 of 10" in page("1001") and "the one that counts" in page("1001")
 
 
@@ -236,8 +236,85 @@ def test_what_a_student_is_told(week):
     assert b"9.55" in feedback
 
 
-def test_a_rerun_says_that_a_fresh_export_is_safer(week):
-    assert "a fresh export is safer" in run(roster=())[1]
+@pytest.mark.parametrize("roster", [(), ("--roster", "roster.csv")])
+def test_a_roster_of_an_earlier_day_makes_no_upload(roster, week):
+    for path in ("roster.csv", "graded/kept/roster.csv"):
+        os.utime(path, (1e9, 1e9))
+    for _ in range(2):
+        assert "Export it again" in run(roster=roster)[1]
+        assert not Path("graded/upload.csv").exists()
+    write_roster()
+    run()
+    assert uploads() == {"1001": "8.8", "1002": "10"}
+
+
+def test_a_score_under_other_settings_is_not_uploaded(week):
+    write("softgrade.toml", "seed = 1\n[weights]\nloss-underflow = 17")
+    status, said = run("late")
+    assert (status, "other settings" in said, set(uploads())) == (1, True, {"1001", "1004"})
+    assert read_grades("graded")["two_1002"]["score"] == ""
+
+
+def test_a_manual_mark_is_applied_or_refused(week):
+    write("softgrade.toml", "seed = 1\n[manual]\nessay = 25")
+    write("graded/adjustments.csv", "student,score,essay\n1003,,5\n1005,,25\n1001,90,20")
+    status, said = run()
+    assert (status, "row 4: '1001' has both a final score and points" in said) == (2, True)
+    write("graded/adjustments.csv", "student,score,essay\n1003,,5\n1005,,25")
+    assert (run()[0], uploads()) == (1, {"1005": "2"})
+    assert "Its points for essay wait" in text_of("index.html")
+
+
+def test_canvas_is_sent_no_grade_that_it_has_and_no_zero_is_suggested(week):
+    write_roster(s1="8.80", s2="7")
+    run()
+    assert uploads() == {}
+    assert "1005,,,TEAMMATE" in text_of("index.html")
+    assert "1005,0" not in text_of("index.html")
+    run(decisions=["1001,90,,,,,"])
+    run(decisions=[])
+    assert uploads() == {"1001": "8.8"}  # The 9 may have been uploaded meanwhile.
+
+
+def test_a_members_reason_does_not_reach_a_canvas_group(week):
+    write("first/student4_1004_7004_main.py", SOUND_SOURCE + "#")
+    said = run(decisions=["1001,,,,-5,,ill", "1005,,1001,,0,,", "1004,,,,-5,,style"])[1]
+    with zipfile.ZipFile("graded/feedback.zip") as archive:
+        texts = {name[:4]: archive.read(name).decode() for name in archive.namelist()}
+    assert ("Reason: ill" in texts["one_"], "Reason: style" in texts["stud"]) == (False, True)
+    assert "Reason: ill" in page("1001")
+    assert "not that of the partner" in said
+
+
+def test_canvas_policies_are_not_taken_for_a_person(week):
+    write_roster(s4="0")
+    assert "policy on missing or late work" in run("first", "late")[1]
+    assert uploads()["1004"] == "8.8"
+    write_roster(s4="7.8")
+    assert "entered by a person" not in run("first", "late")[1]
+    assert "1004" not in uploads()
+    run("first", "late", decisions=["1004,,,,5,,"])
+    assert uploads()["1004"] == "9.3"
+
+
+def test_moodles_rounding_comments_excuses_and_order():
+    def worksheet(grade="", comment=""):
+        header = ["Identifier", "Full name", "Grade", "Maximum Grade", "Feedback comments"]
+        with Path("roster.csv").open("w", newline="") as file:
+            csv.writer(file).writerows([header, ["Participant 7", "One", grade, "10", comment]])
+
+    write("first/One_7_assignsubmission_file/main.py", FAULTY)
+    worksheet()
+    assert "import upload.csv first" in run()[1]
+    assert "import upload.csv first" in text_of("index.html")
+    comment = rows("upload.csv")[1][-1]
+    for edited in (f"{comment}<p>See me.</p>", comment.replace("</pre>", "See me.</pre>")):
+        worksheet("9", edited)
+        assert "entered by a person" not in run(decisions=["7,,,,-8,,"])[1]
+        _, _, grade, _, new = rows("upload.csv")[1]
+        assert (grade, "See me." in new, "took off 8" in new) == ("8", True, True)
+    status, said = run(decisions=["7,EX,,,,,"])
+    assert (status, "the gradebook has 9" in said) == (1, True)
 
 
 def test_a_function_can_be_renamed():

@@ -5,10 +5,11 @@ from pathlib import Path
 import pytest
 
 from softgrade.base.errors import GraderError
-from softgrade.classes.deciding import decide, put_on_the_rosters_scale
+from softgrade.classes.deciding import decide
 from softgrade.classes.download import Submission
 from softgrade.classes.marking import Row
 from softgrade.classes.people import People
+from softgrade.classes.reconciling import put_on_the_rosters_scale
 from softgrade.classes.returning import fill_in
 from softgrade.classes.roster import read_roster
 from softgrade.classes.statuses import delay_in
@@ -47,8 +48,8 @@ def filled(text, *rows, column=None):
 
 
 def canvas(*grades):
-    """Its upload, in which a row without a grade would erase what a person entered since."""
-    return re.sub(r"(?m)^.*,\n", "", CANVAS.format(*grades))
+    """Its upload, which has only the rows that we decided."""
+    return re.sub(r"(?m)^.*,(EX)?\n", "", CANVAS.format(*grades))
 
 
 def with_another_column(title):
@@ -59,11 +60,11 @@ def with_another_column(title):
 def test_canvas_is_scaled_and_other_assignments_are_left_out():
     rows = row("x", "1001", 88), row("y", "1003", 100), row("stranger", "9999", 100)
     text, unmatched = filled(with_another_column("Current Score").format("", "3"), *rows)
-    assert (text, unmatched) == (CANVAS.format("8.8", "3"), ["stranger"])
+    assert (text, unmatched) == (canvas("8.8", ""), ["stranger"])
 
 
 def test_a_grade_that_a_person_entered_stays():
-    assert filled(CANVAS.format("7", ""), row("x", "1001", 88))[0] == canvas("7", "")
+    assert filled(CANVAS.format("7", ""), row("x", "1001", 88))[0] == canvas("", "")
 
 
 def test_canvas_may_have_the_name_in_two_columns():
@@ -111,7 +112,7 @@ def test_moodles_lateness(status, delay):
 def test_the_points_are_found_however_a_spreadsheet_spells_them(clean, saved):
     roster = "Fall term\n\n" + CANVAS.replace(clean, saved) + "Total,,,,\n"
     assert filled(roster.format("", ""), row("x", "1001", 50))[0] == re.sub(
-        r'"Two.*\n', "", roster.format("5", "")
+        r'"(Two|Three).*\n', "", roster.format("5", "")
     )
 
 
@@ -121,7 +122,7 @@ def test_no_verdict_leaves_the_row_out():
 
 def test_plain_names_match_a_login_or_a_name():
     text, _ = filled(CANVAS.format("", ""), row("S01.py", "", 50), row("student_two", "", 0))
-    assert text == CANVAS.format("5", "0")
+    assert text == canvas("5", "0")
 
 
 def test_two_submissions_for_one_student_fill_nothing():

@@ -152,9 +152,9 @@ def test_no_attempt_succeeds_inside(attempts, backend, user):
 
 
 @pytest.mark.skipif(not IS_ROOT, reason="not running as root")
-def test_the_backend_user_leaves_only_the_network_and_public_files(attempts):
+def test_the_backend_user_leaves_only_public_files(attempts):
     del attempts["import"], attempts["reference"], attempts["solve"]
-    assert succeeding(attempts, "user", "root") == {"tcp", "udp", "unix"}
+    assert succeeding(attempts, "user", "root") == set()
 
 
 def test_landlock_refuses_any_socket_since_older_kernels_would_let_it_connect():

@@ -111,12 +111,12 @@ def test_a_late_batch_and_a_regrade_drop_nobody(week):
     for sources in (["first.zip"], ["late.zip", "first.zip"]):
         assert "0 grades changed" in run(*sources).stdout
 
-    # The gradebook now has one grade of ours, and one of a person's.
+    # The gradebook now has one grade of ours, and one that was lowered for late work.
     write("roster.csv", CANVAS.replace("s01,A,", "s01,A,8.80").replace("s02,A,", "s02,A,6"))
     write("softgrade.toml", "[weights]\nloss-underflow = 0")
     assert "give its SOURCE again" in run("first.zip").stdout
-    done = run("first.zip", "late.zip", "--roster", "roster.csv")
-    assert (uploaded(), "the roster has 6" in done.stdout) == (["10", "6", "10"], True)
+    run("first.zip", "late.zip", "--roster", "roster.csv")
+    assert (uploaded(), "Canvas shows 6" in column("note")["two_1002"]) == (["10", "10"], True)
 
 
 def test_an_interrupted_run_leaves_no_upload_that_disagrees(week, monkeypatch):

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.helpers import check, keys_of, need_sandbox, read_grades, softgrade
+from tests.helpers import check, keys_of, need_sandbox, read_grades, softgrade, write
 
 RELEASE = Path(__file__).parent / "7d71a95"
 
@@ -40,9 +40,12 @@ def test_functions_get_the_result_that_it_stored(folder, work, result):
 @pytest.mark.parametrize("sources", [["late"], ["first", "late"]])
 def test_its_class_folder_opens_with_its_adjustments_and_history(sources):
     need_sandbox()
-    grades, kept = read_grades("graded"), ("upload.csv", "adjustments.csv", "class.json")
+    grades, kept = read_grades("graded"), ("upload.csv", "adjustments.csv")
     before = [Path("graded", name).read_bytes() for name in kept]
+    seed = json.loads(Path("graded/class.json").read_text())["secret_seed"]
+    Path("graded/kept/roster.csv").touch()
     done = softgrade("class", *sources, "--out", "graded")
+    assert json.loads(Path("graded/class.json").read_text()) == {"format": 2, "secret_seed": seed}
     assert (done.returncode, "0 grades changed" in done.stdout) == (0, True), done.stdout
     assert "other settings" not in done.stdout and "not that of the last run" not in done.stdout
     assert [Path("graded", name).read_bytes() for name in kept] == before
@@ -58,3 +61,11 @@ def test_its_history_knows_a_grade_that_it_once_uploaded():
     roster.write_text(roster.read_text().replace("Three,1003,A,", "Three,1003,A,9.18"))
     softgrade("class", "late", "--out", "graded", "--roster", roster)
     assert "Three,1003,A,8.98" in Path("graded/upload.csv").read_text()
+
+
+def test_its_history_tells_why_a_grade_moves_after_the_upgrade():
+    need_sandbox()
+    write("graded/adjustments.csv", Path("graded/adjustments.csv").read_text() + "\n1003,50")
+    softgrade("class", "late", "--out", "graded")
+    changes = Path("graded/changes.csv").read_text("utf-8-sig").splitlines()
+    assert changes[1:] == ["three_1003,8.98,5.1,adjustments.csv"]

@@ -54,7 +54,8 @@ def test_the_students_key_earns_nothing_in_a_class(small):
     need_sandbox()
     write("in/a/work.py", LOOKING_UP.format(paths=["answers.json"]))
     write("in/a/answers.json", Path("softgrade.key").read_bytes())
-    assert "whose answers are public" in run_class().stdout
+    assert (run_class().returncode, Path("graded/grades.csv").exists()) == (2, False)
+    assert "whose answers are public" in run_class("--allow-public-key").stdout
     assert read_grades("graded")["a"]["tanh"] == "10"
     for flags in (["--solution", "solution.py"], []):
         assert "public" not in run_class(*flags).stdout
@@ -108,7 +109,8 @@ def test_gradescopes_zip_has_a_secret_key_and_only_the_graded_functions(small):
     done = softgrade("check", "work.py", "--config", config, "--gradescope", "-")
     assert json.loads(done.stdout)["score"] == 18
     assert key["seed"] and str(key["seed"]) not in done.stdout
-    assert "public" in softgrade("export", "gradescope", "b.zip", *flags[:2]).stdout
+    assert "public" in softgrade("export", "gradescope", "b.zip", *flags[:2]).stderr
+    assert not Path("b.zip").exists()
 
 
 def test_a_hidden_case_leaves_in_no_field(small):
@@ -126,7 +128,9 @@ def test_a_hidden_case_leaves_in_no_field(small):
 def test_the_other_commands_know_the_questions(small):
     write("work/work.py", FAULTY)
     assert api.grade("work").score == 18
-    assert softgrade("check", "work", "--classroom50", "r.json").returncode == 0
+    official = ("check", "work", "--classroom50", "r.json")
+    assert (softgrade(*official).returncode, Path("r.json").exists()) == (2, False)
+    assert softgrade(*official, "--allow-public-key").returncode == 0
     assert json.loads(Path("r.json").read_text())["score"] == 18
     assert "overflows" in softgrade("explain", "out-of-range").stdout
     assert "affine_backward-shapes" in softgrade("explain").stdout

@@ -109,9 +109,10 @@ def _matters(grade: Grade, config: Config) -> Iterator[_Matter]:
     if row and row.error:
         choices = re.findall(r"(?m)^  (.+)", row.error) if row.error.startswith("there are") else []
         cells = {"file": choices[0]} if choices else _SCORE
-        marks = listed([name for name, points in grade.manual.items() if points is not None])
-        waiting = f" The points for {marks} wait for a verdict, or for a score that has them."
-        yield _Matter(f"no verdict: {tidy(row.error)}{waiting * bool(marks)}", cells, True)
+        reason = f"no verdict: {tidy(row.error)}"
+        if marks := [name for name, points in grade.manual.items() if points is not None]:
+            reason += f". Its points for {listed(marks)} wait for one, or for a score that has them"
+        yield _Matter(reason, cells, True)
     elif grade.unmarked and not grade.final.is_entered:
         reason = f"incomplete: a person has yet to grade {listed(grade.unmarked)}"
         yield _Matter(reason, dict.fromkeys(grade.unmarked, "POINTS"), True)

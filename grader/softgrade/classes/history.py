@@ -31,12 +31,6 @@ class Entry(NamedTuple):
     override_of: float | None = None  # and the total when they were first seen.
     was_excused: bool = False  # At any time.
 
-    @property
-    def share(self) -> float | None:
-        """The last score's share of the points, if it was a number."""
-        score = number_in(self.score)
-        return score / self.max_score if score is not None and self.max_score else None
-
 
 History = dict[str, Entry]  # By the name that grades.csv has.
 

@@ -99,7 +99,7 @@ class ClassRun(NamedTuple):
         copies = identical(list(rows.values()))
         for grade in grades:
             before, name = history.get(key_of(grade), Entry()), grade.person.name
-            put_on_the_rosters_scale(grade, before.shares, before.was_excused, before.share)
+            put_on_the_rosters_scale(grade, before.shares, before.was_excused)
             for other in sorted(copies.get(name, ())):
                 grade.identical_to.append(printable_name(other))
                 if rows[other].traits.program == rows[name].traits.program != "":

@@ -11,7 +11,6 @@ from softgrade.base.result import Result, Status
 from softgrade.cli.main import FAILED, NO_VERDICT, PASSED
 from softgrade.grading.pipeline import Watcher, unwatched
 from softgrade.grading.request import request_of
-from softgrade.grading.secrecy import require_secret_key
 from softgrade.reports.formats import FORMATS, write_report
 from softgrade.reports.wording import is_ungradable
 from softgrade.running.choice import WHERE_POSSIBLE
@@ -23,9 +22,6 @@ def run(options: Namespace) -> int:
     adopt_orphans()
     if [vars(options)[format] for format in FORMATS].count("-") > 1:
         raise GraderError("only one report can go to standard output")
-    if options.classroom50:
-        remedy = "Classroom 50 can keep no secret, so grade them with softgrade class"
-        require_secret_key(request_of(options).load_config(), options.allow_public_key, remedy)
     if options.watch:
         from softgrade.cli.watch import watch
 
@@ -43,7 +39,8 @@ def check(options: Namespace) -> Result:
     with _watcher(options) as watcher:
         # A grade that a platform records never rests on a guess.
         may_guess = not (options.gradescope or options.classroom50)
-        result = request_of(options).grade(watcher, may_guess)
+        refuses = bool(options.classroom50) and not options.allow_public_key
+        result = request_of(options)._replace(refuses_public_key=refuses).grade(watcher, may_guess)
     end_spares()
     if options.metadata and not result.error:
         from softgrade.grading.lateness import late_on_gradescope

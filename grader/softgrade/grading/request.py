@@ -10,7 +10,7 @@ from softgrade.grading.choosing import NoTable, choose
 from softgrade.grading.config import EXCERPTS_NAME, FILE_NAME, KEY_NAME, Config
 from softgrade.grading.config_file import config_path, load_config, split_command
 from softgrade.grading.pipeline import Watcher, blank_result, grade, unwatched, without_verdict
-from softgrade.grading.secrecy import PUBLIC_KEY, has_public_key
+from softgrade.grading.secrecy import PUBLIC_KEY, has_public_key, require_secret_key
 from softgrade.running.choice import choose_backend
 from softgrade.running.workspace import Containment
 from softgrade.submission.local import command_source, read_hand_in
@@ -27,6 +27,7 @@ class Request(NamedTuple):
     extras: tuple[str, ...] = ()
     only: tuple[str, ...] = ()
     sandbox: str = "off"
+    refuses_public_key: bool = False  # This one is no flag.
 
     def load_config(self, needs_key: bool = True) -> Config:
         return load_config(self.config, needs_key).adjusted(self.seed, self.extras, self.only)
@@ -58,6 +59,8 @@ class Request(NamedTuple):
     def grade(self, watcher: Watcher = unwatched, may_guess: bool = True) -> Result:
         try:
             config, containment = self._replace(only=()).load_config(), self.containment()
+            if self.refuses_public_key:
+                require_secret_key(config, False, "Grade them with softgrade class --solution FILE")
             try:
                 source, must_guess = self.source_or_guess(config, may_guess)
             except (GraderError, OSError) as error:

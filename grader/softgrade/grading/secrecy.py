@@ -30,7 +30,7 @@ def is_public_key(path: Path) -> bool:
 def require_secret_key(config: Config, is_waived: bool, remedy: str = WITH_SOLUTION) -> list[str]:
     """Refuses the students' key. If that is waived, it returns a warning instead."""
     if has_public_key(config) and not is_waived:
-        raise GraderError(f"{PUBLIC_KEY}. {remedy}, or --allow-public-key for a practice run")
+        raise GraderError(f"{PUBLIC_KEY}. {remedy}, or pass --allow-public-key for a practice run")
     return [PUBLIC_KEY] * has_public_key(config)
 
 
