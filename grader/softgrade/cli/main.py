@@ -5,8 +5,7 @@ import gc
 import io
 import os
 import sys
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from importlib import import_module
 
 from softgrade.cli.arguments import build_parser
@@ -33,9 +32,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         if options.module == "check":
             import_module(f"{__package__}.head_start").head_start(options)
-        with _trying_the_sandboxes(vars(options).get("sandbox")):
-            command = import_module(f"{__package__}.{options.module}")
-        status: int = command.run(options)
+        _say_if_unconfined(vars(options).get("sandbox"))
+        status: int = import_module(f"{__package__}.{options.module}").run(options)
         sys.stdout.flush()
     except KeyboardInterrupt:
         print("softgrade: interrupted", file=sys.stderr)
@@ -52,15 +50,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     return status
 
 
-@contextmanager
-def _trying_the_sandboxes(wanted: str | None) -> Iterator[None]:
-    """Finds the default sandbox while the command loads, and says so if there is none."""
-    from concurrent.futures import ThreadPoolExecutor
-
+def _say_if_unconfined(sandbox: str | None) -> None:
     from softgrade.running.choice import WHERE_POSSIBLE, choose_backend
 
-    with ThreadPoolExecutor(1) as pool:
-        chosen = pool.submit(choose_backend, wanted) if wanted == WHERE_POSSIBLE else None
-        yield
-    if chosen and chosen.result() == "off":
+    if sandbox == WHERE_POSSIBLE and choose_backend(sandbox) == "off":
         print("note: no sandbox works here, so the code runs with your rights", file=sys.stderr)
