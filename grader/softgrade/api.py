@@ -10,6 +10,7 @@ from pathlib import Path
 from softgrade.base.errors import GraderError
 from softgrade.base.result import Outcome, Result
 from softgrade.grading.config import FILE_NAME
+from softgrade.grading.config_file import config_path
 from softgrade.grading.pipeline import without_verdict
 from softgrade.grading.request import Request
 from softgrade.running.worker import Worker
@@ -30,8 +31,9 @@ def grade(
 
     Nothing is raised: where there is no verdict, the result's status is `error`.
     """
-    file = None if config is None else Path(config)
-    request = Request(Path(path), cmd, file, seed, tuple(extras), sandbox=sandbox)
+    request = Request(
+        Path(path), cmd, _request(config).config, seed, tuple(extras), sandbox=sandbox
+    )
     try:
         with Worker() as worker:
             return worker.call(request.grade)
@@ -97,6 +99,11 @@ def _callers_names() -> dict[str, object]:
 
 
 def _request(config: AnyPath | None) -> Request:
+    """A notebook's config lies where its kernel started, wherever it has gone since."""
+    shell = getattr(sys.modules.get("IPython"), "get_ipython", lambda: None)()
+    if config is None and shell and not config_path(None):
+        first = Path(shell.starting_dir, FILE_NAME)
+        config = first if first.exists() else None
     return Request(config=None if config is None else Path(config))
 
 

@@ -55,6 +55,6 @@ def ending_of(run: Run, limits: Limits) -> str:
     """Says how a run ended, if it ended badly."""
     if run.limit:
         return f"was stopped at {run.limit.describe(limits)}"
-    if -run.exit_status in list(signal.Signals):
+    if run.exit_status < 0 and -run.exit_status in list(signal.Signals):
         return f"was killed by {signal.Signals(-run.exit_status).name}"
     return f"exited with status {run.exit_status}" if run.exit_status else ""

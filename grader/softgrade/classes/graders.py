@@ -14,6 +14,7 @@ from softgrade.base.result import Cause, Result
 from softgrade.classes.traits import Traits, traits_of
 from softgrade.grading.choosing import choose
 from softgrade.grading.config import Config
+from softgrade.grading.environment import require_met
 from softgrade.grading.pipeline import grade
 from softgrade.running.choice import choose_backend
 from softgrade.running.machine import capacity, cores
@@ -47,6 +48,7 @@ class Job(NamedTuple):
         found: list[Source] = []
 
         def find() -> Source:
+            require_met(self.config.requires, self.containment.backend)
             found.append(self._chosen() if self.file else choose(self.hand_in, self.config))
             return found[0]
 

@@ -16,6 +16,7 @@ from softgrade.classes.graders import Abandoned, Graders, Job
 from softgrade.classes.spreadsheet import tidy
 from softgrade.classes.traits import Traits
 from softgrade.grading.config import Config
+from softgrade.grading.environment import fingerprint
 from softgrade.grading.pipeline import blank_result, without_verdict
 from softgrade.reports.wording import feedback_text
 from softgrade.running.workspace import Containment
@@ -118,7 +119,9 @@ class Marker(NamedTuple):
     def mark(self, submissions: Sequence[Submission]) -> Generator[Row, None, None]:
         """The rows, as they are finished."""
         sources, stopping = {each.source for each in submissions}, threading.Event()
-        setting = f"{code_digest()} {self.config.digest} {self.containment.backend}"
+        backend = self.containment.backend
+        libraries = fingerprint(self.config.requires, backend)
+        setting = f"{code_digest()} {self.config.digest} {backend} {libraries}"
 
         def mark_one(submission: Submission) -> Row:
             found = self._marked(submission, setting, sources)

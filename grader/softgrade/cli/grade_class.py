@@ -35,6 +35,7 @@ from softgrade.cli.main import FAILED, PASSED
 from softgrade.course.privacy import handout_around, ignore, warnings_about
 from softgrade.grading.config import FILE_NAME, KEY_NAME, Config
 from softgrade.grading.config_file import config_path, official_files, with_key
+from softgrade.grading.environment import require_met
 from softgrade.grading.request import request_of
 from softgrade.grading.secrecy import is_public_key, other_answers, require_secret_key
 from softgrade.grading.solution import official
@@ -62,6 +63,8 @@ def run(options: Namespace) -> int:
     private = tuple(path.resolve() for path in (*sources, out, *staffs, *options.also))
     with _graders(options, settings) as graders, locked(out) as folder:
         notes = [*warnings_about(out), *_keep_from_git(options)]
+        if not options.scheduler:  # There, each job sees to it.
+            require_met(settings.requires, graders.backend)
         if graders.backend != "off" and not options.scheduler:
             notes += _require_hidden(Containment(graders.backend, private), out)
         seed = folder.secret_seed if settings.seed is None else settings.seed

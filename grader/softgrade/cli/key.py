@@ -13,6 +13,7 @@ from softgrade.course.privacy import handout_around, ignore
 from softgrade.course.repository import refresh
 from softgrade.grading.config import FILE_NAME, KEY_NAME, Config
 from softgrade.grading.config_file import config_files
+from softgrade.grading.environment import mismatch
 from softgrade.grading.request import request_of
 from softgrade.grading.solution import keyed, with_fewer_versions
 from softgrade.running.process_tree import adopt_orphans
@@ -37,6 +38,8 @@ def run(options: Namespace) -> int:
             f"a key with a seed is secret, and {key} would be handed out. "
             "Pass --out DIR, with a folder outside the handout"
         )
+    if reason := mismatch(config.requires, request.containment().backend):
+        print(f"warning: {reason}")
     config, studies = keyed(options.solution, config, request.containment(), options.also)
     if config.questions:
         forgotten = with_fewer_versions(config, path.with_name(KEY_NAME))

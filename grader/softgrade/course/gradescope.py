@@ -1,23 +1,30 @@
 """An autograder zip for Gradescope, carrying this very copy of softgrade."""
 
+import re
+
 from softgrade.base import installation
-from softgrade.base.languages import LANGUAGES
+from softgrade.base.languages import LANGUAGES, PYTHON
 from softgrade.base.templates import render
 from softgrade.course.delivery import zipped
 from softgrade.grading.config import Config
 from softgrade.grading.config_file import config_files, official_files
+from softgrade.grading.environment import to_install
 from softgrade.grading.teaching import starter
 
 _SCRIPTS = ("setup.sh", "run_autograder")
-_ON_CONDA_FORGE = {"torch": "pytorch-cpu"}
 
 
 def autograder_zip(config: Config) -> bytes:
     """Gives the zip. `config` has its language, seed and key chosen."""
     assert config.language
     language = LANGUAGES[config.language]
-    libraries = [*language.libraries, *config.libraries]
-    packages = [*language.current, *dict.fromkeys(_ON_CONDA_FORGE.get(n, n) for n in libraries)]
+    libraries = to_install(config.requires, [*language.libraries, *config.libraries])
+    # A pinned library decides which Python it can have.
+    current = ["python"] if config.requires and language is PYTHON else language.current
+    packages = [
+        *current,
+        *(re.sub(r"(?i)^torch\b(?!-)", "pytorch-cpu", each) for each in libraries),
+    ]
     files = {
         name: render(__package__, name, language=language, packages=packages).encode()
         for name in _SCRIPTS

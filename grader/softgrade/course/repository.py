@@ -19,6 +19,7 @@ from softgrade.course.delivery import zipped
 from softgrade.course.privacy import SELF_CHECK
 from softgrade.grading.config import BUNDLE_NAME, FILE_NAME, KEY_NAME, Config
 from softgrade.grading.config_file import config_files
+from softgrade.grading.environment import name_of, to_install
 from softgrade.grading.secrecy import has_public_key
 from softgrade.grading.teaching import task_texts
 
@@ -50,13 +51,15 @@ def repository_files(
     language: Language, config: Config, starter: str, source: str, comments: Comments
 ) -> dict[str, bytes]:
     """Gives each file but the starter, whose name that is. `comments` go into the config."""
+    libraries = to_install(config.requires, [*language.libraries, *config.libraries])
     values = {
         "language": language,
         "config": config,
         "extras": config.extras,
         "decimals": config.decimals,
         "starter": starter,
-        "packages": [source, *dict.fromkeys([*language.libraries, *config.libraries])],
+        "packages": [source, *(each for each in libraries if name_of(each) != "torch")],
+        "torch": [each for each in libraries if name_of(each) == "torch"],
         "graded": graded_toml(config, comments),
         "task": _task(config),
         "bundle": BUNDLE_NAME,
@@ -75,6 +78,9 @@ def graded_toml(config: Config, comments: Comments) -> str:
     values = {key: Counter(getattr(q, key) for q in config.questions) for key in ("array", "dtype")}
     defaults = {key: counts.most_common(1)[0][0] for key, counts in values.items() if counts}
     top = "".join(f"{key} = {toml_string(value)}\n" for key, value in defaults.items())
+    if config.requires:
+        listing = ", ".join(map(toml_string, config.requires))
+        top += f"# The libraries that the course grades with.\nrequires = [{listing}]\n"
     if config.support:
         names = ", ".join(map(toml_string, dict(config.support)))
         top += f"# The course's own files, put beside each hand-in.\nsupport = [{names}]\n"

@@ -60,6 +60,7 @@ class Config:
     advice: tuple[str, ...] = field(default=(), repr=False)
     support: tuple[tuple[str, bytes], ...] = field(default=(), repr=False)
     manual: Pairs = field(default=(), repr=False)
+    requires: tuple[str, ...] = field(default=(), repr=False)
     # These four are not in the file.
     key: bytes = field(default=b"", repr=False)
     excerpts: bytes = field(default=b"", repr=False)  # Of the solution, in an official run.

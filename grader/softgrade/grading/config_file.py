@@ -181,6 +181,10 @@ def _setting(key: str, value: Any, folder: Path) -> Any:
             return tuple((id, number(f"{key}.{id}", own[id], 0, 1e6)) for id in ids)
         case "advice":
             return strings(key, value, "check ids or words")
+        case "requires":
+            from softgrade.grading.environment import name_of
+
+            return tuple(filter(name_of, strings(key, value, "libraries")))
         case "support":
             return _support(strings(key, value, "files"), folder)
         case "limits":

@@ -1,6 +1,7 @@
 """Drafts a whole config from a solution: its table, its questions, the points and the advice."""
 
 import posixpath
+import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -9,10 +10,12 @@ from typing import NamedTuple
 
 from softgrade.base.errors import GraderError, SubmissionError
 from softgrade.base.result import Result
-from softgrade.calling.code import Code
-from softgrade.grading.choosing import choose, choose_functions
+from softgrade.calling.code import Code, imports_in
+from softgrade.calling.selection import Selection
+from softgrade.grading.choosing import choose, choose_functions, wanted_names
 from softgrade.grading.config import Config
 from softgrade.grading.course_files import whole_solution
+from softgrade.grading.environment import pinned, python_for
 from softgrade.grading.inference import inferred
 from softgrade.grading.opening import opened
 from softgrade.grading.pipeline import grade
@@ -54,6 +57,7 @@ def drafted(path: Path, settings: Config, containment: Containment, say: Say) ->
     graded |= {*config.calls, *_SOFTMAX_CHECKS} if config.functions else set()
     names = {name: name for name in (each.title.partition(".")[0] for each in survey.functions)}
     libraries = ["numpy", *{"torch"} & set(survey.code.scope.libraries.values())]
+    say(f"Your solution runs on {python_for(containment.backend)}")
     with opened(source, patient(config), containment, names, TOOL, libraries) as solution:
         assert solution.subject.caller
         found = drafts(solution.subject.caller, survey, graded, say)
@@ -81,6 +85,8 @@ def drafted(path: Path, settings: Config, containment: Containment, say: Say) ->
     for draft in found:
         draft.doubts += doubts(draft.question, studies[draft.question.id]) if draft.question else ()
     advised = _with_advice(chosen, config, result, containment)
+    requires = config.requires or pinned(_libraries_used(chosen, config), containment.backend)
+    advised = replace(advised, requires=requires)
     return Drafted(advised, found, result, notes, studies, bool(survey.marked_files))
 
 
@@ -102,6 +108,15 @@ def _study(
             else:
                 draft.give_up(refusal.message)
     return not refusals
+
+
+def _libraries_used(source: Source, config: Config) -> set[str]:
+    """Returns the modules from outside the solution that its graded functions need."""
+    code = Code(source, [(module, name, name) for name, module in config.imports])
+    selection = Selection(code, wanted_names(config).values(), config.libraries)
+    modules = {module for each in selection.kept for module, _, _ in imports_in(each)}
+    outside = {module.partition(".")[0] for module in modules if not code.homes.get(module)}
+    return {*config.libraries, *outside} - {"", *sys.stdlib_module_names}
 
 
 def _support(survey: Survey) -> Iterator[tuple[str, bytes]]:

@@ -44,9 +44,8 @@ class Opened(NamedTuple):
             signs = (advice for sign, advice in PYTHON_2.items() if re.search(sign, complaint))
             what, remedy = ("Python 2", f"; {found}") if (found := next(signs, "")) else (None, "")
         location = self.code and what and location_in(complaint, self.code.files)
-        return (
-            NotInstalled(what, f" ({location}){remedy}" if location else remedy) if what else None
-        )
+        detail = (f" ({location})" if location else "") + (remedy or self.builder.whereabouts)
+        return NotInstalled(what, detail) if what else None
 
     def remarks(self, config: Config) -> tuple[list[str], list[str]]:
         """Gives the warnings that merit a person's look, and the others."""

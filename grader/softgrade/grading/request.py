@@ -1,5 +1,6 @@
 """What the user asked to have graded, from the command line or from Python."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -73,11 +74,18 @@ class Request(NamedTuple):
                 return grade_by_inference(source, config, self.only, containment, watcher)
             config = config.adjusted(only=self.only)
             result = grade(lambda: source, config, containment, watcher)
-            if config.seed and has_public_key(config):
-                return replace(result, warnings=(*result.warnings, PUBLIC_KEY))
-            return result
+            return replace(result, warnings=(*result.warnings, *_warnings(config, containment)))
         except Exception as error:
             return without_verdict(error)
+
+
+def _warnings(config: Config, containment: Containment) -> Iterator[str]:
+    if config.seed and has_public_key(config):
+        yield PUBLIC_KEY
+    if config.requires:
+        from softgrade.grading.environment import mismatch
+
+        yield from filter(None, [mismatch(config.requires, containment.backend)])
 
 
 def request_of(flags: object) -> Request:

@@ -67,6 +67,12 @@ class Builder:
         project = project_of(self._source.language)
         return project.lacking(self.layout, complaint, self._toolchain.version)
 
+    @property
+    def whereabouts(self) -> str:
+        """Words that say which Python lacks a library, since a machine has several."""
+        is_python = self._language and self._source.language == "python"
+        return f". The Python that was used is {self._toolchain.location}" if is_python else ""
+
     def require_working_toolchain(self) -> None:
         """Before a student gets nothing, see that a trivial program would have fared better."""
         if not (language := self._language):

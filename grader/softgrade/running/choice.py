@@ -61,7 +61,7 @@ def safest() -> Containment:
 
 @cache
 def _obstacle(backend: str) -> str | None:
-    if not system.IS_LINUX:
+    if not system.HAS_FORK_SERVER:
         return "it needs Linux"
     with private_folder() as root:
         try:

@@ -1,4 +1,4 @@
-"""Every call that differs between operating systems. Only the Linux side is tested."""
+"""Every call that differs between operating systems."""
 
 import os
 import signal
@@ -13,7 +13,9 @@ from softgrade.base.limits import MEGABYTE, Limits
 Step = Callable[[], None]
 
 IS_LINUX = sys.platform == "linux"
-HAS_FORK_SERVER = IS_LINUX  # macOS can fork, but not safely once its system libraries are loaded.
+# macOS can fork, but not safely once its system libraries are loaded. The variable has Linux take
+# the same path, so that it can be tested.
+HAS_FORK_SERVER = IS_LINUX and not os.environ.get("SOFTGRADE_NO_FORK")
 EXECUTABLE_SUFFIX = ".exe" if sys.platform == "win32" else ""
 
 _PR_SET_PDEATHSIG = 1

@@ -29,7 +29,7 @@ def find_toolchain(name: str, search_path: str) -> Toolchain:
     language = LANGUAGES[name]
     for command, *arguments in language.probes:
         executable = shutil.which(command, path=search_path)
-        if executable and (probe := _try([executable, *arguments], search_path)):
+        if executable and (probe := output_of([executable, *arguments], search_path)):
             printed = re.findall(language.location, probe) if language.location else [executable]
             if found := [Path(path) for path in printed if Path(path).is_absolute()]:
                 paths = tuple(each for path in found for each in installed(path))
@@ -60,7 +60,8 @@ def _is_this_python(path: Path) -> bool:
     return path.parent == Path(sys.executable).parent and path.samefile(sys.executable)
 
 
-def _try(command: list[str], search_path: str) -> str | None:
+def output_of(command: list[str], search_path: str) -> str | None:
+    """Returns what a trusted command prints, or nothing if it fails."""
     if command[1:2] == ["-c"] and _is_this_python(Path(command[0])):
         printed = io.StringIO()  # It is the Python that is running, so no other has to start.
         exec(command[2], {"print": partial(print, file=printed)})

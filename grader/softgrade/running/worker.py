@@ -17,17 +17,21 @@ from queue import SimpleQueue
 from typing import Any, ParamSpec, Self, TypeVar
 
 from softgrade.base.errors import GraderError
+from softgrade.base.packages import FOLDERS
 from softgrade.running.process_tree import adopt_orphans
 from softgrade.running.system import interrupt_on_termination
 
 P = ParamSpec("P")
 T = TypeVar("T")
+# softgrade may be on this process's path alone, as it is under colab.pyz.
+_START = f"import sys; sys.path += sys.argv[1:]; from {__name__} import serve; serve()"
 
 
 class Worker:
     def __init__(self) -> None:
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", __name__],  # -P: import nothing from the current folder.
+            # -P: import nothing from the current folder.
+            [sys.executable, "-P", "-c", _START, *(str(folder.parent) for folder in FOLDERS)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             start_new_session=True,
@@ -63,7 +67,8 @@ class Worker:
         self.close()
 
 
-def _serve() -> None:
+def serve() -> None:
+    """Makes each call that comes on standard input, until that closes."""
     gc.set_threshold(100_000)
     adopt_orphans()
     interrupt_on_termination()
@@ -83,7 +88,3 @@ def _serve() -> None:
             function, arguments, keywords = requests.get()
             pickle.dump(function(*arguments, **keywords), replies)
             replies.flush()
-
-
-if __name__ == "__main__":
-    _serve()

@@ -28,7 +28,7 @@ for _library in _LOADER.plan["libraries"]:
 
 def main() -> None:
     orders, *requests = map(json.loads, sys.stdin.buffer.read().splitlines())
-    replies, log = os.fdopen(os.dup(1), "w"), os.dup(2)
+    replies, log = os.fdopen(os.dup(1), "w", newline="\n"), os.dup(2)
     nowhere = os.open(os.devnull, os.O_WRONLY)
     for stream in (1,) if sys.gettrace() else (1, 2):  # The tracer reports on standard error.
         os.dup2(nowhere, stream)

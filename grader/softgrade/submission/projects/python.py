@@ -2,6 +2,8 @@
 
 import posixpath
 import re
+from functools import cache
+from pathlib import Path
 
 from softgrade.base.languages import version_of
 from softgrade.submission.files import Files, text_of
@@ -24,8 +26,13 @@ PRELOADABLE = {
     *("itertools", "json", "logging", "math", "pathlib", "re", "runpy", "statistics", "typing"),
 }
 _NAMED = r"(has no attribute|cannot import name) '({})'"
+_MISSING = (
+    re.compile(r"'(?P<module>[\w.]+)' (object )?has no attribute '(?P<name>\w+)'"),
+    re.compile(r"cannot import name '(?P<name>\w+)' from '(?P<module>[\w.]+)'"),
+)
 _FLAGGED_LINE = r"\n +{}.*\n( +\^+\n)?SyntaxError"
 # What the machine lacks if an error shows this sign. Courses pin old releases, so those count too.
+# Names that came or went are in releases.toml.
 _SIGNS = {
     "Python 3.14": "multiple exception types must be parenthesized",
     "Python 3.13": _NAMED.format("fma"),
@@ -40,9 +47,15 @@ _SIGNS = {
     + _NAMED.format("pairwise"),
     "NumPy before 1.23": r"'numpy' has no attribute 'asscalar'",
     "NumPy before 1.24": r"`np\.\w+` was a deprecated alias",
-    "NumPy before 2": r"was removed in the NumPy 2\.0|'numpy' has no attribute '(product|math)'",
+    "NumPy before 2": r"removed (in the|from the ndarray class in) NumPy 2\.0|Unable to avoid copy"
+    "|'numpy' has no attribute 'math'",
+    "NumPy 2.0": "asarray.. got an unexpected keyword argument '(copy|device)'",
+    "NumPy 2.1": "reshape.. got an unexpected keyword argument 'shape'",
+    "NumPy before 2.3": "The binary mode of fromstring is removed",
+    "NumPy before 2.5": "must be .arrays of. 3-dimensional vectors",
     "NumPy before 2.4": "An array of one value is used as a number"
-    "|unexpected keyword argument 'newshape'",
+    r"|unexpected keyword argument 'newshape'|Calling np\.sum\(generator\)"
+    "|(percentile|quantile).. got an unexpected keyword argument 'interpolation'",
     "SciPy before 1.3": r"'logsumexp' from 'scipy\.misc'|'scipy\.misc' has no .*'logsumexp'",
     "CUDA": r"not compiled with CUDA|no NVIDIA driver|No CUDA GPUs|from the 'CUDA' backend"
     r"|CUDA driver version|Cannot (initialize|get) CUDA|support for cuda",
@@ -132,4 +145,19 @@ def lacking(layout: Layout, complaint: str, version: Version) -> str | None:
         is_here = what.startswith("Python") and not (version and version_of(what) > version)
         if not is_here and re.search(sign, text):
             return what
-    return None
+    missing = (found.group("module", "name") for sign in _MISSING for found in sign.finditer(text))
+    return next(filter(None, (_releases().get(pair) for pair in missing)), None)
+
+
+@cache
+def _releases() -> dict[tuple[str, ...], str]:
+    """Returns the release that has each name, by its module and the name."""
+    import tomllib
+
+    tables = tomllib.loads(Path(__file__).with_name("releases.toml").read_text("utf-8"))
+    return {
+        (module, name): release
+        for release, modules in tables.items()
+        for module, names in modules.items()
+        for name in names.split()
+    }
