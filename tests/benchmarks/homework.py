@@ -7,10 +7,11 @@ and the same cases.
 import argparse
 import math
 import os
+import shutil
 import statistics
 import sys
 import zipfile
-from itertools import cycle
+from itertools import chain, cycle
 from pathlib import Path
 
 from softgrade.calling.inside.values import decode_argument
@@ -48,11 +49,14 @@ def question_tests():
             lines += (
                 f"{n} = {literal(decode_argument(v, 'numpy'))}" for n, v in case.inputs.items()
             )
+            if question.array == "torch":
+                lines += (f"{n} = torch.tensor({n})" for n in case.inputs)
             wanted = [
                 (leaf.ravel().tolist(), standard.tolerance)
                 for leaf, _, standard in case.answers[0].beside(case.answers[0].value)
             ]
             lines += [steps, f"for got, (right, room) in zip(flat({last}), {wanted}, strict=True):"]
+            lines += ["    got = got.tolist() if hasattr(got, 'tolist') else got"]
             lines += ["    assert np.allclose(np.ravel(got), right, 0, room)"]
     return tests
 
@@ -127,10 +131,40 @@ def measure(options):
             yield "class, ten times the size: peak MB", memory, "<=", 300
 
 
+def measure_torch(options):
+    """The whole example, whose torch question makes every run import torch."""
+    write(CONFIG, homework.config([*homework.NUMPY_QUESTIONS, "attention"], softmax=True))
+    notebook("work/sound.ipynb", homework.WITH_TORCH)
+    run(SOFTGRADE, "key", "work")
+    works = {
+        "import torch": lambda: run("python3", "-c", "import torch"),
+        "with torch": lambda: run(SOFTGRADE, "check", "work", "--sandbox", "auto"),
+    }
+    if options.otter:
+        passes = otter(options.otter, softmax_tests(CONFIG) | question_tests())
+        assert passes("work/sound.ipynb")
+        works["otter with torch"] = lambda: passes("work/sound.ipynb")
+    t = medians(works, options.rounds)
+    yield "torch: check to the bare import", t["with torch"] / t["import torch"], "<=", 1.3
+    if options.otter:
+        print(
+            f"torch: check is {t['otter with torch'] / t['with torch']:.1f} times as fast as otter"
+        )
+    if size := options.class_size // 10:
+        for number in range(size):
+            notebook(f"torch/s{number}.ipynb", f"{homework.WITH_TORCH}\n\n\nSTUDENT = {number}")
+        command = SOFTGRADE, "class", "torch", "--out", "torch-graded"
+        run(*command, "--solution", "work")
+        shutil.rmtree("torch-graded/results")
+        print(f"torch: class, {seconds(lambda: run(*command)) / size:.2f} s each", flush=True)
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--otter", type=os.path.abspath, help="otter-grader's command")
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--class-size", type=int, default=200)
     parser.add_argument("--large", action="store_true", help="also a class ten times that size")
-    sys.exit(report(measure(parser.parse_args())))
+    parser.add_argument("--torch", action="store_true", help="only the homework with torch")
+    options = parser.parse_args()
+    sys.exit(report(chain(() if options.torch else measure(options), measure_torch(options))))

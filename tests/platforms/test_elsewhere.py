@@ -1,6 +1,6 @@
 """A student's and an instructor's whole path, on Windows's Python and on the path that macOS takes.
 
-`.ci/run` puts that Python in .venv/windows, with NumPy 1.26, and Wine runs it.
+`.ci/run` puts that Python in .venv/share/windows, with NumPy 1.26, and Wine runs it.
 """
 
 import json
@@ -8,6 +8,8 @@ import os
 import shutil
 import subprocess
 import sys
+import threading
+import time
 import zipfile
 from pathlib import Path
 
@@ -18,7 +20,7 @@ from tests.helpers import eventually, need, read_grades, write, write_notebook
 from tests.programs import PLAIN
 
 ROOT = Path(__file__).parents[2]
-WINDOWS = Path(sys.prefix, "windows")
+WINDOWS = Path(sys.prefix, "share/windows")
 COURSE, HANDOUT, WORK = "corrigé du cours", "devoir é 1", "mon travail à rendre.py"
 CONFIG = ("--config", f"{HANDOUT}/softgrade.toml")
 LAYERS = (homework.EXAMPLE.with_name("course") / "layers.py").read_text()
@@ -31,17 +33,33 @@ class Machine:
         self.command = [*python, "-m", "softgrade"]
         self.environment = os.environ | environment | {"PYTHONIOENCODING": "cp1252"}
 
-    def start(self, *arguments, log):
-        # Wine's own services would keep a pipe open.
-        with Path(log).open("wb") as file:
-            streams = {"stdin": subprocess.DEVNULL, "stdout": file, "stderr": subprocess.STDOUT}
-            return subprocess.Popen([*self.command, *arguments], env=self.environment, **streams)
+    def start(self, *arguments):
+        """Returns the process, and its output so far. Wine's services keep the pipe open."""
+        streams = {
+            "stdin": subprocess.DEVNULL,
+            "stdout": subprocess.PIPE,
+            "stderr": subprocess.STDOUT,
+        }
+        process = subprocess.Popen([*self.command, *arguments], env=self.environment, **streams)
+        said = bytearray()
+
+        def listen():
+            with process.stdout as pipe:
+                while chunk := os.read(pipe.fileno(), 4096):
+                    said.extend(chunk)
+
+        threading.Thread(target=listen, daemon=True).start()
+        return process, said
 
     def run(self, *arguments, status=0):
-        ended = self.start(*arguments, log="said.log").wait(300)
-        said = Path("said.log").read_text("cp1252")
-        assert ended == status, said
-        return said
+        process, said = self.start(*arguments)
+        try:
+            ended = process.wait(300)
+        finally:
+            process.kill()
+        time.sleep(0.2)  # For the last of its output.
+        assert ended == status, said.decode("cp1252")
+        return said.decode("cp1252")
 
     def check(self, *arguments, status):
         self.run("check", *arguments, "--json", "result.json", status=status)
@@ -104,11 +122,11 @@ def test_a_loop_and_a_crash_cost_only_their_questions(machine, three_questions):
 
 def test_watching_sees_a_save(machine, three_questions):
     write(f"work/{WORK}", three_questions + "def f(x):\n    return x\n")
-    watcher = machine.start("check", f"work/{WORK}", "--watch", log="watch.log")
+    watcher, said = machine.start("check", f"work/{WORK}", "--watch")
     try:
-        assert eventually(lambda: b"Watching" in Path("watch.log").read_bytes())
+        eventually(lambda: b"Watching" in said)
         write(f"work/{WORK}", three_questions)
-        assert eventually(lambda: b"Fixed: f-basic" in Path("watch.log").read_bytes())
+        eventually(lambda: b"Fixed: f-basic" in said)
     finally:
         watcher.kill()
         watcher.wait()

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+import shutil
 import subprocess
 from functools import cache
 from importlib import metadata
@@ -55,7 +56,8 @@ def pinned_checkout(folder: Path) -> str | None:
         command = ["git", "-C", str(folder), *arguments]
         return subprocess.run(command, capture_output=True, text=True, check=False).stdout.strip()
 
-    if not (folder / ".git").exists() or not (commit := git("rev-parse", "--verify", "-q", "HEAD")):
+    has_git = shutil.which("git") and (folder / ".git").exists()
+    if not has_git or not (commit := git("rev-parse", "--verify", "-q", "HEAD")):
         return None
     is_pushed = git("branch", "--remotes", "--contains", commit, "origin/*")
     remote = git("remote", "get-url", "origin") if is_pushed else ""
