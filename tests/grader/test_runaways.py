@@ -53,7 +53,7 @@ def limits(**values):
 def test_a_runaway_earns_nothing_and_leaves_nothing(name, limit, kind):
     limits(**limit)
     program = write(f"{uuid.uuid4().hex}.py", (RUNAWAYS / f"{name}.py").read_bytes())
-    result = check(program)
+    result = check(program, "--sandbox", "off")
     assert (result["score"], result["checks"][0]["failure"]["kind"]) == (0, kind)
     assert not result["mistakes"]
     assert not processes_with(program.name)

@@ -151,8 +151,8 @@ def test_gradescope_follows_through_but_never_with_a_network(here):
 
 
 def test_the_handout_never_holds_the_excerpts(here):
-    softgrade("export", "otter", "tests", "--config", "graded/kept/softgrade.toml")
     shutil.copytree("graded/kept", "handout")
+    softgrade("key", "solution.py", "--config", "handout/softgrade.toml", "--seed", 0)
     softgrade("init", "handout")
     assert not any(
         "excerpts" in n
