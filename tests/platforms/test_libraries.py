@@ -1,5 +1,6 @@
 """The course's libraries are those that its config requires, wherever it is graded."""
 
+import subprocess
 import tomllib
 import zipfile
 from pathlib import Path
@@ -96,3 +97,11 @@ def test_a_notebook_that_changes_its_folder_keeps_the_config(on_colab, keyed):
     ]
     notebook = v4.new_notebook(cells=list(map(v4.new_code_cell, cells)))
     NotebookClient(notebook, resources={"metadata": {"path": "colab" * on_colab or "."}}).execute()
+
+
+def test_grade_works_where_only_the_colab_file_has_softgrade(keyed):
+    softgrade("init", ".")
+    assert subprocess.run(["python3", "-c", "import softgrade"], capture_output=True).returncode
+    code = "import runpy; runpy.run_path('colab.pyz'); import softgrade\n"
+    code += "print(softgrade.grade('solution.py').score)"
+    assert subprocess.check_output(["python3", "-c", code], text=True) == "10.0\n"

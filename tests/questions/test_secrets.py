@@ -116,7 +116,7 @@ def test_the_key_covers_the_support_files(course):
     write("given.py", "LEAK = 0.1\n")
     solution = "from given import LEAK\n" + SLOPE.replace("0.1", "LEAK")
     course('support = ["given.py"]\n' + CONFIG, solution)
-    write("given.py", "\ufeffLEAK = 0.1\r\n")
+    write("given.py", "\ufeffLEAK = 0.1 \r\n\r\n")
     assert grade_text(solution).score == 10
     write("given.py", "LEAK = 0.2\n")
     result = grade_text(solution)
@@ -140,6 +140,12 @@ def test_git_takes_nothing_private_from_a_handout(handout):
     taken = subprocess.check_output(["git", "add", "-An"], text=True)
     assert "softgrade.key" in taken
     assert not [name for name in ("in/", "graded", "autograder", "hidden") if name in taken]
+
+
+def test_git_does_not_take_a_solution_that_lies_in_the_handout(quick_python):
+    write("hw/solved.py", with_imports(SLOPE + "slope(np.random.randn(4, 5))"))
+    softgrade("init", "hw", "--from", "hw/solved.py")
+    assert {"/solved.py", ".venv/"} <= set(Path("hw/.gitignore").read_text().split())
 
 
 def test_a_secret_key_is_neither_written_into_a_handout_nor_packed(handout):

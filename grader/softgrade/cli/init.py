@@ -14,6 +14,7 @@ from softgrade.base.languages import LANGUAGES
 from softgrade.base.storage import write_atomically
 from softgrade.base.text import listed
 from softgrade.course.delivery import delivery
+from softgrade.course.privacy import ignore
 from softgrade.course.repository import Comments, graded_toml, refresh, repository_files
 from softgrade.grading.config import FILE_NAME, KEY_NAME, Config
 from softgrade.grading.config_file import load_config
@@ -74,6 +75,7 @@ def run(options: Namespace) -> int:
     if "file://" in source or "ssh://" in source:
         print("warning: students may not reach that. Without --source, they are given a wheel.")
     if options.solution and _lies_in(options.solution, folder):
+        ignore(options.solution)
         print(f"warning: {options.solution} lies in {folder}; move it before you hand that out.")
     if options.solution:
         config_file = shlex.quote(str(path))

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from softgrade.base.errors import GraderError
 from softgrade.base.storage import write_atomically
 from softgrade.base.text import count, listed
-from softgrade.course.privacy import handout_around, ignore
+from softgrade.course.privacy import handout_around, ignore, seal
 from softgrade.course.repository import refresh
 from softgrade.grading.config import FILE_NAME, KEY_NAME, Config
 from softgrade.grading.config_file import config_files
@@ -69,9 +69,11 @@ def _write(config: Config, key: Path, is_alone: bool) -> None:
     else:
         hiding = replace(config, show_seeded_cases=bool(config.show_seeded_cases))
         files = {_COPY_MARK: b"`softgrade key --out` writes this folder.\n"} | config_files(hiding)
+    if config.seed and is_alone:
+        ignore(key)
+    elif config.seed:
+        seal(key.parent)
     for name, content in files.items():
-        if config.seed:
-            ignore(key.parent / name)
         write_atomically(key.parent / name, content)
 
 

@@ -103,7 +103,11 @@ def _settings_in(cases: Collection[Case]) -> set[tuple[str, str]]:
 
 
 def _digests(support: Support) -> dict[str, str]:
-    return {name: _checksum(content.removeprefix(codecs.BOM_UTF8)) for name, content in support}
+    """Passes over what an editor changes on saving: a BOM, and the ends of lines."""
+    lines = {name: content.removeprefix(codecs.BOM_UTF8).splitlines() for name, content in support}
+    return {
+        n: _checksum(b"\0".join(filter(None, map(bytes.rstrip, ls)))) for n, ls in lines.items()
+    }
 
 
 def write_key(seed: int, support: Support, entries: dict[str, Entry]) -> bytes:
