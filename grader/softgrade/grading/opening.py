@@ -21,8 +21,7 @@ if TYPE_CHECKING:
     from softgrade.calling.code import Code
     from softgrade.calling.selection import Selection
 
-# Where nothing can be forked, every run imports NumPy or torch anew.
-_IMPORT_SECONDS, _TORCH_IMPORT_SECONDS = 5, 20
+_IMPORT_SECONDS = 20  # Where nothing can be forked, every run imports NumPy or torch anew.
 
 
 class Opened(NamedTuple):
@@ -98,9 +97,7 @@ def opened(
     names = {**{name: name for name in builtin_names}, **names}
     selection = Selection(code, names.values(), libraries)
     if not system.HAS_FORK_SERVER:
-        has_torch = "torch" in (*libraries, *code.scope.libraries.values())
-        cpu = limits.cpu_seconds + (_TORCH_IMPORT_SECONDS if has_torch else _IMPORT_SECONDS)
-        wall = limits.wall_seconds + _TORCH_IMPORT_SECONDS
+        cpu, wall = (seconds + _IMPORT_SECONDS for seconds in limits[:2])
         setup = setup._replace(limits=limits._replace(cpu_seconds=cpu, wall_seconds=wall))
     builder = Builder(source, setup, stage(code, selection, names, libraries, tools))
     with builder.built() as program:
