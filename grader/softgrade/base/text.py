@@ -54,3 +54,10 @@ def toml_string(text: str) -> str:
     """Quotes it for a config, on several lines if it has them."""
     is_plain = "\n" in text and "\\" not in text and '"""' not in text
     return f'"""\n{text}\n"""' if is_plain else json.dumps(text, ensure_ascii=False)
+
+
+def digest_of(text: str, length: int) -> str:
+    """Returns a mark that changes when a person edits the text, but not with its spacing."""
+    import hashlib
+
+    return hashlib.sha256("".join(text.split()).encode(errors="replace")).hexdigest()[:length]

@@ -10,7 +10,7 @@ _HIDDEN = re.compile(r"\b(BEGIN|END) (HIDDEN TESTS|MARK SCHEME|IGNORE)\b")
 _BOX_EDGE = re.compile(r"\s*#{10,}\s*")
 _ONE_LINE = re.compile(r"(\s*)([\w.,\[\]'\" ]+ =(?!=))?.*# ?SOLUTION( NO PROMPT)?\s*")
 _DROPPED = re.compile(r".*# (BEGIN PROMPT|END PROMPT|SEED|IGNORE)\s*")
-_BLANK = "raise NotImplementedError"
+BLANK = "raise NotImplementedError"
 
 
 class Region(NamedTuple):
@@ -71,10 +71,10 @@ def without_solutions(text: str, is_solution: bool = False, is_code: bool = True
         kept[first:last] = [[] for _ in kept[first:last]]
         if not (region.is_hidden or "NO PROMPT" in lines[region.opener]):
             indent = _indent_of([*body, lines[region.opener]][0])
-            blank = (indent + (_BLANK if indent else "...")) if is_code else "YOUR ANSWER HERE"
+            blank = (indent + (BLANK if indent else "...")) if is_code else "YOUR ANSWER HERE"
             kept[first - 1].append(blank)
     if is_solution and not (found or marked_lines(text)):
-        return f"# YOUR CODE HERE\n{_BLANK}" if is_code else "YOUR ANSWER HERE"
+        return f"# YOUR CODE HERE\n{BLANK}" if is_code else "YOUR ANSWER HERE"
     return "\n".join(line for group in kept for line in group if not _DROPPED.fullmatch(line))
 
 

@@ -181,8 +181,13 @@ class Marker(NamedTuple):
         if replace(record.submission, entries={}) == earlier.submission:
             return earlier
         result = self.folder.result_of(earlier.name)
-        moved = record._replace(result=result, traits=earlier.traits, replaces=earlier.replaces)
-        self.folder.store(moved := moved._replace(secret_causes=earlier.secret_causes))
+        moved = record._replace(
+            result=result,
+            traits=earlier.traits,
+            replaces=earlier.replaces,
+            secret_causes=earlier.secret_causes,
+        )
+        self.folder.store(moved)
         return Row.of(moved)
 
 

@@ -1,6 +1,5 @@
 """Reads a Canvas gradebook or a Moodle worksheet, and makes the upload from it."""
 
-import hashlib
 import html
 import re
 from collections.abc import Iterator
@@ -9,7 +8,7 @@ from itertools import pairwise, takewhile
 from pathlib import Path
 
 from softgrade.base.errors import GraderError
-from softgrade.base.text import printable_name, unknown
+from softgrade.base.text import digest_of, printable_name, unknown
 from softgrade.classes.download import CANVAS, MOODLE
 from softgrade.classes.spreadsheet import Rows, Sheet, cell, number_in, read_sheet, whole
 
@@ -30,6 +29,7 @@ _IDENTIFYING = {
 _COMMENTS = re.compile(r"feedback|.*(comment|kommentar)")
 # The digest shows whether a person has written into it.
 _OUR_COMMENT = re.compile(r"(?s)<p>Checked by softgrade(?: \((\w+)\))?</p>\s*<pre>(.*?)</pre>")
+_MARK_LENGTH = 6
 _MOODLE_ORDER = (
     "In Moodle, import upload.csv first and feedback.zip after it. "
     "In the other order, Moodle skips the grades."
@@ -110,7 +110,7 @@ class Roster:
         ][-1:]:
             old = "".join(student.cells[index : index + 1])
             if not old.strip() or _OUR_COMMENT.search(old):
-                heading = f"<p>Checked by softgrade ({_digest(feedback)})</p>"
+                heading = f"<p>Checked by softgrade ({digest_of(feedback, _MARK_LENGTH)})</p>"
                 ours = f"{heading}<pre>{html.escape(feedback)}</pre>" if feedback else ""
                 self._set(student, index, ours + _OUR_COMMENT.sub(_if_edited, old.strip()))
 
@@ -135,11 +135,8 @@ class Roster:
 
 
 def _if_edited(comment: re.Match[str]) -> str:
-    return comment[0] if comment[1] not in (None, _digest(html.unescape(comment[2]))) else ""
-
-
-def _digest(text: str) -> str:
-    return hashlib.sha256("".join(text.split()).encode(errors="replace")).hexdigest()[:6]
+    unedited = digest_of(html.unescape(comment[2]), _MARK_LENGTH)
+    return "" if comment[1] in (None, unedited) else comment[0]
 
 
 def read_roster(path: Path, wanted: str | None) -> Roster:

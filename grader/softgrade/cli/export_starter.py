@@ -12,7 +12,7 @@ from softgrade.course.starter import bare_starter, is_marked, marked_starter
 from softgrade.grading.choosing import choose
 from softgrade.grading.config import FILE_NAME, Config
 from softgrade.grading.config_file import config_path, load_config
-from softgrade.grading.course_files import whole_solution
+from softgrade.grading.course_files import require_outside, whole_solution
 from softgrade.grading.pipeline import grade
 from softgrade.grading.solution import solution_at
 from softgrade.running.choice import safest
@@ -21,8 +21,7 @@ from softgrade.submission.files import Files, HandIn
 
 def run(options: Namespace) -> int:
     folder, solution = options.folder, options.solution
-    if solution.is_dir() and folder.resolve().is_relative_to(solution.resolve()):
-        raise GraderError(f"{folder} must lie outside {solution}, which is never changed")
+    require_outside(folder, solution)
     beside = folder / FILE_NAME
     config = load_config(options.config or (beside if beside.exists() else config_path(None)))
     source, named = whole_solution(solution)

@@ -58,9 +58,11 @@ def run(options: Namespace) -> int:
     roster = _roster(options)
     is_roster_stale = _is_of_an_earlier_day(options.roster, out / KEPT_ROSTER)
     given = options.config or Path(FILE_NAME)
-    staffs = [given, given.with_name(KEY_NAME), *filter(None, [options.roster, options.solution])]
-    download = read_downloads(sources, [*staffs, *options.also])
-    private = tuple(path.resolve() for path in (*sources, out, *staffs, *options.also))
+    students_key = given.with_name(KEY_NAME)
+    staff_files = [given, students_key, *filter(None, [options.roster, options.solution])]
+    staff_files += options.also
+    download = read_downloads(sources, staff_files)
+    private = tuple(path.resolve() for path in (*sources, out, *staff_files))
     with _graders(options, settings) as graders, locked(out) as folder:
         notes = [*warnings_about(out), *_keep_from_git(options)]
         if not options.scheduler:  # There, each job sees to it.
@@ -70,7 +72,7 @@ def run(options: Namespace) -> int:
         seed = folder.secret_seed if settings.seed is None else settings.seed
         config = _with_its_key(replace(settings, seed=seed), options, config_file)
         notes += require_secret_key(config, options.allow_public_key)
-        if options.solution and config.key and (other := other_answers(config, staffs[1])):
+        if options.solution and config.key and (other := other_answers(config, students_key)):
             notes.append(f"the students' key {other}; make it again with: softgrade key SOLUTION")
         if config.excerpts and not Containment(graders.backend).is_offline:
             notes.append(
@@ -169,7 +171,9 @@ def _progress(rows: Iterator[Row], total: int) -> Iterator[Row]:
 
 
 def _closing_lines(finished: Finished, backend: str, out: Path) -> Iterator[Text]:
-    (summary, looks, roster, *_, changes, _), files, warnings = finished
+    published, files, warnings = finished
+    summary, looks = published.summary, published.looks
+    roster, changes = published.roster, published.changes
     fresh = sum(row.is_fresh for row in summary.rows)
     carried = sum(row.is_carried for row in summary.rows)
     kept = f"; {carried:,} kept from earlier runs" if carried else ""

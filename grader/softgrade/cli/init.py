@@ -18,6 +18,7 @@ from softgrade.course.privacy import ignore
 from softgrade.course.repository import Comments, graded_toml, refresh, repository_files
 from softgrade.grading.config import FILE_NAME, KEY_NAME, Config
 from softgrade.grading.config_file import load_config
+from softgrade.grading.course_files import require_outside
 from softgrade.grading.drafting import Drafted, drafted
 from softgrade.grading.solution import failed_checks, keyed, with_fewer_versions
 from softgrade.questions.drafting.drafts import Draft
@@ -37,8 +38,8 @@ def run(options: Namespace) -> int:
         raise GraderError(
             f"functions are written in Python, not with --language {options.language}"
         )
-    if options.solution and options.solution.is_dir() and _lies_in(folder, options.solution):
-        raise GraderError(f"{folder} must lie outside {options.solution}, which is never changed")
+    if options.solution:
+        require_outside(folder, options.solution)
     kept = load_config(path, needs_key=not options.solution) if path.exists() else None
     config = replace((kept or Config()).adjusted(extras=options.extras), seed=None)
     comments = Comments()
@@ -74,7 +75,7 @@ def run(options: Namespace) -> int:
         print(f"\nThe task text and the CI files install softgrade from\n  {source}")
     if "file://" in source or "ssh://" in source:
         print("warning: students may not reach that. Without --source, they are given a wheel.")
-    if options.solution and _lies_in(options.solution, folder):
+    if options.solution and options.solution.resolve().is_relative_to(folder.resolve()):
         ignore(options.solution)
         print(f"warning: {options.solution} lies in {folder}; move it before you hand that out.")
     if options.solution:
@@ -85,10 +86,6 @@ def run(options: Namespace) -> int:
     else:
         print(f"\nNext: cd {folder} && softgrade {'check' if starter else 'verify'}")
     return 0
-
-
-def _lies_in(path: Path, folder: Path) -> bool:
-    return path.resolve().is_relative_to(folder.resolve())
 
 
 def _with_a_starter(options: Namespace, config: Config) -> tuple[Config, dict[str, str]]:

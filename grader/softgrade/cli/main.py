@@ -32,7 +32,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         if options.module == "check":
             import_module(f"{__package__}.head_start").head_start(options)
-        _say_if_unconfined(vars(options).get("sandbox"))
+        if "sandbox" in options:
+            _say_if_unconfined(options.sandbox)
         status: int = import_module(f"{__package__}.{options.module}").run(options)
         sys.stdout.flush()
     except KeyboardInterrupt:
@@ -50,7 +51,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     return status
 
 
-def _say_if_unconfined(sandbox: str | None) -> None:
+def _say_if_unconfined(sandbox: str) -> None:
     from softgrade.running.choice import WHERE_POSSIBLE, choose_backend
 
     if sandbox == WHERE_POSSIBLE and choose_backend(sandbox) == "off":

@@ -1,6 +1,5 @@
 """The files of a course repository, and keeping those that follow the config up to date."""
 
-import hashlib
 import re
 import textwrap
 from collections import Counter
@@ -14,7 +13,7 @@ from softgrade.base.errors import GraderError
 from softgrade.base.languages import Language
 from softgrade.base.storage import write_atomically
 from softgrade.base.templates import render
-from softgrade.base.text import toml_string
+from softgrade.base.text import digest_of, toml_string
 from softgrade.course.delivery import zipped
 from softgrade.course.privacy import SELF_CHECK
 from softgrade.grading.config import BUNDLE_NAME, FILE_NAME, KEY_NAME, Config
@@ -36,6 +35,7 @@ _TEMPLATES = {
 _START = (
     "<!-- softgrade {}: from here on, `softgrade init .` writes this again from the config -->\n"
 )
+_MARK_LENGTH = 8
 _END = "<!-- softgrade: end -->\n"
 _TASK = re.compile(rf"(?s)<!-- softgrade (\w+): [^\n]*\n(.*?){_END}")
 
@@ -107,7 +107,7 @@ def refresh(folder: Path, config: Config) -> Iterator[str]:
     readme, bundle = folder / README, folder / BUNDLE_NAME
     text = readme.read_text("utf-8", "surrogateescape") if readme.is_file() else ""
     if (old := _TASK.search(text)) and old[0] != (task := _task(config)):
-        if old[1] != _digest(old[2]):
+        if old[1] != digest_of(old[2], _MARK_LENGTH):
             yield f"kept   {readme} (its task was edited; delete the file to have it written anew)"
         else:
             write_atomically(readme, text.replace(old[0], task).encode(errors="surrogateescape"))
@@ -119,11 +119,7 @@ def refresh(folder: Path, config: Config) -> Iterator[str]:
 
 def _task(config: Config) -> str:
     text = "\n" + render(__package__, "task.md", config=config, **task_texts(config)) + "\n"
-    return _START.format(_digest(text)) + text + _END
-
-
-def _digest(text: str) -> str:
-    return hashlib.sha256("".join(text.split()).encode(errors="replace")).hexdigest()[:8]
+    return _START.format(digest_of(text, _MARK_LENGTH)) + text + _END
 
 
 def _bundle(config: Config) -> bytes:

@@ -9,13 +9,12 @@ from typing import Any
 from softgrade.base.errors import GraderError
 from softgrade.calling.code import Code, imports_in, is_python
 from softgrade.calling.headers import stub_of
-from softgrade.calling.markers import has_markers, marked_lines, regions, without_solutions
+from softgrade.calling.markers import BLANK, has_markers, marked_lines, regions, without_solutions
 from softgrade.calling.notebooks import cells_of
 from softgrade.calling.statements import FUNCTIONS, IMPORTS, parsed, statements_of
 from softgrade.grading.config import Config
 from softgrade.submission.files import Files, is_notebook, text_of
 
-_BLANK = "raise NotImplementedError"
 # otter puts a raw cell before and after each block of cells.
 _BLOCK = re.compile(r"(?i)#\s*(BEGIN|END)\s+(QUESTION|SOLUTION|TESTS|PROMPT)\b")
 _FOR_THE_STAFF = re.compile(r"(?i)#+\s*(ignore|assignment config)\b")
@@ -54,7 +53,7 @@ def bare_starter(code: Code, config: Config) -> Files:
     for each in code.definitions:
         is_graded = each.title in config.students_names and each.node and code.is_graded(each)
         if each.statement and (is_graded or each.title in dict(config.imports)):
-            stub = ast.unparse(stub_of(each, code, methods, _BLANK))
+            stub = ast.unparse(stub_of(each, code, methods, BLANK))
             blocks.setdefault(each.statement.location.file, {})[each.title] = stub
     starter = dict(config.support)
     given = {*blocks, *starter}
@@ -121,7 +120,7 @@ def _with_blank_bodies(text: str, where: str) -> str:
                 else min(first.lineno, *marked & {*span}) - 1
             )
             lines[start : span[-1]] = [
-                " " * first.col_offset + _BLANK,
+                " " * first.col_offset + BLANK,
                 *["# IGNORE"] * (span[-1] - start - 1),
             ]
             marked -= {*span}

@@ -41,6 +41,12 @@ def whole_solution(path: Path) -> tuple[Source, str | None]:
     return Source(files, "python", entries[0], parts=tuple(entries[1:])), named
 
 
+def require_outside(folder: Path, solution: Path) -> None:
+    """Raises a `GraderError` if writing into `folder` would change the solution's folder."""
+    if solution.is_dir() and folder.resolve().is_relative_to(solution.resolve()):
+        raise GraderError(f"{folder} must lie outside {solution}, which is never changed")
+
+
 def _is_readable(name: str, files: Files) -> bool:
     try:
         return is_python(name) and statements_of(name, files[name]) is not None

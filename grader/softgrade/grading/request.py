@@ -45,7 +45,7 @@ class Request(NamedTuple):
         if config.grades_functions:
             raise GraderError("--cmd runs a program, but the config grades functions")
         return command_source(
-            self.path, split_command(self.cmd), self.containment().backend != "off"
+            self.path, split_command(self.cmd), choose_backend(self.sandbox) != "off"
         )
 
     def source_or_guess(self, config: Config, may_guess: bool = True) -> tuple[Source, bool]:

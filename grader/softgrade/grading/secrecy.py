@@ -1,10 +1,14 @@
 """Sees to it that an official grade rests on a key that is secret and up to date."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from softgrade.base.errors import GraderError
 from softgrade.base.text import listed
 from softgrade.grading.config import Config
+
+if TYPE_CHECKING:
+    from softgrade.questions.key.stored import Key
 
 PUBLIC_KEY = "the questions are graded by the students' key, whose answers are public"
 WITH_SOLUTION = "Pass --solution FILE for a secret one"
@@ -19,12 +23,20 @@ def has_public_key(config: Config) -> bool:
     return not read_key(config.key).seed
 
 
+def key_at(path: Path) -> "Key | None":
+    """Returns the key in a file, unless that is missing or damaged."""
+    from softgrade.questions.key.stored import read_key
+
+    try:
+        return read_key(path.read_bytes())
+    except (GraderError, OSError):
+        return None
+
+
 def is_public_key(path: Path) -> bool:
     """Whether the file is whole, and is the key that students get."""
-    try:
-        return has_public_key(Config(key=path.read_bytes()))
-    except GraderError:
-        return False
+    key = key_at(path)
+    return key is not None and not key.seed
 
 
 def require_secret_key(config: Config, is_waived: bool, remedy: str = WITH_SOLUTION) -> list[str]:
@@ -38,9 +50,6 @@ def other_answers(config: Config, path: Path) -> str:
     """Returns a phrase for the questions to which the key at `path` has other answers, if any."""
     from softgrade.questions.key.stored import read_key
 
-    try:
-        theirs = read_key(path.read_bytes())
-    except (GraderError, OSError):
-        return ""
-    ids = read_key(config.key).disagreements_with(theirs)
+    theirs = key_at(path)
+    ids = read_key(config.key).disagreements_with(theirs) if theirs else []
     return f"{path} has other answers to {listed(ids)}" if ids else ""

@@ -12,6 +12,7 @@ from softgrade.grading.choosing import choose
 from softgrade.grading.config import Config
 from softgrade.grading.opening import opened
 from softgrade.grading.pipeline import grade
+from softgrade.grading.secrecy import key_at
 from softgrade.running.workspace import Containment
 from softgrade.submission.local import read_hand_in
 from softgrade.submission.source import Source
@@ -136,11 +137,9 @@ def with_fewer_versions(config: Config, earlier: Path) -> list[str]:
     """Returns the questions for which the key at `earlier` knows more sound versions."""
     from softgrade.questions.key.stored import read_key
 
-    try:
-        before = read_key(earlier.read_bytes()).questions
-    except (GraderError, OSError):
+    if not (key := key_at(earlier)):
         return []
-    now = read_key(config.key).questions
+    before, now = key.questions, read_key(config.key).questions
     return [id for id in now if id in before and before[id].versions > now[id].versions]
 
 
