@@ -23,7 +23,10 @@ SOLUTION = re.sub(
 STYLES = [(CORPUS / "homework" / name).read_text() for name in ("loops.py", "library.py")]
 MISTAKES = tomllib.loads((CORPUS / "homework/faulty.toml").read_text())
 _TABLES = tomllib.loads((EXAMPLE / "softgrade.toml").read_text())
-NUMPY_QUESTIONS = [id for id in _TABLES["questions"] if id != "attention"]
+# Those that have one right answer, and need no torch.
+NUMPY_QUESTIONS = [
+    id for id in _TABLES["questions"] if id not in ("attention", "dropout", "classifier")
+]
 
 
 def config(questions=NUMPY_QUESTIONS, softmax=False, **settings):

@@ -26,6 +26,8 @@ class Kind(StrEnum):
     WRONG_SHAPE = "wrong-shape"
     CHANGED_INPUT = "changed-input"
     MISSING_FUNCTION = "missing-function"
+    BROKEN_RULE = "broken-rule"
+    MISSED_GOAL = "missed-goal"
 
 
 class Reason(NamedTuple):
@@ -81,6 +83,14 @@ KINDS = {
     ),
     "missing-function": Lesson(
         "a function cannot be called as the task asks", "compare your def line with the task's"
+    ),
+    "broken-rule": Lesson(
+        "the code uses something that the question forbids",
+        "write this step yourself, with what the question allows",
+    ),
+    "missed-goal": Lesson(
+        "a result is measured, and falls short of the goal",
+        "does the loss fall while you train? try more steps, or another learning rate",
     ),
     "changed-input": Lesson(
         "a function changes its argument", "work on a copy, or build a new array"

@@ -5,7 +5,9 @@ from enum import StrEnum
 from typing import NamedTuple
 
 MEGABYTE = 1 << 20
+MAX_DECIMALS = 10  # Of an answer, that may be asked for.
 MAX_SCRATCH_FILES = 5000
+_CLOCK_FOR_CPU = 2  # Runs share the cores, so each may get only half of one.
 
 
 class Limits(NamedTuple):
@@ -18,6 +20,13 @@ class Limits(NamedTuple):
     processes: float = 64
     disk_mb: float = 64
     total_seconds: float = 300  # For all the runs of one submission.
+
+    def with_more_time(self, cpu_seconds: float) -> "Limits":
+        """Returns limits with that much more CPU time, and with no less room on the clock."""
+        return self._replace(
+            cpu_seconds=self.cpu_seconds + cpu_seconds,
+            wall_seconds=self.wall_seconds + _CLOCK_FOR_CPU * max(cpu_seconds, 0),
+        )
 
 
 BUILD_LIMITS = Limits(cpu_seconds=90, wall_seconds=180, memory_mb=2048, disk_mb=512)

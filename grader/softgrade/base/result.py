@@ -59,6 +59,8 @@ class CheckResult:
     failure: Failure | None = None
     waits_for: tuple[str, ...] = ()  # For a skipped check, the failed ones that it builds on.
     question: str = ""  # Where the config has questions or [points].
+    measured: float | None = None  # With `goal`, where the question has a measure.
+    goal: float | None = None
 
 
 @dataclass(frozen=True, slots=True)

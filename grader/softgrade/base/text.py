@@ -61,3 +61,10 @@ def digest_of(text: str, length: int) -> str:
     import hashlib
 
     return hashlib.sha256("".join(text.split()).encode(errors="replace")).hexdigest()[:length]
+
+
+def against_the_goal(measured: float, goal: float) -> str:
+    """Words a measured value beside its goal, with digits enough to tell the two apart."""
+    texts = (f"{measured:.{digits}g}" for digits in range(3, 13))
+    value = next((text for text in texts if float(text) != goal), f"{goal:g}")
+    return f"measures {value}, and the goal is {goal:g}"

@@ -57,7 +57,7 @@ class Caller:
         """Runs each batch in a fresh process. Only what `read` makes of each is kept."""
         return self.runner.run_all(
             list(map(self._input, batches)),
-            lambda index, run: read(index, self._exchange(len(batches[index]), run)),
+            lambda index, run: read(index, self._exchange(batches[index], run)),
         )
 
     def with_everything(self) -> "Caller":
@@ -78,7 +78,7 @@ class Caller:
         """
 
         def read(index: int, run: Run) -> tuple[list[Any], str]:
-            outcome = list(self._replies(run, forgives)), ending_of(run, self.runner.limits)
+            outcome = list(self._replies(run, None, forgives)), ending_of(run, self.runner.limits)
             if note:
                 note(index, *outcome)
             return outcome
@@ -86,14 +86,19 @@ class Caller:
         return self.runner.run_all([self._input(batch, tool=tool) for batch in batches], read)
 
     def _input(self, requests: Sequence[Any], **orders: object) -> Input:
-        skipped = [where for kind, _, where in list(self._events) if kind == "stopped"]
-        seconds = min(self.runner.limits.cpu_seconds / 2, self.runner.limits.wall_seconds / 3)
+        more_seconds = 0 if "tool" in orders else _more_seconds(requests)
+        limits = self.runner.limits.with_more_time(more_seconds)
+        # With more time, a statement that was too slow for the other questions gets its chance.
+        events = list(self._events) if more_seconds <= 0 else []
+        skipped = [where for kind, _, where in events if kind == "stopped"]
+        seconds = min(limits.cpu_seconds / 2, limits.wall_seconds / 3)
         orders |= {"token": self._token, "loading": [self.runs_everything, skipped, seconds]}
         orders |= {"lent": self.lent}
-        return Input("".join(f"{json.dumps(each)}\n" for each in (orders, *requests)))
+        lines = (f"{json.dumps(line)}\n" for line in (orders, *requests))
+        return Input("".join(lines), more_seconds=more_seconds)
 
-    def _replies(self, run: Run, forgives: bool = False) -> Iterator[Any]:
-        """Gives each reply, and then None if one is forged or malformed."""
+    def _replies(self, run: Run, longest: int | None, forgives: bool = False) -> Iterator[Any]:
+        """Yields each reply, and then None if one is forged, malformed or over `longest`."""
         lines = (found[1] for found in re.finditer(r"(.*)\n|.+", run.stdout))
         if next(lines, "") != f"{self._token}{{}}":
             ending = ending_of(run, self.runner.limits) or "ended"
@@ -102,7 +107,7 @@ class Caller:
             if line is None and run.limit:  # It was cut off.
                 return
             try:
-                token, text = line[: len(self._token)], line[len(self._token) : _MOST_CHARACTERS]
+                token, text = line[: len(self._token)], line[len(self._token) : longest]
                 reply = json.loads(text) if token == self._token else None
             except _MALFORMED:
                 reply = None
@@ -112,9 +117,14 @@ class Caller:
             if reply is None:
                 return
 
-    def _exchange(self, asked: int, run: Run) -> Exchange:
-        replies, responses = self._replies(run), list[Response]()
-        ending = ending_of(run, self.runner.limits) or "ended Python"
+    def _exchange(self, requests: Sequence[Request], run: Run) -> Exchange:
+        replies, responses, asked = (
+            self._replies(run, _MOST_CHARACTERS),
+            list[Response](),
+            len(requests),
+        )
+        limits = self.runner.limits.with_more_time(_more_seconds(requests))
+        ending = ending_of(run, limits) or "ended Python"
         try:
             for kind, name, where in next(replies, {"events": []})["events"][:50]:
                 self._events[str(kind), str(name)[:200], str(where)[:300]] = None
@@ -174,3 +184,8 @@ class Caller:
             f"the statement in {where} raised {error}, and was passed over"
             for _, error, where in raised[: not self.runs_everything]
         ]
+
+
+def _more_seconds(requests: Sequence[Request]) -> float:
+    """Returns the CPU time that a run of these requests gets beyond the usual limit."""
+    return float(max((request.get("more_seconds", 0) for request in requests), default=0))

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from softgrade.base.kinds import Kind, Reason
+from softgrade.calling.inside.rules import Breach
 from softgrade.calling.inside.values import Value, read_value
 
 _UNWRITTEN = re.compile(r"NotImplementedError|(?i:\w+: (todo|not (yet )?implemented))")
@@ -33,6 +34,7 @@ class Response(NamedTuple):
     function: str = ""  # The student's innermost one, in which it was raised.
     call_line: int = 0  # The line of the call that was running.
     called: Sequence[str] = ()  # Those of the request's "spied" functions that ran.
+    breach: Breach | None = None  # Of what the request has under "forbid".
 
 
 def read_response(data: Any) -> Response:
@@ -45,6 +47,10 @@ def read_response(data: Any) -> Response:
         response = failed._replace(missing=missing[:200], function=function, call_line=line)
     else:
         response = Response(read_value(data["value"]), None, [str(n) for n in data["changed"]])
+    if "breach" in data:
+        rule, file, number, code = data["breach"]
+        breach = Breach(str(rule)[:200], str(file)[:300], int(number), str(code)[:300])
+        response = response._replace(breach=breach)
     otherwise = (again := data.get("otherwise")) and read_value(again)
     return response._replace(otherwise=otherwise, called=list(map(str, data.get("called", ()))))
 

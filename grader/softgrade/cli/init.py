@@ -7,12 +7,13 @@ import textwrap
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import count
 from pathlib import Path
 
 from softgrade.base.errors import GraderError
 from softgrade.base.languages import LANGUAGES
 from softgrade.base.storage import write_atomically
-from softgrade.base.text import listed
+from softgrade.base.text import listed, printable
 from softgrade.course.delivery import delivery
 from softgrade.course.privacy import ignore
 from softgrade.course.repository import Comments, graded_toml, refresh, repository_files
@@ -21,7 +22,7 @@ from softgrade.grading.config_file import load_config
 from softgrade.grading.course_files import require_outside
 from softgrade.grading.drafting import Drafted, drafted
 from softgrade.grading.solution import failed_checks, keyed, with_fewer_versions
-from softgrade.questions.drafting.drafts import Draft
+from softgrade.questions.drafting.drafts import Draft, training_cell_as_comment
 from softgrade.running.choice import safest
 from softgrade.softmax_judge import starters
 
@@ -54,7 +55,9 @@ def run(options: Namespace) -> int:
     elif options.solution:
         found = _from_solution(options.solution, config)
         config, doubts = found.config, {d.question.id: d.doubts for d in found.drafts if d.question}
-        comments = Comments(doubts, [d.as_comment() for d in found.drafts if not d.question])
+        undrafted = [draft.as_comment() for draft in found.drafts if not draft.question]
+        undrafted += map(training_cell_as_comment, found.training_cells, count(1))
+        comments = Comments(doubts, undrafted)
     config, starter = _with_a_starter(options, config)
     if kept and (config.functions, config.questions) != (kept.functions, kept.questions):
         print(f"\nAdd this to {path}, and run init again:\n\n{graded_toml(config, comments)}")
@@ -107,6 +110,9 @@ def _from_solution(solution: Path, settings: Config) -> Drafted:
     if config.functions:
         print(f"\nGraded against exact values:\n\n{config.functions.as_toml()}", end="")
     print(*_account(found.drafts), sep="\n")
+    if cells := found.training_cells:
+        print(f"\nTraining ({len(cells)}); the config has a measure to fill in for each:")
+        print(*(f"  {printable(cell.source)}" for cell in cells), sep="\n")
     failed = failed_checks(result)
     print(f"\nYour solution {'fails ' + ', '.join(failed) if failed else 'gets full marks'}.")
     for cause in result.causes:

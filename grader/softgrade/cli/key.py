@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from softgrade.base.errors import GraderError
 from softgrade.base.storage import write_atomically
 from softgrade.base.text import count, listed
-from softgrade.course.privacy import handout_around, ignore, seal
+from softgrade.course.privacy import handout_around, ignore, seal, warnings_about
 from softgrade.course.repository import refresh
 from softgrade.grading.config import FILE_NAME, KEY_NAME, Config
 from softgrade.grading.config_file import config_files
@@ -44,6 +44,10 @@ def run(options: Namespace) -> int:
     if config.questions:
         forgotten = with_fewer_versions(config, path.with_name(KEY_NAME))
         _write(config, key, is_alone=not options.out)
+        for name in sorted(config.withheld_files):
+            if (labels := path.parent / name).is_file():
+                ignore(labels)
+                print(*(f"warning: {text}\n" for text in warnings_about(labels)), end="")
         size = f"{count(len(config.questions), 'question')}, {len(config.key) / 1000:,.0f} kB"
         print(f"Wrote {key}: {size}.")
         print_proof(config, studies)

@@ -86,12 +86,14 @@ def _places_for(path: str, home: str, files: Files) -> list[str]:
 
 def _sought(hand_in: HandIn, seeker: Seeker, config: Config, entry: str | None) -> Source:
     source = named(hand_in, entry) if entry else find(hand_in, seeker, config.program)
+    withheld = {posixpath.basename(name).lower() for name in config.withheld_files}
 
     def is_needed(name: str) -> bool:
         is_bulky = (is_archive(name) or is_notebook(name)) and len(source.files[name]) > MEGABYTE
         # These may hold answers.
         is_ours = name.rpartition("/")[2] in (FILE_NAME, KEY_NAME, EXCERPTS_NAME, BUNDLE_NAME)
-        return name in (source.entry, *source.parts) or not (is_bulky or is_ours)
+        is_withheld = name.rpartition("/")[2].lower() in withheld
+        return name in (source.entry, *source.parts) or not (is_bulky or is_ours or is_withheld)
 
     return source._replace(files={n: c for n, c in source.files.items() if is_needed(n)})
 

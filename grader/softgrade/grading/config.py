@@ -5,6 +5,7 @@ import os
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property, lru_cache
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from softgrade.base.checking import number, require_known
@@ -61,7 +62,8 @@ class Config:
     support: tuple[tuple[str, bytes], ...] = field(default=(), repr=False)
     manual: Pairs = field(default=(), repr=False)
     requires: tuple[str, ...] = field(default=(), repr=False)
-    # These four are not in the file.
+    # These five are not in the file.
+    folder: Path | None = field(default=None, repr=False, compare=False)  # Where that lies.
     key: bytes = field(default=b"", repr=False)
     excerpts: bytes = field(default=b"", repr=False)  # Of the solution, in an official run.
     only: tuple[str, ...] = field(default=(), repr=False)
@@ -101,10 +103,11 @@ class Config:
         if not (questions and self.key):  # There is no key while one is being made.
             return []
         from softgrade.questions.key.stored import read_key
-        from softgrade.questions.part import QuestionsPart, Scoring
+        from softgrade.questions.part import Conditions, QuestionsPart, Scoring
 
         scoring = Scoring(dict(self.points), dict(self.weights), self.advice)
-        return [QuestionsPart(list(questions), read_key(self.key), scoring)]
+        conditions = Conditions(self.limits.cpu_seconds, list(dict(self.support)))
+        return [QuestionsPart(list(questions), read_key(self.key), scoring, conditions)]
 
     def twins_of(self, question: str) -> list[str]:
         """Returns the other questions that ask for the same answers to the same inputs."""
@@ -148,6 +151,17 @@ class Config:
     def imports(self) -> list[tuple[str, str]]:
         """Each name that a question's call imports from the hand-in, with the module."""
         return sorted({pair for question in self.questions for pair in question.names.imports})
+
+    @property
+    def spare_seconds(self) -> float:
+        """The most CPU time that a question gives its runs beyond the usual limit."""
+        longest = max((question.cpu_seconds or 0 for question in self.questions), default=0)
+        return max(longest - self.limits.cpu_seconds, 0)
+
+    @property
+    def withheld_files(self) -> set[str]:
+        """The files that hold what a measure keeps from the student's code, such as labels."""
+        return {name for each in self.questions for name in each.files_read_by(each.withheld)}
 
     @property
     def libraries(self) -> list[str]:

@@ -9,7 +9,7 @@ from typing import Any
 from softgrade.base.checking import number, require_known, strings, table_of, typed
 from softgrade.base.errors import GraderError
 from softgrade.base.languages import LANGUAGES, PLACEHOLDER, PLACEHOLDERS, Commands, Words
-from softgrade.base.limits import Limits
+from softgrade.base.limits import MAX_DECIMALS, Limits
 from softgrade.base.points import SHARES, is_meant
 from softgrade.base.text import unknown
 from softgrade.grading.config import (
@@ -25,9 +25,8 @@ from softgrade.softmax_judge import EXTRAS, QUERIES
 from softgrade.submission.files import collect, walk
 
 MAX_BYTES = 100_000
-MAX_DECIMALS = 10
 _CASES = "cases"
-_NOT_IN_THE_FILE = ("key", "excerpts", "only", "renames")
+_NOT_IN_THE_FILE = ("folder", "key", "excerpts", "only", "renames")
 _FOR_EVERY_QUESTION = ("array", "dtype")
 _KEYS = [each.name for each in fields(Config) if each.name not in _NOT_IN_THE_FILE]
 # A column of [manual] stands beside these in adjustments.csv and grades.csv.
@@ -111,7 +110,7 @@ def read_config(text: str, folder: Path) -> Config:
 
         config = replace(config, questions=read_questions(questions, defaults))
     _require_consistent(config)
-    return config
+    return replace(config, folder=folder)
 
 
 def config_files(config: Config) -> dict[str, bytes]:
@@ -210,6 +209,11 @@ def _require_consistent(config: Config) -> None:
         raise GraderError("cases are scripts about softmax, and there is no [functions] to ask")
     if config.support and not config.grades_functions:
         raise GraderError("support is put beside functions, and the config grades a program")
+    for name in sorted(config.withheld_files.intersection(dict(config.support))):
+        raise GraderError(
+            f"support gives students {name}, from which a measure takes what it withholds. "
+            "Take it out of support, or move the labels to a file of their own"
+        )
     checks = {f"{each.id}-{kind}": each.id for each in config.questions for kind in SHARES}
     for id in {each.id for each in config.questions if config.functions}:
         is_shared = id in ("state", "linear", "instructor", "input", "integer", "precision")

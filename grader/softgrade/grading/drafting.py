@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from softgrade.base.errors import GraderError, SubmissionError
+from softgrade.base.location import Location
 from softgrade.base.result import Result
 from softgrade.calling.code import Code, imports_in
 from softgrade.calling.selection import Selection
@@ -43,6 +44,7 @@ class Drafted(NamedTuple):
     notes: list[str]
     studies: dict[str, Study]
     has_markers: bool
+    training_cells: list[Location]
 
 
 def drafted(path: Path, settings: Config, containment: Containment, say: Say) -> Drafted:
@@ -87,7 +89,9 @@ def drafted(path: Path, settings: Config, containment: Containment, say: Say) ->
     advised = _with_advice(chosen, config, result, containment)
     requires = config.requires or pinned(_libraries_used(chosen, config), containment.backend)
     advised = replace(advised, requires=requires)
-    return Drafted(advised, found, result, notes, studies, bool(survey.marked_files))
+    return Drafted(
+        advised, found, result, notes, studies, bool(survey.marked_files), survey.training_cells
+    )
 
 
 def _study(

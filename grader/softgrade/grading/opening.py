@@ -77,7 +77,8 @@ def opened(
     libraries: Sequence[str] = (),
 ) -> Iterator[Opened]:
     """Opens it for the config's calls, or for calls of `names`. `tools` are as for `stage`."""
-    limits, setup = config.limits, Setup(config.limits, config.languages, containment)
+    limits = config.limits
+    setup = Setup(limits, config.languages, containment, config.spare_seconds)
     if names is None and not config.grades_functions:
         with (builder := Builder(source, setup)).built() as program:
             yield Opened(

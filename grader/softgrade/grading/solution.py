@@ -1,12 +1,15 @@
 """Makes a key from the instructor's solution, and sees that the solution gets full marks."""
 
+import posixpath
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from softgrade.base.errors import GraderError
-from softgrade.base.result import Outcome, Result
+from softgrade.base.kinds import Kind
+from softgrade.base.limits import MEGABYTE
+from softgrade.base.result import Cause, Outcome, Result
 from softgrade.base.text import listed, toml_string
 from softgrade.grading.choosing import choose
 from softgrade.grading.config import Config
@@ -24,6 +27,7 @@ if TYPE_CHECKING:
 # Making a key takes this many times the limits that a submission's run has. A seed adds a twin of
 # each case, and gets more than its share, so that what passes without one passes with any.
 _SLOWER, _SLOWER_WITH_A_SEED = 50, 150
+_MAX_DATA_MB = 200
 
 
 class Keyed(NamedTuple):
@@ -70,12 +74,27 @@ def studied_in(
     from softgrade.calling.headers import headers_for
     from softgrade.questions.key.making import TOOL, studied
 
-    with opened(source, patient(config), containment, tools=TOOL) as solution:
+    with opened(_with_data(source, config), patient(config), containment, tools=TOOL) as solution:
         assert solution.subject.caller and solution.code
         studies, refusals = studied(solution.subject.caller, questions, _settings(config))
     for question in (question for question in questions if question.id in studies):
         studies[question.id].entry.header = headers_for(solution.code, question.names)
     return studies, refusals
+
+
+def _with_data(source: Source, config: Config) -> Source:
+    """Adds the files beside the config that inputs read. Only the key's maker ever has them."""
+    names = {name for each in config.questions for name in each.files_read_by(dict(each.inputs))}
+    files, home = dict(source.files), posixpath.dirname(source.entry)
+    for name in sorted(names) if config.folder else ():
+        assert config.folder
+        if (path := config.folder / name).is_file():
+            if posixpath.isabs(name) or name.startswith("../"):
+                raise GraderError(f"an input reads {name}, which is not inside the config's folder")
+            if path.stat().st_size > _MAX_DATA_MB * MEGABYTE:
+                raise GraderError(f"an input reads {name}, which is over {_MAX_DATA_MB} MB")
+            files[posixpath.join(home, name)] = path.read_bytes()
+    return source._replace(files=files)
 
 
 def with_key_of(config: Config, studies: "Mapping[str, Study]") -> Config:
@@ -96,6 +115,7 @@ def _settings(config: Config) -> "Settings":
 def patient(config: Config) -> Config:
     """Returns the config with limits under which a solution can be studied, and not just called."""
     limits, factor = config.limits, _SLOWER_WITH_A_SEED if config.seed else _SLOWER
+    limits = limits.with_more_time(config.spare_seconds)
     names = ("cpu_seconds", "wall_seconds", "output_mb", "total_seconds")
     more = {name: factor * getattr(limits, name) for name in names}
     return replace(config, limits=limits._replace(**more))
@@ -151,8 +171,14 @@ def shortfall(result: Result) -> str:
     if result.error:
         return result.error
     failed = failed_checks(result)
-    causes = "".join(f"\n  {cause.id}: {cause.title}" for cause in result.causes)
+    causes = "".join(f"\n  {cause.id}: {cause.title}{_place_of(cause)}" for cause in result.causes)
+    if any(cause.id == Kind.BROKEN_RULE for cause in result.causes):
+        return f"it fails {listed(failed)}.{causes}\nMend it, or take that rule out of `forbid`"
     return (
         f"it fails {listed(failed)}.{causes}\nMend it, or make those checks free, with this at the "
         f"top of the config:\n  advice = [{', '.join(map(toml_string, failed))}]"
     )
+
+
+def _place_of(cause: Cause) -> str:
+    return f" ({cause.file}, line {cause.line})" if cause.file else ""

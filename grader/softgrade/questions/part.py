@@ -1,5 +1,6 @@
 """The questions' judge as a `Part`."""
 
+import math
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -32,10 +33,20 @@ class Scoring(NamedTuple):
     advice: Sequence[str]
 
 
+class Conditions(NamedTuple):
+    """The config's settings under which the student's code is called."""
+
+    cpu_seconds: float
+    support: Sequence[str]
+
+
 class QuestionsPart:
     warnings = ()
 
-    def __init__(self, questions: Sequence[Question], key: Key, scoring: Scoring) -> None:
+    def __init__(
+        self, questions: Sequence[Question], key: Key, scoring: Scoring, conditions: Conditions
+    ) -> None:
+        self.conditions = conditions
         self.questions, self.key, self.digest = questions, key, key.checksum
         self.libraries = sorted({library for each in questions for library in each.libraries})
         self.advised: dict[str, str] = {}
@@ -54,11 +65,12 @@ class QuestionsPart:
         return [
             CheckResult(
                 f"{each.id}-{kind}",
-                f"{each.title or each.id} {CLAIMS[kind]}",
+                f"{each.title or each.id} {'reaches its goal' if each.measure else CLAIMS[kind]}",
                 Outcome.SKIPPED,
                 0.0,
                 float(points),
                 question=each.id,
+                goal=each.goal[1] if each.goal else None,
             )
             for each in self.questions
             for kind, points in self.points[each.id].items()
@@ -87,7 +99,7 @@ class _Judgement:
             entry, kinds = part.key.questions[question.id], {"basic", *part.points[question.id]}
             cases = [case for case in entry.cases if case.check in kinds]
             cases.sort(key=lambda case: case.check != "basic")
-            work.append((Asked(question, entry), cases))
+            work.append((Asked(question, entry, *part.conditions), cases))
         trials = try_all(caller, work)
         self._verdicts = {a.question.id: best_verdict(a, trials[a.question.id]) for a, _ in work}
         self._trials = [trial for verdict in self._verdicts.values() for trial in verdict.trials]
@@ -96,6 +108,11 @@ class _Judgement:
 
     def _judged(self, check: CheckResult) -> CheckResult:
         verdict, kind = self._verdicts[check.question], check.id.rpartition("-")[2]
+        if check.goal is not None:
+            worst = min(verdict.trials, key=lambda trial: trial.share_earned)
+            # It is rounded down, so that only the goal itself earns full marks.
+            score = math.floor(round(100 * check.max_score * worst.share_earned, 6)) / 100
+            check = replace(check, measured=worst.assessment.measured, score=score)
         if kind in verdict.failed:
             from softgrade.questions.explaining.evidence import describe
 
@@ -159,6 +176,9 @@ class _Judgement:
 
     def _file(self, found: Causes, id: str, cause: Cause, is_named: bool) -> None:
         worth = {f"{id}-{kind}": points for kind, points in self._part.points[id].items()}
+        worth |= {
+            c.id: c.max_score - c.score for c in self.checks if c.id in worth and c.goal is not None
+        }
         lost = worth if f"{id}-basic" in cause.checks else cause.checks
         if points := total(worth.get(check, 0) for check in lost):
             paid = tuple(check for check in cause.checks if worth.get(check)) or cause.checks

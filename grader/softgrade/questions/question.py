@@ -1,25 +1,32 @@
 """A question, as [questions.NAME] gives it in the config."""
 
 import ast
+import builtins
 import hashlib
 import keyword
+import posixpath
 import re
+import sys
 import textwrap
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from difflib import get_close_matches
 from typing import Any, NamedTuple
 
-from softgrade.base.checking import require_known, strings, table_of, typed
+from softgrade.base.checking import number, require_known, strings, table_of, typed
 from softgrade.base.errors import GraderError
-from softgrade.base.text import toml_string
+from softgrade.base.limits import MAX_DECIMALS
+from softgrade.base.text import listed, toml_string
 from softgrade.calling.calls import Call, read_call, require_python, with_optional_imports
 from softgrade.calling.inside.libraries import LIBRARIES
+from softgrade.submission.projects.python import PRELOADABLE
 
 MAX_QUESTIONS = 60
 MAX_INPUTS = 30
+MAX_CPU_SECONDS = 3600
 MAX_SIZES = 10  # Letters, in one question.
 # These may also stand at the top of the config, for every question.
 SHARED_SETTINGS = {"array": tuple(LIBRARIES), "dtype": ("float64", "float32")}
+_SWITCHES = ("up_to_sign", "random")
 
 
 class Question(NamedTuple):
@@ -31,10 +38,52 @@ class Question(NamedTuple):
     dtype: str = "float64"
     title: str = ""
     up_to_sign: bool = False
+    random: bool = False
+    measure: str = ""
+    goal: tuple[float, ...] = ()  # The values of the measure that earn no points, and all.
+    forbid: tuple[str, ...] = ()
+    decimals: int | None = None  # With `cpu_seconds`, in the place of the config's.
+    cpu_seconds: float | None = None
 
     @property
     def names(self) -> Call:
         return read_call(self.call, tuple(dict(self.inputs)))
+
+    @property
+    def sent(self) -> list[str]:
+        """The inputs that the student's code is sent: those that the call or the answers name."""
+        named = {*self.names.supplied, *self.answers}
+        return [name for name, _ in self.inputs if name in named]
+
+    @property
+    def measured_names(self) -> set[str]:
+        """The variables that its measure reads."""
+        nodes = list(ast.walk(ast.parse(self.measure)))
+        names = [node for node in nodes if isinstance(node, ast.Name)]
+        bound = {name.id for name in names if isinstance(name.ctx, ast.Store)}
+        bound |= {node.arg for node in nodes if isinstance(node, ast.arg)}
+        return {name.id for name in names} - bound
+
+    @property
+    def withheld(self) -> set[str]:
+        """The inputs that only its measure sees."""
+        return self.measured_names.intersection(dict(self.inputs)).difference(self.sent)
+
+    def files_read_by(self, names: Collection[str]) -> set[str]:
+        """Returns the strings that may name a file, in these inputs and in those that they use."""
+        needed, found = set(names), set()
+        for name, text in reversed(self.inputs):
+            for node in ast.walk(ast.parse(text)) if name in needed else ():
+                match node:
+                    case ast.Name(id):
+                        needed.add(id)
+                    case ast.Constant(str(literal)) if re.fullmatch(r"[^\0]{1,200}\.\w+", literal):
+                        found.add(posixpath.normpath(literal))
+        return found
+
+    def decimals_or(self, usual: int) -> int:
+        """Returns the number of digits that count, given the config's."""
+        return usual if self.decimals is None else self.decimals
 
     @property
     def libraries(self) -> list[str]:
@@ -71,8 +120,12 @@ class Question(NamedTuple):
         """Covers all that its part of the key depends on, and so neither layout nor title."""
         inputs = [(name, ast.unparse(ast.parse(text))) for name, text in self.inputs]
         call = re.sub(r"[\s()]", "", ast.unparse(ast.parse(self.call)))
+        decimals = self.decimals_or(decimals)
         facts: tuple[object, ...] = call, self.answers, inputs, self.array, self.dtype, decimals
         facts += ("up to sign",) * self.up_to_sign
+        # The solution is held to these when the key is made.
+        demands = self.random, ast.unparse(ast.parse(self.measure)), self.goal, self.forbid
+        facts += (*demands, self.cpu_seconds) * any((*demands, self.cpu_seconds))
         return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
 
     def as_toml(self, defaults: Mapping[str, str] = {}) -> str:
@@ -83,11 +136,17 @@ class Question(NamedTuple):
         for key in ("array", "dtype", "title"):
             if (value := getattr(self, key)) != defaults.get(key, self._field_defaults[key]):
                 lines.append(f"{key} = {toml_string(value)}")
-        lines += ["up_to_sign = true"] * self.up_to_sign
+        lines += [f"{key} = true" for key in _SWITCHES if getattr(self, key)]
+        if self.measure:
+            lines += [f"measure = {toml_string(self.measure)}", f"goal = {list(self.goal)}"]
+        if self.forbid:
+            lines.append(f"forbid = [{', '.join(map(toml_string, self.forbid))}]")
+        for key in ("decimals", "cpu_seconds"):
+            lines += [f"{key} = {getattr(self, key)}"] * (getattr(self, key) is not None)
         names = (name if name.isascii() else toml_string(name) for name, _ in self.inputs)
         pairs = [f"{name} = {toml_string(text)}" for name, (_, text) in zip(names, self.inputs)]
         inline = f"inputs = {{ {', '.join(pairs)} }}"
-        is_short = len(inline) <= 100 and "\n" not in inline
+        is_short = bool(pairs) and len(inline) <= 100 and "\n" not in inline
         return "\n".join(lines + ([inline] if is_short else [f"inputs.{p}" for p in pairs])) + "\n"
 
 
@@ -105,16 +164,25 @@ def _question(id: str, value: Any, defaults: Mapping[str, Any]) -> Question:
     if not re.fullmatch(r"\w[\w-]{0,59}", id, re.ASCII):
         raise GraderError(f"{key!r}: a name has up to 60 letters, digits, _ and -")
     table = {**defaults, **table_of(key, value, Question._fields[1:])}
-    for needed in {"call", "inputs"} - table.keys():
-        raise GraderError(f"{key} needs `{needed}`")
+    if "call" not in table:
+        raise GraderError(f"{key} needs `call`")
     for name in table.keys() & SHARED_SETTINGS:
         require_known(f"{key}.{name}", [table[name]], SHARED_SETTINGS[name])
-    typed(f"{key}.up_to_sign", table.get("up_to_sign", False), bool, "true or false")
+    for name in table.keys() & _SWITCHES:
+        typed(f"{key}.{name}", table[name], bool, "true or false")
+    if "decimals" in table:
+        number(f"{key}.decimals", table["decimals"], 0, MAX_DECIMALS, whole=True)
+    if "cpu_seconds" in table:
+        number(f"{key}.cpu_seconds", table["cpu_seconds"], 0.1, MAX_CPU_SECONDS)
+    if table.keys() & {"measure", "goal"}:
+        table["measure"], table["goal"] = _measure_and_goal(key, table)
+    rules = strings(f"{key}.forbid", table.get("forbid", []), "rules")
+    table["forbid"] = tuple(_rule(f"{key}.forbid", rule) for rule in rules)
     title = typed(f"{key}.title", table.get("title", ""), str, "text in quotes")
     table["title"] = " ".join(title.split())
     table["call"] = _python(f"{key}.call", table["call"])
     table["answers"] = strings(f"{key}.answers", table.get("answers", []), "variables")
-    inputs = table_of(f"{key}.inputs", table["inputs"]).items()
+    inputs = table_of(f"{key}.inputs", table.get("inputs", {})).items()
     table["inputs"] = tuple((name, _input(f"{key}.inputs.{name}", name, v)) for name, v in inputs)
     require_python(f"{key}.call", table["call"], ends_in_an_answer=not table["answers"])
     _require_usable(key, question := Question(id, **table))
@@ -128,7 +196,38 @@ def _python(key: str, value: Any) -> str:
 def _input(key: str, name: str, value: Any) -> str:
     if not name.isidentifier() or keyword.iskeyword(name) or name in ("np", "torch"):
         raise GraderError(f"{key}: {name!r} cannot be a variable")
-    text = repr(value) if isinstance(value, int | float) else _python(key, value)
+    return _expression(key, repr(value) if isinstance(value, int | float) else value)
+
+
+def _measure_and_goal(key: str, table: Mapping[str, Any]) -> tuple[str, tuple[float, ...]]:
+    if not table.keys() >= {"measure", "goal"}:
+        raise GraderError(f"{key} needs both `measure` and `goal`, or neither")
+    goal = table["goal"]
+    if not (isinstance(goal, list) and len(goal) == 2 and goal[0] != goal[1]):
+        raise GraderError(
+            f"{key}.goal must be two different numbers, such as [0.5, 0.9]: the value that earns "
+            "no points, and the value that earns all"
+        )
+    ends = tuple(float(number(f"{key}.goal", end, -1e15, 1e15)) for end in goal)
+    return _expression(f"{key}.measure", table["measure"]), ends
+
+
+def _rule(key: str, rule: str) -> str:
+    """Refuses a rule that would forbid nothing, as far as that shows without any import."""
+    known = {"loops", "np", *PRELOADABLE, *sys.stdlib_module_names, *vars(builtins)}
+    first = rule.partition(".")[0]
+    guesses = [] if first in known else get_close_matches(first, ["loops", *PRELOADABLE], 1, 0.75)
+    if guesses or not all(w.isidentifier() and not keyword.iskeyword(w) for w in rule.split(".")):
+        guess = "".join(f" Did you mean {word}?" for word in guesses)
+        raise GraderError(
+            f'{key} has {rule!r}, but a rule is "loops", a library such as "scipy", or a function '
+            f'such as "np.linalg.norm".{guess}'
+        )
+    return rule
+
+
+def _expression(key: str, value: Any) -> str:
+    text = _python(key, value)
     try:
         compile(text, key, "eval")
     except (SyntaxError, ValueError) as error:
@@ -138,8 +237,8 @@ def _input(key: str, name: str, value: Any) -> str:
 
 def _require_usable(key: str, question: Question) -> None:
     inputs = dict(question.inputs)
-    if not 0 < len(inputs) <= MAX_INPUTS or len(question.sizes) > MAX_SIZES:
-        raise GraderError(f"{key} needs 1 to {MAX_INPUTS} inputs, with up to {MAX_SIZES} sizes")
+    if len(inputs) > MAX_INPUTS or len(question.sizes) > MAX_SIZES:
+        raise GraderError(f"{key} may have up to {MAX_INPUTS} inputs, with up to {MAX_SIZES} sizes")
     nodes = ast.walk(ast.parse(question.call))
     bound = {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}
     for name in question.answers:
@@ -148,3 +247,13 @@ def _require_usable(key: str, question: Question) -> None:
             raise GraderError(f"{key}.answers names {name!r}, which the call does not bind.{guess}")
     if not question.names.students:
         raise GraderError(f"{key}.call calls nothing of the student's")
+    if sum(map(bool, (question.up_to_sign, question.random, question.measure))) > 1:
+        raise GraderError(f"{key} can have only one of `up_to_sign`, `random` and `measure`")
+    answers = set(question.answers or ["result"])
+    for name in sorted(question.measured_names - {*answers, *inputs, "np", *vars(builtins)}):
+        raise GraderError(
+            f"{key}.measure reads {name}, but it has only np, the inputs and "
+            f"{listed(sorted(answers))}"
+        )
+    if question.measure and answers.isdisjoint(question.measured_names):
+        raise GraderError(f"{key}.measure does not read {listed(sorted(answers), 'or')}")

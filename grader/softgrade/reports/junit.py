@@ -3,7 +3,7 @@
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from softgrade.base.result import Outcome, Result
-from softgrade.reports.wording import explanation, skipped
+from softgrade.reports.wording import explanation, measurement, skipped
 
 
 def render(result: Result) -> str:
@@ -14,6 +14,8 @@ def render(result: Result) -> str:
         case = SubElement(suite, "testcase", classname="softgrade", name=name)
         if tag:
             SubElement(case, tag, message=message).text = text
+        if measured := next((measurement(c) for c in result.checks if c.id == name), ""):
+            SubElement(case, "system-out").text = measured
 
     if result.error:
         add_case("grading", "error", result.error.partition("\n")[0], result.error)

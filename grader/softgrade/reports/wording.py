@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from softgrade.base.result import Cause, CheckResult, Difference, Failure, Outcome, Result
-from softgrade.base.text import count, listed
+from softgrade.base.text import against_the_goal, count, listed
 
 _MAX_SCRIPT_LINES = 12
 _MAX_OUTPUT_LINES = 4
@@ -37,7 +37,7 @@ class TableRow(NamedTuple):
     score: float | None
     max_score: float
     is_inner: bool = False  # It is a check, below its question.
-    remark: str = ""
+    remark: str = ""  # Why it was skipped.
 
 
 def table_rows(result: Result) -> Iterator[TableRow]:
@@ -45,8 +45,9 @@ def table_rows(result: Result) -> Iterator[TableRow]:
 
     def of(check: CheckResult, is_inner: bool) -> TableRow:
         remark = skipped(check) if check.outcome is Outcome.SKIPPED and not result.error else ""
+        title = measurement(check) or check.title
         return TableRow(
-            check.id, check.title, check.outcome, check.score, check.max_score, is_inner, remark
+            check.id, title, check.outcome, check.score, check.max_score, is_inner, remark
         )
 
     if not result.questions:
@@ -57,8 +58,16 @@ def table_rows(result: Result) -> Iterator[TableRow]:
         outcome = next(
             o for o in (Outcome.FAILED, Outcome.SKIPPED, Outcome.PASSED) if o in outcomes
         )
-        yield TableRow(question.id, "", outcome, question.score, question.max_score)
+        title = "".join(map(measurement, own)) if outcome is Outcome.PASSED else ""
+        yield TableRow(question.id, title, outcome, question.score, question.max_score)
         yield from (of(check, True) for check in own if outcome is not Outcome.PASSED)
+
+
+def measurement(check: CheckResult) -> str:
+    """Words the check's measured value and its goal, if it has those."""
+    if check.measured is None or check.goal is None:
+        return ""
+    return f"{check.question} {against_the_goal(check.measured, check.goal)}"
 
 
 def ungraded(result: Result) -> str:
@@ -92,7 +101,7 @@ def evidence(failure: Failure, width: int = 72) -> list[EvidenceLine]:
     rows = [EvidenceLine("input", _clip_input(line, width)) for line in script]
     if failure.values:
         rows += _side_by_side(failure.values, width - 10)
-    elif failure.input:
+    elif failure.input and (failure.expected or failure.got):
         for role, text in (("expected", failure.expected), ("got", failure.got)):
             lines = _abridged(text.strip("\n").splitlines() or ["(nothing)"], _MAX_OUTPUT_LINES)
             rows += _labelled(
@@ -179,14 +188,15 @@ def feedback_text(result: Result) -> str:
     closing = (
         "\n".join(["Checks that did not pass:", *lost]) if result.causes else "Every check passes."
     )
-    return "\n\n".join([*blocks, closing, *result.notes, *result.warnings])
+    measured = filter(None, map(measurement, result.checks))
+    return "\n\n".join([*blocks, closing, *measured, *result.notes, *result.warnings])
 
 
 def explanation(check: CheckResult, result: Result) -> str:
     """Why `check` did not pass."""
     if not check.failure:
         if check.outcome is not Outcome.SKIPPED:
-            return ""
+            return measurement(check)
         is_alone = all(each.id not in check.waits_for for each in result.checks)
         causes = [c for c in result.causes if is_alone and {*c.checks} & {*check.waits_for}]
         notes = (note for note in result.notes if note.split()[0] == check.question)
@@ -194,7 +204,7 @@ def explanation(check: CheckResult, result: Result) -> str:
     failure = check.failure
     causes = [cause for cause in result.causes if check.id in cause.checks]
     own = Cause(failure.kind, failure.message, failure.input, failure, (check.id,))
-    return "\n\n".join(map(cause_as_text, causes or [own]))
+    return "\n\n".join(filter(None, [measurement(check), *map(cause_as_text, causes or [own])]))
 
 
 def _labelled(role: str, lines: Sequence[str]) -> list[EvidenceLine]:

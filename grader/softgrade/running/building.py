@@ -21,9 +21,12 @@ from softgrade.submission.source import Source
 
 
 class Setup(NamedTuple):
+    """The limits, the commands and the sandbox with which a submission is built and run."""
+
     limits: Limits = Limits()
     languages: Sequence[tuple[str, Commands]] = ()
     containment: Containment = Containment()
+    spare_seconds: float = 0  # The most CPU time that one run may get beyond `limits`.
 
 
 class BuildError(Exception):
@@ -125,7 +128,8 @@ class Builder:
                 command = Invocation(
                     words, layout.home, preload=layout.preload if is_usual else None
                 )
-            with closing(Program(workspace, command, self._setup.limits)) as program:
+            program = Program(workspace, command, self._setup.limits, self._setup.spare_seconds)
+            with closing(program):
                 yield program
 
     def _compile(self, workspace: Workspace, extra: Words) -> None:

@@ -29,6 +29,7 @@ class Input(NamedTuple):
     text: str
     answers: int = 0  # How many lines it should get.
     traced: bool = False
+    more_seconds: float = 0  # Of CPU time, beyond the runner's limit. It may be negative.
 
 
 class Runner(Protocol):
@@ -40,8 +41,13 @@ class Runner(Protocol):
 
 
 class Program:
-    def __init__(self, workspace: Workspace, command: Invocation, limits: Limits) -> None:
+    """A built submission. No run of it may ask for more than `spare_seconds` of further time."""
+
+    def __init__(
+        self, workspace: Workspace, command: Invocation, limits: Limits, spare_seconds: float = 0
+    ) -> None:
         self.limits = capacity().fitted(limits)
+        self._widest_limits = self.limits.with_more_time(spare_seconds)
         self._workspace, self._command = workspace, command
         room = capacity().at_once(limits, 2 * _SIDE_BY_SIDE)
         self._pool = ThreadPoolExecutor(min(room, _SIDE_BY_SIDE))
@@ -63,6 +69,9 @@ class Program:
             with self._reading:  # Reading a flood takes far more memory than holding it.
                 return read(index, run)
 
+        # A run that is given more time has it twice, since a time-out gets a second try.
+        walls = (self.limits.with_more_time(given.more_seconds).wall_seconds for given in inputs)
+        self._seconds_left += 2 * sum(wall - self.limits.wall_seconds for wall in walls)
         started = time.monotonic()
         futures = [self._pool.submit(task, index) for index in range(len(inputs))]
         try:
@@ -91,7 +100,7 @@ class Program:
     def _run(self, given: Input) -> Run:
         """A stall can be the machine's, so time-outs get a second try until one is confirmed."""
         enough = given.answers if self._hangs_at_the_end else None
-        settled = threading.Event()
+        settled, limits = threading.Event(), self.limits.with_more_time(given.more_seconds)
         second: list[Future[Run]] = []
         options = RunOptions(
             given.text, given.traced, enough, lambda: settled.is_set() or self._cancelled.is_set()
@@ -99,10 +108,11 @@ class Program:
 
         def try_again() -> None:
             if not (second or self._really_sleeps or enough or self._cancelled.is_set()):
-                second.append(self._second_tries.submit(self._try, options))
+                second.append(self._second_tries.submit(self._try, options, limits))
 
         run = self._try(
-            options._replace(on_long_sleep=try_again) if self._can_overlap_tries else options
+            options._replace(on_long_sleep=try_again) if self._can_overlap_tries else options,
+            limits,
         )
         if run.limit is Limit.WALL:
             try_again()
@@ -114,11 +124,11 @@ class Program:
             self._hangs_at_the_end = True
         return run
 
-    def _try(self, options: RunOptions) -> Run:
+    def _try(self, options: RunOptions, limits: Limits) -> Run:
         for is_last_chance in (False, True):
             sandbox = self._new_sandbox() if is_last_chance else self._free_sandbox()
             try:
-                return self._workspace.run(sandbox, self.limits, options)
+                return self._workspace.run(sandbox, limits, options)
             except Unusable as error:
                 sandbox.is_usable, reason = False, str(error)
             finally:
@@ -145,7 +155,7 @@ class Program:
 
     def _new_sandbox(self) -> Sandbox:
         started, stack = time.monotonic(), ExitStack()
-        sandbox = stack.enter_context(self._workspace.sandbox(self._command, self.limits))
+        sandbox = stack.enter_context(self._workspace.sandbox(self._command, self._widest_limits))
         self._sandboxes[sandbox] = stack
         self._patience = self._patience or max(time.monotonic() - started, _LEAST_PATIENCE_SECONDS)
         return sandbox

@@ -110,6 +110,21 @@ def adam_step(w, dw, m, v, t, lr=0.1, beta1=0.9, beta2=0.999, eps=1e-8):
     return w - lr * step, m, v
 
 
+def dropout(x, p):
+    """Sets each entry to 0 with the chance p, and scales the others so that the mean stays."""
+    return x * (np.random.rand(*x.shape) >= p) / (1 - p)
+
+
+def train_classifier(x, y, classes):
+    """Returns the weights and the biases of a linear classifier for the rows of x."""
+    w, b = 0.01 * np.random.randn(x.shape[1], classes), np.zeros(classes)
+    for _ in range(100):
+        _, dscores = softmax_loss(x @ w + b, y)
+        w -= 0.5 * x.T @ dscores
+        b -= 0.5 * dscores.sum(axis=0)
+    return w, b
+
+
 def attention(q, k, v, mask):
     """A query attends to the keys for which its row of mask is true."""
     scores = q @ k.T / q.shape[1] ** 0.5
@@ -131,5 +146,6 @@ if __name__ == "__main__":  # `softgrade init --from` drafts questions from exam
     print(max_pool(image, 2, 2), max_pool_backward(normal((3, 4)), image, 2, 2))
     print(conv_backward(normal(7), normal(7), normal(3), 1))
     print(adam_step(x, normal((4, 5)), normal((4, 5)), normal((4, 5)) ** 2, 5))
+    print(dropout(x, 0.3), train_classifier(x, y, 3))
     q, k, v = (torch.tensor(normal(shape)) for shape in ((4, 3), (5, 3), (5, 2)))
     print(attention(q, k, v, torch.ones(4, 5).tril().bool()))

@@ -7,33 +7,47 @@ import linecache
 import math
 import re
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from functools import lru_cache
 from importlib import import_module
 from types import CodeType
-from typing import Any, Callable
+from typing import Any, Callable, ContextManager
 
+from .authorship import CALL, is_handed_in
+from .draws import draw
 from .libraries import LIBRARIES
 from .loader import Stopped
 from .scalars import REMARK, is_one_value_as_a_number
-from .spying import CALL, is_theirs, spying
-from .values import decode_argument, encode, encode_array
+from .spying import spying
+from .streams import Stream
+from .values import MOST_SENT, decode_argument, encode, encode_array
 
 Explain = Callable[[BaseException, bool], BaseException]
 
 
 def answer(request: dict[str, Any], students: Mapping[str, Any], explain: Explain) -> Any:
     """Makes the call. If that gives another "size" than is wanted, "otherwise" is set up too."""
-    with spying(request.get("spied", ()), students) as called:
+    with spying(request.get("spied", ()), students) as called, _rules(request, students) as broken:
         first = _answer(request, request.get("setup", ""), students, explain)
     if called:
         first["called"] = called
+    if broken:
+        first["breach"] = broken[0]
     if "otherwise" in request:
         shape = first.get("value", {}).get("shape", [-1])
         if math.prod(shape) - request.get("skipped", 0) != request["size"]:
             setup = f"{request['setup']}\n{request['otherwise']}"
             first["otherwise"] = _answer(request, setup, students, explain).get("value")
     return first
+
+
+def _rules(request: Mapping[str, Any], students: Mapping[str, Any]) -> ContextManager[Any]:
+    if not request.get("forbid"):
+        return nullcontext()
+    from .rules import watching
+
+    graded = [students.get(name) for name in request["graded"]]
+    return watching(request["forbid"], request.get("support", ()), graded)
 
 
 def namespace(request: dict[str, Any], students: Mapping[str, Any]) -> dict[str, Any]:
@@ -69,16 +83,32 @@ def _answer(
         exec(setup, names)
         watched = [(name, names[name], encode(names[name])) for name in request.get("watched", ())]
         with library_defaults(request):
-            value = evaluate(request["call"], names)
-        has_parts = "inputs" in request
-        return {
-            "value": encode(value) if has_parts else encode_array(value, request.get("skipped", 0)),
-            "changed": [name for name, held, before in watched if encode(held) != before],
-        }
+            reply = _reply(request, names, students)
+        reply["changed"] = [name for name, held, before in watched if encode(held) != before]
+        return reply
     except KeyboardInterrupt:
         raise
     except BaseException as error:
         return failure(error, explain)
+
+
+def _reply(
+    request: Mapping[str, Any], names: dict[str, Any], students: Mapping[str, Any]
+) -> dict[str, Any]:
+    """Makes the call, on the request's "stream" of random numbers and "draws" times if it says."""
+    call, most = request["call"], request.get("most_values", MOST_SENT)
+    if "inputs" not in request:
+        return {"value": encode_array(evaluate(call, names), request.get("skipped", 0))}
+    if not request.get("stream"):
+        return {"value": encode(evaluate(call, names), most)}
+    stream = Stream(request["stream"], request.get("mixes_seeds", False))
+    with stream.in_force(students.values()):
+        if count := request.get("draws"):
+            inputs = {name: names[name] for name in request["inputs"]}
+            value = draw(lambda copies: evaluate(call, {**names, **copies}), inputs, count, stream)
+        else:
+            value = encode(evaluate(call, names), most)
+    return {"value": value, "has_seeded": stream.has_seen_a_seed}
 
 
 @lru_cache(maxsize=None)
@@ -100,7 +130,7 @@ def failure(raised: BaseException, explain: Explain) -> dict[str, Any]:
     if isinstance(error, SyntaxError):
         frames.append((str(error.filename), error.lineno or 0, "<module>"))
         said = f"{type(error).__name__}: {error.msg}"
-    frames = [frame for frame in frames if is_theirs(frame[0])][-6:]
+    frames = [frame for frame in frames if is_handed_in(frame[0])][-6:]
     functions = [function for _, _, function in frames if not function.endswith(">")]
     if not frames and hasattr(error, "softgrade_at"):
         frames = [(error.softgrade_at[0], error.softgrade_at[1], "<module>")]

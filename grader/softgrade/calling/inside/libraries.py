@@ -20,7 +20,8 @@ class Library(NamedTuple):
     from_numpy: Callable[[Any], Any]
     to_numpy: Callable[[Any], Any]
     seed: Callable[[int], None]
-    unseeded: Callable[[], ContextManager[Any]]  # Inside it, seeding does nothing.
+    keeping_state: Callable[[], ContextManager[Any]]  # Restores its global generator afterwards.
+    seeders: tuple[str, ...]  # The functions and the classes that take a seed.
     defaults: Callable[[str], ContextManager[Any]]  # Sets up a call whose floats have this dtype.
 
 
@@ -30,13 +31,22 @@ def _seed_numpy(seed: int) -> None:
 
 def _seed_torch(seed: int) -> None:
     if "torch" in sys.modules:
-        sys.modules["torch"].manual_seed(seed)
+        sys.modules["torch"].default_generator.manual_seed(seed)
 
 
-def _disabled(module: str, function: str) -> ContextManager[Any]:
-    from unittest.mock import patch
+@contextmanager
+def _keeping_numpys_state() -> Iterator[None]:
+    random = import_module("numpy.random")
+    state = random.get_state()
+    try:
+        yield
+    finally:
+        random.set_state(state)
 
-    return patch(f"{module}.{function}") if module in sys.modules else nullcontext()
+
+def _keeping_torchs_state() -> ContextManager[Any]:
+    torch = sys.modules.get("torch")
+    return torch.random.fork_rng(devices=[]) if torch else nullcontext()
 
 
 @contextmanager
@@ -62,7 +72,12 @@ LIBRARIES = {
         from_numpy=lambda array: array,
         to_numpy=lambda array: import_module("numpy").asarray(array),
         seed=_seed_numpy,
-        unseeded=lambda: _disabled("numpy.random", "seed"),
+        keeping_state=_keeping_numpys_state,
+        seeders=tuple(
+            f"numpy.random.{name}"
+            for names in ("seed default_rng RandomState", "PCG64 PCG64DXSM MT19937 Philox SFC64")
+            for name in names.split()
+        ),
         defaults=nullcontext,
     ),
     "torch": Library(
@@ -74,7 +89,8 @@ LIBRARIES = {
         from_numpy=lambda array: import_module("torch").from_numpy(array).clone(),
         to_numpy=lambda tensor: tensor.detach().cpu().numpy(),
         seed=_seed_torch,
-        unseeded=lambda: _disabled("torch", "manual_seed"),
+        keeping_state=_keeping_torchs_state,
+        seeders=("torch.manual_seed", "torch.random.manual_seed", "torch.Generator"),
         defaults=_torch_defaults,
     ),
 }

@@ -16,8 +16,9 @@ from contextlib import suppress
 from importlib import import_module
 from typing import Any
 
-from . import answers, loader, values
+from . import answers, draws, loader, streams, values
 
+_OURS = (answers, draws, loader, streams, values)  # A student's changes to these would go unseen.
 warnings.simplefilter("ignore")
 with open(os.path.join(os.path.dirname(__file__), "plan.json"), "rb") as _file:
     _LOADER = loader.Loader(json.load(_file))
@@ -36,7 +37,7 @@ def main() -> None:
     if sys.platform == "linux":
         faulthandler.register(signal.SIGURG, log, all_threads=False)
     own, encode, leave = os.getpid(), json.JSONEncoder().encode, os._exit
-    ours = [(vars(module), dict(vars(module))) for module in (answers, loader, values)]
+    ours = [(vars(module), dict(vars(module))) for module in _OURS]
 
     def send(reply: Any) -> None:
         is_intact = all(now.get(name) is was[name] for now, was in ours for name in was)

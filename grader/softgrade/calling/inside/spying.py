@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import os
-import re
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from types import CodeType, FrameType
 from typing import Any
 
-CALL = "<call>"  # The file name under which a call is compiled.
+from .authorship import CALL, is_handed_in
+
 _WRAPPED = ("__wrapped__", "__func__", "pyfunc", "func")
 _MOST_WRAPPERS = 8
 
@@ -37,7 +36,9 @@ def spying(titles: Sequence[str], students: Mapping[str, Any]) -> Iterator[list[
         yield called
     finally:
         sys.setprofile(profiler)
-        theirs = (code for code in ran if code.co_filename == CALL or is_theirs(code.co_filename))
+        theirs = (
+            code for code in ran if code.co_filename == CALL or is_handed_in(code.co_filename)
+        )
         named = {name for code in theirs for name in code.co_names}
         for title in titles:
             name, _, method = title.partition(".")
@@ -58,10 +59,3 @@ def _code_of(function: Any) -> CodeType | None:
             break
         function = inner[0]
     return getattr(function, "__code__", None)
-
-
-def is_theirs(file: str) -> bool:
-    """Handed-in files are compiled under relative names. A kernel's cells have other ones."""
-    if re.search(r"ipykernel_\d+|<ipython-input", file):
-        return True
-    return not (os.path.isabs(file) or file.startswith("<") or file.endswith((".pyx", ".pxd")))

@@ -1,13 +1,15 @@
 """Turns arguments and answers into JSON and back. The grader uses this too, without NumPy.
 
 An array is {"shape", "data"}, with its values as little-endian float64 in base64. A tuple, a
-list or a dict is {"parts"}, with "keys" for a dict. Anything else is {"other"}, a description.
+list or a dict is {"parts"}, with "keys" for a dict. `texts.py` has text, bytes and sets, which as
+an argument are {"literal"}. Anything else is {"other"}, a description.
 """
 
 from __future__ import annotations
 
 import math
 import struct
+from ast import literal_eval
 from binascii import a2b_base64, b2a_base64
 from collections.abc import Sequence
 from functools import lru_cache
@@ -15,10 +17,13 @@ from importlib import import_module
 from typing import Any, Callable, Dict, List, NamedTuple, Union
 
 from .libraries import LIBRARIES
+from .texts import encode_text, literal_of, read_text
 
 MOST_VALUES = 1_100_000  # The gradient of a classifier's weights, with 1,000 classes.
 MOST_SENT = 20_000  # Of one answer.
-_MOST_PARTS, _MOST_DEPTH = 2000, 8
+MOST_IN_A_REPLY = 120_000  # For an answer that is measured, or all the draws of a random one.
+CHARACTERS_OF_A_VALUE = 8  # So much text counts as one value.
+_MOST_PARTS, _MOST_DEPTH = 5000, 8
 _MOST_SHOWN = 50  # Of one row.
 _NO_IMAGINARY_PART = 1e-6  # As a share of the largest real one. A transform leaves about 1e-7.
 
@@ -51,7 +56,11 @@ class Array(NamedTuple):
         return [Array(self.shape[1:], self.values[start : start + size]) for start in starts]
 
 
-# A str describes what is neither numbers nor a container of them: "None", "a generator".
+class Lookup(Dict[str, Any]):
+    """A dict whose keys are data, as a vocabulary's are, so that a surplus key is a mistake."""
+
+
+# A str that is no `Text` describes what cannot be compared: "None", "a generator".
 Value = Union[Array, List["Value"], Dict[str, "Value"], str]
 
 
@@ -134,30 +143,48 @@ def encode_array(value: Any, skipped: int = 0, most: int = MOST_SENT) -> dict[st
     return {"shape": shape, "data": packed(values if len(values) <= most else ())}
 
 
-def encode(value: Any, room: list[int] | None = None, depth: int = 0) -> dict[str, Any]:
-    """Encodes it part by part. `room` holds how many more values and parts may be sent."""
-    room = room or [MOST_SENT, _MOST_PARTS]
-    is_sequence = isinstance(value, tuple) or (isinstance(value, list) and not _is_numbers(value))
-    if not (is_sequence or isinstance(value, dict)):
+def encode(value: Any, most: int = MOST_SENT) -> dict[str, Any]:
+    """Encodes an answer part by part, with up to `most` values."""
+    return _encode(value, [most, _MOST_PARTS], 0)
+
+
+def _encode(value: Any, room: list[int], depth: int) -> dict[str, Any]:
+    """`room` holds how many more values, and how many more parts, may be sent."""
+    too_large = {"other": f"a {type(value).__name__} that is too large", "is_object": True}
+    if getattr(getattr(value, "dtype", None), "kind", "") in ("U", "S"):
+        value = value.tolist()
+    if text := encode_text(value):
+        room[0] -= len(ascii(text)) // CHARACTERS_OF_A_VALUE
+        return text if room[0] >= 0 else too_large
+    if not has_parts(value):
         leaf = encode_array(value, most=room[0])
         room[0] -= len(leaf.get("data", "")) * 3 // 32
         return leaf
     room[1] -= len(value)
     if room[1] < 0 or depth > _MOST_DEPTH:
-        return {"other": f"a {type(value).__name__} that is too large", "is_object": True}
-    if is_sequence:
-        return {"parts": [encode(each, room, depth + 1) for each in value]}
-    keys = [repr(key.item() if hasattr(key, "item") else key)[:100] for key in value]
-    return {"keys": keys, "parts": [encode(each, room, depth + 1) for each in value.values()]}
+        return too_large
+    if not isinstance(value, dict):
+        return {"parts": [_encode(part, room, depth + 1) for part in value]}
+    keys = [literal_of(key)[:100] for key in value]
+    return {"keys": keys, "parts": [_encode(part, room, depth + 1) for part in value.values()]}
+
+
+def has_parts(value: Any) -> bool:
+    """Whether the value is a container that is compared part by part, and not as one array."""
+    return isinstance(value, (tuple, dict)) or (isinstance(value, list) and not _is_numbers(value))
 
 
 def _is_numbers(items: list[Any], depth: int = 0) -> bool:
-    return depth <= _MOST_DEPTH and all(
-        _is_numbers(each, depth + 1)
-        if isinstance(each, list)
-        else (hasattr(each, "__float__") or isinstance(each, complex))
-        and not getattr(each, "shape", ())
-        for each in items[:_MOST_PARTS]
+    """Whether a list is an array of single numbers. One with rows of unequal lengths is not."""
+    rows = [item for item in items[:_MOST_PARTS] if isinstance(item, list)]
+    if rows:
+        is_even = len(rows) == len(items[:_MOST_PARTS]) and len(set(map(len, rows))) == 1
+        return is_even and depth < _MOST_DEPTH and all(_is_numbers(r, depth + 1) for r in rows)
+    return all(
+        (hasattr(item, "__float__") or isinstance(item, complex))
+        and not isinstance(item, (str, bytes))
+        and len(getattr(item, "shape", ())) == 0
+        for item in items[:_MOST_PARTS]
     )
 
 
@@ -165,9 +192,13 @@ def read_value(data: Any, depth: int = 0) -> Value:
     """Undoes `encode`. Raises one of Python's usual errors if `data` is not of its making."""
     if "other" in data:
         return str(data["other"])[:200]
+    if text := read_text(data):
+        return text
     if "parts" in data and depth < 12:
-        parts = [read_value(each, depth + 1) for each in data["parts"]]
-        return dict(zip(map(str, data["keys"]), parts)) if "keys" in data else parts
+        parts = [read_value(part, depth + 1) for part in data["parts"]]
+        if "keys" not in data:
+            return parts
+        return (Lookup if data.get("is_lookup") else dict)(zip(map(str, data["keys"]), parts))
     shape = tuple(map(int, data["shape"][:32]))
     if not all(0 <= size < 2**63 for size in shape):
         raise ValueError("no array has this shape")
@@ -178,6 +209,8 @@ def decode_argument(data: Any, library: str) -> Any:
     """Makes an argument anew. An array has its "dtype", and a container its "kind"."""
     if not isinstance(data, dict):
         return data
+    if "literal" in data:
+        return literal_eval(data["literal"])
     if "parts" in data:
         parts = [decode_argument(each, library) for each in data["parts"]]
         if "keys" in data:
@@ -187,3 +220,8 @@ def decode_argument(data: Any, library: str) -> Any:
     array = np.frombuffer(a2b_base64(data["data"]), "<f8").astype(data["dtype"])
     array = array.reshape(data["shape"]).copy()
     return LIBRARIES[library].from_numpy(array)
+
+
+def is_array(argument: Any) -> bool:
+    """Whether an encoded argument is an array, as opposed to a setting or a container."""
+    return isinstance(argument, dict) and "shape" in argument

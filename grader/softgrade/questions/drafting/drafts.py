@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from softgrade.base.errors import GraderError
+from softgrade.base.location import Location
 from softgrade.base.text import count, printable, toml_string
 from softgrade.calling.caller import Caller
 from softgrade.questions.drafting.inside.examples import Error
@@ -50,8 +51,31 @@ class Draft:
         inputs = ", ".join(f'{name} = "array(N, D)"' for name in names)
         call = f"{callee.replace('().__init__', '')}({', '.join(names)})"
         lines = [f"Not drafted: {self.reason}", f"[questions.{_id_of(function)}]"]
+        if function.trains:
+            return _measured_question(lines, f"model = {call}")
         lines += [f"call = {toml_string(call)}", f"inputs = {{ {inputs} }}"]
         return "".join(f"# {line}\n" for line in lines)
+
+
+def training_cell_as_comment(cell: Location, number: int) -> str:
+    """Returns a question to fill in, for a cell or a script in which students train a model."""
+    reason = f"Not drafted: {printable(cell.source)} trains a model, which is graded by a measure"
+    training = "model = ...  # What the student's training leaves, by the name that the task gives."
+    return _measured_question([reason, f"[questions.training_{number}]"], training)
+
+
+def _measured_question(head: Sequence[str], training: str) -> str:
+    lines = [
+        *head,
+        f'call = """\n{training}\nguesses = model.predict(x_test)\n"""',
+        'answers = ["guesses"]',
+        "inputs.x_test = \"np.load('data.npz')['x_test']\"",
+        "inputs.y_test = \"np.load('data.npz')['y_test']\"",
+        'measure = "np.mean(guesses == y_test)"',
+        "goal = [0.5, 0.9]",
+        "cpu_seconds = 60",
+    ]
+    return "".join(f"# {line}\n" for line in "\n".join(lines).split("\n"))
 
 
 class _Call(NamedTuple):

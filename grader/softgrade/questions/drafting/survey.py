@@ -9,6 +9,7 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
+from softgrade.base.location import Location
 from softgrade.calling.code import Code, imports_in
 from softgrade.calling.definitions import Definition
 from softgrade.calling.markers import marked_lines, without_solutions
@@ -25,6 +26,7 @@ _NO_TASK = re.compile(
     r"(?i)(^|\.)(_(?!_call__)[^.]*$|test|check|plot|show|visuali|print|main$|load|hello|rel_err)"
     r"|_tests?(_case\w*)?$"
 )
+_TRAINING = re.compile(r"\b(fit|train\w*)\([^)]|\bfor \w*epoch|optimizer\.step\(")
 _WORD = re.compile(r"[^\W\d]\w*")
 
 
@@ -92,6 +94,19 @@ class Survey:
         updated = frozenset(n for f in self.functions if f.name != "__init__" for n in f.stores)
         words = frozenset(_WORD.findall(" ".join(texts)))
         return Vocabulary(words, attributes, updated, tuple(self._modes()))
+
+    @cached_property
+    def training_cells(self) -> list[Location]:
+        """The cells, or the scripts, whose own statements train a model that students make."""
+        cells: dict[str, Location] = {}
+        for statement in self.code.statements:
+            location = statement.location
+            if statement.node and not isinstance(statement.node, DEFINITIONS):
+                is_theirs = not self.marked_files or self._marked[location.file, location.cell]
+                is_test = self.is_pytest(location.file)
+                if is_theirs and not is_test and _TRAINING.search(statement.text):
+                    cells.setdefault(location.source, location)
+        return list(cells.values())
 
     def is_used_by_tasks(self, function: Function, files: set[str]) -> bool:
         """Whether some function in those files may call this one."""

@@ -5,6 +5,7 @@ from itertools import combinations, permutations
 from typing import Any, NamedTuple
 
 from softgrade.base.text import listed
+from softgrade.calling.inside.values import is_array
 from softgrade.questions.explaining.evidence import has_nan
 from softgrade.questions.explaining.lessons import Finding
 from softgrade.questions.judging.trials import Trial
@@ -70,8 +71,21 @@ def _range(failing: Sequence[Trial]) -> Finding:
 
 def _facts(trial: Trial) -> Facts:
     inputs = flat_inputs(trial.case.inputs).items()
-    known = {f"`{name}`": tuple(v["shape"]) if isinstance(v, dict) else v for name, v in inputs}
+    known = {f"`{name}`": _fact(data) for name, data in inputs}
     return trial.case.sizes | known
+
+
+def _fact(data: Any) -> Any:
+    """Returns an array's shape, or a setting's value."""
+    if is_array(data):
+        return tuple(data["shape"])
+    return _Literal(data["literal"]) if isinstance(data, dict) else data
+
+
+class _Literal(str):
+    """Bytes, a set or a dict, as it is written in Python."""
+
+    __repr__ = str.__str__
 
 
 def _usual_settings(cases: Sequence[tuple[Facts, bool]]) -> Iterator[_Condition]:

@@ -12,9 +12,10 @@ from softgrade.base.result import Failure
 from softgrade.base.text import listed, printable
 from softgrade.calling.caller import Caller
 from softgrade.calling.inside.libraries import LIBRARIES
-from softgrade.calling.inside.values import Array, unpacked
+from softgrade.calling.inside.values import Array, is_array, unpacked
 from softgrade.questions.comparing.inside.answers import Leaf
 from softgrade.questions.comparing.inside.rule import errors
+from softgrade.questions.explaining.differences import first_difference
 from softgrade.questions.judging.trials import Asked, Trial
 from softgrade.questions.key.inside.records import Case
 from softgrade.questions.question import Question
@@ -28,7 +29,10 @@ def script(question: Question, case: Case) -> str:
     used = {question.array, *question.names.libraries}
     lines = [library.import_line for name, library in LIBRARIES.items() if name in used]
     for name, data in case.inputs.items():
-        if name in (*question.names.supplied, *question.answers):
+        if name in question.sent and question.measure and len(str(data)) > _LONGEST_EXAMPLE:
+            shape = f", with the shape {tuple(data['shape'])}" if is_array(data) else ""
+            lines.append(f"{name} = ...  # The question's data{shape}.")
+        elif name in question.sent:
             lines.append(f"{name} = {_literal(data, question.array)}")
     return "\n".join([*lines, question.call, ""])
 
@@ -36,6 +40,8 @@ def script(question: Question, case: Case) -> str:
 def _literal(data: Any, library: str) -> str:
     if not isinstance(data, dict):
         return repr(data) if not isinstance(data, float) else _number(data, "float64")
+    if "literal" in data:
+        return str(data["literal"])
     if "parts" in data:
         parts = [_literal(each, library) for each in data["parts"]]
         if "keys" in data:
@@ -79,10 +85,11 @@ def worked_example(question: Question, cases: Sequence[Case]) -> str:
 
     case = min((case for case in cases if not (case.is_seeded or case.extreme)), key=size)
     right = case.answers[0]
-    answers = (
-        f"# {question.label_of(path)} is {shown(leaf, standard.tolerance)}"
-        for (path, leaf), standard in zip(right.leaves.items(), right.standards)
-    )
+    answers = [
+        f"# {question.label_of(path)} {'may be' if case.draws else 'is'} {shown(leaf, tolerance)}"
+        for (path, leaf), (tolerance, _) in zip(right.leaves.items(), right.standards)
+        if not right.measure
+    ]
     lines = [*script(question, case).splitlines(), *answers]
     return "\n".join(
         textwrap.shorten(line, 600, placeholder=" ...") if line[600:] else line for line in lines
@@ -97,20 +104,25 @@ def describe(asked: Asked, trial: Trial, caller: Caller, traces: bool = False) -
     def lines(leaves: dict[str, Leaf]) -> str:
         names = {p: f"{question.label_of(p)} = " * (len(trial.wanted) > 1) for p in paths}
         texts = {path: shown(leaves[path], trial.standards[path].tolerance) for path in paths}
-        return "".join(f"{names[path]}{texts[path]}\n" for path in paths)
+        lead = "one draw: " * question.random
+        return "".join(f"{lead}{names[path]}{texts[path]}\n" for path in paths)
+
+    # Beside a measure, the solution's answer would give the withheld labels away.
+    shows_answers = not (trial.response.breach or question.measure)
+    got = lines(trial.got) if trial.got else trial.response.raised.partition(":")[0]
 
     failure = Failure(
         str(reason.kind),
         printable(reason.message, 600).replace("\n", " "),
         script(question, trial.case),
-        lines(trial.wanted),
-        printable(
-            lines(trial.got) if trial.got else trial.response.raised.partition(":")[0], 21_000
-        ),
+        lines(trial.wanted) if shows_answers else "",
+        printable(got, 21_000) if shows_answers else "",
         printable(trial.complaint, 4000),
     )
     location = reason.location or caller.locate(trial.complaint)
-    if traces and not location and has_nan(trial):
+    if breach := trial.response.breach:
+        location = caller.locate(f'  File "{breach.file}", line {breach.line}, in breach\n')
+    elif traces and not location and has_nan(trial):
         location = caller.trace([asked.request_for(trial.case)])
     return at(failure, location)
 
@@ -127,7 +139,11 @@ def has_nan(trial: Trial) -> bool:
 
 def remarks(question: Question, trial: Trial) -> Iterator[str]:
     """Says which answers are wrong and which right, and in a long one where it first goes wrong."""
-    if not trial.wrong:
+    if (breach := trial.response.breach) and breach.code:
+        yield printable(f"the line is: {breach.code}", 400)
+    if question.measure and trial.assessment.measured is not None and not breach:
+        yield f"the measure is {question.measure}, and points start at {question.goal[0]:g}"
+    if not trial.wrong or breach or trial.case.draws:
         return
     if len(trial.got) > 1:
         right = [path for path in trial.got if path not in trial.wrong]
@@ -141,7 +157,9 @@ def remarks(question: Question, trial: Trial) -> Iterator[str]:
     got: Any = trial.got[path]
     wanted: Any = trial.wanted[path]
     tolerance, comparison = trial.standards[path]
-    if np.shape(got) == np.shape(wanted) and np.size(wanted) > _FEW_VALUES:
+    if difference := first_difference(got, wanted):
+        yield printable(f"the first difference in {question.label_of(path)}: {difference}", 400)
+    elif np.shape(got) == np.shape(wanted) and np.size(wanted) > _FEW_VALUES:
         places = np.argwhere(errors(got, wanted, comparison) > tolerance)
         had, needed = (shown(array[tuple(places[0])], tolerance) for array in (got, wanted))
         yield (

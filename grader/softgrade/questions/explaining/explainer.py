@@ -8,7 +8,9 @@ from softgrade.base.kinds import Kind, cause_of
 from softgrade.base.result import Cause, Failure
 from softgrade.base.text import listed
 from softgrade.calling.caller import Caller
+from softgrade.calling.inside.texts import Text
 from softgrade.questions.explaining.conditions import condition
+from softgrade.questions.explaining.draws import wrong_draws
 from softgrade.questions.explaining.evidence import describe, remarks, script
 from softgrade.questions.explaining.ignored import as_finding, ignored_inputs
 from softgrade.questions.explaining.lessons import MISTAKES, Finding, as_if
@@ -42,7 +44,10 @@ class Explainer:
         self, trials: Sequence[Trial], failed: Sequence[str]
     ) -> Iterator[tuple[bool, Cause]]:
         """Yields one cause for the `failed` checks, or one for each, and whether it is named."""
-        if not failed[1:]:
+        witness = self._witness(trials, failed)
+        if witness.response.breach or witness.case.draws:
+            yield self._cause(trials, failed, wrong_draws(self._question, witness))
+        elif not failed[1:]:
             yield self._cause(trials, failed, self._findings(trials, _SCOPES))
         elif findings := self._findings(trials, {"": _SCOPES[""]}):
             yield self._cause(trials, failed, findings)
@@ -79,8 +84,12 @@ class Explainer:
             if clue == "unimplemented":
                 title = f"{witness.culprit(question)} is not written yet"
             return True, replace(cause, id=clue, title=title, help=MISTAKES[clue].help)
+        if failure.kind in (Kind.BROKEN_RULE, Kind.MISSED_GOAL):
+            return True, replace(cause, title=f"{question.id}: {cause.title}", notes=tuple(notes))
         if not findings and failure.kind == Kind.WRONG_SHAPE:
             findings = [Finding("wrong-shape", failure.message)]
+        elif not findings and witness.wrong and isinstance(witness.wanted[witness.wrong[0]], Text):
+            findings = [Finding("wrong-text", failure.message)]
         if not findings:
             return False, replace(cause, title=f"{question.id}: {cause.title}", notes=tuple(notes))
         (id, title, constant), *others = findings
@@ -96,6 +105,8 @@ class Explainer:
     def _witness(self, trials: Sequence[Trial], failed: Sequence[str]) -> Trial:
         """Returns the smallest case that fails as the first one to cost these checks does."""
         first = next(t for t in trials if self._verdict.check_failed_by(t) in failed)
+        if first.case.draws:  # The first is large enough to say most surely what is wrong.
+            return first
         alike = (
             trial
             for trial in trials

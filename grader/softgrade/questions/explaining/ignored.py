@@ -7,7 +7,7 @@ import numpy as np
 
 from softgrade.base.text import listed
 from softgrade.calling.caller import Caller
-from softgrade.calling.inside.values import packed, unpacked
+from softgrade.calling.inside.values import is_array, packed, unpacked
 from softgrade.questions.comparing.inside.rule import is_right
 from softgrade.questions.explaining.lessons import Finding
 from softgrade.questions.judging.trials import Asked, Trial
@@ -75,7 +75,7 @@ def _with_other(trial: Trial, changed: str, seen: Sequence[Encoded]) -> Encoded:
     def change(name: str, data: Encoded) -> Encoded:
         if name != changed:
             return data
-        if not isinstance(data, dict):
+        if not is_array(data):
             return next(value for value in seen if value != data)
         values = np.roll(unpacked(data["data"]), 1) * (0.75 if "float" in data["dtype"] else 1)
         return data | {"data": packed(values.tolist())}

@@ -116,6 +116,54 @@ MISTAKES = {
         "is harmless beside 1 decides the answer beside 1e-6. Formulas that are equal on paper "
         "differ there. Look for a form that keeps each step in range.",
     ),
+    "wrong-text": Mistake(
+        "a text, or a list or a set of texts, differs",
+        "look at the first difference; how do you treat spaces, case and punctuation there?",
+        "Text is compared exactly, and one early difference shifts all that follows it. So mend "
+        "the first, and look again.",
+    ),
+    "not-random": Mistake(
+        "a random function gives the same answer on every call",
+        "is there a draw at all, and does your code set a fixed seed before it?",
+        "A seed that is set inside a function makes every call draw the same numbers: the same "
+        "mask at each step, the same order in each epoch. Seed once, outside, or from an argument.",
+    ),
+    "wrong-chance": Mistake(
+        "too many entries are 0, or too few",
+        "is p the chance to keep an entry, or to drop it? which way does your comparison run?",
+        "rand() < p is true with the chance p. Courses and libraries differ on whether p is the "
+        "share that is kept or the share that is dropped, and at 0.5 the two look the same.",
+    ),
+    "wrong-spread": Mistake(
+        "random values are too large or too small",
+        "look at the factor that scales the draw; which size or which chance belongs in it?",
+        "Dropout divides what it keeps by the chance of keeping it, so that the mean stays. He's "
+        "weights have the variance 2 / fan-in, and a draw is multiplied by the root of that.",
+    ),
+    "shared-draw": Mistake(
+        "entries share a random draw that each should make for itself",
+        "print the shape of what you draw; is it broadcast along an axis?",
+        "A mask with the shape of one row is broadcast to all rows without an error. Each entry "
+        "then has the right chance, but the same ones are dropped throughout the batch.",
+    ),
+    "separate-draws": Mistake(
+        "results that belong together come from separate draws",
+        "draw once, keep what you drew, and use it in both places",
+        "A backward pass needs the very mask that the forward pass used, and labels need the very "
+        "permutation that their rows had. A second draw is as random, and is another one.",
+    ),
+    "repeated-values": Mistake(
+        "values repeat more often than they should",
+        "do you draw with replacement, where each item should come once?",
+        "randint and choice may pick one item twice and another never. A shuffle takes each once: "
+        "use permutation, or choice with replace=False.",
+    ),
+    "wrong-distribution": Mistake(
+        "a random answer has another distribution",
+        "call your function a thousand times, and look at the mean, the spread and a histogram",
+        "Any way of drawing is right if it gives the right distribution. rand is uniform from 0 to "
+        "1, and randn is normal around 0; the mean and the tails tell them apart.",
+    ),
     "mutates-input": Mistake(
         "the function changes the caller's array",
         "which of your lines works in place, and on whose array?",

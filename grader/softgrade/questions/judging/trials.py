@@ -6,11 +6,14 @@ from typing import NamedTuple
 
 from softgrade.base.kinds import Kind, Reason
 from softgrade.base.limits import MEGABYTE, Limit
+from softgrade.base.text import against_the_goal
 from softgrade.calling.caller import Caller, Exchange, Request
+from softgrade.calling.inside.texts import Text
 from softgrade.calling.inside.values import MOST_SENT
 from softgrade.calling.responses import Response
-from softgrade.questions.comparing.inside.answers import Leaf, aligned, is_none
-from softgrade.questions.comparing.inside.rule import has_right_values, is_shaped_alike
+from softgrade.questions.comparing.inside.answers import Leaf, is_none
+from softgrade.questions.comparing.inside.comparisons import assess
+from softgrade.questions.comparing.inside.right_answer import Assessment
 from softgrade.questions.key.inside.records import Case, Encoded
 from softgrade.questions.key.stored import Entry
 from softgrade.questions.question import Question
@@ -23,16 +26,26 @@ class Asked(NamedTuple):
 
     question: Question
     entry: Entry
+    usual_seconds: float  # The CPU time of a run, unless the question sets another.
+    support: Sequence[str]  # The course's files, which no rule is about.
 
     def request(self, inputs: Mapping[str, Encoded]) -> Request:
         """Returns the request for a call on these inputs."""
-        return self.question.request | {"dtype": self.entry.default_dtype, "inputs": inputs}
+        question = self.question
+        sent = {name: inputs[name] for name in question.sent}
+        request = question.request | {"dtype": self.entry.default_dtype, "inputs": sent}
+        if question.cpu_seconds:
+            request["more_seconds"] = question.cpu_seconds - self.usual_seconds
+        if question.forbid:
+            request |= {"forbid": question.forbid, "support": self.support}
+            request["graded"] = question.names.students
+        return request
 
     def request_for(self, case: Case) -> Request:
         """Returns the request for a case. On ordinary ones, the arguments are watched."""
-        is_watched = case.check == "basic" and not case.is_seeded
-        watched = [name for name in case.inputs if is_watched and name not in case.changed]
-        return self.request(case.inputs) | {"watched": watched}
+        is_watched = case.check == "basic" and not (case.is_seeded or case.draws)
+        watched = [name for name in self.question.sent if is_watched and name not in case.changed]
+        return self.request(case.inputs) | case.request | {"watched": watched}
 
 
 class Trial:
@@ -44,21 +57,21 @@ class Trial:
         self.case, self.response, self.ended, self.version = case, response, ended, version
         answer = case.answers[version]
         self.wanted, self.standards = answer.leaves, dict(zip(answer.leaves, answer.standards))
-        self.got: dict[str, Leaf] = {}
+        self.assessment = Assessment({})
         if response.value is not None:
-            self.got = dict(zip(self.wanted, aligned(response.value, answer.value)))
-        miscalculated = {
-            path
-            for path, got in self.got.items()
-            if not has_right_values(got, self.wanted[path], self.standards[path])
-        }
-        self.wrong = [
-            path
-            for path, got in self.got.items()
-            if path in miscalculated or not is_shaped_alike(got, self.wanted[path])
-        ]
-        self.has_right_values = bool(self.got) and not miscalculated
-        self.fails = bool(self.wrong) or not self.got
+            self.assessment = assess(response.value, answer, case.inputs)
+        self.got, self.wrong = self.assessment.got, self.assessment.wrong
+        is_allowed = bool(self.got) and not response.breach
+        self.has_right_values = is_allowed and not self.assessment.miscalculated
+        self.fails = bool(self.wrong) or not is_allowed
+
+    @property
+    def share_earned(self) -> float:
+        """The share of its check's points that the trial allows. Only a measure gives a part."""
+        measure, value = self.case.answers[0].measure, self.assessment.measured
+        if measure and value is not None and not self.response.breach:
+            return measure.share_earned(value)
+        return float(not self.fails)
 
     def against(self, version: int) -> "Trial":
         """Returns the same response, held against another sound version's answer."""
@@ -74,12 +87,20 @@ class Trial:
     @cached_property
     def kind(self) -> Kind | Limit:
         """How a trial that fails does so."""
+        if self.response.breach:
+            return Kind.BROKEN_RULE
         if not self.got:
             return (self.ended and self.ended.limit) or Kind.CRASH
-        got, wanted = self.got[self.wrong[0]], self.wanted[self.wrong[0]]
+        if self.assessment.measured is not None:
+            return Kind.MISSED_GOAL
+        path = self.wrong[0]
+        got, wanted = self.got[path], self.wanted[path]
+        if isinstance(wanted, Text):
+            is_alike = isinstance(got, Text) and got.kind == wanted.kind
+            return Kind.WRONG_ANSWER if is_alike else Kind.WRONG_SHAPE
         if isinstance(got, str) or isinstance(wanted, str):
             return Kind.NOT_NUMBERS
-        return Kind.WRONG_ANSWER if is_shaped_alike(got, wanted) else Kind.WRONG_SHAPE
+        return Kind.WRONG_SHAPE if path in self.assessment.misshapen else Kind.WRONG_ANSWER
 
     def culprit(self, question: Question) -> str:
         """Returns the function that raised, or else the one that gave the answer."""
@@ -88,6 +109,9 @@ class Trial:
 
     def reason(self, question: Question, caller: Caller) -> Reason:
         """Puts the failure into words."""
+        if breach := self.response.breach:
+            what = "a loop" if breach.rule == "loops" else breach.rule
+            return Reason(self.kind, f"the code uses {what}, which this question forbids")
         if self.ended:
             titles = {title for _, title in question.names.callees}
             return self.ended.why_ended(titles.pop() if len(titles) == 1 else "the call")
@@ -96,6 +120,12 @@ class Trial:
             return caller.why_no_numbers(self.culprit(question), question.names, nothing)
         path = self.wrong[0]
         label, got, wanted = question.label_of(path), self.got[path], self.wanted[path]
+        if (value := self.assessment.measured) is not None:
+            return Reason(self.kind, f"it {against_the_goal(value, question.goal[1])}")
+        if self.kind is Kind.WRONG_ANSWER and question.measure:
+            return Reason(
+                self.kind, f"the measure cannot be taken of {label}, with {_kind_of(got)}"
+            )
         if self.kind is Kind.WRONG_ANSWER:
             return Reason(self.kind, f"{label} is wrong")
         if not (isinstance(got, str) or isinstance(wanted, str)):
@@ -107,7 +137,7 @@ class Trial:
 
 def _kind_of(leaf: Leaf) -> str:
     if isinstance(leaf, str):
-        return leaf
+        return leaf.kind if isinstance(leaf, Text) else leaf
     return f"the shape {leaf.shape}" if leaf.shape else "one number"
 
 
@@ -140,8 +170,11 @@ def try_all(caller: Caller, work: Iterable[tuple[Asked, Sequence[Case]]]) -> dic
 
 def _fitting(cases: Sequence[Case], room: float) -> Sequence[Case]:
     """Returns the first cases, as many as have answers of `room` values between them."""
+    if cases[0].answers[0].measure:  # Each has the question's time to itself.
+        return cases[:1]
     for place, case in enumerate(cases):
-        room -= sum(getattr(leaf, "size", 0) for leaf in case.answers[0].leaves.values())
+        sizes = (getattr(leaf, "size", 0) for leaf in case.answers[0].leaves.values())
+        room -= sum(sizes) * case.request.get("draws", 1)
         if room < 0:
             return cases[: max(place, 1)]
     return cases

@@ -20,6 +20,8 @@ class Verdict:
         """Returns the check that a trial costs, if any. A surplus axis costs `shapes` alone."""
         if not (trial.fails and trial.case.check):
             return ""
+        if trial.response.breach:
+            return "basic"
         return "shapes" if trial.has_right_values and self._has_shapes else trial.case.check
 
     def has_passed(self, check: str) -> bool:

@@ -8,8 +8,10 @@ import msgspec
 
 from softgrade.base.errors import GraderError
 from softgrade.calling.caller import Caller
-from softgrade.questions.comparing.inside.rule import is_right
-from softgrade.questions.key.inside.records import Answer, Case, Flaw, Remarks, Tried
+from softgrade.calling.inside.values import Value
+from softgrade.questions.comparing.inside.comparisons import assess
+from softgrade.questions.comparing.inside.right_answer import Answer
+from softgrade.questions.key.inside.records import Case, Flaw, Remarks, Tried
 from softgrade.questions.key.stored import Entry
 from softgrade.questions.question import Question
 
@@ -40,8 +42,16 @@ class Settings(NamedTuple):
 
     def orders_for(self, question: Question) -> dict[str, Any]:
         """Returns what `inside/tool.py` needs to know of a question."""
-        derived = {"request": question.request, "sizes": question.sizes}
-        return question._asdict() | self._asdict() | derived | {"subject": question.names.subject}
+        return question._asdict() | {
+            "seed": self.seed,
+            "decimals": question.decimals_or(self.decimals),
+            "seconds": question.cpu_seconds or self.seconds,
+            "request": question.request,
+            "sizes": question.sizes,
+            "subject": question.names.subject,
+            "sent": question.sent,
+            "stored": [*question.sent, *question.measured_names] if question.measure else None,
+        }
 
 
 @dataclass
@@ -107,6 +117,7 @@ def add_version(
     settings: Settings,
 ) -> None:
     """Adds the answers of another sound version, called `name`, where they differ."""
+    studies = {question: study for question, study in studies.items() if not question.measure}
     batches = [
         [
             settings.orders_for(question) | {"strict": [Flaw.TIE] * study.remarks.has_strict_ties},
@@ -123,7 +134,7 @@ def add_version(
             errors[question.id] = f"with {name}, {_error(messages, ending).message}"
         elif not any(case.check == "basic" and not case.is_seeded for case, _ in pairs):
             errors[question.id] = f"{name} has no fair answer to any ordinary case"
-        elif not all(_is_known(answer, case) for case, answer in pairs if not case.is_seeded):
+        elif not _are_known(caller, question, pairs):
             _keep_only(study.entry, [case for case, _ in pairs])
             study.versions.append(name)
             for case, answer in pairs:
@@ -132,8 +143,17 @@ def add_version(
         raise Unanswered(errors)
 
 
-def _is_known(answer: Answer, case: Case) -> bool:
-    return all(is_right(*each) for each in case.answers[0].beside(answer.value))
+def _are_known(caller: Caller, question: Question, pairs: Sequence[tuple[Case, Answer]]) -> bool:
+    """Whether the version that `caller` calls gives the solution's answers to the public cases."""
+    values: dict[Case, Value | None] = {c: answer.value for c, answer in pairs if not c.is_seeded}
+    if question.random:  # Its answer is one draw, and it takes many to tell.
+        batches = [[question.request | case.request | {"inputs": case.inputs}] for case in values]
+        replies = caller.ask(batches, lambda _, exchange: exchange.responses)
+        values = {case: reply[0].value if reply else None for case, reply in zip(values, replies)}
+    return all(
+        value is not None and not assess(value, case.answers[0], case.inputs).wrong
+        for case, value in values.items()
+    )
 
 
 def _keep_only(entry: Entry, cases: list[Case]) -> None:

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
-from softgrade.base.text import count, listed, printable
+from softgrade.base.text import against_the_goal, count, listed, printable
 from softgrade.questions.key.inside.records import Flaw, NearMiss
 from softgrade.questions.key.making import Study
 from softgrade.questions.key.stored import Entry, Key
@@ -40,7 +40,11 @@ def proof_lines(
         noticed = sum(bool(near_miss.behaviours) for near_miss in counted)
         scored = sum(bool(case.check) for case in entry.cases)
         found = f"{noticed} of {len(counted)} near misses"
-        yield f"  {question.id:<{width}}  {scored:>3} cases notice {found}"
+        if measure := entry.cases[0].answers[0].measure:
+            reached = against_the_goal(measure.solutions_value, measure.goal[1])
+            yield f"  {question.id:<{width}}  the solution {reached}"
+        else:
+            yield f"  {question.id:<{width}}  {scored:>3} cases notice {found}"
         passing = _passing(entry, study, as_if)
         has_passing |= bool(passing)
         lines = [f"passes: {text}" for text in passing[:_MOST_LISTED]]
@@ -73,12 +77,21 @@ def doubts(question: Question, study: Study) -> Iterator[str]:
             "repeating the public answers would earn points under a secret seed too. "
             + _against_memorising(question)
         )
+    if remarks.is_pinned_by_a_seed:
+        yield (
+            "the solution draws random numbers under a seed, so a student who draws them in "
+            "another order fails. Give the question random = true"
+        )
     if remarks.has_strict_ties:
         yield "every case has a tie, so students must break ties as the solution does"
 
 
 def _against_memorising(question: Question) -> str:
     """Returns the edit that lets a seed change the answer."""
+    if question.measure:
+        return "The public key holds the withheld inputs, so let `rng` choose their rows"
+    if not question.inputs:
+        return "It has no input, so the public key holds its one answer"
     if question.sizes:
         return "Give it inputs on which its answers differ more"
     example = f'{question.inputs[0][0]} = "number(low, high)"'

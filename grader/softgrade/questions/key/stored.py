@@ -70,6 +70,7 @@ class Key:
         answers = {
             id: list(entry.cases[0].answers[0].leaves.values())
             for id, entry in self.questions.items()
+            if id == question or entry.cases[0].answers[0].is_the_only_one
         }
         standards = self.questions[question].cases[0].answers[0].standards
         return [
@@ -83,6 +84,8 @@ class Key:
 
 def _disagree(ours: Entry, theirs: Entry) -> bool:
     if ours.fits != theirs.fits or ours.default_dtype != theirs.default_dtype:
+        return False
+    if not ours.cases[0].answers[0].is_the_only_one:
         return False
     mine, other = (
         {_json(case.inputs): case for case in entry.cases if case.check and not case.is_seeded}

@@ -7,10 +7,11 @@ from typing import Any, Union
 
 import numpy as np
 
-from ....calling.inside.values import Array, Value
+from ....calling.inside.texts import Text
+from ....calling.inside.values import Array, Lookup, Value
 
 Floats = np.ndarray
-# Text describes what stands in the place of an array: "None", "a generator", "3 results".
+# A str is either `Text`, or describes what stands in the place of an array: "None", "3 results".
 Leaf = Union["Floats[Any, Any]", str]
 
 
@@ -18,17 +19,24 @@ def leaves(value: Value, path: str = "") -> dict[str, Leaf]:
     """Returns the arrays in `value` by their paths, such as `[0]['W']`."""
     if isinstance(value, (Array, str)):
         return {path: _stacked(value)}
-    parts = value.items() if isinstance(value, dict) else enumerate(value)
-    return {p: leaf for key, part in parts for p, leaf in leaves(part, f"{path}[{key}]").items()}
+    if text := _whole_text(value):
+        return {path: text}
+    found: dict[str, Leaf] = {f"{path}.keys()": _keys(value)} if isinstance(value, Lookup) else {}
+    for key, part in value.items() if isinstance(value, dict) else enumerate(value):
+        found.update(leaves(part, f"{path}[{key}]"))
+    return found
 
 
 def aligned(got: Value, wanted: Value) -> list[Leaf]:
     """Returns what `got` has in the place of each of `wanted`'s leaves."""
+    if isinstance(wanted, Text) or _whole_text(wanted):
+        return [_as_text(got) or _stacked(got)]
     if isinstance(wanted, (Array, str)):
         return [_stacked(got)]
-    pairs = None
+    pairs: list[tuple[Value, Value]] | None = None
     if isinstance(wanted, dict) and isinstance(got, dict):
-        pairs = [(got.get(key, "nothing"), part) for key, part in wanted.items()]
+        pairs = [(_keys(got), _keys(wanted))] if isinstance(wanted, Lookup) else []
+        pairs += [(got.get(key, "nothing"), part) for key, part in wanted.items()]
     elif isinstance(wanted, list) and not isinstance(got, (dict, str)):
         has_rows = isinstance(got, Array) and got.shape and got.values and got.is_whole
         parts = got if isinstance(got, list) else got.rows() if has_rows else []
@@ -42,6 +50,30 @@ def aligned(got: Value, wanted: Value) -> list[Leaf]:
 def is_none(leaf: Leaf) -> bool:
     """Whether None stands in the place of an array."""
     return isinstance(leaf, str) and leaf == "None"
+
+
+def _whole_text(value: Value) -> Text | None:
+    """Returns a list or a vocabulary that holds nothing but text as one `Text`."""
+    if not isinstance(value, (list, Lookup)):
+        return None
+    parts = value.values() if isinstance(value, dict) else value
+    has_text = any(isinstance(part, Text) or _whole_text(part) for part in parts)
+    return _as_text(value) if has_text else None
+
+
+def _as_text(value: Value) -> Text | None:
+    if isinstance(value, Array):
+        return Text.of([]) if value.shape == (0,) else None
+    if isinstance(value, str):
+        return value if isinstance(value, Text) else None
+    parts = [_as_text(part) for part in (value.values() if isinstance(value, dict) else value)]
+    if not all(parts):
+        return None
+    return Text.of(dict(zip(value, parts)) if isinstance(value, dict) else parts)
+
+
+def _keys(lookup: dict[str, Value]) -> Text:
+    return Text.of(frozenset(lookup))
 
 
 def _described(value: Value) -> str:

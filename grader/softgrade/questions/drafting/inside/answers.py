@@ -19,7 +19,7 @@ def finish(sketch: Sketch, log: Sequence[Observed], vocabulary: Vocabulary) -> N
     call = sketch.target
     text = sketch.call_text(call)
     _follow_a_forward_pass(sketch, log)
-    is_stepwise = _is_stepwise(call)
+    is_stepwise, sketch.target_line = _is_stepwise(call), len(sketch.lines)
     if call.function.name == "__init__":
         sketch.lines.append(f"{(instance := sketch.name('made'))} = {text}")
     else:

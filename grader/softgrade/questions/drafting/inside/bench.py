@@ -2,21 +2,20 @@
 
 from __future__ import annotations
 
-import random
+import re
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager, nullcontext
 from typing import Any, NamedTuple, Tuple
-from unittest.mock import patch
 
 import numpy as np
 
-from ....calling.inside.libraries import LIBRARIES
 from ....calling.inside.loader import Loader
+from ....calling.inside.streams import Stream
+from ....calling.inside.texts import Text
 from ....calling.inside.values import decode_argument, packed, read_value
 from ...comparing.inside.answers import leaves as arrays_in
 from ...key.inside.inputs import Inputs, Plan, mapped, real_arrays
 from ...key.inside.records import Unusable
-from ...key.inside.solution import Solution, is_cut, objects_in
+from ...key.inside.solution import Solution, has_content, is_cut, objects_in
 from .leaves import Leaf
 from .seen import Seen
 from .sketch import Sketch, container
@@ -25,6 +24,7 @@ from .sketch import Sketch, container
 Slot = Tuple[str, int]
 VALUE, BOUND = -1, -2  # A setting's value, and the number of classes that labels have.
 _SECONDS, _FIRST_SECONDS = 1.0, 5.0  # For one call. The first may import a library.
+_MAKES = re.compile(r"[\w, ]+ = (_?[A-Z]\w*|\w*init\w*)\(")  # An object, or weights.
 
 
 class Outcome(NamedTuple):
@@ -94,9 +94,12 @@ class Bench:
         """Makes the call with one label in every place of an array."""
         return self._run(values, None, (path, label))
 
-    def is_random(self, values: Mapping[Slot, Any]) -> bool:
-        """Whether the answer depends on a random draw, even one that the solution seeds."""
-        first, *others = (self._run(values, None, is_unseeded=True) for _ in range(3))
+    def is_random(self, values: Mapping[Slot, Any], as_made: bool = False) -> bool:
+        """Whether the answer depends on a random draw, even one that the solution seeds.
+
+        With `as_made`, only the draws count by which its objects and its weights are made.
+        """
+        first, *others = (self._run(values, None, None, stream, as_made) for stream in range(2, 7))
         return any(not other.error and other.differs_from(first) for other in others)
 
     def _run(
@@ -104,7 +107,8 @@ class Bench:
         values: Mapping[Slot, Any],
         poked: Slot | None,
         filled: tuple[str, int] | None = None,
-        is_unseeded: bool = False,
+        stream_number: int = 1,
+        is_pinned_once_made: bool = False,
     ) -> Outcome:
         texts = self.input_texts({slot: repr(value) for slot, value in values.items()})
         question = {"inputs": [pair for pair in texts.items() if pair[0] not in self.followers]}
@@ -133,14 +137,20 @@ class Bench:
         def note(*values: Any) -> None:
             outputs.extend(tuple(getattr(value, "shape", ())) for value in values)
 
+        stream = Stream(stream_number, mixes_seeds=True)
+
+        def pin() -> None:
+            if is_pinned_once_made:
+                stream.switch_to(1)
+
         request = {"call": self._trial_call(), "array": self.array, "dtype": self.dtype}
         orders = {
             "request": {**request, "libraries": ["numpy", self.array]},
             "seconds": self._seconds,
         }
-        names = {**self._names, "_follow": follow, "_note": note}
+        names = {**self._names, "_follow": follow, "_note": note, "_pin": pin}
         inputs = mapped(inputs, change)
-        with _unseeded() if is_unseeded else nullcontext():
+        with stream.in_force(self._names.values()):
             reply = Solution(orders, names, self._loader).reply(inputs)
         self._seconds = _SECONDS
         if "raised" in reply:
@@ -150,6 +160,9 @@ class Bench:
 
     def _trial_call(self) -> str:
         sketch, lines = self.sketch, list(self.sketch.lines)
+        lead_up = enumerate(lines[: sketch.target_line], 1)
+        made = max((number for number, line in lead_up if _MAKES.match(line)), default=0)
+        lines[made] = f"_pin()\n{lines[made]}"
         for path, follower in sorted(self.followers.items(), key=lambda item: -item[1].line):
             lines.insert(follower.line, f"{path} = _follow({path!r}, {follower.leader})")
         hidden = [each.leader for each in self.followers.values() if each.is_hidden]
@@ -176,14 +189,18 @@ def _outcome(
         return Outcome("its answer is too large")
     found = arrays_in(read_value(encoded))
     arrays = {path: leaf for path, leaf in found.items() if not isinstance(leaf, str)}
-    if not any(array.size for array in arrays.values()):
+    # As the codes of its characters, text can be compared as the arrays are.
+    texts = {p: np.array([*map(ord, t)]) for p, t in found.items() if isinstance(t, Text)}
+    if not any(map(has_content, found.values())):
         return Outcome("it gives no numbers")
     # An infinity beside finite values may be a mask.
     if any(np.isnan(a).any() or (a.size and not np.isfinite(a).any()) for a in arrays.values()):
         return Outcome("it gives nan or inf")
     shapes = tuple(outputs) or tuple(array.shape for array in arrays.values())
     size += sum(map(int, map(np.prod, followers.values())))
-    return Outcome("", arrays, followers, shapes, size, not all(a.size for a in arrays.values()))
+    return Outcome(
+        "", {**arrays, **texts}, followers, shapes, size, not all(a.size for a in arrays.values())
+    )
 
 
 def _error_of(reply: Mapping[str, Any]) -> str:
@@ -213,17 +230,3 @@ def _poke(array: Any, axis: int) -> None:
     else:
         last[...] = (abs(last) + 3) * np.where(last > 0, 1.5 if array.min() >= 0 else -1, 1)
         last.flat[0] = abs(last.flat[0])
-
-
-@contextmanager
-def _unseeded() -> Iterator[None]:
-    """Makes every way of seeding a generator do nothing."""
-    np.random.seed()
-    fresh, state = np.random.default_rng, np.random.RandomState
-    with ExitStack() as stack:
-        stack.enter_context(patch.object(random, "seed", lambda *_: None))
-        stack.enter_context(patch.object(np.random, "default_rng", lambda *_, **__: fresh()))
-        stack.enter_context(patch.object(np.random, "RandomState", lambda *_, **__: state()))
-        for library in LIBRARIES.values():
-            stack.enter_context(library.unseeded())
-        yield

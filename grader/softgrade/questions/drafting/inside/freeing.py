@@ -46,6 +46,7 @@ class Freeing:
         for size in 2 * sorted(sizes, key=lambda size: size not in self.windowed):
             if size.symbol not in self.formulas and len(self.formulas) < _MOST_LETTERS:
                 self._free(size)
+        self.is_random = self._is_usually_random = self._is_random_with({})
         for symbol, values in self.choices.items():
             self.choices[symbol] = [value for value in values if self._is_allowed(symbol, value)]
 
@@ -241,9 +242,21 @@ class Freeing:
                     return False
         return True
 
+    def _is_random_with(self, changed: Changes, as_made: bool = False) -> bool:
+        values = self.ties.values({**self._plans(self.formulas)[0], **changed}, self.formulas)
+        return self._bench.is_random(values, as_made)
+
     def _is_allowed(self, symbol: str, value: Any) -> bool:
-        values = self.ties.values({**self._plans(self.formulas)[0], symbol: value}, self.formulas)
-        return self._works(self.formulas, {symbol: value}) and not self._bench.is_random(values)
+        """A mode may make the answer random. A number, such as a net's rate of dropout, may not."""
+        if not self._works(self.formulas, {symbol: value}):
+            return False
+        if not self._is_random_with({symbol: value}):
+            return True
+        is_meant = self._is_usually_random or type(value) in (str, bool)
+        is_fair = is_meant and not self._bench.sketch.target.function.trains
+        is_fair = is_fair and not self._is_random_with({symbol: value}, as_made=True)
+        self.is_random |= is_fair
+        return is_fair
 
 
 def fitted(lengths: Sequence[int], samples: Sequence[Mapping[str, Any]]) -> str:

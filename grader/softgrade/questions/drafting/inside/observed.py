@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from .seen import Seen
+
+TRAINS = "it trains a model, which has no single right answer and is graded by a measure"
 
 
 class Parameter(NamedTuple):
@@ -39,6 +42,14 @@ class Function(NamedTuple):
     @property
     def name(self) -> str:
         return self.title.rpartition(".")[2]
+
+    @property
+    def trains(self) -> bool:
+        """Whether its name, or a parameter's, says that it runs a training loop."""
+        counts = (
+            re.search(r"epochs|iter(ation)?s$|max_iter", each.name) for each in self.parameters
+        )
+        return bool(re.search(r"(^|_)(train|fit)(_|$)", self.name)) or any(counts)
 
     @property
     def owner(self) -> str:

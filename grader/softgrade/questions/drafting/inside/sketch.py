@@ -46,6 +46,7 @@ class Sketch:
         self.inputs: dict[str, Seen] = {}
         self.followers: dict[str, Follower] = {}  # By the path of the leaf.
         self.answers: list[str] = []
+        self.target_line = 0  # The place among `lines` of the last call.
         self.outputs: list[tuple[str, Seen]] = []  # Of the calls that lead up to the last.
         self.files: dict[str, str] = {}  # Where each name of the homework's is defined.
         self.private: list[str] = []  # Names that students cannot know, and have to use.

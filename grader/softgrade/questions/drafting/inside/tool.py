@@ -19,7 +19,7 @@ from .bench import Bench
 from .docstrings import imagined
 from .examples import FILE_SECONDS, run_example
 from .freeing import Freeing
-from .observed import Function, Observed, Parameter, Vocabulary
+from .observed import TRAINS, Function, Observed, Parameter, Vocabulary
 from .sketch import Sketch, Style, flat
 from .ties import Ties
 from .watching import Watcher
@@ -166,7 +166,12 @@ class _Drafter:
         ties = Ties(Bench(sketches, names, self._loader))
         self._has_run = True
         if ties.bench.is_random(ties.values()):
-            raise Unusable("it is random: the same inputs give other answers")
+            if sketch.target.function.trains:
+                raise Unusable(TRAINS)
+            if ties.bench.is_random(ties.values(), as_made=True):
+                raise Unusable(
+                    "it depends on weights that start at random, and have no public name"
+                )
         writer = Writer(Freeing(ties, self._vocabulary))
         return {"question": writer.table(), "files": files, "doubts": list(writer.doubts())}
 

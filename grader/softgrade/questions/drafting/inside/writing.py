@@ -60,6 +60,8 @@ class Writer:
                 filled = f"torch.tensor(np.resize({path}, {follower.leader}.shape))"
             lines.insert(follower.line, f"{path} = {filled}")
         answers = self._sketch.answers
+        if self._freeing.is_random:  # A backward pass has to fit what its forward pass drew.
+            answers = [*(name for name, _ in self._sketch.outputs), *answers]
         if answers == ["out"] and lines[-1].startswith("out = "):  # The name would add nothing.
             lines[-1], answers = lines[-1][len("out = ") :], []
         return {
@@ -68,6 +70,7 @@ class Writer:
             "inputs": _in_order_of_use(inputs),
             "array": self._bench.array,
             "dtype": self._bench.dtype,
+            "random": self._freeing.is_random,
         }
 
     def doubts(self) -> Iterator[str]:

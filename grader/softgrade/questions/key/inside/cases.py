@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ....calling.inside.libraries import LIBRARIES
+from ....calling.inside.values import read_value
 from .edits import Editor
 from .fairness import Fairness
 from .inputs import Inputs, Plan, flat_inputs
@@ -44,6 +45,12 @@ def editor_for(solution: Solution, traces: Iterable[Trace]) -> Editor:
     codes = list(dict.fromkeys(code for trace in traces for code in trace.variables))
     subject = solution.question["subject"].rpartition(".")[2]
     return Editor(solution.loader, sorted(codes, key=lambda code: code.co_name != subject))
+
+
+def on_an_ordinary_case(plan: Plan, error: Unusable) -> Unusable:
+    """Returns the refusal of a whole question, for what went wrong on one of its first cases."""
+    sizes = ", ".join(f"{letter} = {size}" for letter, size in plan.sizes.items())
+    return Unusable(f"on an ordinary case{f' ({sizes})' * bool(sizes)}, {error}")
 
 
 class Cases:
@@ -119,6 +126,14 @@ class Cases:
             with suppress(Unusable):
                 yield self._fair_draw(plan, seed)[2]
 
+    def is_pinned_by_a_seed(self) -> bool:
+        """Whether the solution draws random numbers, which students may draw in another order."""
+        case = self.chosen[0].case
+        reply = self._solution.reply(case.inputs, stream=1, mixes_seeds=True)
+        if not reply.get("has_seeded"):
+            return False
+        return not self.fairness.agrees(read_value(reply["value"]), case.answers[0], 1)
+
     def _fair_draw(self, plan: Plan, seed: int) -> tuple[Plan, Sample, Case]:
         """Draws the case until it is fair, and raises what was wrong with the first draw."""
         errors: list[Unusable] = []
@@ -174,8 +189,7 @@ class Cases:
         try:
             return self.sample(plan)
         except Unusable as error:
-            sizes = ", ".join(f"{letter} = {size}" for letter, size in plan.sizes.items())
-            raise Unusable(f"on an ordinary case{f' ({sizes})' * bool(sizes)}, {error}") from None
+            raise on_an_ordinary_case(plan, error) from None
 
     def _require_the_same_again(self, sample: Sample) -> None:
         try:
@@ -189,7 +203,7 @@ class Cases:
             if not self.fairness.agrees(self._solution.value(sample.inputs), answer, 0.1):
                 raise Unusable(
                     "the solution is random, or remembers earlier calls: the same inputs gave "
-                    "another answer. Make what is random an input, or seed it in the call"
+                    "another answer. If it is meant to be random, give the question random = true"
                 )
 
     def _when(self, plan: Plan) -> str:

@@ -14,10 +14,11 @@ from typing import Any
 import numpy as np
 
 from ....calling.inside.values import Value, packed
+from ...comparing.inside.right_answer import Answer
 from ...comparing.inside.rule import distance, scale_of
 from .edits import Edit, Editor, Mutant
 from .inputs import mapped, real_arrays
-from .records import Answer, Encoded, Flaw, Unusable
+from .records import Encoded, Flaw, Unusable
 from .scales import ROUNDOFFS, Scales
 from .solution import Sample, Solution
 from .variants import Variant, variants

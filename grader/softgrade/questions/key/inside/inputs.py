@@ -8,13 +8,15 @@ from __future__ import annotations
 
 import math
 import zlib
+from ast import literal_eval
 from collections import Counter
 from collections.abc import Mapping
 from typing import Any, Callable, NamedTuple
 
 import numpy as np
 
-from ....calling.inside.values import MOST_SENT, decode_argument, packed
+from ....calling.inside.texts import literal_of
+from ....calling.inside.values import MOST_SENT, decode_argument, is_array, packed
 from .records import EVERY_ARRAY, Encoded, Flaw, Unusable
 
 # Each has a factor, an offset, and whether the offset's sign alternates from row to row.
@@ -37,7 +39,13 @@ MODERATE = {
 }
 MAGNITUDES = {**EXTREMES, **MODERATE}
 _ARRAYS = ("array", "positive", "fractions", "probabilities", "labels", "one_hot", "integers")
-MAKERS = (*_ARRAYS, "mask", "choice", "number")
+MAKERS = (*_ARRAYS, "mask", "choice", "number", "text")
+MOST_MEASURED = 2_000_000  # Values in the inputs of a question that has a measure.
+# They share beginnings and endings, so that a tokenizer finds something to merge.
+_WORDS = (
+    "the low lower new a lowest newer of is wide widest newest net nets learn learns learned and "
+    "model café deep deeper it's word words in 42 naïve train training test tested"
+)
 _LEAST_SIZE, _MOST_SIZE = 0.04, 2.5  # Of an ordinary value.
 _ORDER, _JITTER = np.random.RandomState(), np.random.RandomState()  # Seeding beats making anew.
 
@@ -67,7 +75,9 @@ class Inputs:
         self.values: dict[str, Encoded] = {}
         self._plan, self._seed = plan, seed
         self._calls: Counter[tuple[str, str]] = Counter()
-        self._dtype, self._room = question["dtype"], MOST_SENT
+        self._dtype = question["dtype"]
+        self._stored = question.get("stored")  # For a measure, the others only help to make these.
+        self._most = self._room = MOST_SENT if self._stored is None else MOST_MEASURED
         given = {name: getattr(self, name) for name in MAKERS}
         names: dict[str, Any] = {**given, **plan.sizes, "np": np}
         for self._name, text in question["inputs"]:
@@ -77,7 +87,8 @@ class Inputs:
             called = {name: maker for name, maker in given.items() if f"{name}(" in text}
             try:
                 names[self._name] = eval(text, {**names, **called})
-                self.values[self._name] = self._encoded(names[self._name])
+                if self._stored is None or self._name in self._stored:
+                    self.values[self._name] = self._encoded(names[self._name])
             except Exception as error:
                 said = error if isinstance(error, Unusable) else f"{type(error).__name__}: {error}"
                 flaw = error.flaw if isinstance(error, Unusable) else Flaw.BAD_INPUT
@@ -138,6 +149,15 @@ class Inputs:
         share = self._random(id).uniform(0.1, 0.9) + self._jitter(id).uniform(-0.05, 0.05)
         return float(round(low + (high - low) * share, 2 - math.floor(math.log10(high - low or 1))))
 
+    def text(self, words: int) -> str:
+        """Returns sentences with so many words, of which some repeat."""
+        order, known = self._random(self._next("text")), _WORDS.split()
+        chances = order.permutation(1 / np.arange(1, len(known) + 1))
+        drawn = order.choice(known, self._shape((words,)), p=chances / chances.sum())
+        marks = order.choice(["", ",", "."], words, p=[0.8, 0.1, 0.1])
+        sentences = " ".join(map("".join, zip(drawn, marks))).split(". ")
+        return ". ".join(sentence.capitalize() for sentence in sentences)
+
     def _next(self, kind: str) -> str:
         self._calls[self._name, kind] += 1
         return f"{self._name} {kind} {self._calls[self._name, kind]}"
@@ -159,8 +179,8 @@ class Inputs:
         shape = tuple(given[0] if len(given) == 1 and hasattr(given[0], "__len__") else given)
         if not all(isinstance(size, (int, np.integer)) and size > 0 for size in shape):
             raise Unusable(f"{shape} is not a shape of whole numbers from 1 up")
-        if math.prod(map(int, shape)) > MOST_SENT:
-            message = f"the shape {shape} is over the limit of {MOST_SENT:,} values"
+        if math.prod(map(int, shape)) > self._most:
+            message = f"the shape {shape} is over the limit of {self._most:,} values"
             raise Unusable(message, Flaw.TOO_LARGE)
         return shape
 
@@ -207,6 +227,10 @@ class Inputs:
         if isinstance(value, dict) and all(isinstance(key, (str, int)) for key in value):
             self._spend(len(value))
             return {"keys": list(value), "parts": list(map(self._encoded, value.values()))}
+        if isinstance(value, (bytes, set, frozenset, dict)):
+            return self._encoded_literal(value)
+        if isinstance(value, np.ndarray) and value.dtype.kind in "US":
+            value = value.tolist()
         if isinstance(value, (tuple, list)):
             self._spend(len(value))
             kind = "tuple" if isinstance(value, tuple) else "list"
@@ -218,10 +242,21 @@ class Inputs:
         data = packed(value.astype(float).reshape(-1).tolist())
         return {"shape": list(value.shape), "dtype": str(value.dtype), "data": data}
 
+    def _encoded_literal(self, value: Any) -> Encoded:
+        self._spend(len(literal := literal_of(value)) // 8)
+        try:
+            literal_eval(literal)
+        except (ValueError, SyntaxError):
+            message = (
+                f"what this {type(value).__name__} holds cannot be stored; make it in the call"
+            )
+            raise Unusable(message) from None
+        return {"literal": literal}
+
     def _spend(self, values: int) -> None:
         self._room -= values
         if self._room < 0:
-            raise Unusable(f"the case is over the limit of {MOST_SENT:,} values", Flaw.TOO_LARGE)
+            raise Unusable(f"the case is over the limit of {self._most:,} values", Flaw.TOO_LARGE)
 
 
 def flat_inputs(data: Encoded, name: str = "") -> dict[str, Encoded]:
@@ -249,5 +284,5 @@ def real_arrays(inputs: Mapping[str, Encoded]) -> dict[str, Any]:
     return {
         name: decode_argument({**data, "dtype": "float64"}, "numpy")
         for name, data in flat_inputs(inputs).items()
-        if isinstance(data, dict) and "float" in data["dtype"]
+        if is_array(data) and "float" in data["dtype"]
     }

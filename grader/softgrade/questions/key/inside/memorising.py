@@ -8,7 +8,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from ....calling.inside.values import decode_argument
+from ....calling.inside.values import decode_argument, is_array
 from .cases import Cases
 from .inputs import flat_inputs
 from .records import Encoded, Unusable
@@ -40,7 +40,7 @@ def _distance(one: Mapping[str, Encoded], other: Mapping[str, Encoded]) -> float
 
 
 def _gap(one: Encoded, other: Encoded) -> float:
-    if isinstance(one, dict) and isinstance(other, dict) and one["shape"] == other["shape"]:
+    if is_array(one) and is_array(other) and one["shape"] == other["shape"]:
         arrays = [decode_argument({**data, "dtype": "float64"}, "numpy") for data in (one, other)]
         gap = float(np.abs(arrays[0] - arrays[1]).sum())
     elif isinstance(one, (int, float)) and isinstance(other, (int, float)):

@@ -4,18 +4,20 @@ from __future__ import annotations
 
 import linecache
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
 from ....calling.inside.values import read_value
-from ...comparing.inside.rule import is_right, signature
+from ...comparing.inside.comparisons import assess
+from ...comparing.inside.right_answer import Answer
+from ...comparing.inside.rule import signature
 from .cases import Cases, Chosen
-from .edits import Mutant
+from .edits import Editor, Mutant
 from .inputs import Plan
 from .near_misses import Slip, slips
 from .plans import spare_plans
-from .records import Answer, Behaviour, Encoded, Tried, Unusable
+from .records import Behaviour, Case, Tried, Unusable
 from .solution import Solution
 from .tracing import Trace, public_variables
 
@@ -29,20 +31,20 @@ _PATIENCE = 12  # Times a student's limit, for all of a question's near misses.
 class Mutation:
     """The near misses of one question."""
 
-    def __init__(self, solution: Solution, cases: Cases) -> None:
-        self._solution, self._cases = solution, cases
+    def __init__(self, solution: Solution, editor: Editor, chosen: Sequence[Chosen]) -> None:
+        self._solution, self._chosen = solution, chosen
         self._deadline: float = time.process_time() + _PATIENCE * solution.question["seconds"]
-        ordinary = [chosen for chosen in cases.chosen if not chosen.case.extreme]
+        ordinary = [each for each in chosen if not each.case.extreme]
         variables = public_variables([c.trace for c in ordinary], [c.case.sizes for c in ordinary])
-        found = slips(cases.editor.sites, variables)
-        mutants = ((slip, cases.editor.mutant(slip.edits)) for slip in found)
+        found = slips(editor.sites, variables)
+        mutants = ((slip, editor.mutant(slip.edits)) for slip in found)
         self._mutants = [(slip, mutant) for slip, mutant in mutants if mutant]
         self._behaviours: dict[tuple[Mutant, int], Behaviour] = {}
         self._endless: set[Mutant] = set()
 
-    def added_cases(self) -> Iterator[Chosen]:
+    def added_cases(self, cases: Cases) -> Iterator[Chosen]:
         """Adds fair cases that notice the near misses which pass so far, and yields each."""
-        cases, before = self._cases, len(self._cases.chosen)
+        before = len(cases.chosen)
         passing = [
             (slip, mutant)
             for slip, mutant in self._mutants
@@ -52,7 +54,7 @@ class Mutation:
             if not passing or self._is_late() or len(cases.chosen) - before == _MOST_FOUND:
                 break
             with suppress(Unusable):
-                if self._tells(plan, passing) and cases.add(plan):
+                if self._tells(cases, plan, passing) and cases.add(plan):
                     yield cases.chosen[-1]
                     passing = [pair for pair in passing if not self._is_noticed(*pair)]
 
@@ -81,13 +83,13 @@ class Mutation:
         return time.process_time() > self._deadline
 
     def _is_noticed(self, slip: Slip, mutant: Mutant) -> bool:
-        scored = (place for place, chosen in enumerate(self._cases.chosen) if chosen.case.check)
+        scored = (place for place, chosen in enumerate(self._chosen) if chosen.case.check)
         return any(self._behaviour(slip, mutant, place).fails for place in scored)
 
     def _recorded(self, slip: Slip, mutant: Mutant) -> Iterator[Behaviour]:
         """Yields the behaviour on every ordinary case, and on the others if they are needed."""
         is_noticed = False
-        for place, (_, case, trace) in enumerate(self._cases.chosen):
+        for place, (_, case, trace) in enumerate(self._chosen):
             is_optional = is_noticed or not slip.near_miss.is_counted
             if not (is_optional and place and (case.extreme or trace.steps > _COSTLY_STEPS)):
                 yield (behaviour := self._behaviour(slip, mutant, place))
@@ -97,38 +99,40 @@ class Mutation:
 
     def _behaviour(self, slip: Slip, mutant: Mutant, place: int) -> Behaviour:
         if (mutant, place) not in self._behaviours:
-            _, case, trace = self._cases.chosen[place]
+            _, case, trace = self._chosen[place]
             found = Behaviour(place)
             if _is_run(slip, trace):
-                found = self._run(mutant, case.inputs, case.answers[0], trace)._replace(case=place)
+                found = self._run(mutant, case, trace)._replace(case=place)
             self._behaviours[mutant, place] = found
         return self._behaviours[mutant, place]
 
-    def _tells(self, plan: Plan, passing: list[tuple[Slip, Mutant]]) -> bool:
+    def _tells(self, cases: Cases, plan: Plan, passing: list[tuple[Slip, Mutant]]) -> bool:
         """Whether the planned case plainly notices one of these near misses."""
-        sample = self._cases.sample(plan)
-        trace, answer = self._cases.trace(sample), self._cases.fairness.unchecked_answer(sample)
+        sample = cases.sample(plan)
+        trace, answer = cases.trace(sample), cases.fairness.unchecked_answer(sample)
         lenient = Answer(answer.encoded, [each.times(_MARGIN) for each in answer.standards])
+        case = Case(plan.check, False, {}, None, dict(sample.inputs), [], [lenient])
         return any(
-            _is_run(slip, trace) and self._run(mutant, sample.inputs, lenient, trace).fails
+            _is_run(slip, trace) and self._run(mutant, case, trace).fails
             for slip, mutant in passing
         )
 
-    def _run(self, mutant: Mutant, inputs: Encoded, answer: Answer, trace: Trace) -> Behaviour:
+    def _run(self, mutant: Mutant, case: Case, trace: Trace) -> Behaviour:
         if mutant in self._endless or self._is_late():
             return Behaviour(0, raises=mutant in self._endless)
         # A line takes some microseconds, so only a loop that the edit made endless meets this.
-        seconds = min(self._solution.question["seconds"], 0.5 + trace.steps * 1e-4)
+        steps, answer = trace.steps * case.request.get("draws", 1), case.answers[0]
+        seconds = min(self._solution.question["seconds"], 0.5 + steps * 1e-4)
         with mutant.in_force():
-            reply = self._solution.reply(inputs, seconds)
+            reply = self._solution.reply(case.inputs, seconds, **case.request)
         if reply.get("is_stopped"):
             self._endless.add(mutant)
         if "raised" in reply:
             return Behaviour(0, raises=True)
         if reply["value"] == answer.encoded:
             return Behaviour(0)
-        pairs = answer.beside(read_value(reply["value"]))
-        wrong = tuple(None if is_right(*pair) else signature(pair[0]) for pair in pairs)
+        found = assess(read_value(reply["value"]), answer, case.inputs)
+        wrong = tuple(signature(got) if p in found.wrong else None for p, got in found.got.items())
         return Behaviour(0, wrong=wrong if any(wrong) else ())
 
 

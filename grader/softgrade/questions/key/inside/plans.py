@@ -16,6 +16,7 @@ _MANY_ROWS = 70
 _SECRET_SETTINGS = 2
 _LONGEST = {1: 30, 2: 11, 3: 7}  # Of a secret case's sizes, by the number of letters.
 _WIDER = {1: (40,), 2: (6, 7), 3: (4, 6, 5)}  # By the number of letters. More give values enough.
+_LOPSIDED = [{1: (6,), 2: (6, 2), 3: (6, 2, 3)}, {1: (24,), 2: (3, 10), 3: (3, 7, 5)}]
 
 
 def basic_plans(letters: Sequence[str]) -> list[Plan]:
@@ -23,6 +24,14 @@ def basic_plans(letters: Sequence[str]) -> list[Plan]:
     sizes = list(range(2, len(letters) + 2))
     orders = [sizes, [size + (len(sizes) < 4) for size in sizes[::-1]], sizes[1:] + sizes[:1]]
     return [Plan("basic", dict(zip(letters, order)), draw=n) for n, order in enumerate(orders)]
+
+
+def lopsided_plans(letters: Sequence[str]) -> list[Plan]:
+    """Returns two with sizes far apart, so that a spread which goes by the wrong one shows."""
+    return [
+        plan._replace(sizes=dict(zip(letters, sizes.get(len(letters), plan.sizes.values()))))
+        for plan, sizes in zip(basic_plans(letters), _LOPSIDED)
+    ]
 
 
 def wide_plan(letters: Sequence[str]) -> Plan:

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from enum import Enum
-from functools import cached_property
 from typing import Any, NamedTuple
 
-from ....calling.inside.values import Value, read_value
-from ...comparing.inside.answers import Leaf, aligned, leaves
-from ...comparing.inside.rule import Signature, Standard
+from ....calling.inside.values import MOST_IN_A_REPLY
+from ...comparing.inside.right_answer import Answer
+from ...comparing.inside.rule import Signature
 
 Encoded = Any  # An argument or an answer, in the JSON of `calling/inside/values.py`.
 EVERY_ARRAY = "*"
@@ -22,24 +21,12 @@ class Extreme(NamedTuple):
     how: str  # One of MAGNITUDES.
 
 
-@dataclass(eq=False)
-class Answer:
-    """A right answer to one case."""
+class Draws(NamedTuple):
+    """How the calls of a case get their random numbers. These are fields of a request too."""
 
-    encoded: Encoded
-    standards: list[Standard]  # One for each of its arrays.
-
-    @cached_property
-    def value(self) -> Value:
-        return read_value(self.encoded)
-
-    @cached_property
-    def leaves(self) -> dict[str, Leaf]:
-        return leaves(self.value)
-
-    def beside(self, got: Value) -> list[tuple[Leaf, Leaf, Standard]]:
-        """Returns each array of `got`, with the right one and the standard between them."""
-        return list(zip(aligned(got, self.value), self.leaves.values(), self.standards))
+    stream: int
+    mixes_seeds: bool  # A seed that the code sets stands for another one on each draw.
+    draws: int = 0  # How often the call is repeated, for a random question.
 
 
 @dataclass(eq=False)
@@ -53,6 +40,12 @@ class Case:
     inputs: dict[str, Encoded]
     changed: list[str]  # The inputs that the solution changes.
     answers: list[Answer]  # The solution's, and then that of each other sound version.
+    draws: Draws | None = None
+
+    @property
+    def request(self) -> dict[str, Any]:
+        """What the request for a random or a measured case has besides the inputs."""
+        return {**self.draws._asdict(), "most_values": MOST_IN_A_REPLY} if self.draws else {}
 
 
 class Behaviour(NamedTuple):
@@ -107,9 +100,10 @@ class Remarks(NamedTuple):
     """What the instructor should know of a question's cases. The key does not hold it."""
 
     dropped: list[Dropped]
-    has_strict_ties: bool  # Every case has a tie, so the solution's way of breaking it counts.
-    is_constant: bool  # The answer is the same whatever the arrays hold.
-    can_be_memorised: bool  # Repeating the nearest public answer passes the secret cases too.
+    has_strict_ties: bool = False  # Every case has a tie, so the solution's way with it counts.
+    is_constant: bool = False  # The answer is the same whatever the arrays hold.
+    can_be_memorised: bool = False  # Repeating what the public key holds passes secret cases too.
+    is_pinned_by_a_seed: bool = False  # Only a seed makes the solution's answer the same again.
 
 
 class Tried(NamedTuple):

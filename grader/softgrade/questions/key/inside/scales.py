@@ -8,18 +8,21 @@ from typing import Any
 
 import numpy as np
 
-from ....calling.inside.values import packed
+from ....calling.inside.values import is_array, packed
 from ...comparing.inside.answers import Leaf
 from ...comparing.inside.near import LEAST_MASK
+from ...comparing.inside.right_answer import Answer
 from ...comparing.inside.rule import Standard, scale_of
-from .inputs import real_arrays
-from .records import Answer, Encoded, Flaw, Unusable
-from .solution import Sample
+from .inputs import flat_inputs, real_arrays
+from .records import Encoded, Flaw, Unusable
+from .solution import Sample, has_content
 
 ROUNDOFFS = 32  # No tolerance is less than this many roundoffs of the answer's largest entry.
 _SMALL_STEP = 0.1  # As a share of the answer's scale.
 _LEAST_STEP = 20  # In units of what rounding and guards move the answer by.
 _LEAST_ENTRIES = 4  # Fewer may lie near an input's by chance.
+# Whole numbers up to this size, such as the ids of tokens, are wrong if they are off by one.
+_LARGEST_ID, _LESS_THAN_ONE = 1e6, 0.4
 
 
 class Scales:
@@ -57,7 +60,7 @@ class Scales:
             )
             for path, leaf in masked.items()
         ]
-        encoded = _refilled(sample.encoded, list(masked.values())) if self._masks else None
+        encoded = _refilled(sample.encoded, masked) if self._masks else None
         return Answer(encoded or sample.encoded, standards)
 
     def _masked(self, sample: Sample, path: str) -> Leaf:
@@ -65,7 +68,7 @@ class Scales:
         leaf, ordinary = sample.leaves[path], self._basics[0].leaves.get(path, "")
         if isinstance(leaf, str):
             return leaf
-        if not leaf.size and not isinstance(ordinary, str) and ordinary.size:
+        if not leaf.size and has_content(ordinary) and not _has_text(sample):
             raise Unusable(path, Flaw.EMPTY)
         places = self._places_of_masks(leaf, path)
         is_finite = (places | np.isfinite(leaf)).all()
@@ -92,7 +95,14 @@ class Scales:
             if before.shape == np.shape(leaf):
                 scale = min(scale, max(scale_of(leaf - before), usual_step))
         floor = max(ROUNDOFFS * self.roundoff * largest, self._slack.get(path, 0))
-        return max(self._unit * scale, floor)
+        tolerance = max(self._unit * scale, floor)
+        if tolerance > _LESS_THAN_ONE and largest < _LARGEST_ID and sample.check != "extreme":
+            arrays = [leaf, *(basic.leaves.get(path, "") for basic in self._basics)]
+            if all(
+                (array == array.round()).all() for array in arrays if not isinstance(array, str)
+            ):
+                return _LESS_THAN_ONE
+        return tolerance
 
     def _step(self, sample: Sample, path: str, least_entries: int = 1) -> tuple[str, float] | None:
         """Returns the input of which the array is a small update, with the size of the update."""
@@ -143,9 +153,16 @@ def _masks_in(samples: Sequence[Sample]) -> dict[str, list[float]]:
     return masks
 
 
-def _refilled(encoded: Encoded, leaves: list[Leaf]) -> Encoded:
-    """Returns the encoded answer with the values of `leaves`, which it uses up."""
+def _has_text(sample: Sample) -> bool:
+    """Whether text is among the inputs. An empty answer to it, such as no tokens, is no slip."""
+    values = flat_inputs(sample.inputs).values()
+    return not any(map(is_array, values)) and any(type(value) in (str, dict) for value in values)
+
+
+def _refilled(encoded: Encoded, arrays: Mapping[str, Leaf], path: str = "") -> Encoded:
+    """Returns the encoded answer with the values of `arrays`."""
     if "parts" in encoded:
-        return {**encoded, "parts": [_refilled(part, leaves) for part in encoded["parts"]]}
-    leaf = leaves.pop(0)
+        parts = zip(encoded.get("keys") or range(len(encoded["parts"])), encoded["parts"])
+        return {**encoded, "parts": [_refilled(p, arrays, f"{path}[{key}]") for key, p in parts]}
+    leaf = arrays.get(path, "")
     return encoded if isinstance(leaf, str) else {**encoded, "data": packed(leaf.ravel().tolist())}

@@ -5,17 +5,20 @@ Each message has one field, whose name says what kind of record it holds.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict
 from typing import Any, Callable
 
 from ....calling.inside.loader import Loader
+from ....calling.inside.rules import resolve
 from .cases import Cases, editor_for
 from .constancy import is_constant
 from .fairness import Fairness
+from .measured_cases import measured_cases
 from .memorising import can_be_memorised
 from .mutation import Mutation
+from .random_cases import RandomCases, other_versions_answer
 from .records import Flaw, Remarks, Unusable
 from .solution import Sample, Solution
 from .tracing import traced
@@ -37,21 +40,54 @@ def serve(
 
 def messages(solution: Solution) -> Iterator[dict[str, Any]]:
     """Yields the cases before the near misses, since one of those may end the process."""
+    question = solution.question
+    _require_known_rules(question["forbid"])
+    if question["measure"]:
+        cases, remarks = measured_cases(solution)
+        yield from ({"case": asdict(case)} for case in cases)
+        yield {"remarks": remarks}
+    else:
+        mutation = yield from (_random_cases if question["random"] else _usual_cases)(solution)
+        yield from ({"tried": [vars(tried.near_miss), *tried[1:]]} for tried in mutation.tried())
+
+
+def _usual_cases(solution: Solution) -> Generator[dict[str, Any], None, Mutation]:
     cases, seed = Cases(solution), solution.question["seed"]
     yield from ({"case": asdict(chosen.case)} for chosen in cases.chosen)
     yield from ({"case": asdict(case)} for case in cases.seeded(cases.chosen, seed))
     yield from ({"case": asdict(case)} for case in cases.secret(seed))
     weaknesses = cases.has_strict_ties, is_constant(solution, cases), can_be_memorised(cases)
-    yield {"remarks": Remarks(cases.dropped, *weaknesses)}
-    mutation = Mutation(solution, cases)
-    for chosen in mutation.added_cases():
+    yield {"remarks": Remarks(cases.dropped, *weaknesses, cases.is_pinned_by_a_seed())}
+    mutation = Mutation(solution, cases.editor, cases.chosen)
+    for chosen in mutation.added_cases(cases):
         yield from ({"case": asdict(case)} for case in (chosen.case, *cases.seeded([chosen], seed)))
-    for tried in mutation.tried():
-        yield {"tried": [vars(tried.near_miss), *tried[1:]]}
+    return mutation
+
+
+def _random_cases(solution: Solution) -> Generator[dict[str, Any], None, Mutation]:
+    cases = RandomCases(solution)
+    yield from ({"case": asdict(chosen.case)} for chosen in cases.chosen)
+    yield from ({"case": asdict(case)} for case in cases.secret(solution.question["seed"]))
+    yield {"remarks": Remarks(cases.dropped)}
+    editor = editor_for(solution, (chosen.trace for chosen in cases.chosen))
+    return Mutation(solution, editor, cases.chosen)
+
+
+def _require_known_rules(rules: Sequence[str]) -> None:
+    """A misspelt rule would forbid nothing. One about a library that is not here cannot be told."""
+    for rule in (rule for rule in rules if "." in rule):
+        try:
+            with suppress(ImportError):
+                resolve(rule)
+        except AttributeError as error:
+            raise Unusable(f"forbid names {rule}, but {error}") from None
 
 
 def _answers(solution: Solution, cases: Sequence[Any]) -> Iterator[dict[str, Any]]:
     """Yields another sound version's answer to each case, or none where it has no fair one."""
+    if solution.question["random"]:
+        yield from ({"answer": asdict(other_versions_answer(solution, case))} for case in cases)
+        return
     samples: dict[int, Sample] = {0: solution.sample("basic", cases[0]["inputs"])}
     for place, case in enumerate(cases):
         with suppress(Unusable):
