@@ -68,7 +68,13 @@ SOUND = {
 # Each has its edit, its question, the mistake's name, and words of its title.
 FAULTY = {
     "p for 1 - p": (">= p", "< p", "dropout", "wrong-chance", "of the entries of out are 0, and 3"),
-    "no rescaling": ("x * mask / (1 - p)", "x * mask", "dropout", "wrong-spread", "0.7 times"),
+    "no rescaling": (
+        "x * mask / (1 - p)",
+        "x * mask",
+        "dropout",
+        "wrong-spread",
+        "their right size",
+    ),
     "one mask for all rows": ("*x.shape", "x.shape[1]", "dropout", "shared-draw", "along axis 0"),
     "a new mask": (
         *("dout * mask", "dout * (np.random.rand(*dout.shape) >= p)"),
@@ -193,7 +199,8 @@ def test_a_seed_that_pins_the_answer_is_pointed_out(course):
 
 def test_a_random_function_is_drafted_as_one(quick_python):
     examples = "x = np.random.randn(4, 3)\nout, mask = dropout(x, 0.3, 1)\nhe(3, 4)\n"
-    layer = "class Linear:\n  def __init__(self, n, m): self.weight = he(n, m)\nLinear(2, 5).weight"
+    layer = "class Linear:\n  def __init__(self, n, m): self.weight = np.random.randn(n, m)\n"
+    layer += "Linear(2, 5).weight"
     write("work/solution.py", with_imports(SOLUTION + examples + layer))
     assert softgrade("init", "course", "--from", "work/solution.py").returncode == 0
     questions = load_config(Path("course/softgrade.toml")).questions

@@ -8,6 +8,7 @@ import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from numbers import Integral
+from random import Random  # The class itself, while a stand-in has its place in the module.
 from typing import Any
 
 from .authorship import students_namespaces
@@ -30,12 +31,12 @@ class Stream:
     def __init__(self, number: int, mixes_seeds: bool) -> None:
         self.mixes_seeds = mixes_seeds
         self.has_seen_a_seed = False
-        self._bits = random.Random(number).getrandbits
+        self._bits = Random(number).getrandbits
         self.salt = self._bits(32)
 
     def switch_to(self, number: int) -> None:
         """Goes on as another stream would start."""
-        self._bits = random.Random(number).getrandbits
+        self._bits = Random(number).getrandbits
         self.renew_salt()
         self._seed_the_global_generators()
 
@@ -55,7 +56,7 @@ class Stream:
 
     def _seed_the_global_generators(self) -> None:
         """Seeds those that functions such as `np.random.rand` draw from."""
-        random.setstate(random.Random(self._bits(32)).getstate())
+        random.setstate(Random(self._bits(32)).getstate())
         for library in LIBRARIES.values():
             library.seed(self._bits(32))
 

@@ -26,6 +26,7 @@ _NO_TASK = re.compile(
     r"(?i)(^|\.)(_(?!_call__)[^.]*$|test|check|plot|show|visuali|print|main$|load|hello|rel_err)"
     r"|_tests?(_case\w*)?$"
 )
+_DRAWS = re.compile(r"(randn?|normal|uniform)_?\(")
 _TRAINING = re.compile(r"\b(fit|train\w*)\([^)]|\bfor \w*epoch|optimizer\.step\(")
 _WORD = re.compile(r"[^\W\d]\w*")
 
@@ -193,7 +194,10 @@ class Survey:
             file = definition.statement.location.file
             is_of_an_example = _EXAMPLE_SCRIPT.search(file) and len(self.code.by_file) > 1
             is_private = self.tested_files and file not in self.tested_files
-            return not (_NO_TASK.search(definition.title) or is_of_an_example or is_private)
+            # Other constructors show in the questions about their methods.
+            draws = definition.name == "__init__" and _DRAWS.search(ast.unparse(node))
+            title = definition.owner if draws else definition.title
+            return not (_NO_TASK.search(title) or is_of_an_example or is_private)
         # A function that stands wholly inside a region is a helper that students never see.
         if self.is_marked(definition, node.lineno):
             return not _NO_TASK.search(definition.title) and any(

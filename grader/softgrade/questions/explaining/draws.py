@@ -51,7 +51,7 @@ def _worded(question: Question, deviation: Deviation) -> Finding:
         case "square":
             factor = float(f"{math.sqrt(mean / right_mean):.2g}")
             if factor != 1:
-                sizes = f"the entries of {label} are {factor:g} times as large as they should be"
+                sizes = f"the entries of {label} are about {factor:g} times their right size"
                 return Finding("wrong-spread", sizes)
         case "distinct" | "distinct-overall":
             where = label if kind == "distinct" else "the answer"

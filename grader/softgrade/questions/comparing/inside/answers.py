@@ -88,6 +88,8 @@ def _stacked(value: Value) -> Leaf:
         with suppress(ValueError):  # Its values were too many to send.
             return np.array(value.values, float).reshape(value.shape)
         return f"an array that is too large, of {value.kind}"
+    if value == []:
+        return np.empty(0)
     if isinstance(value, list):
         rows = [row for row in map(_stacked, value) if not isinstance(row, str)]
         if len(rows) == len(value) and len({row.shape for row in rows}) == 1:

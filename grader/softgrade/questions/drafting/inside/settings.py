@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
+from ....calling.inside.draws import SEED
 from .leaves import Leaf
 from .observed import Function, Vocabulary
 
@@ -19,8 +20,12 @@ def other_values(
 ) -> list[Any]:
     """Returns those of the other examples, and for a number some that are far from the usual."""
     seen = [tidy(value) for value in leaf.values if type(value) is type(usual)]
+    if SEED.search(leaf.path):  # Each draw of a random question gets another one anyway.
+        return []
     if type(usual) is int:
         near = [1, 2, 3] if 0 < usual <= _SMALL else [1] if usual == 0 else [usual + 1]
+        # A large count, such as the size of a batch, never fits into the cases' small arrays.
+        near += [3] * (has_arrays and usual > _LARGEST_SEEN)
         values = [*(v for v in seen if v <= _LARGEST_SEEN or not has_arrays), *near]
     elif type(usual) is float:
         values = [_far_from(usual), *seen[:3]]

@@ -133,6 +133,13 @@ class _Drafter:
             for name, seen in call.arguments.items()
             if name not in call.defaults or type(seen.value) is float
         }
+        # An example may spell out a number that is the default too.
+        passed |= {
+            (call.function.title, each.name)
+            for call in calls
+            for each in call.function.parameters
+            if each.is_read and any(type(literal) is int for literal in each.literals)
+        }
         kinds: dict[str, list[Sketch]] = {}
         ranks: dict[str, tuple[Any, ...]] = {}
         for turn, flags in enumerate([(True, False), (True, True), (False, False), (False, True)]):

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from ....calling.inside.draws import SEED
 from ...key.inside.records import Unusable
 from .bench import BOUND, Slot
 from .freeing import LETTER, Freeing, fitted
@@ -87,6 +88,7 @@ class Writer:
             f"`{path}` is always {self._ties.usual[symbol]!r}"
             for symbol, (path, _) in self._ties.settings.items()
             if type(self._ties.usual[symbol]) in (int, float) and not self._freeing.choices[symbol]
+            if not SEED.search(path)
         ]
         if fixed:
             yield f"{' and '.join(fixed)}, since the solution did not run with the others tried"
