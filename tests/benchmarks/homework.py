@@ -131,6 +131,21 @@ def measure(options):
             yield "class, ten times the size: peak MB", memory, "<=", 300
 
 
+def measure_random(options):
+    """Each config has copies of one question, so that the cost of starting does not hide theirs."""
+    write("kinds/solution.py", homework.SOLUTION)
+    works = {}
+    for kind, copies in (("tanh", 1), ("tanh", 21), ("dropout", 1), ("dropout", 21)):
+        table = homework.config([kind])
+        text = "".join(table.replace(f"questions.{kind}", f"questions.q{n}") for n in range(copies))
+        flags = "kinds/solution.py", "--config", write(f"{kind}-{copies}/softgrade.toml", text)
+        run(SOFTGRADE, "key", *flags)
+        works[f"{copies} {kind}"] = lambda flags=flags: run(SOFTGRADE, "check", *flags)
+    t = medians(works, options.rounds)
+    random, ordinary = (t[f"21 {kind}"] - t[f"1 {kind}"] for kind in ("dropout", "tanh"))
+    yield "a random question: to an ordinary one", random / ordinary, "<=", 5
+
+
 def measure_torch(options):
     """The whole example, whose torch question makes every run import torch."""
     write(CONFIG, homework.config([*homework.NUMPY_QUESTIONS, "attention"], softmax=True))
@@ -166,5 +181,8 @@ if __name__ == "__main__":
     parser.add_argument("--class-size", type=int, default=200)
     parser.add_argument("--large", action="store_true", help="also a class ten times that size")
     parser.add_argument("--torch", action="store_true", help="only the homework with torch")
+    parser.add_argument("--random", action="store_true", help="only the random question")
     options = parser.parse_args()
-    sys.exit(report(chain(() if options.torch else measure(options), measure_torch(options))))
+    chosen = [measure_torch] * options.torch + [measure_random] * options.random
+    parts = chosen or [measure, measure_random, measure_torch]
+    sys.exit(report(chain.from_iterable(part(options) for part in parts)))

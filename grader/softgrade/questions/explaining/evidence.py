@@ -69,7 +69,8 @@ def shown(leaf: Leaf, tolerance: float) -> str:
     """Writes an answer with the digits that count, and one more."""
     if isinstance(leaf, str) or not leaf.size:
         return leaf if isinstance(leaf, str) else f"an array of the shape {leaf.shape}"
-    decimals = max(0, math.ceil(-math.log10(tolerance)))
+    is_whole = (leaf == leaf.round()).all()
+    decimals = 0 if is_whole else max(0, math.ceil(-math.log10(tolerance)))
     array = Array(leaf.shape, leaf.ravel().tolist())
     return array.text(lambda v: f"{v:z.{decimals}f}" if abs(v) < 1e15 else f"{v:.6g}")
 

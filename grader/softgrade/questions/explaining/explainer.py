@@ -9,7 +9,9 @@ from softgrade.base.result import Cause, Failure
 from softgrade.base.text import listed
 from softgrade.calling.caller import Caller
 from softgrade.calling.inside.texts import Text
+from softgrade.calling.inside.values import is_array
 from softgrade.questions.explaining.conditions import condition
+from softgrade.questions.explaining.differences import first_difference
 from softgrade.questions.explaining.draws import wrong_draws
 from softgrade.questions.explaining.evidence import describe, remarks, script
 from softgrade.questions.explaining.ignored import as_finding, ignored_inputs
@@ -19,6 +21,7 @@ from softgrade.questions.explaining.relations import pattern, relation
 from softgrade.questions.explaining.spread import wrong_axes
 from softgrade.questions.judging.trials import Trial
 from softgrade.questions.judging.verdict import Verdict
+from softgrade.questions.key.inside.inputs import flat_inputs
 from softgrade.questions.key.inside.records import Case
 
 # A claim is tried on all cases, and then on fewer. The words say which cases it is about.
@@ -86,13 +89,15 @@ class Explainer:
             return True, replace(cause, id=clue, title=title, help=MISTAKES[clue].help)
         if failure.kind in (Kind.BROKEN_RULE, Kind.MISSED_GOAL):
             return True, replace(cause, title=f"{question.id}: {cause.title}", notes=tuple(notes))
-        if not findings and failure.kind == Kind.WRONG_SHAPE:
+        if not findings and witness.wrong and _is_about_text(witness):
+            findings = [Finding("wrong-text", f"{question.label_of(witness.wrong[0])} differs")]
+        elif not findings and failure.kind == Kind.WRONG_SHAPE:
             findings = [Finding("wrong-shape", failure.message)]
-        elif not findings and witness.wrong and isinstance(witness.wanted[witness.wrong[0]], Text):
-            findings = [Finding("wrong-text", failure.message)]
         if not findings:
             return False, replace(cause, title=f"{question.id}: {cause.title}", notes=tuple(notes))
         (id, title, constant), *others = findings
+        if failure.kind == Kind.WRONG_ANSWER:  # Beside its name, that it is wrong is no news.
+            cause = replace(cause, failure=replace(failure, message=title))
         return True, replace(
             cause,
             id=id,
@@ -186,6 +191,13 @@ def _scoped(search: Search, subsets: dict[str, list[Trial]]) -> list[Finding]:
         if found := search(trials):
             return [each._replace(title=words + each.title) for each in found]
     return []
+
+
+def _is_about_text(trial: Trial) -> bool:
+    """Whether its first wrong answer is text, or is ids in a call that takes no array."""
+    got, wanted = trial.got[trial.wrong[0]], trial.wanted[trial.wrong[0]]
+    has_arrays = any(map(is_array, flat_inputs(trial.case.inputs).values()))
+    return bool(first_difference(got, wanted)) and (isinstance(wanted, Text) or not has_arrays)
 
 
 def _wrong_paths(trials: Sequence[Trial]) -> list[str]:

@@ -117,7 +117,7 @@ MISTAKES = {
         "differ there. Look for a form that keeps each step in range.",
     ),
     "wrong-text": Mistake(
-        "a text, or a list or a set of texts, differs",
+        "a text, its tokens or a set of them differs",
         "look at the first difference; how do you treat spaces, case and punctuation there?",
         "Text is compared exactly, and one early difference shifts all that follows it. So mend "
         "the first, and look again.",

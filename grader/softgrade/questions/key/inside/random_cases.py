@@ -23,7 +23,7 @@ from .records import Case, Draws, Dropped, Encoded, Flaw, Unusable
 from .solution import Sample, Solution
 from .tracing import traced
 
-_DRAWS = {"basic": 400, "shapes": 150}  # Of the student's, on one case.
+_DRAWS = {"basic": 300, "shapes": 100}  # Of the student's, on one case.
 _LEAST_DRAWS = 50  # For a large answer, since all its draws have to fit in one reply.
 _SOLUTIONS_REPLIES = 4  # The solution's distribution is learnt from so many times as many.
 _MOST_SHAPES, _SECRET_CASES = 24, 2
