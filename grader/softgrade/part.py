@@ -1,5 +1,6 @@
 """The seam between the platform, which knows no exercise, and a judge, which knows one."""
 
+import operator
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
@@ -29,6 +30,21 @@ class Causes(NamedTuple):
     advice: list[Cause]
 
 
+class WrongAnswers(NamedTuple):
+    """A summary of one hand-in's wrong answers to one question, to hold against another's."""
+
+    pattern: str  # A digest of which cases fail, in which arrays, and with which shapes.
+    totals: tuple[float, ...]  # A weighted sum of each wrong array of the first such cases,
+    margins: tuple[float, ...]  # and how far rounding may move it.
+    is_plausible: bool  # They are finite and not all 0, so that they might be the right ones.
+    has_right_basics: bool
+
+    def is_like(self, other: "WrongAnswers") -> bool:
+        """Whether the two hand-ins give the same answers, but for rounding."""
+        gaps = (abs(ours - theirs) for ours, theirs in zip(self.totals, other.totals))
+        return self.pattern == other.pattern and all(map(operator.le, gaps, self.margins))
+
+
 class Judgement(Protocol):
     """How a submission did on one part. The score is settled before the causes are sought."""
 
@@ -47,6 +63,9 @@ class Judgement(Protocol):
 
     def failing_requests(self) -> Mapping[str, Sequence[dict[str, Any]]]:
         """Returns a request that fails for each failed check, by question, for follow-through."""
+
+    def wrong_answers(self) -> Mapping[str, WrongAnswers]:
+        """Returns them by question, where the right ones come from a solution that may be wrong."""
 
     def causes(self, silenced: Collection[str] = ()) -> Causes:
         """Finds why checks failed, but for those of the `silenced` questions."""

@@ -239,5 +239,5 @@ def test_a_task_that_raises_oserror_is_not_retried(monkeypatch):
     with Client(set_as_default=False, protocol="tcp://", **options) as client:
         job = Job(None, "", Config(), Containment())
         with pytest.raises(GraderError, match="No space left"):
-            _Remote(client, "here", patience=2).grade(job)
+            _Remote(client, "here", patience=2).run(job)
     assert len(list(Path("tries").iterdir())) == 1

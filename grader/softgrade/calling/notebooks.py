@@ -10,6 +10,7 @@ from softgrade.base.errors import SubmissionError
 from softgrade.submission.files import MAX_SOURCE_BYTES, is_notebook, text_of
 
 MAX_JSON_VALUES = 5_000_000  # Each costs some 60 bytes once it is parsed.
+_NO_CELLS = "{} is JSON, but has no cells that can be read"
 
 
 class Cell(NamedTuple):
@@ -23,6 +24,18 @@ class Cell(NamedTuple):
 def cells_of(name: str, content: bytes) -> list[Cell]:
     if not is_notebook(name):
         return [Cell(0, _decoded(name, content))]
+    notebook = read_notebook(name, content)
+    try:
+        cells = [_cell(*each) for each in enumerate(notebook["cells"], start=1)]
+    except (AttributeError, LookupError, TypeError):
+        raise SubmissionError(_NO_CELLS.format(name)) from None
+    if sum(len(cell.text) for cell in cells if cell.is_code) > MAX_SOURCE_BYTES:
+        raise SubmissionError(f"the code in {name} is over the limit of 1 MB")
+    return cells
+
+
+def read_notebook(name: str, content: bytes) -> Any:
+    """Returns a notebook's JSON, in version 4 of its format."""
     if sum(map(content.count, b"[{,")) > MAX_JSON_VALUES:
         raise SubmissionError(
             f"{name} is over the limit of {MAX_JSON_VALUES:,} JSON values; clear its outputs"
@@ -35,12 +48,9 @@ def cells_of(name: str, content: bytes) -> list[Cell]:
             "Save or download it again as .ipynb"
         ) from None
     try:
-        cells = [_cell(*each) for each in enumerate(_current(notebook)["cells"], start=1)]
+        return _current(notebook)
     except Exception:  # nbformat has no one error for a notebook that it cannot read.
-        raise SubmissionError(f"{name} is JSON, but has no cells that can be read") from None
-    if sum(len(cell.text) for cell in cells if cell.is_code) > MAX_SOURCE_BYTES:
-        raise SubmissionError(f"the code in {name} is over the limit of 1 MB")
-    return cells
+        raise SubmissionError(_NO_CELLS.format(name)) from None
 
 
 def _decoded(name: str, content: bytes) -> str:

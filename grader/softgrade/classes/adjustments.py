@@ -17,13 +17,14 @@ from softgrade.classes.spreadsheet import (
     Sheet,
     as_text,
     cell,
+    from_text,
     number_in,
     read_sheet,
     with_column,
 )
 from softgrade.grading.config import Config
 
-COLUMNS = ["student", "score", "file", "same_as", "days_late", "reason", "add", "rename"]
+COLUMNS = ["student", "score", "file", "same_as", "days_late", "reason", "add", "rename", "accept"]
 LOOKED_AT = "looked at"  # As a reason, it settles a flag and is not shown.
 _NO_REASONS = (LOOKED_AT, "why")  # An earlier release offered the second to be filled in.
 _MOST_DAYS = 10_000
@@ -42,6 +43,8 @@ class Adjustment(NamedTuple):
     add: float | None = None
     rename: tuple[tuple[str, str], ...] = ()  # The student's name, and the config's.
     manual: tuple[tuple[str, float], ...] = ()
+    comments: tuple[tuple[str, str], ...] = ()  # On parts of [manual].
+    accept: tuple[str, ...] = ()  # The questions on which this person's version is right too.
 
     @property
     def shown_reason(self) -> str:
@@ -54,24 +57,36 @@ class Adjustments(NamedTuple):
 
     def line(self, cells: dict[str, str]) -> str:
         """Gives a row for this very file. If that lacks a column, a new header comes first."""
-        own = list(map(_column, self.sheet.header))
-        given = {_column(name): text for name, text in cells.items()}
+        own = list(map(column_key, self.sheet.header))
+        given = {column_key(name): text for name, text in cells.items()}
         header = [*own, *(name for name in given if name not in own)]
         rows = [header] * (header != own) + [[as_text(given.get(name, "")) for name in header]]
         return Sheet(rows, delimiter=self.sheet.delimiter, newline="\n").to_bytes().decode().strip()
 
 
+def comment_column(part: str) -> str:
+    """Returns the title of the column for comments on a part of [manual]."""
+    return f"{part}_comment"
+
+
 def read_adjustments(path: Path, people: People, config: Config) -> Adjustments:
-    blank = Sheet([[*COLUMNS, *dict(config.manual)]])
+    """Reads the decisions. If there is no such file yet, it writes one with only the header."""
+    parts = list(dict(config.manual))
+    blank = Sheet([[*COLUMNS, *parts, *map(comment_column, parts)]])
     with suppress(FileExistsError), path.open("xb") as file:
         file.write(blank.to_bytes())
     try:
         expected = f"its first row has to name the columns, as in {','.join(blank.header)}"
         is_empty = path.stat().st_size < 9 and not path.read_bytes().strip(b"\xef\xbb\xbf \r\n")
         sheet = blank if is_empty else read_sheet(path, with_column("student"), expected)
-        _require_columns(list(map(_column, sheet.header)), list(map(_column, blank.header)))
+        _require_columns(list(map(column_key, sheet.header)), list(map(column_key, blank.header)))
     except GraderError as error:
         raise GraderError(f"{path}{',' if str(error).startswith('row') else ':'} {error}") from None
+    return adjustments_in(sheet, path, people, config)
+
+
+def adjustments_in(sheet: Sheet, path: Path, people: People, config: Config) -> Adjustments:
+    """Returns a sheet's decisions, or raises a `GraderError` that lists its bad rows."""
     found: dict[Person, Adjustment] = {}
     complaints = []
     for number, row in enumerate(sheet.rows[sheet.start + 1 :], start=sheet.start + 2):
@@ -86,7 +101,8 @@ def read_adjustments(path: Path, people: People, config: Config) -> Adjustments:
     return Adjustments(found, sheet)
 
 
-def _column(title: str) -> str:
+def column_key(title: str) -> str:
+    """Returns what a column goes by, however its title is spelt."""
     return title.lower().replace(" ", "_").replace("-", "_")
 
 
@@ -101,7 +117,7 @@ def _require_columns(columns: list[str], known: list[str]) -> None:
 
 
 def _cells(sheet: Sheet, row: list[str], people: People) -> dict[str, str]:
-    place = list(map(_column, sheet.header)).index("student")
+    place = list(map(column_key, sheet.header)).index("student")
     # Two quotes that are left open close each other, around the rows between them.
     for line in (line for text in row for line in text.splitlines()[1:]):
         words = line.split(sheet.delimiter)
@@ -111,7 +127,7 @@ def _cells(sheet: Sheet, row: list[str], people: People) -> dict[str, str]:
         raise GraderError(
             f"it has more cells than the header; put quotes around text with {sheet.delimiter!r}"
         )
-    return {_column(name): text for i, name in enumerate(sheet.header) if (text := cell(row, i))}
+    return {column_key(name): text for i, name in enumerate(sheet.header) if (text := cell(row, i))}
 
 
 def _add(
@@ -121,19 +137,25 @@ def _add(
         raise GraderError("it names no student")
     person, given = people.find(cells["student"], alone=True), _values(cells, people, config)
     is_submitter = person.submission and person.submission.name == person.name
-    for name in given.keys() & {"file", "rename"} if not is_submitter else ():
+    for name in given.keys() & {"file", "rename", "accept"} if not is_submitter else ():
         raise GraderError(f"{name} is for a submission, and {cells['student']!r} names none")
     old = found.get(person, Adjustment())
     reasons = dict.fromkeys(filter(None, [old.reason, cells.get("reason", "")]))
     manual = {
-        n: _number(cells, _column(n), most) for n, most in config.manual if _column(n) in cells
+        n: _number(cells, column_key(n), most)
+        for n, most in config.manual
+        if column_key(n) in cells
     }
+    titles = {part: column_key(comment_column(part)) for part, _ in config.manual}
+    comments = {part: from_text(cells[title]) for part, title in titles.items() if title in cells}
+    accept = tuple(sorted({*old.accept, *given.pop("accept", ())}))
     before = old._asdict() | dict(old.manual)
     for name, value in (given | manual).items():
         if name != "is_excused" and before.get(name) not in (None, "", (), value):
             raise GraderError(f"an earlier row gives {cells['student']!r} another {name}")
     own = tuple((dict(old.manual) | manual).items())
-    new = found[person] = old._replace(**given, reason="; ".join(reasons), manual=own)
+    new = old._replace(**given, reason="; ".join(reasons), manual=own, accept=accept)
+    found[person] = new._replace(comments=tuple((dict(old.comments) | comments).items()))
     if new.is_excused and new.score is not None:
         raise GraderError(f"an earlier row gives {cells['student']!r} another score")
     if new.manual and new.score is not None:
@@ -162,7 +184,20 @@ def _values(cells: dict[str, str], people: People, config: Config) -> dict[str, 
         given["same_as"] = people.find(cells["same_as"])
     if "rename" in cells:
         given["rename"] = _renames(cells["rename"], config.students_names)
+    if "accept" in cells:
+        given["accept"] = [
+            _acceptable(id, config) for id in re.findall(r"[^\s,;]+", cells["accept"])
+        ]
     return given
+
+
+def _acceptable(id: str, config: Config) -> str:
+    compared = [question.id for question in config.questions if not question.measure]
+    if id in config.calls and id not in compared:
+        raise GraderError(f"accept names {id}, whose right answers do not come from your solution")
+    if id not in compared:
+        raise GraderError(unknown("question to accept:", id, compared))
+    return id
 
 
 def _renames(text: str, called: list[str]) -> tuple[tuple[str, str], ...]:

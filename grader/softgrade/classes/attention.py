@@ -26,6 +26,7 @@ class Look(NamedTuple):
     reason: str
     line: str
     is_blocking: bool  # Until it is settled, some work has no grade in the gradebook.
+    awaits_marks: bool = False  # It is only that a part of [manual] is not marked yet.
 
 
 class _Matter(NamedTuple):
@@ -34,6 +35,7 @@ class _Matter(NamedTuple):
     reason: str
     cells: dict[str, str]  # What is in capitals is for the instructor to fill in.
     is_blocking: bool = False
+    awaits_marks: bool = False
 
 
 _WITHOUT_WORK = {
@@ -56,7 +58,7 @@ def looks(
     history: History,
     has_roster: bool,
 ) -> list[Look]:
-    """Gives those that hold a grade back first. `history` has this run's entries."""
+    """Returns those that hold a grade back first. `history` has this run's entries."""
     partners = {each.same_as for each in adjustments.by_person.values()}
     by_person: dict[Person | None, Grade] = {grade.person: grade for grade in grades}
     found = []
@@ -74,12 +76,16 @@ def looks(
                 f"{number(grade.max_score)} now; change that row's score, or its reason to keep it"
             )
             matters.append(_Matter(reason, {"score": scaled}))
-        who = grade.name if person.submission else printable_name(person.students[0].id)
-        for reason, cells, is_blocking in matters:
+        for reason, cells, *flags in matters:
             found.append(
-                Look(grade, reason, adjustments.line({"student": who} | cells), is_blocking)
+                Look(grade, reason, adjustments.line({"student": grade.handle} | cells), *flags)
             )
-    return sorted(found, key=lambda look: not look.is_blocking)
+    return sorted(found, key=_urgency)
+
+
+def _urgency(look: Look) -> tuple[bool, bool, bool]:
+    has_answers = bool(look.grade.row and not look.grade.row.is_unstarted)
+    return look.awaits_marks, not look.is_blocking, has_answers
 
 
 def _in_the_gradebook(grade: Grade, partner: Grade | None) -> Iterator[_Matter]:
@@ -115,7 +121,7 @@ def _matters(grade: Grade, config: Config) -> Iterator[_Matter]:
         yield _Matter(reason, cells, True)
     elif grade.unmarked and not grade.final.is_entered:
         reason = f"incomplete: a person has yet to grade {listed(grade.unmarked)}"
-        yield _Matter(reason, dict.fromkeys(grade.unmarked, "POINTS"), True)
+        yield _Matter(reason, dict.fromkeys(grade.unmarked, "POINTS"), True, awaits_marks=True)
     if grade.is_stale and not own.same_as:
         reason = "it was graded under other settings; give its SOURCE again to regrade it"
         yield _Matter(reason, _SCORE, True)

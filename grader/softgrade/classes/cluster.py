@@ -12,7 +12,7 @@ from typing import Any
 from softgrade.base.errors import GraderError
 from softgrade.base.installation import code_digest
 from softgrade.base.limits import BUILD_LIMITS
-from softgrade.classes.graders import Abandoned, Graded, Graders, Job, grade_job
+from softgrade.classes.graders import Abandoned, Graders, Task, run_in_a_worker
 from softgrade.running.choice import choose_backend
 
 _CONNECT_SECONDS = 15
@@ -45,7 +45,7 @@ def cluster(address: str, sandbox: str, jobs: int | None, patience: float) -> It
             raise GraderError(f"the workers' sandboxes differ; choose one of {set(backends)}")
         # Twice the threads, so that a worker never waits for its next job.
         at_once = jobs or 2 * sum(client.nthreads().values())
-        yield Graders(remote.grade, at_once, *set(backends))
+        yield Graders(remote.run, at_once, *set(backends))
     finally:
         with suppress(Exception):
             client.close(timeout=_LOOK_SECONDS)
@@ -61,7 +61,7 @@ class _Remote:
         self._trouble = ""
         self._last_look = self._last_result = time.monotonic()
 
-    def grade(self, job: Job) -> Graded:
+    def run(self, job: Task[Any]) -> Any:
         digest, task = code_digest(), None
         # Judging and diagnosis each have `total_seconds`, and a build may be tried three ways.
         longest = 2 * job.config.limits.total_seconds + 3 * BUILD_LIMITS.wall_seconds
@@ -70,10 +70,10 @@ class _Remote:
                 if self._client.status != "running":
                     raise CancelledError
                 # In a lambda, Dask does not look inside the job for keys of its own.
-                task = task or self._client.submit(lambda: _grade(job, digest), pure=False)
-                graded: Graded = task.result(_LOOK_SECONDS)
+                task = task or self._client.submit(lambda: _run(job, digest), pure=False)
+                product = task.result(_LOOK_SECONDS)
                 self._last_result = time.monotonic()
-                return graded
+                return product
             except (CancelledError, OSError) as error:  # TimeoutError is one of the second.
                 if task and task.status == "error":  # Then it was the task that raised it.
                     raise GraderError(
@@ -126,6 +126,6 @@ def _backend_of_worker(sandbox: str, digest: str) -> str:
     return choose_backend(sandbox)
 
 
-def _grade(job: Job, digest: str) -> Graded:
+def _run(job: Task[Any], digest: str) -> Any:
     _backend_of_worker(job.containment.backend, digest)  # It may have joined since the start.
-    return grade_job(job)
+    return run_in_a_worker(job)

@@ -40,6 +40,8 @@ class Grade:
     late_penalty: str = ""  # That one of the remarks, if points were taken off.
     is_stale: bool = False  # The result was made under other settings, and so gives no score.
     manual: dict[str, float | None] = field(default_factory=dict)  # None: not graded yet.
+    comments: dict[str, str] = field(default_factory=dict)  # On those parts.
+    so_far: float | None = None  # The score, with 0 for each part that is not graded yet.
     finals: dict[Student, Final] = field(default_factory=dict)  # For each who is in the roster.
     withdrawn: list[str] = field(default_factory=list)  # Ours in the roster, which no longer stand.
     replaced: list[str] = field(default_factory=list)  # Taken for those of Canvas's own policies.
@@ -49,6 +51,12 @@ class Grade:
     @property
     def name(self) -> str:
         return printable_name(self.person.name)
+
+    @property
+    def handle(self) -> str:
+        """What names this person in adjustments.csv."""
+        person = self.person
+        return self.name if person.submission else printable_name(person.students[0].id)
 
     @property
     def label(self) -> str:
@@ -126,19 +134,20 @@ def decide(
     if own.same_as:
         partner = decide(own.same_as, rows, adjustments, config)
         grade.row, grade.days_late, grade.manual = partner.row, partner.days_late, partner.manual
-        grade.is_stale = partner.is_stale
+        grade.is_stale, grade.comments = partner.is_stale, partner.comments
         override = partner.score if override is None and partner.is_decided else override
         added = partner.adjustment.add if added is None else added
         grade.remarks.append(f"This is the result of your partner's submission, {partner.name}.")
     grade.days_late = grade.days_late if own.days_late is None else own.days_late
     grade.manual = grade.manual | dict(own.manual)
+    grade.comments = grade.comments | dict(own.comments)
     checked = grade.row.score if grade.row else None
     if own.is_excused:
         grade.remarks.append("You are excused from this assignment.")
     elif override is not None:
         checks_gave = "" if checked is None else f" The checks gave {number(checked)}."
         grade.remarks.append(f"Your instructor set the score to {number(override)}.{checks_gave}")
-        grade.score = override
+        grade.score = grade.so_far = override
     else:
         _add_up(grade, config)
         _take_off_for_lateness(grade, config.late)
@@ -147,6 +156,10 @@ def decide(
             grade.score, verb = after, "added" if added > 0 else "took off"
             moved = f"from {number(before)} to {number(after)}"
             grade.remarks.append(f"Your instructor {verb} {number(abs(added))}, {moved}.")
+        grade.so_far = grade.score
+        if grade.score is not None and None in grade.manual.values():
+            grade.score, grade.late_penalty = None, ""
+    grade.remarks += (f"On {part}: {printable(text)}" for part, text in grade.comments.items())
     if own.file:
         grade.remarks.append(f"Your instructor chose the file {printable_name(own.file)}.")
     grade.remarks += (f"Your {printable_name(a)} was graded as {b}." for a, b in own.rename)
@@ -155,7 +168,7 @@ def decide(
 
 
 def _add_up(grade: Grade, config: Config) -> None:
-    """Adds a person's points to those of the checks. Until all are there, there is no score."""
+    """Adds a person's points to those of the checks. One that is not there yet counts as 0."""
     row = grade.row
     # Someone who handed in no code has a score only if a person has marked something else.
     checked = row.score if row else 0.0 if grade.adjustment.manual else None
@@ -173,8 +186,7 @@ def _add_up(grade: Grade, config: Config) -> None:
         grade.remarks.append(
             f"Your grade is incomplete: a person has yet to grade {listed(waiting)}."
         )
-    else:
-        grade.score = total([checked, *given.values()])
+    grade.score = total([checked, *given.values()])
 
 
 def _take_off_for_lateness(grade: Grade, policy: Late) -> None:

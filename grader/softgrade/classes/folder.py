@@ -4,8 +4,8 @@ import hashlib
 import json
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, fields, replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -17,12 +17,14 @@ from softgrade.base.errors import GraderError
 from softgrade.base.migrations import FOLDER_FORMAT, migrate_folder
 from softgrade.base.result import Cause, Result, load_result
 from softgrade.base.storage import require_type, write_atomically
-from softgrade.base.text import listed
+from softgrade.base.text import digest_of, listed
 from softgrade.classes.download import Submission
 from softgrade.classes.spreadsheet import read_sheet, with_column
 from softgrade.classes.traits import Traits
+from softgrade.classes.work import Passages, Work
 from softgrade.course.privacy import seal
 from softgrade.grading.config import FILE_NAME, KEY_NAME, secret_seed
+from softgrade.part import WrongAnswers
 
 GRADES, INDEX, UPLOAD, FEEDBACK = "grades.csv", "index.html", "upload.csv", "feedback.zip"
 ADJUSTMENTS, CHANGES, HISTORY = "adjustments.csv", "changes.csv", "history.json"
@@ -30,6 +32,7 @@ KEPT_CONFIG, KEPT_KEY, KEPT_ROSTER, KEPT_COLUMN = (
     Path("kept", n) for n in (FILE_NAME, KEY_NAME, "roster.csv", "column")
 )
 _MANIFEST = "class.json"
+_STAFF, _MARKING, _WORK = "staff", "marking", "work"
 
 
 class Record(NamedTuple):
@@ -44,12 +47,13 @@ class Record(NamedTuple):
     replaces: tuple[str, ...] = ()  # The contents of earlier uploads, from other downloads.
     renames: str = ""  # As the instructor gave them.
     secret_causes: tuple[Cause, ...] = ()  # What the result hides from the student.
+    wrong_answers: Mapping[str, WrongAnswers] = {}  # By question.
 
 
 def require_ours(path: Path) -> None:
     taken = [
         name
-        for name in (GRADES, INDEX, UPLOAD, FEEDBACK, CHANGES, "kept")
+        for name in (GRADES, INDEX, UPLOAD, FEEDBACK, CHANGES, "kept", _STAFF, _MARKING, _WORK)
         if (path / name).exists()
     ]
     if taken and not (path / _MANIFEST).exists():
@@ -139,6 +143,41 @@ class OutputFolder:
     def page_of(self, name: str) -> str:
         return f"feedback/{self._stems[name]}.html"
 
+    def staff_page_of(self, name: str) -> str:
+        """Returns the path of the page that shows the staff this person's work."""
+        return f"{_STAFF}/{self._stems[name]}.html"
+
+    def marking_page_of(self, part: str) -> str:
+        """Returns the path of the page on which a part of [manual] is marked."""
+        plain = re.sub(r"\W", "_", part, flags=re.ASCII)[:60]
+        return f"{_MARKING}/{plain}{f'-{digest_of(part, 6)}' * (plain != part)}.html"
+
+    def store_work(self, name: str, work: Work | None) -> None:
+        """Keeps what the staff's pages show of a hand-in, in the place of an earlier upload's."""
+        passages, whole = work or (Passages(), "")
+        write_atomically(self._work_file(name, "json"), json.dumps(passages).encode())
+        write_atomically(self._work_file(name, "part"), whole.encode(errors="replace"))
+
+    def passages_of(self, name: str) -> Passages:
+        """Returns none where an earlier release graded the hand-in, or the file is damaged."""
+        with suppress(OSError, ValueError):
+            return msgspec.convert(json.loads(self._work_file(name, "json").read_bytes()), Passages)
+        return Passages()
+
+    def whole_work_of(self, name: str) -> str:
+        """Returns the hand-in as HTML, or nothing if it is not kept."""
+        path = self._work_file(name, "part")
+        return path.read_text("utf-8", "replace") if path.exists() else ""
+
+    def remove_pages_but(self, pages: Collection[str], submissions: Iterable[str]) -> None:
+        """Removes the pages that this run has not written, and the work of dropped results."""
+        kept = {self.path / page for page in pages}
+        kept |= {self._work_file(name, kind) for name in submissions for kind in ("json", "part")}
+        patterns = ["feedback/*.html", f"{_STAFF}/*.html", f"{_MARKING}/*.html"]
+        for pattern in [*patterns, f"{_WORK}/*.json", f"{_WORK}/*.part"]:
+            for stale in {*self.path.glob(pattern)} - kept:
+                stale.unlink()
+
     def result_of(self, name: str) -> Result:
         return _record(json.loads(self._record_file(name).read_bytes())).result
 
@@ -168,6 +207,9 @@ class OutputFolder:
             raise GraderError(f"{path} is damaged; restore it, or delete it") from None
         return [dict(zip(sheet.header, row)) for row in sheet.rows[sheet.start + 1 :] if any(row)]
 
+    def _work_file(self, name: str, suffix: str) -> Path:
+        return self.path / _WORK / f"{self._stems[name]}.{suffix}"
+
     def _record_file(self, name: str) -> Path:
         return self.path / "results" / f"{self._stems[name]}.json"
 
@@ -181,4 +223,6 @@ def _record(stored: dict[str, Any]) -> Record:
     traits, replaces = Traits(*stored.get("traits", ())), tuple(stored.get("replaces", ()))
     traits = traits._replace(statements=[(int(a), int(b)) for a, b in traits.statements])
     secret = msgspec.convert(stored.get("secret_causes", ()), tuple[Cause, ...])
-    return Record(submission, result, **own, traits=traits, replaces=replaces, secret_causes=secret)
+    wrong = msgspec.convert(stored.get("wrong_answers", {}), dict[str, WrongAnswers])
+    record = Record(submission, result, **own, traits=traits, replaces=replaces)
+    return record._replace(secret_causes=secret, wrong_answers=wrong)

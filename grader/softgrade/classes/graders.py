@@ -1,21 +1,23 @@
 """Grades one submission of a class in a process of its own, on this machine or on a cluster's."""
 
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import PurePosixPath
-from typing import NamedTuple
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 from softgrade.base.errors import GraderError, SubmissionError
 from softgrade.base.kinds import HIDDEN
 from softgrade.base.limits import Limits
 from softgrade.base.result import Cause, Result
 from softgrade.classes.traits import Traits, traits_of
+from softgrade.classes.work import Work, work_of
 from softgrade.grading.choosing import choose
 from softgrade.grading.config import Config
 from softgrade.grading.environment import require_met
 from softgrade.grading.pipeline import grade
+from softgrade.part import WrongAnswers
 from softgrade.running.choice import choose_backend
 from softgrade.running.machine import capacity, cores
 from softgrade.running.worker import Worker
@@ -23,13 +25,29 @@ from softgrade.running.workspace import Containment
 from softgrade.submission.files import HandIn
 from softgrade.submission.source import Source
 
+Product = TypeVar("Product", covariant=True)
+
 
 class Graded(NamedTuple):
     """What a job finds out about a submission."""
 
-    result: Result  # As the student may see it.
+    result: Result  # As the student may see it. The rest is for the staff alone.
     traits: Traits = Traits()
-    secret_causes: tuple[Cause, ...] = ()  # The failed secret cases, for the staff.
+    secret_causes: tuple[Cause, ...] = ()  # The failed secret cases.
+    wrong_answers: Mapping[str, WrongAnswers] = {}  # By question.
+    work: Work | None = None
+
+
+class Task(Protocol[Product]):
+    """Something that runs a student's code, and can be sent to another process or machine."""
+
+    @property
+    def config(self) -> Config: ...
+
+    @property
+    def containment(self) -> Containment: ...
+
+    def run(self) -> Product: ...
 
 
 class Abandoned(GraderError):
@@ -44,24 +62,33 @@ class Job(NamedTuple):
     config: Config
     containment: Containment
 
-    def grade(self) -> Graded:
-        found: list[Source] = []
+    def source(self) -> Source:
+        """Returns the files that are graded."""
+        require_met(self.config.requires, self.containment.backend)
+        return self._chosen() if self.file else choose(self.hand_in, self.config)
+
+    def run(self) -> Graded:
+        """Grades the submission, and prepares what the staff's pages show of it."""
+        source: Source | None = None
 
         def find() -> Source:
-            require_met(self.config.requires, self.containment.backend)
-            found.append(self._chosen() if self.file else choose(self.hand_in, self.config))
-            return found[0]
+            nonlocal source
+            return (source := self.source())
 
         # A late batch has the same seed, so a secret case must not go from student to student.
         hiding = replace(self.config, show_seeded_cases=bool(self.config.show_seeded_cases))
-        result = grade(find, hiding, self.containment)
+        wrong_answers: dict[str, WrongAnswers] = {}
+        result = grade(find, hiding, self.containment, wrong_answers=wrong_answers)
         secret: tuple[Cause, ...] = ()
         if hidden := {id for each in result.causes if each.id == HIDDEN.kind for id in each.checks}:
             shown = grade(find, replace(self.config, show_seeded_cases=True), self.containment)
             secret = tuple(cause for cause in shown.causes if hidden.intersection(cause.checks))
-        with suppress(SubmissionError, IndexError):  # Nothing was found, or it cannot be read.
-            return Graded(result, traits_of(found[0], self.config.grades_functions), secret)
-        return Graded(result)
+        traits, work = Traits(), None
+        with suppress(SubmissionError):  # Its code cannot be read.
+            traits = traits_of(source, self.config.grades_functions) if source else traits
+        with suppress(Exception):  # A page that cannot be made must not cost a student the grade.
+            work = work_of(self.hand_in, source, result, self.config)
+        return Graded(result, traits, secret, wrong_answers, work)
 
     def _chosen(self) -> Source:
         parts = PurePosixPath(self.file.replace("\\", "/")).parts
@@ -78,7 +105,7 @@ class Job(NamedTuple):
 class Graders(NamedTuple):
     """Where jobs are graded, and how many at a time."""
 
-    grade: Callable[[Job], Graded]
+    run: Callable[[Task[Any]], Any]  # Returns what the task does.
     at_once: int
     backend: str
 
@@ -86,18 +113,19 @@ class Graders(NamedTuple):
 _workers: dict[int, Worker] = {}  # One for each thread that grades.
 
 
-def grade_job(job: Job) -> Graded:
+def run_in_a_worker(task: Task[Product]) -> Product:
+    """Runs the task in the process that serves this thread."""
     thread = threading.get_ident()
     if thread not in _workers or not _workers[thread].is_alive:
         _workers[thread] = Worker()
-    return _workers[thread].call(job.grade)
+    return _workers[thread].call(task.run)
 
 
 @contextmanager
 def local(sandbox: str, jobs: int | None, limits: Limits) -> Iterator[Graders]:
     try:
         yield Graders(
-            grade_job, jobs or capacity().at_once(limits, cores()), choose_backend(sandbox)
+            run_in_a_worker, jobs or capacity().at_once(limits, cores()), choose_backend(sandbox)
         )
     finally:
         while _workers:

@@ -16,6 +16,7 @@ from softgrade.reports.wording import number
 
 # What a grade rests on, each as the words for its having changed. They are keys in history.json.
 _NEW_UPLOAD, _CONFIG, _LATENESS = "a new upload", "the config changed", "lateness, or its policy"
+_ACCEPTED = "which students' versions are accepted"
 _GONE = "it has neither a result nor an adjustment any more"
 
 
@@ -30,6 +31,11 @@ class Entry(NamedTuple):
     override: str = ""  # The adjustment's score and reason,
     override_of: float | None = None  # and the total when they were first seen.
     was_excused: bool = False  # At any time.
+
+    @property
+    def accepted(self) -> str:
+        """The students' versions that counted as right, in words."""
+        return self.grounds.get(_ACCEPTED, "")
 
 
 History = dict[str, Entry]  # By the name that grades.csv has.
@@ -66,7 +72,8 @@ def write_history(folder: Path, history: History) -> None:
     write_atomically(folder / HISTORY, json.dumps(stored).encode())
 
 
-def entry_of(grade: Grade, before: Entry) -> Entry:
+def entry_of(grade: Grade, before: Entry, accepted: str) -> Entry:
+    """Returns what is remembered of a grade. `accepted` lists the class's accepted versions."""
     row, own = grade.row, grade.adjustment
     override = "" if own.score is None else f"{own.score} {own.reason}"
     total_then = before.override_of if override == before.override else None
@@ -78,6 +85,7 @@ def entry_of(grade: Grade, before: Entry) -> Entry:
             _NEW_UPLOAD: row.contents if row else "",
             _CONFIG: row.suite if row else "",
             _LATENESS: grade.late_penalty,
+            _ACCEPTED: accepted,
         },
         max_score=grade.max_score,
         entered=grade.final.text if grade.final.is_entered else "",
@@ -145,11 +153,15 @@ def _why(grade: Grade, old: Entry | None, new: Entry) -> str:
     if new.entered:
         return "a person entered a grade in the gradebook"
     if not (old and old.grounds):
-        is_decision = any(own) or grade.is_decided
+        is_decision = any(own._replace(accept=(), comments=())) or grade.is_decided
         return (
             ADJUSTMENTS + reason if is_decision else "graded again" if old else "a new submission"
         )
     moved = [name for name, now in new.grounds.items() if old.grounds.get(name, now) != now]
+    if old.accepted != new.accepted and _CONFIG in moved:
+        now = f"accepts {new.accepted}" if new.accepted else f"no longer accepts {old.accepted}"
+        moved = [name for name in moved if name not in (_CONFIG, _ACCEPTED)]
+        return "; ".join([f"{ADJUSTMENTS} {now}", *moved])
     if ADJUSTMENTS in moved:
         is_alone = own.same_as or _NEW_UPLOAD not in moved
         return "; ".join([ADJUSTMENTS] if is_alone else moved) + reason

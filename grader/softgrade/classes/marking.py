@@ -5,21 +5,25 @@ import threading
 from collections.abc import Generator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import replace
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 from softgrade.base.installation import code_digest
 from softgrade.base.result import Cause, Outcome, QuestionResult, Status
 from softgrade.base.text import printable_name
 from softgrade.classes.download import Submission
 from softgrade.classes.folder import OutputFolder, Record
-from softgrade.classes.graders import Abandoned, Graders, Job
+from softgrade.classes.graders import Abandoned, Graded, Graders, Job
+from softgrade.classes.losses import Loss, losses_in
 from softgrade.classes.spreadsheet import tidy
 from softgrade.classes.traits import Traits
+from softgrade.classes.work import Work
 from softgrade.grading.config import Config
 from softgrade.grading.environment import fingerprint
 from softgrade.grading.pipeline import blank_result, without_verdict
-from softgrade.reports.wording import feedback_text
+from softgrade.part import WrongAnswers
+from softgrade.reports.wording import feedback_text, is_blank
 from softgrade.running.workspace import Containment
+from softgrade.submission.files import HandIn
 
 _UNSTARTED = {"build-error", "crash", "no-answer", "missing-function"}
 
@@ -48,8 +52,9 @@ class Row(NamedTuple):
     replaces: tuple[str, ...] = ()
     renames: str = ""
     secret_causes: tuple[Cause, ...] = ()
+    wrong_answers: Mapping[str, WrongAnswers] = {}
     questions: Mapping[str, QuestionResult] = {}
-    titles: Mapping[str, str] = {}  # Of each question's costliest cause.
+    losses: tuple[Loss, ...] = ()
     doubts: tuple[str, ...] = ()
     is_fresh: bool = False  # It was graded in this run.
     is_carried: bool = False  # Its files are not among this run's.
@@ -81,16 +86,11 @@ class Row(NamedTuple):
             result.missing or "",
             "; ".join(map(tidy, filter(None, [*notes, *map(printable_name, submission.notes)]))),
             feedback_text(result),
-            result.score == 0 and kinds <= _UNSTARTED,
+            result.score == 0 and (kinds <= _UNSTARTED or is_blank(result)),
             result.suite,
             *record[2:],
             {each.id: each for each in result.questions if result.score is not None},
-            {
-                c.question: cause.title
-                for cause in result.causes[::-1]
-                for c in result.checks
-                if c.id in cause.checks
-            },
+            tuple(losses_in(result)),
             result.doubts,
         )
 
@@ -122,14 +122,17 @@ class Marker(NamedTuple):
         backend = self.containment.backend
         libraries = fingerprint(self.config.requires, backend)
         setting = f"{code_digest()} {self.config.digest} {backend} {libraries}"
+        setting += repr(list(dict(self.config.manual)))  # Their answers are found while grading.
 
         def mark_one(submission: Submission) -> Row:
             found = self._marked(submission, setting, sources)
             if isinstance(found, Row):
                 return found
+            record, work = found
             if not stopping.is_set():
-                self.folder.store(found)
-            return Row.of(found)._replace(is_fresh=True)
+                self.folder.store_work(submission.name, work)  # A result must not outrun it.
+                self.folder.store(record)
+            return Row.of(record)._replace(is_fresh=True)
 
         pool = ThreadPoolExecutor(self.graders.at_once)
         try:
@@ -139,8 +142,10 @@ class Marker(NamedTuple):
             stopping.set()
             pool.shutdown(wait=False, cancel_futures=True)
 
-    def _marked(self, submission: Submission, setting: str, sources: set[str]) -> Row | Record:
-        """Gives the earlier row if it still holds, and else a new record."""
+    def _marked(
+        self, submission: Submission, setting: str, sources: set[str]
+    ) -> Row | tuple[Record, Work | None]:
+        """Returns the earlier row if it still holds, and else a new record with its work."""
         earlier, choice = (
             self.earlier.get(submission.name),
             self.choices.get(submission.name, Choice()),
@@ -150,10 +155,7 @@ class Marker(NamedTuple):
         record = Record(submission, blank, file=choice.file, renames=choice.renamed)
         try:
             hand_in = submission.read(choice.file or config.program or "")
-            digests = sorted(
-                (n, hashlib.sha256(data).digest()) for n, data in hand_in.files.items()
-            )
-            contents = _digest((digests, sorted(hand_in.left_out)))
+            contents = digest_of_contents(hand_in)
             record = record._replace(
                 contents=contents, fingerprint=_digest((setting, contents, choice))
             )
@@ -162,33 +164,37 @@ class Marker(NamedTuple):
             if earlier and earlier.fingerprint == record.fingerprint and not earlier.error:
                 return self._unchanged(earlier, record)
             job = Job(hand_in, choice.file, config, self.containment)
-            result, traits, secret = self.graders.grade(job)
+            graded: Graded = self.graders.run(job)
         except Abandoned:
             raise
         except Exception as error:
-            result, traits, secret = without_verdict(error, blank), Traits(), ()
+            graded = Graded(without_verdict(error, blank))
         replaces = earlier.replaces if earlier else ()
         if earlier and earlier.submission.source != submission.source:
             replaces += (earlier.contents,) * (earlier.contents != record.contents)
         # Records are for the staff, so they have the seed even where students do not see it.
-        result = replace(result, seed=config.seed, suite=self.config.digest)
-        return record._replace(
-            result=result, traits=traits, replaces=replaces, secret_causes=secret
-        )
+        result = replace(graded.result, seed=config.seed, suite=self.config.digest)
+        record = record._replace(result=result, replaces=replaces, **_for_the_staff(graded))
+        return record, graded.work
 
     def _unchanged(self, earlier: Row, record: Record) -> Row:
         """Keeps the result, and notes if the same work has come from another download."""
         if replace(record.submission, entries={}) == earlier.submission:
             return earlier
         result = self.folder.result_of(earlier.name)
-        moved = record._replace(
-            result=result,
-            traits=earlier.traits,
-            replaces=earlier.replaces,
-            secret_causes=earlier.secret_causes,
-        )
+        moved = record._replace(result=result, replaces=earlier.replaces, **_for_the_staff(earlier))
         self.folder.store(moved)
         return Row.of(moved)
+
+
+def digest_of_contents(hand_in: HandIn) -> str:
+    """Returns a digest that changes with any file of the hand-in."""
+    digests = sorted((name, hashlib.sha256(data).digest()) for name, data in hand_in.files.items())
+    return _digest((digests, sorted(hand_in.left_out)))
+
+
+def _for_the_staff(found: Graded | Row) -> dict[str, Any]:
+    return {name: getattr(found, name) for name in ("traits", "secret_causes", "wrong_answers")}
 
 
 def _is_later(earlier: Row, submission: Submission, contents: str, sources: set[str]) -> bool:

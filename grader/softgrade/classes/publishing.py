@@ -5,12 +5,14 @@ from typing import NamedTuple
 
 from softgrade.base.storage import write_atomically
 from softgrade.base.text import count, listed
+from softgrade.classes.adjustments import Adjustments
 from softgrade.classes.attention import Look
 from softgrade.classes.folder import CHANGES, FEEDBACK, GRADES, INDEX, UPLOAD
 from softgrade.classes.history import Change, Entry, History, write_history
 from softgrade.classes.returning import feedback_zip, page
 from softgrade.classes.roster import Roster
 from softgrade.classes.spreadsheet import table
+from softgrade.classes.staff_pages import shown_groups, write_staff_pages
 from softgrade.classes.summary import Summary
 from softgrade.reports import html
 
@@ -19,6 +21,7 @@ class Publication(NamedTuple):
     """Everything that one run has decided, ready to be written."""
 
     summary: Summary
+    adjustments: Adjustments
     looks: Sequence[Look]
     roster: Roster | None
     before: History
@@ -28,7 +31,7 @@ class Publication(NamedTuple):
 
     def publish(self, **facts: object) -> tuple[list[str], list[str]]:
         """Gives the files' names, and warnings. `facts` are for the class's page."""
-        summary, looks, roster, before, after, changed, is_stale = self
+        summary, adjustments, looks, roster, before, after, changed, is_stale = self
         folder, grades = summary.folder, summary.grades
         feedback, unreached = feedback_zip(grades, roster, folder)
         files = {} if changed is None else {CHANGES: table(["who", "from", "to", "why"], changed)}
@@ -36,6 +39,7 @@ class Publication(NamedTuple):
         files[INDEX] = html.page(
             "class",
             summary=summary,
+            groups=shown_groups(summary, adjustments),
             order=roster and roster.order,
             looks=looks,
             changes=changed,
@@ -80,12 +84,13 @@ class Publication(NamedTuple):
         return list(files), warnings
 
     def _write_pages(self) -> None:
-        """Renders each anew, so that none outlives what it was made from."""
-        folder = self.summary.folder
-        pages = {folder.path / folder.page_of(g.person.name): g for g in self.summary.grades}
-        for stale in {*folder.path.glob("feedback/*.html")} - pages.keys():
-            stale.unlink()
-        for path, grade in pages.items():
-            content = page(grade, folder).encode()
+        """Writes each page that has changed, so that none outlives what it was made from."""
+        summary, folder = self.summary, self.summary.folder
+        written = write_staff_pages(summary, self.adjustments)
+        for grade in summary.grades:
+            written.append(name := folder.page_of(grade.person.name))
+            path, content = folder.path / name, page(grade, folder).encode()
             if not (path.is_file() and path.read_bytes() == content):
                 write_atomically(path, content)
+        submissions = (grade.person.submission for grade in summary.grades)
+        folder.remove_pages_but(written, (each.name for each in submissions if each))

@@ -1,11 +1,12 @@
 """Runs over a class once: reads, grades what needs it, decides, and publishes."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
 from softgrade.base.text import count, printable_name
+from softgrade.classes.accepting import Acceptor, accepted
 from softgrade.classes.adjustments import Adjustments, read_adjustments
 from softgrade.classes.attention import looks
 from softgrade.classes.copies import identical
@@ -15,6 +16,7 @@ from softgrade.classes.folder import ADJUSTMENTS, OutputFolder
 from softgrade.classes.graders import Graders
 from softgrade.classes.history import Entry, History, changes, entry_of, key_of, read_history
 from softgrade.classes.marking import Choice, Marker, Row
+from softgrade.classes.marks import with_marks
 from softgrade.classes.people import People
 from softgrade.classes.publishing import Publication
 from softgrade.classes.reconciling import put_on_the_rosters_scale
@@ -42,12 +44,13 @@ class ClassRun(NamedTuple):
     folder: OutputFolder
     private: tuple[Path, ...]  # What no submission may read.
     is_roster_stale: bool = False
+    marks: Sequence[Path] = ()  # Files from the marking pages.
 
     def carry_out(
         self, graders: Graders, progress: Progress, kept: Mapping[str, bytes]
     ) -> Finished:
         """`kept` are the files to keep for the next run, once this one is known to go ahead."""
-        download, config, roster, folder, private, is_roster_stale = self
+        download, config, roster, folder, private, is_roster_stale, marks = self
         history = read_history(folder.path)
         earlier = {record.submission.name: Row.of(record) for record in folder.records()}
         present = {each.name: each for each in download.submissions}
@@ -56,28 +59,39 @@ class ClassRun(NamedTuple):
         folder.admit(person.name for person in people.all)
         folder.require_whole(present)
         adjustments = read_adjustments(folder.path / ADJUSTMENTS, people, config)
+        if marks:
+            adjustments = with_marks(adjustments, folder.path / ADJUSTMENTS, marks, people, config)
         folder.admit(person.name for person in people.all)  # A team's member may be set apart.
+        containment = Containment(graders.backend, private)
+        config = Acceptor(folder, graders, containment, earlier).applied_to(config, adjustments)
+        versions = ", ".join(
+            f"{id} of {printable_name(p.name)}" for p, _, id in accepted(adjustments)
+        )
         folder.keep(kept)
         notes = list(self._warnings())
 
         choices = {p.name: Choice(own.file, own.rename) for p, own in adjustments.by_person.items()}
-        containment = Containment(graders.backend, private)
         marker = Marker(config, containment, graders, folder, earlier, choices)
         with closing(marker.mark(download.submissions)) as marking:
             rows |= {row.name: row for row in progress(marking, len(present))}
         regraded = (earlier[name] for name, row in rows.items() if name in earlier and row.is_fresh)
-        if others := sum(not config.has_digest(row.suite) for row in regraded):
+        others = sum(not config.has_digest(row.suite) for row in regraded)
+        if others and all(
+            entry.accepted == versions for entry in history.values() if entry.grounds
+        ):
             notes.append(
                 f"the config or the seed is not that of the last run, "
                 f"for {count(others, 'submission')}"
             )
 
-        grades = self._decided(people, rows, adjustments, history)
+        grades = self._replace(config=config)._decided(people, rows, adjustments, history)
         after = {
-            key_of(each): entry_of(each, history.get(key_of(each), Entry())) for each in grades
+            key_of(each): entry_of(each, history.get(key_of(each), Entry()), versions)
+            for each in grades
         }
         publication = Publication(
             Summary([each for each in grades if each.is_listed], folder, config),
+            adjustments,
             looks(grades, adjustments, config, after, bool(roster)),
             roster,
             history,

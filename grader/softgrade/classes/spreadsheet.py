@@ -107,5 +107,13 @@ def as_text(text: str) -> str:
     return ";".join(f"'{p}" if p.lstrip(' "').startswith(_FORMULA_STARTS) else p for p in parts)
 
 
+def from_text(text: str) -> str:
+    """Undoes `as_text`."""
+    parts = text.split(";")
+    return ";".join(
+        part[1:] if part[:1] == "'" and as_text(part[1:]) == part else part for part in parts
+    )
+
+
 def table(columns: Iterable[str], rows: Iterable[Iterable[str]]) -> bytes:
     return Sheet([[*map(as_text, row)] for row in (columns, *rows)]).to_bytes()

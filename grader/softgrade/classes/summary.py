@@ -1,19 +1,21 @@
 """The class at a glance: grades.csv, and the figures for the page that says what to reteach."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from statistics import fmean, median
 from typing import NamedTuple
 
 from softgrade.base.result import Cause
-from softgrade.base.text import count
+from softgrade.base.text import printable_name
 from softgrade.classes.deciding import Grade
 from softgrade.classes.folder import OutputFolder
 from softgrade.classes.history import Change
+from softgrade.classes.losses import Topic, topics
+from softgrade.classes.second_opinion import Group, groups
 from softgrade.classes.spreadsheet import number_in, table
 from softgrade.grading.config import Config
-from softgrade.grading.teaching import every_id, title_of
+from softgrade.grading.teaching import every_id
 from softgrade.reports.wording import number
 
 _COLUMNS = (
@@ -22,22 +24,20 @@ _COLUMNS = (
 )
 
 
-class Topic(NamedTuple):
-    """A mistake that the class made, and how often."""
-
-    id: str
-    title: str
-    times: int
-    example: Cause
-
-
 class QuestionFigures(NamedTuple):
+    """How the class did on one question. A program is one question, without an id."""
+
     id: str
     mean: float
     max_score: float
     full_marks: int
     students: int
-    commonest: str  # The cause that most have, with their number.
+    topics: list[Topic]  # The costliest first.
+
+    @property
+    def points_lost(self) -> float:
+        """The points that mistakes have cost, as opposed to functions that were not written."""
+        return round(sum(topic.points for topic in self.topics), 2)
 
 
 class Summary:
@@ -45,44 +45,83 @@ class Summary:
 
     def __init__(self, grades: Sequence[Grade], folder: OutputFolder, config: Config) -> None:
         self.grades, self.folder, self.config = grades, folder, config
-        self.max_score, self.ids = config.max_total, every_id()
+        self.ids = every_id()
         self.rows = list({each.row.name: each.row for each in grades if each.row}.values())
         stood_for = {each.adjustment.same_as for each in grades if each.person.students}
         self._counted = [g for g in grades if g.person.students or g.person not in stood_for]
-        self.scores = [
-            share * self.max_score for g in self._counted if (share := _share(g)) is not None
-        ]
+        self.unmarked = Counter(
+            part for grade in self._counted if _awaits_marks(grade) for part in grade.unmarked
+        )
+        # Totals with and without a person's marks would make no one distribution.
+        self.max_score = config.max_score if self.unmarked else config.max_total
+        shares = map(_share_of_the_checks if self.unmarked else _share, self._counted)
+        self.scores = [share * self.max_score for share in shares if share is not None]
         checks = config.checks.values() if config.is_by_question else ()
         self.question_ids = list(dict.fromkeys(check.question for check in checks))
 
     @cached_property
+    def topics(self) -> list[Topic]:
+        """The causes on every question, the costliest first."""
+        return topics({row.name: row.losses for row in self.rows})
+
+    @cached_property
+    def groups(self) -> list[Group]:
+        """The groups with the same wrong answers, those that doubt the solution first."""
+        return groups(self.rows)
+
+    @cached_property
     def questions(self) -> list[QuestionFigures]:
-        """The one on which the class lost the largest share of the points comes first."""
+        """The figures of each question, and first of the one where mistakes cost the most."""
         found = []
-        for id in self.question_ids:
-            if own := [row.questions[id] for row in self.rows if id in row.questions]:
-                titles = Counter(row.titles[id] for row in self.rows if id in row.titles)
-                common = "".join(
-                    f"{t.removeprefix(f'{id}: ')} ({count(n, 'student')})"
-                    for t, n in titles.most_common(1)
-                )
-                full = sum(each.score == each.max_score for each in own)
-                mean = round(fmean(each.score or 0 for each in own), 1)
-                found.append(QuestionFigures(id, mean, own[0].max_score, full, len(own), common))
-        return sorted(found, key=lambda each: (each.mean / each.max_score, each.full_marks))
+        for id in self.question_ids or [""]:
+            results = [row.questions.get(id) if id else row for row in self.rows]
+            if pairs := [(r.score, r.max_score) for r in results if r and r.score is not None]:
+                mean = round(fmean(score for score, _ in pairs), 1)
+                full = sum(score == most for score, most in pairs)
+                about_it = [topic for topic in self.topics if topic.question == id]
+                found.append(QuestionFigures(id, mean, pairs[0][1], full, len(pairs), about_it))
+        return sorted(found, key=lambda question: -question.points_lost)
+
+    def example_of(self, topic: Topic) -> Cause:
+        """Returns the cause as one of the topic's students has it."""
+        causes = self.folder.result_of(topic.submissions[0]).causes
+        return next(c for c in causes if c.id == topic.cause and c.title.endswith(topic.title))
+
+    def grade_of(self, submission: str) -> Grade:
+        """Returns the grade of whoever handed a submission in."""
+        return next(
+            g for g in self.grades if getattr(g.person.submission, "name", "") == submission
+        )
+
+    @cached_property
+    def lists_of(self) -> dict[str, list[str]]:
+        """For each submission, the topics and the groups that it is in, as `t0` and `g2`."""
+        found = defaultdict[str, list[str]](list)
+        for place, topic in enumerate(self.topics):
+            for name in topic.submissions:
+                found[name].append(f"t{place}")
+        for place, group in enumerate(self.groups):
+            for row in group.members:
+                found[row.name].append(f"g{place}")
+        return found
+
+    @property
+    def late(self) -> list[Grade]:
+        """Those who handed in late."""
+        return [grade for grade in self._counted if grade.is_late]
 
     @property
     def figures(self) -> dict[str, str]:
+        """The numbers that head the class's page, by their captions."""
         figures = {"submissions": f"{len(self.rows):,}"}
         if self.scores:
-            figures["with full marks"] = f"{self.histogram[-1]:,}"
+            on_the_checks = " on the checks" * bool(self.unmarked)
+            figures[f"with full marks{on_the_checks}"] = f"{self.histogram[-1]:,}"
             figures[f"median of {len(self.scores):,}"] = number(round(median(self.scores), 1))
-            figures["mean"] = number(round(fmean(self.scores), 1))
+            figures[f"mean{on_the_checks}"] = number(round(fmean(self.scores), 1))
         waiting = [each for each in self._counted if not (each.text or each.final.text)]
-        incomplete = sum(
-            bool(each.unmarked and each.row and not each.row.error) for each in waiting
-        )
-        further = {"late": sum(each.is_late for each in self._counted), "incomplete": incomplete}
+        incomplete = sum(map(_awaits_marks, waiting))
+        further = {"late": len(self.late), "incomplete": incomplete}
         figures |= {name: f"{many:,}" for name, many in further.items() if many}
         return figures | {"without a verdict": f"{len(waiting) - incomplete:,}"}
 
@@ -91,20 +130,6 @@ class Summary:
         """How many scores fall in each tenth, and last how many are perfect."""
         tenths = Counter(int(10 * score / self.max_score + 1e-9) for score in self.scores)
         return [tenths[tenth] for tenth in range(11)]
-
-    @cached_property
-    def lessons(self) -> list[Topic]:
-        """What to reteach, the most common first."""
-        who: dict[str, list[str]] = {}
-        for row in self.rows:
-            for id in dict.fromkeys(row.mistakes + row.unexplained):
-                who.setdefault(id, []).append(row.name)
-        lessons = []
-        for id, names in sorted(who.items(), key=lambda item: -len(item[1])):
-            example = next(each for each in self.folder.result_of(names[0]).causes if each.id == id)
-            title = title_of(example, self.config.is_by_question)
-            lessons.append(Topic(id, title, len(names), example))
-        return lessons
 
     @property
     def pass_rates(self) -> Iterator[tuple[str, int, int]]:
@@ -127,13 +152,25 @@ class Summary:
         return {grade.name: grade.label for grade in self.grades}
 
     def note(self, grade: Grade) -> str:
+        """Returns all that the staff should know of a grade, in one line."""
+        remarks = (each.removesuffix(".") for each in grade.remarks if each != "Handed in late.")
+        return "; ".join(filter(None, [*self._facts(grade), *remarks]))
+
+    def brief_note(self, grade: Grade) -> str:
+        """Returns the same, without the remarks that only add up a score."""
+        partner = grade.adjustment.same_as
+        same = f"the same as {printable_name(partner.name)}" if partner else ""
+        return "; ".join(
+            filter(None, [*self._facts(grade), same, grade.late_penalty, grade.reason])
+        )
+
+    def _facts(self, grade: Grade) -> list[str]:
         row = grade.row
         notes = [row.note if row else "", "a draft, never submitted" * grade.is_draft]
         notes += ["kept from an earlier run"] if row and row.is_carried else []
         notes += [f"calls a library's {row.traits.library}"] if row and row.traits.library else []
         notes += (f"the roster's {each} stays" for each in grade.entered)
-        notes += (each.removesuffix(".") for each in grade.remarks if each != "Handed in late.")
-        return "; ".join(filter(None, notes))
+        return notes
 
     def grades_csv(self) -> bytes:
         own = (f"{id} (question)" if id in _COLUMNS.split() else id for id in self.question_ids)
@@ -164,6 +201,18 @@ class Summary:
             number(grade.final.out_of),
             *("" if each is None else number(each) for each in [*scores, *grade.manual.values()]),
         ]
+
+
+def _awaits_marks(grade: Grade) -> bool:
+    has_verdict = bool(grade.row and not grade.row.error)
+    return has_verdict and bool(grade.unmarked) and not grade.final.is_entered
+
+
+def _share_of_the_checks(grade: Grade) -> float | None:
+    row = grade.row
+    if not row or row.score is None or grade.is_stale or grade.adjustment.is_excused:
+        return None
+    return row.score / row.max_score
 
 
 def _share(grade: Grade) -> float | None:

@@ -92,6 +92,8 @@ def _class(commands: Any) -> None:
         metavar="CSV",
         help="a Canvas gradebook or Moodle worksheet to fill in",
     )
+    help = "a file from a marking page, to put into adjustments.csv; repeatable"
+    parser.add_argument("--marks", type=Path, action="append", default=[], metavar="CSV", help=help)
     parser.add_argument("--column", metavar="NAME", help="the roster's column for this assignment")
     parser.add_argument("--scheduler", metavar="ADDRESS", help="grade on this Dask cluster")
     parser.add_argument(

@@ -60,7 +60,7 @@ def run(options: Namespace) -> int:
     given = options.config or Path(FILE_NAME)
     students_key = given.with_name(KEY_NAME)
     staff_files = [given, students_key, *filter(None, [options.roster, options.solution])]
-    staff_files += options.also
+    staff_files += [*options.also, *options.marks]
     download = read_downloads(sources, staff_files)
     private = tuple(path.resolve() for path in (*sources, out, *staff_files))
     with _graders(options, settings) as graders, locked(out) as folder:
@@ -82,7 +82,7 @@ def run(options: Namespace) -> int:
         if roster and options.roster and not is_roster_stale:
             kept[KEPT_COLUMN.name] = roster.sheet.header[roster.column].encode()
             kept[KEPT_ROSTER.name] = options.roster.read_bytes()
-        run = ClassRun(download, config, roster, folder, private, is_roster_stale)
+        run = ClassRun(download, config, roster, folder, private, is_roster_stale, options.marks)
         finished = run.carry_out(graders, _progress, kept)
     finished.warnings.extend(notes)
     console().print(Text("\n").join(_closing_lines(finished, graders.backend, out)))
@@ -187,17 +187,26 @@ def _closing_lines(finished: Finished, backend: str, out: Path) -> Iterator[Text
         yield Text(f"\n{count(len(changes), 'grade')} changed", "bold")
         yield from _items([summary.describe(change) for change in changes], CHANGES)
     sections = {
-        "Questions to reteach": [
-            f"{q.id}: a mean of {q.mean:g} of {q.max_score:g}; {q.commonest}"
-            for q in summary.questions[:3]
-            if q.full_marks < q.students
+        f"Check your solution; {INDEX} shows these students' version": [
+            f"{group.question}: {len(group.members)} students give the same other answers"
+            for group in summary.groups
+            if group.doubt
         ],
-        "Most common mistakes": [f"{e.times:>4}  {e.id}: {e.title}" for e in summary.lessons[:5]],
+        "What to reteach": [
+            f"{topic.question}: " * bool(topic.question)
+            + f"{topic.cause}: {topic.title} "
+            + f"({count(len(topic.submissions), 'student')}, {topic.points:g} points)"
+            for topic in summary.topics[:5]
+        ],
+        "To mark": [
+            f"{part}: {count(waiting, 'answer')}, in {summary.folder.marking_page_of(part)}"
+            for part, waiting in summary.unmarked.items()
+        ],
         "To install, and then run again": [
             f"{what}: {count(n, 'student')} waiting" for what, n in summary.to_install
         ],
         f"These need a look; {INDEX} has the line of {ADJUSTMENTS} for each": [
-            f"{e.grade.label}: {e.reason}" for e in looks
+            f"{e.grade.label}: {e.reason}" for e in looks if not e.awaits_marks
         ],
         "Excused in the roster, and left so": [
             each.label for each in summary.grades if "EX" in map(str.upper, each.entered)
@@ -207,7 +216,7 @@ def _closing_lines(finished: Finished, backend: str, out: Path) -> Iterator[Text
         yield from [Text(f"\n{title}", "bold"), *_items(items, INDEX)] if items else ()
     yield Text()
     yield from (Text.assemble(("warning: ", "bold yellow"), warning) for warning in warnings)
-    yield Text(f"Wrote {', '.join(files)}, feedback/ and results/ in {out}")
+    yield Text(f"Wrote {', '.join(files)}, feedback/, staff/ and results/ in {out}")
     if roster and roster.order and UPLOAD in files:
         yield Text(roster.order, "bold")
 

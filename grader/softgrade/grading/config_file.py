@@ -32,7 +32,7 @@ _KEYS = [each.name for each in fields(Config) if each.name not in _NOT_IN_THE_FI
 # A column of [manual] stands beside these in adjustments.csv and grades.csv.
 _COLUMNS = (
     "student score add file rename same_as days_late reason submission max_score status mistakes "
-    "language late note feedback program_score identical_to library"
+    "language late note feedback program_score identical_to library accept"
 )
 
 

@@ -19,7 +19,7 @@ from softgrade.grading.helpers import (
     functions_mentioned,
     without_circles,
 )
-from softgrade.part import Causes, Judgement, Subject
+from softgrade.part import Causes, Judgement, Subject, WrongAnswers
 
 if TYPE_CHECKING:
     from softgrade.calling.definitions import Outline
@@ -105,6 +105,13 @@ class FollowThrough:
         left = [cause for excuse in self._excuses.values() for cause in excuse.causes]
         named = [cause for cause in left if cause.id != _FAILED_HELPER]
         return [*found, Causes(named, [cause for cause in left if cause not in named], [])]
+
+    def wrong_answers(self) -> dict[str, WrongAnswers]:
+        """Returns them by question, less those that only pass on a helper's mistake."""
+        found = (
+            each for judgement in self._judgements for each in judgement.wrong_answers().items()
+        )
+        return {question: answers for question, answers in found if question not in self._excuses}
 
     def _of(self, question: str) -> list[CheckResult]:
         return [check for check in self._checks if check.question == question]

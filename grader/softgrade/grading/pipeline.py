@@ -13,7 +13,7 @@ from softgrade.grading.config import Config
 from softgrade.grading.follow_through import FollowThrough, Judge, Retry
 from softgrade.grading.opening import Opened, opened
 from softgrade.grading.scoring import scored, with_causes, with_checks
-from softgrade.part import Judgement, Subject
+from softgrade.part import Judgement, Subject, WrongAnswers
 from softgrade.running.building import BuildError
 from softgrade.running.workspace import Containment
 from softgrade.submission.source import Source
@@ -31,22 +31,32 @@ def grade(
     config: Config,
     containment: Containment,
     watcher: Watcher = unwatched,
+    wrong_answers: dict[str, WrongAnswers] | None = None,
 ) -> Result:
-    """Always gives a result. Whatever goes wrong on our side is an error, and never a score."""
+    """Always returns a result. Whatever goes wrong on our side is an error, and never a score.
+
+    `wrong_answers` is filled in by question. No result has those, as they tell of secret cases.
+    """
     result = blank_result(config, containment)
     try:
         source = find()
         result = introduced(result, source)
         try:
             with opened(source, config, containment) as submission:
-                return graded(submission, result, config, watcher)
+                return graded(submission, result, config, watcher, wrong_answers)
         except BuildError as error:
             return _unbuilt(result, config, error, source)
     except Exception as error:
         return without_verdict(error, result)
 
 
-def graded(submission: Opened, result: Result, config: Config, watcher: Watcher) -> Result:
+def graded(
+    submission: Opened,
+    result: Result,
+    config: Config,
+    watcher: Watcher,
+    wrong_answers: dict[str, WrongAnswers] | None = None,
+) -> Result:
     """Gives `result` with its score and its causes, unless the machine is to blame for those."""
     judgements = judged(submission.subject, result, config, watcher)
     if result.sandbox != "off":
@@ -66,6 +76,8 @@ def graded(submission: Opened, result: Result, config: Config, watcher: Watcher)
             outline, retry = submission.code.outline, _retry(submission, config)
             final.examine(submission.subject, outline, checks_under(submission.subject), retry)
     watcher(result := settled(result, final, config))
+    if wrong_answers is not None and not result:
+        wrong_answers |= final.wrong_answers()
     return diagnosed(result, final, config)
 
 

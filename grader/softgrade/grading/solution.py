@@ -2,6 +2,7 @@
 
 import posixpath
 from collections.abc import Mapping, Sequence
+from copy import deepcopy
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -65,6 +66,23 @@ def with_new_key(
             by_question = {question: studies[question.id] for question in config.questions}
             add_version(other.subject.caller, name, by_question, _settings(config))
     return Keyed(with_key_of(config, studies), studies)
+
+
+def key_with_version(
+    source: Source, name: str, question_id: str, config: Config, containment: Containment
+) -> bytes:
+    """Returns the config's key, in which a student's answers to one question are right too."""
+    from softgrade.questions.key.inside.records import Remarks
+    from softgrade.questions.key.making import TOOL, Study, add_version
+    from softgrade.questions.key.stored import read_key, write_key
+
+    key = deepcopy(read_key(config.key))
+    (question,) = (question for question in config.questions if question.id == question_id)
+    studies = {question: Study(key.questions[question_id], Remarks([]), [])}
+    with opened(source, patient(config), containment, tools=TOOL) as version:
+        assert version.subject.caller
+        add_version(version.subject.caller, name, studies, _settings(config), is_vetted=False)
+    return write_key(key.seed, config.support, key.questions)
 
 
 def studied_in(

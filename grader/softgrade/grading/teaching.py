@@ -5,7 +5,6 @@ from typing import Any
 
 from softgrade.base.kinds import KINDS, Lesson
 from softgrade.base.languages import Language
-from softgrade.base.result import Cause
 from softgrade.grading.config import Config
 from softgrade.softmax_judge import EXTRAS, READY_MADE
 
@@ -16,7 +15,6 @@ __all__ = [
     "starter",
     "starter_texts",
     "task_texts",
-    "title_of",
 ]
 
 
@@ -29,11 +27,6 @@ def lessons(for_questions: bool = False) -> dict[str, Lesson]:
     return (
         LESSONS | own if for_questions else LESSONS | {k: own[k] for k in own if k not in LESSONS}
     )
-
-
-def title_of(cause: Cause, for_questions: bool) -> str:
-    """Gives what all causes with its id have in common."""
-    return (lessons(for_questions).get(cause.id) or KINDS.get(cause.id) or cause).title
 
 
 def task_texts(config: Config) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from softgrade.base.points import SHARES, is_meant, shared_out, total
 from softgrade.base.result import Cause, CheckResult, Outcome
 from softgrade.calling.caller import Caller, Request
 from softgrade.calling.calls import Call
-from softgrade.part import Causes, Progress, Subject
+from softgrade.part import Causes, Progress, Subject, WrongAnswers
 from softgrade.questions.judging.trials import Asked, Trial, try_all
 from softgrade.questions.judging.verdict import best_verdict
 from softgrade.questions.key.stored import Key
@@ -143,6 +143,11 @@ class _Judgement:
         for asked, trial in self._first_failures():
             found.setdefault(asked.question.id, []).append(asked.request_for(trial.case))
         return found
+
+    def wrong_answers(self) -> dict[str, WrongAnswers]:
+        from softgrade.questions.explaining.likeness import wrong_answers
+
+        return {id: found for id, v in self._verdicts.items() if (found := wrong_answers(v))}
 
     def causes(self, silenced: Collection[str] = ()) -> Causes:
         found = Causes([], [], [])

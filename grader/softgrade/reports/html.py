@@ -1,9 +1,13 @@
 """Pages that need nothing but a browser. A feedback page never shows the seed."""
 
+import base64
+import hashlib
+import re
 from collections.abc import Sequence
 from functools import cache
 
 import jinja2
+from markupsafe import Markup, escape
 
 from softgrade.base.result import Result
 from softgrade.grading.teaching import lessons
@@ -11,27 +15,54 @@ from softgrade.reports import wording
 
 
 def render(result: Result) -> str:
+    """Returns the feedback page for a result that nobody has adjusted."""
     return feedback(result, result.program, result.score, result.max_score)
 
 
 def feedback(
     result: Result | None, name: str, score: float | None, most: float, remarks: Sequence[str] = ()
 ) -> str:
-    """`score` is the final one, and `remarks` say how it came from the result's."""
+    """Returns a student's page. `score` is the final one, and `remarks` say how it came about."""
     facts = {"result": result, "name": name, "score": score, "most": most, "remarks": remarks}
     return page("feedback", lessons=lessons(result is not None and bool(result.questions)), **facts)
 
 
 def page(template: str, **values: object) -> str:
-    return _templates().get_template(f"{template}.html").render(values, wording=wording)
+    """Fills in one of the templates."""
+    return _templates().get_template(f"{template}.html").render(values)
 
 
 @cache
 def _templates() -> jinja2.Environment:
-    return jinja2.Environment(
+    environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
+        auto_reload=False,
     )
+    environment.globals |= {"wording": wording, "script": _script, "code_style": _code_style}
+    environment.filters["with_code"] = _with_code
+    return environment
+
+
+def _script(name: str) -> tuple[Markup, Markup]:
+    """Returns a script, and the source by which a page's policy allows that one alone."""
+    templates = _templates()
+    assert templates.loader
+    text = templates.loader.get_source(templates, name)[0].replace("\r\n", "\n")
+    digest = base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()
+    return Markup(text), Markup(f"'sha256-{digest}'")
+
+
+@cache
+def _code_style() -> Markup:
+    from softgrade.reports.student_content import style  # Only the staff's pages show code.
+
+    return Markup(style())
+
+
+def _with_code(text: str) -> Markup:
+    """Sets what stands in backticks as code."""
+    return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", escape(text)))

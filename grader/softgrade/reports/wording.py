@@ -16,7 +16,7 @@ _MAX_NAMES = 20
 _MAX_VALUE_WIDTH = 22
 _MAX_PYTHON_WIDTH = 400
 
-
+UNWRITTEN = ("unimplemented", "missing-function")  # The causes that are no mistake in any code.
 WHAT_TO_DO = "This is not a zero. Mend that and hand in again, or ask your instructor to look."
 
 
@@ -38,6 +38,11 @@ class TableRow(NamedTuple):
     max_score: float
     is_inner: bool = False  # It is a check, below its question.
     remark: str = ""  # Why it was skipped.
+
+    @property
+    def verdict(self) -> str:
+        """Its outcome in a word. A question that has earned some points has not simply failed."""
+        return "partly" if self.score and self.outcome is not Outcome.PASSED else str(self.outcome)
 
 
 def table_rows(result: Result) -> Iterator[TableRow]:
@@ -61,6 +66,28 @@ def table_rows(result: Result) -> Iterator[TableRow]:
         title = "".join(map(measurement, own)) if outcome is Outcome.PASSED else ""
         yield TableRow(question.id, title, outcome, question.score, question.max_score)
         yield from (of(check, True) for check in own if outcome is not Outcome.PASSED)
+
+
+def unwritten(result: Result) -> list[Cause]:
+    """Returns the causes that say only that a question's function is not there yet."""
+    return [
+        cause
+        for cause in result.causes
+        if cause.id in UNWRITTEN and result.questions
+        # A function that is there, but takes other parameters, needs its explanation.
+        if cause.id == UNWRITTEN[0] or cause.failure.got in ("", "NameError")
+    ]
+
+
+def is_blank(result: Result) -> bool:
+    """Whether the hand-in has none of the homework's functions written, as the starter has not."""
+    return result.score == 0 and 0 < len(unwritten(result)) == len(result.causes)
+
+
+def causes_of(row: TableRow, result: Result) -> list[Cause]:
+    """Returns the causes for which a question has lost points."""
+    checks = {check.id for check in result.checks if check.question == row.id}
+    return [cause for cause in result.causes if checks.intersection(cause.checks)]
 
 
 def measurement(check: CheckResult) -> str:

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from softgrade.base.result import CheckResult, Outcome
-from softgrade.part import Causes, Progress, Subject
+from softgrade.part import Causes, Progress, Subject, WrongAnswers
 from softgrade.softmax_judge.asking.asker import Asker
 from softgrade.softmax_judge.judging.examiner import Examiner
 from softgrade.softmax_judge.judging.judge import judge
@@ -109,6 +109,9 @@ class _Judgement:
 
     def failing_requests(self) -> dict[str, list[dict[str, Any]]]:
         return {}  # Its own checks already wait for those that they build on.
+
+    def wrong_answers(self) -> dict[str, WrongAnswers]:
+        return {}  # Its right answers are exact.
 
     def causes(self, silenced: Collection[str] = ()) -> Causes:
         found = [each.causes() for each in self._marked]

@@ -72,6 +72,7 @@ class _Message:
     remarks: Remarks | None = None
     tried: Tried | None = None
     answer: Answer | None = None
+    flaw: Flaw | None = None  # For want of an answer.
     error: Refusal | None = None
 
 
@@ -115,8 +116,13 @@ def add_version(
     name: str,
     studies: Mapping[Question, Study],
     settings: Settings,
+    is_vetted: bool = True,
 ) -> None:
-    """Adds the answers of another sound version, called `name`, where they differ."""
+    """Adds the answers of another sound version, called `name`, where they differ.
+
+    A case that it cannot answer is dropped. But unless it `is_vetted`, as the instructor's code is,
+    the solution's answer stands where it crashes or overflows.
+    """
     studies = {question: study for question, study in studies.items() if not question.measure}
     batches = [
         [
@@ -129,23 +135,32 @@ def add_version(
     outcomes = caller.use_tool(_MODULE, batches)
     for (question, study), (replies, ending) in zip(studies.items(), outcomes):
         messages, cases = _read(replies), study.entry.cases
-        pairs = [(case, m.answer) for case, m in zip(cases, messages) if m.answer]
+        answers = {case: message.answer for case, message in zip(cases, messages) if message.answer}
         if len(messages) < len(cases) or any(each.error for each in messages):
             errors[question.id] = f"with {name}, {_error(messages, ending).message}"
-        elif not any(case.check == "basic" and not case.is_seeded for case, _ in pairs):
+        elif not any(case.check == "basic" and not case.is_seeded for case in answers):
             errors[question.id] = f"{name} has no fair answer to any ordinary case"
-        elif not _are_known(caller, question, pairs):
-            _keep_only(study.entry, [case for case, _ in pairs])
+        elif not _are_known(caller, question, answers, checks_secret_cases=not is_vetted):
+            for case, message in zip(cases, messages):
+                if message.flaw and not (is_vetted or message.flaw.is_an_accident):
+                    answers[case] = case.answers[0]
+            _keep_only(study.entry, [case for case in cases if case in answers])
             study.versions.append(name)
-            for case, answer in pairs:
+            for case, answer in answers.items():
                 case.answers.append(answer)
     if errors:
         raise Unanswered(errors)
 
 
-def _are_known(caller: Caller, question: Question, pairs: Sequence[tuple[Case, Answer]]) -> bool:
-    """Whether the version that `caller` calls gives the solution's answers to the public cases."""
-    values: dict[Case, Value | None] = {c: answer.value for c, answer in pairs if not c.is_seeded}
+def _are_known(
+    caller: Caller, question: Question, answers: Mapping[Case, Answer], checks_secret_cases: bool
+) -> bool:
+    """Whether the version that `caller` calls gives the solution's answers."""
+    values: dict[Case, Value | None] = {
+        case: answer.value
+        for case, answer in answers.items()
+        if checks_secret_cases or not case.is_seeded
+    }
     if question.random:  # Its answer is one draw, and it takes many to tell.
         batches = [[question.request | case.request | {"inputs": case.inputs}] for case in values]
         replies = caller.ask(batches, lambda _, exchange: exchange.responses)

@@ -1,76 +1,93 @@
 // The filter and the order live in the URL, so that Back, a reload and a bookmark keep them.
-const table = document.getElementById("grades");
-const body = table.tBodies[0];
-const filter = document.querySelector("input");
-const headers = [...table.tHead.rows[0].cells];
+const ROWS_AT_FIRST = 200; // Laying out thousands at once would make every key stroke slow.
+const element = (id) => document.getElementById(id);
+const [table, filter, order, more] = ["grades", "filter", "order", "more"].map(element);
+const headers = [...table.tHead.rows[0].cells].filter((header) => header.dataset.key);
 const folded = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
-const rows = [...body.rows].map((row) => ({
+const causes = new Set(filter.dataset.causes.split(" "));
+const questions = new Set(headers.slice(2).map((header) => folded(header.textContent)));
+const students = [...table.tBodies[0].rows].map((row) => ({
   row,
-  text: folded(row.textContent),
-  ids: row.dataset.ids.split(" "),
+  name: row.cells[0].querySelector("a").textContent,
+  text: folded(`${row.textContent} ${row.dataset.words} ${row.dataset.handles}`),
   handles: folded(row.dataset.handles).split("\n"),
+  losses: folded(row.dataset.losses).trim().split(" ").map((loss) => loss.split(":")),
+  lists: row.dataset.lists.split(" "),
 }));
-const state = () => new URLSearchParams(location.hash.slice(1));
+const state = () => new URLSearchParams(location.hash.includes("=") ? location.hash.slice(1) : "");
+let mostRows = ROWS_AT_FIRST;
 
-function applyFilter(query) {
-  const words = folded(query).split(/[\s,]+/);
+function matching(query) {
   // A full name, a login or an id finds that student alone, and not 10012 beside 1001.
-  const isNamed = ({ handles }) => handles.includes(folded(query).trim());
-  const hasWords = ({ text, ids, handles }) =>
-    words.every((word) => (knownIds.has(word) ? ids : `${text} ${handles}`).includes(word));
-  const matches = rows.some(isNamed) ? isNamed : hasWords;
-  for (const each of rows) each.row.hidden = !matches(each);
-  const shown = rows.filter(({ row }) => !row.hidden).length;
-  document.getElementById("shown").textContent = query ? `${shown} of ${rows.length}` : "";
+  const named = students.filter(({ handles }) => handles.includes(folded(query).trim()));
+  if (query.trim() && named.length) return named;
+  const words = folded(query).split(/[\s,]+/);
+  const [inQuestions, inCauses] = [questions, causes].map((ids) => words.filter((w) => ids.has(w)));
+  const others = words.filter((word) => !questions.has(word) && !causes.has(word));
+  // A question beside a mistake means that mistake on that question.
+  const pairs = (inQuestions.length ? inQuestions : [""]).flatMap((question) =>
+    (inCauses.length ? inCauses : [""]).map((cause) => [question, cause]));
+  const has = (losses, [question, cause]) =>
+    losses.some((loss) => (!question || loss[0] === question) && (!cause || loss[1] === cause));
+  return students.filter(({ text, losses }) =>
+    others.every((word) => text.includes(word)) && pairs.every((pair) => has(losses, pair)));
 }
 
-function applyOrder(order) {
-  const direction = order.startsWith("-") ? -1 : 1;
-  const header = headers.find((each) => each.dataset.key === order.replace("-", "")) ?? headers[0];
-  const collator = new Intl.Collator(undefined, { numeric: true });
-  const compare = (a, b) =>
-    "value" in a.dataset
-      ? a.dataset.value - b.dataset.value
-      : collator.compare(a.textContent, b.textContent);
-  const cell = ({ row }) => row.cells[header.cellIndex];
-  const sorted = [...rows].sort((a, b) => direction * compare(cell(a), cell(b)));
-  body.append(...sorted.map(({ row }) => row));
+function sorted(shown, key) {
+  const direction = key.startsWith("-") ? -1 : 1;
+  const header = headers.find((each) => each.dataset.key === key.replace(/^-/, "")) ?? headers[0];
   for (const other of headers) other.ariaSort = null;
   header.ariaSort = direction > 0 ? "ascending" : "descending";
+  const byName = new Intl.Collator(undefined, { numeric: true }).compare;
+  const value = ({ row: { cells } }) =>
+    Number(cells[header.cellIndex].dataset.value ?? (cells[header.cellIndex].textContent || -1));
+  const compare = header.cellIndex ? (a, b) => value(a) - value(b) : (a, b) => byName(a.name, b.name);
+  return shown.toSorted((a, b) => direction * compare(a, b));
 }
 
-function restore() {
-  filter.value = state().get("filter") ?? "";
-  applyFilter(filter.value);
-  applyOrder(state().get("sort") ?? "name");
+function show() {
+  const [query, list, key] = ["filter", "list", "sort"].map((name) => state().get(name) ?? "");
+  const shown = matching(query).filter(({ lists }) => !list || lists.includes(list));
+  const isFiltered = Boolean(query || list);
+  table.tBodies[0].replaceChildren(...sorted(shown, key).slice(0, mostRows).map(({ row }) => row));
+  if (filter.value !== query) filter.value = query;
+  order.value = key || "name";
+  element("overview").hidden = isFiltered;
+  element("everyone").hidden = !isFiltered;
+  element("shown").textContent = isFiltered ? `${shown.length} of ${students.length}` : "";
+  more.hidden = shown.length <= mostRows;
+  more.textContent = `Show all ${shown.length}`;
 }
 
-function remember(key, value) {
+function remember(name, value) {
   const next = state();
-  value ? next.set(key, value) : next.delete(key);
+  value ? next.set(name, value) : next.delete(name);
   history.replaceState(null, "", `#${next}`);
+  show();
+}
+
+function showAll() {
+  mostRows = Infinity;
+  show();
 }
 
 filter.addEventListener("input", () => {
   remember("filter", filter.value);
-  applyFilter(filter.value);
+  scrollTo(0, 0);
 });
+order.addEventListener("change", () => remember("sort", order.value));
 for (const header of headers) {
-  header.addEventListener("click", () => {
-    remember("sort", (header.ariaSort === "ascending" ? "-" : "") + header.dataset.key);
-    restore();
-  });
+  header.addEventListener("click", () =>
+    remember("sort", (header.ariaSort === "ascending" ? "-" : "") + header.dataset.key));
 }
-for (const link of document.querySelectorAll("[data-filter]")) {
-  link.addEventListener("click", (event) => {
-    if (event.ctrlKey || event.metaKey || event.shiftKey) return; // It opens elsewhere.
-    event.preventDefault();
-    location.hash = link.hash;
-    restore();
-    table.focus({ preventScroll: true });
-    document.getElementById("submissions").scrollIntoView();
-  });
-}
-addEventListener("hashchange", restore);
-addEventListener("pageshow", restore);
-restore();
+more.addEventListener("click", showAll);
+addEventListener("beforeprint", showAll);
+addEventListener("hashchange", () => {
+  show();
+  // The section that a link leads to may have been hidden until now.
+  const target = state().has("list") ? element("students") : element(location.hash.slice(1));
+  target?.focus({ preventScroll: true });
+  target?.scrollIntoView();
+});
+addEventListener("pageshow", show);
+show();

@@ -86,6 +86,11 @@ class Flaw(str, Enum):
     TIE = "tie"
     SIGN = "sign"
 
+    @property
+    def is_an_accident(self) -> bool:
+        """Whether the code does answer the case, but sound code like it could answer otherwise."""
+        return self in (Flaw.UNSTABLE, Flaw.GUARD, Flaw.TIE, Flaw.SIGN)
+
 
 class Dropped(NamedTuple):
     """A case that is left out."""

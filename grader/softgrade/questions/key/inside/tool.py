@@ -84,7 +84,7 @@ def _require_known_rules(rules: Sequence[str]) -> None:
 
 
 def _answers(solution: Solution, cases: Sequence[Any]) -> Iterator[dict[str, Any]]:
-    """Yields another sound version's answer to each case, or none where it has no fair one."""
+    """Yields another sound version's answer to each case, or why it has no fair one."""
     if solution.question["random"]:
         yield from ({"answer": asdict(other_versions_answer(solution, case))} for case in cases)
         return
@@ -102,7 +102,9 @@ def _answers(solution: Solution, cases: Sequence[Any]) -> Iterator[dict[str, Any
     for flaw in map(Flaw, solution.question["strict"]):
         fairness.take_as_the_tasks(flaw)
     for place in range(len(cases)):
-        answer = None
-        with suppress(Unusable, KeyError):
-            answer = asdict(fairness.answer(samples[place]))
-        yield {"answer": answer}
+        try:
+            yield {"answer": asdict(fairness.answer(samples[place]))}
+        except Unusable as error:
+            yield {"flaw": error.flaw}
+        except KeyError:
+            yield {"flaw": Flaw.RAISES}

@@ -1,0 +1,121 @@
+"""Prepares what the staff's pages show of a hand-in. It is kept, so no download is needed again."""
+
+import ast
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from html import escape
+from typing import NamedTuple
+
+from softgrade.base.errors import SubmissionError
+from softgrade.base.limits import MEGABYTE
+from softgrade.base.result import Result
+from softgrade.base.text import printable_name
+from softgrade.calling.code import Code
+from softgrade.calling.definitions import Definition
+from softgrade.calling.notebooks import read_notebook
+from softgrade.classes.written_answers import written_answers
+from softgrade.grading.choosing import wanted_names
+from softgrade.grading.config import Config
+from softgrade.reports import student_content as content
+from softgrade.reports.student_content import ShownCell
+from softgrade.submission.files import Files, HandIn, is_code, is_notebook, text_of
+from softgrade.submission.source import Source
+
+_MOST_FILES, _MOST_CHARACTERS = 60, 30 * MEGABYTE  # That one page shows.
+_PROSE = (".md", ".txt", ".rst", ".tex")
+
+
+class Listing(NamedTuple):
+    """One function of the student's, highlighted."""
+
+    place: str
+    html: str
+
+
+class Passages(NamedTuple):
+    """The parts of a hand-in that pages about the whole class show too."""
+
+    functions: dict[str, list[Listing]] = {}  # noqa: RUF012 - by question, for those that fail.
+    answers: dict[str, str] = {}  # noqa: RUF012 - by part of [manual].
+
+
+class Work(NamedTuple):
+    """A hand-in as HTML."""
+
+    passages: Passages
+    whole: str
+
+
+def work_of(hand_in: HandIn, source: Source | None, result: Result, config: Config) -> Work:
+    """Returns the hand-in as it reads. `source` is what was graded, if anything could be."""
+    files = _students_files(hand_in, source, config)
+    images = {n: content.data_url(n, files[n]) for n in filter(content.is_image, files)}
+    shown = {name: _cells(name, files[name], images) for name in list(files)[:_MOST_FILES]}
+    sections, room = [], _MOST_CHARACTERS
+    for name in files:
+        body = "".join(cell.html for cell in shown.get(name, ()))
+        room -= len(body := body if len(body) <= room else "")
+        absence = f'<p class="soft">{len(files[name]):,} bytes, which are not shown.</p>'
+        heading = f"<h3>{escape(printable_name(name))}</h3>"
+        sections.append(f'<section class="card file">{heading}{body or absence}</section>')
+    sections += (
+        f'<p class="soft">{escape(printable_name(f"{name} {why}"))}.</p>'
+        for name, why in list(hand_in.left_out.items())[:_MOST_FILES]
+    )
+    functions: dict[str, list[Listing]] = {}
+    if source and config.grades_functions and not result:
+        with suppress(SubmissionError):
+            functions = dict(_failed_functions(Code(source), result, config))
+    answers = written_answers(shown, list(dict(config.manual)))
+    return Work(Passages(functions, answers), "".join(sections))
+
+
+def _students_files(hand_in: HandIn, source: Source | None, config: Config) -> Files:
+    """Returns the graded file first. An archive's files are among those of the source."""
+    files = {source.entry: source.files[source.entry], **source.files} if source else {}
+    seen = set(files.values())
+    files |= {name: data for name, data in hand_in.files.items() if data not in seen}
+    given = set(dict(config.support).values())
+    return {name: data for name, data in files.items() if data not in given}
+
+
+def _cells(name: str, data: bytes, images: Mapping[str, str]) -> list[ShownCell]:
+    if is_notebook(name):
+        with suppress(SubmissionError, AttributeError, LookupError, TypeError):
+            return list(content.notebook_cells(read_notebook(name, data), images))
+    elif is_code(name):
+        return [ShownCell(content.code(text_of(data), name))]
+    elif name.lower().endswith(_PROSE):
+        return [ShownCell(content.prose(text := text_of(data), images), text, is_prose=True)]
+    elif name in images:
+        return [ShownCell(content.image(images[name]))]
+    elif name.lower().endswith(".pdf"):
+        link = f'<a download="hand-in.pdf" href="{content.data_url(name, data)}">Save this PDF</a>'
+        return [ShownCell(f"<p>{link}</p>", is_prose=True)]
+    return []
+
+
+def _failed_functions(
+    code: Code, result: Result, config: Config
+) -> Iterator[tuple[str, list[Listing]]]:
+    """Yields each question that lost points, with the functions that it calls, the last first."""
+    definitions = {each.title: each for each in sorted(code.definitions, key=code.is_graded)}
+    names = wanted_names(config)
+    failed = {check.question for check in result.checks if check.failure}
+    for question, calls in config.calls.items():
+        if question in failed or (failed == {""}):  # Without [points], checks have no question.
+            callees = (title for call in calls for _, title in reversed(call.callees))
+            titles = dict.fromkeys(names.get(title, title) for title in callees)
+            outermost = (t for t in titles if "." not in t or t.partition(".")[0] not in titles)
+            yield question, [_listing(definitions[t]) for t in outermost if t in definitions]
+
+
+def _listing(definition: Definition) -> Listing:
+    statement, node = definition.statement, definition.node
+    assert statement
+    lines, location = statement.text.split("\n"), statement.location
+    if definition.owner and isinstance(node, ast.stmt):  # A method is cut out of its class.
+        location = statement.location_of(node.lineno)
+        start = location.line - statement.location.line
+        lines = lines[start : start + (node.end_lineno or node.lineno) - node.lineno + 1]
+    return Listing(printable_name(str(location)), content.code("\n".join(lines)))

@@ -1,0 +1,50 @@
+"""Sums up a question's wrong answers, so that students who give the same ones can be found."""
+
+import numpy as np
+
+from softgrade.base.text import digest_of
+from softgrade.part import WrongAnswers
+from softgrade.questions.comparing.inside.rule import signature, unmasked
+from softgrade.questions.explaining.draws import wrong_draws
+from softgrade.questions.explaining.evidence import has_nan
+from softgrade.questions.judging.verdict import Verdict
+
+_MOST_TOTALS = 12
+_ROUNDING = 2e-5  # As a share of an array's absolute sum. It allows for float32.
+
+
+def wrong_answers(verdict: Verdict) -> WrongAnswers | None:
+    """Returns None if the question fails in some other way than by its answers, such as a crash."""
+    question, cases = verdict.asked.question, verdict.asked.entry.cases
+    failing = [trial for trial in verdict.trials if verdict.check_failed_by(trial)]
+    # Two ways to write one mistake may overflow in different places.
+    failing = [trial for trial in failing if not trial.case.extreme] or failing
+    if (
+        question.measure
+        or not failing
+        or not all(t.wrong and not t.response.breach for t in failing)
+    ):
+        return None
+    has_right_basics = "basic" not in verdict.failed
+    if question.random:
+        mistakes = [finding.id for finding in wrong_draws(question, failing[0])]
+        pattern = digest_of(repr((mistakes, cases.index(failing[0].case))), 16)
+        is_plausible = not failing[0].assessment.is_constant and bool(mistakes)
+        return WrongAnswers(pattern, (), (), is_plausible, has_right_basics)
+    wrong = [(trial, path, trial.got[path]) for trial in failing for path in trial.wrong]
+    forms = [
+        (cases.index(trial.case), path, got if isinstance(got, str) else got.shape)
+        for trial, path, got in wrong
+    ]
+    arrays = [(t, path, got) for t, path, got in wrong if not isinstance(got, str)][:_MOST_TOTALS]
+    totals = (signature(got).total or 0.0 for _, _, got in arrays)
+    margins = (
+        float(_ROUNDING * np.nansum(abs(unmasked(got))) + trial.standards[path].tolerance)
+        for trial, path, got in arrays
+    )
+    # A str that is no `Text` stands for None, or for an object that could not be compared.
+    is_answered = all(type(got) is not str for _, _, got in wrong)
+    is_blank = bool(arrays) and not has_right_basics and not any(g.any() for _, _, g in arrays)
+    is_plausible = is_answered and not (is_blank or any(map(has_nan, failing)))
+    pattern = digest_of(repr(forms), 16)
+    return WrongAnswers(pattern, tuple(totals), tuple(margins), is_plausible, has_right_basics)
