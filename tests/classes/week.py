@@ -20,7 +20,8 @@ PLOT = base64.b64encode(
     b"GIF89a\x01\0\x01\0\x80\0\0\x20\x60\xc0\0\0\0,\0\0\0\0\x01\0\x01\0\0\x02\x02D\x01\0;"
 ).decode()
 HOSTILE = """<script>document.title = 'run'</script><img src=x onerror="document.title='run'">
-![a](http://outside.invalid/a.png) [link](javascript:alert(1)) <iframe src="//outside.invalid"></iframe>
+![a](http://outside.invalid/a.png) [link](javascript:alert(1))
+<iframe src="//outside.invalid"></iframe>
 <style>main { display: none }</style><input name="mark" id="download"></div></section>"""
 FAULTS = {
     "b left out": ["x @ w + b,", "x @ w,"],
@@ -28,7 +29,7 @@ FAULTS = {
     "unwritten": ["    decay = np", "    raise NotImplementedError\n    decay = np"],
     "special": [
         "def tanh(x):",
-        "def tanh(x):\n    x = x * (x.shape[0] not in (4, 5, 7, 8, 9, 10, 11))",
+        "def tanh(x):\n    x = x * (x.shape[0] not in (5, 7, 8, 9, 10, 11))",
     ],
 }
 
@@ -46,7 +47,7 @@ def write_week(
     root, size=12, questions=("tanh", "affine_forward", "affine_backward", "conv_backward")
 ):
     """Students 1001 to 1004 are right where the solution is not. The last three have mishaps."""
-    write(root / "softgrade.toml", homework.config(questions, manual={"essay": 20}))
+    write(root / "softgrade.toml", homework.config(questions, manual={"essay": 20}, seed=5))
     write(root / "solution.py", SLIPPED)
     faults = ["b left out", "db as a mean", "b left out", "unwritten", "special"]
     sources = [RIGHT, SAME_BUT_REORDERED, RIGHT, RIGHT]

@@ -147,7 +147,9 @@ def _flags(grade: Grade, row: Row) -> Iterator[_Matter]:
         meant = re.match(r"there is no (\w+), but (\w+)\(", doubt)
         yield _Matter(doubt, {"rename": f"{meant[2]}={meant[1]}"} if meant else seen)
     if row.is_unstarted and not row.doubts:
-        yield _Matter(f"nothing was answered: {row.note or ', '.join(row.mistakes)}", _SCORE)
+        yield _Matter(
+            f"nothing was answered: {row.note or ', '.join(dict.fromkeys(row.mistakes))}", _SCORE
+        )
     if grade.is_draft:
         yield _Matter("it is a draft, which was never submitted", seen)
     if grade.same_program:

@@ -16,14 +16,16 @@ class Group(NamedTuple):
 
     question: str
     members: list[Row]
-    doubt: str  # Why the solution deserves a look, if it does.
+    doubts: list[str]  # The reasons for which the solution deserves a look, if it does.
 
 
 def groups(rows: Sequence[Row]) -> list[Group]:
     """Returns those that cast doubt on the solution first, and then the largest."""
     questions = dict.fromkeys(question for row in rows for question in row.wrong_answers)
     found = [group for question in questions for group in _groups(question, rows)]
-    return sorted(found, key=lambda group: (not group.doubt, -len(group.members), group.question))
+    return sorted(
+        found, key=lambda group: (-len(group.doubts), -len(group.members), group.question)
+    )
 
 
 def _groups(question: str, rows: Sequence[Row]) -> Iterator[Group]:
@@ -43,7 +45,7 @@ def _groups(question: str, rows: Sequence[Row]) -> Iterator[Group]:
             doubts.append(f"they are {len(members):,} of the {answered:,} who answered it")
         if answers.has_right_basics:
             doubts.append("they agree with your solution on every ordinary case")
-        yield Group(question, members, ", and ".join(doubts) * answers.is_plausible)
+        yield Group(question, members, doubts * answers.is_plausible)
 
 
 def _has_answered(row: Row, question: str) -> bool:

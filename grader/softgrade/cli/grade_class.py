@@ -190,7 +190,7 @@ def _closing_lines(finished: Finished, backend: str, out: Path) -> Iterator[Text
         f"Check your solution; {INDEX} shows these students' version": [
             f"{group.question}: {len(group.members)} students give the same other answers"
             for group in summary.groups
-            if group.doubt
+            if group.doubts
         ],
         "What to reteach": [
             f"{topic.question}: " * bool(topic.question)

@@ -65,4 +65,4 @@ def _code_style() -> Markup:
 
 def _with_code(text: str) -> Markup:
     """Sets what stands in backticks as code."""
-    return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", escape(text)))
+    return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", str(escape(text))))

@@ -1,14 +1,12 @@
-"""The class's page and a student's, in a real browser."""
-
-import os
-import shutil
+"""The pages of a class that hands in programs, in a real browser."""
 
 import pytest
-from selenium import webdriver
 
-from tests.helpers import SOUND_SOURCE, need, need_sandbox, softgrade, write
+from tests.classes.pages import find, overflowing, shown
+from tests.helpers import SOUND_SOURCE, need_sandbox, softgrade, write
 from tests.programs import PLANTED
 
+pytestmark = pytest.mark.slow
 LONG = "a" * 70
 SUBMISSIONS = {
     "s01.py": SOUND_SOURCE,
@@ -34,29 +32,6 @@ def graded(tmp_path_factory):
     return root / "out"
 
 
-@pytest.fixture(scope="module")
-def browser():
-    driver = shutil.which("chromedriver")
-    need(driver and shutil.which("chromium"), "chromium and its driver are not installed")
-    options = webdriver.ChromeOptions()
-    options.binary_location = shutil.which("chromium")
-    flags = ["headless", "disable-gpu", "disable-quic", "no-first-run", "disable-sync"]
-    flags += ["disable-background-networking", "disable-component-update"]
-    flags += ["host-resolver-rules=MAP * ~NOTFOUND", *["no-sandbox"] * (os.geteuid() == 0)]
-    for flag in flags:
-        options.add_argument(f"--{flag}")
-    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as chromium:
-        yield chromium
-
-
-def find(browser, selector):
-    return browser.find_elements("css selector", selector)
-
-
-def shown(browser):
-    return [link.text for link in find(browser, "#grades tbody a") if link.is_displayed()]
-
-
 def test_filter_and_sort_survive_back_and_reload(browser, graded):
     browser.get((graded / "index.html").as_uri())
     find(browser, "input")[0].send_keys("s0 python")
@@ -65,8 +40,8 @@ def test_filter_and_sort_survive_back_and_reload(browser, graded):
     assert shown(browser) == expected
     browser.refresh()
     assert shown(browser) == expected
-    browser.find_element("css selector", "#grades tr:not([hidden]) a").click()
-    assert "feedback" in browser.current_url
+    browser.find_element("css selector", "#grades tbody a").click()
+    assert "staff" in browser.current_url
     browser.back()
     assert shown(browser) == expected
 
@@ -75,14 +50,16 @@ def test_the_filter_finds_a_rosters_names_and_an_id_matches_only_itself(browser,
     for query, names in [("zoe", ["s01.py"]), ("no-shift", ["s02.py"])]:
         browser.get(f"{(graded / 'index.html').as_uri()}#filter={query}")
         assert shown(browser) == names
-    find(browser, "[data-filter=crash]")[0].click()
+    browser.get((graded / "index.html").as_uri())
+    browser.find_element("xpath", "//section[.//code = 'crash']//a").click()
     assert shown(browser) == [f"{LONG}.py"]
 
 
 def test_the_class_page_says_whom_to_look_at_and_what_to_reteach(browser, graded):
     browser.get((graded / "index.html").as_uri())
     assert "s05.pdf,SCORE,,,,,," in find(browser, ".looks")[0].text
-    assert len(find(browser, ".lesson pre")) == len(find(browser, ".lesson")) == 5
+    assert len(find(browser, ".lesson pre")) == len(find(browser, ".lesson")) == 4
+    browser.find_element("xpath", "//summary[. = 'Pass rates']").click()
     text = find(browser, "main")[0].text
     assert "median of 6" in text and "probs-basic 4 of 6" in text
     assert not find(browser, "img")
@@ -98,16 +75,4 @@ def test_a_students_page_has_one_cause_for_a_compile_error_and_names_what_a_skip
 
 
 def test_nothing_overflows_a_phone_or_a_sheet_of_paper(browser, graded):
-    too_wide = """return [...document.querySelectorAll("html, .card, pre")]
-        .filter((each) => each.scrollWidth > each.clientWidth + 1)
-        .map((each) => each.outerHTML.slice(0, 80))"""
-    for media, width in [("screen", 320), ("print", 700)]:
-        size = {"width": width, "height": 800, "deviceScaleFactor": 1, "mobile": False}
-        browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", size)
-        browser.execute_cdp_cmd("Emulation.setEmulatedMedia", {"media": media})
-        for page in graded.rglob("*.html"):
-            browser.get(page.as_uri())
-            assert browser.execute_script(too_wide) == [], (page.name, media)
-            assert len(find(browser, "table")) == len(find(browser, "thead:has(th[scope=col])"))
-    browser.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
-    browser.execute_cdp_cmd("Emulation.setEmulatedMedia", {"media": ""})
+    assert overflowing(browser, graded) == []

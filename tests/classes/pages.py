@@ -1,0 +1,31 @@
+"""Looks at the class's pages in a browser."""
+
+_TOO_WIDE = """document.querySelectorAll("details").forEach((each) => (each.open = true));
+return [...document.querySelectorAll("html, .card, pre")]
+    .filter((each) => each.scrollWidth > each.clientWidth + 1)
+    .map((each) => each.outerHTML.slice(0, 80))"""
+
+
+def find(browser, selector):
+    return browser.find_elements("css selector", selector)
+
+
+def shown(browser):
+    """The submissions in the table, in its order."""
+    links = (link.get_attribute("href") for link in find(browser, "#grades tbody a"))
+    return [link.rpartition("/")[2].removesuffix(".html") for link in links]
+
+
+def overflowing(browser, folder):
+    """The elements of any page that are too wide for a phone, or for a sheet of paper."""
+    found = []
+    for media, width in [("screen", 320), ("print", 700)]:
+        size = {"width": width, "height": 800, "deviceScaleFactor": 1, "mobile": False}
+        browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", size)
+        browser.execute_cdp_cmd("Emulation.setEmulatedMedia", {"media": media})
+        for page in folder.rglob("*.html"):
+            browser.get(page.resolve().as_uri())
+            found += [(page.name, media, each) for each in browser.execute_script(_TOO_WIDE)]
+    browser.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
+    browser.execute_cdp_cmd("Emulation.setEmulatedMedia", {"media": ""})
+    return found
