@@ -19,7 +19,7 @@ from softgrade.grading.config_file import load_config
 from softgrade.questions.key.stored import read_key
 from tests import homework
 from tests.benchmarks.functions import otter, softmax_tests
-from tests.benchmarks.speed import grade_class
+from tests.benchmarks.speed import grade_class, pages_ratio
 from tests.benchmarks.timing import SOFTGRADE, medians, report, run, seconds
 from tests.helpers import write, write_notebook
 
@@ -120,6 +120,7 @@ def measure(options):
         flags = ("--solution", "work")
         each, memory = grade_class(size, write_class, flags)
         print(f"class: {each:.3f} s each, {memory:.0f} MB", flush=True)
+        yield "class: pages to grading", pages_ratio(size, each, load_config(CONFIG)), "<=", 0.1
         yield "class: follow-through to none", follow_through_ratio(size), "<=", 1.3
         if options.otter:
             sample = sorted(Path(f"class-{size}").iterdir())[:: math.ceil(size / 20) * 2 - 1][:10]

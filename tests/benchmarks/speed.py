@@ -7,6 +7,7 @@ Without --oj, the peer is one process for each case, two at a time. Exits 1 if a
 import argparse
 import json
 import os
+import shutil
 import statistics
 import subprocess
 import sys
@@ -21,7 +22,11 @@ from softgrade.classes.copies import identical
 from softgrade.classes.folder import OutputFolder
 from softgrade.classes.marking import Row
 from softgrade.classes.traits import statements_in
+from softgrade.classes.work import work_of
+from softgrade.grading.choosing import choose
 from softgrade.grading.config import Config
+from softgrade.running.machine import cores
+from softgrade.submission.local import read_hand_in
 from softgrade_reference.protocol import as_text, join
 from tests.benchmarks.timing import ENVIRONMENT, SOFTGRADE, medians, report, run, seconds
 from tests.programs import CORPUS, PLAIN, PLANTED, SINGLES
@@ -75,6 +80,23 @@ def grade_class(size, write=write_class, flags=()):
             return (time.perf_counter() - started) / size, peak / 2**20
         except psutil.TimeoutExpired:
             continue
+
+
+def pages_ratio(size, seconds_each, config=None):
+    """The time for all of a graded class's pages, as a share of its first run.
+
+    It is that of turning each hand-in into HTML, and of a rerun that has to write every page.
+    """
+    config, out = config or Config(), Path(f"graded-{size}")
+    folder, started = OutputFolder(out), time.perf_counter()
+    for record in folder.records():
+        hand_in, entry = read_hand_in(Path(f"class-{size}", record.submission.name))
+        work_of(hand_in, choose(hand_in, config, entry), record.result, config)
+    rendering = (time.perf_counter() - started) / cores()  # In a class, each core does its share.
+    for pages in ("staff", "feedback"):
+        shutil.rmtree(out / pages)
+    writing = seconds(lambda: run(SOFTGRADE, "class", f"class-{size}", "--out", out))
+    return (rendering + writing) / (size * seconds_each)
 
 
 def measure(options):

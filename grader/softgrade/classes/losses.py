@@ -36,8 +36,8 @@ def losses_in(result: Result) -> Iterator[Loss]:
         worth = defaultdict[str, float](float)
         for check in (check for check in result.checks if check.id in cause.checks):
             worth[check.question] += check.max_score
+        title = cause.title.removeprefix(f"{next(iter(worth), '')}: ")
         for question, points in worth.items():
-            title = cause.title.removeprefix(f"{question}: ")
             yield Loss(question, cause.id, title, cause.points * points / sum(worth.values()))
 
 

@@ -53,7 +53,8 @@ def page(grade: Grade, folder: OutputFolder) -> str:
     if grade.entered and not grade.final.is_entered:
         remarks.append("A grade that a person entered for a member counts in place of this one.")
     result = folder.result_of(grade.row.name) if grade.row and has_result else None
-    return html.feedback(result, grade.person.roster_name or grade.name, score, most, remarks)
+    name, so_far = grade.person.roster_name or grade.name, None if grade.entered else grade.so_far
+    return html.feedback(result, name, score, most, remarks, so_far)
 
 
 def text(grade: Grade, student: Student | None, is_shared: bool = False) -> str:

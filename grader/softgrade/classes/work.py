@@ -13,6 +13,7 @@ from softgrade.base.text import printable_name
 from softgrade.calling.code import Code
 from softgrade.calling.definitions import Definition
 from softgrade.calling.notebooks import read_notebook
+from softgrade.calling.statements import DEFINITIONS, Statement
 from softgrade.classes.written_answers import written_answers
 from softgrade.grading.choosing import wanted_names
 from softgrade.grading.config import Config
@@ -111,11 +112,21 @@ def _failed_functions(
 
 
 def _listing(definition: Definition) -> Listing:
+    """Returns the code alone. A starter's docstring and its comments would bury the student's."""
     statement, node = definition.statement, definition.node
     assert statement
-    lines, location = statement.text.split("\n"), statement.location
-    if definition.owner and isinstance(node, ast.stmt):  # A method is cut out of its class.
-        location = statement.location_of(node.lineno)
-        start = location.line - statement.location.line
-        lines = lines[start : start + (node.end_lineno or node.lineno) - node.lineno + 1]
-    return Listing(printable_name(str(location)), content.code("\n".join(lines)))
+    lines = dict(enumerate(statement.text.split("\n"), start=statement.location.line))
+    if isinstance(node, DEFINITIONS):
+        wanted = set(_lines_of(node, statement))
+        for part in (part for part in ast.walk(node) if isinstance(part, DEFINITIONS)):
+            if ast.get_docstring(part) and part.body[0].lineno > part.lineno:
+                wanted.difference_update(_lines_of(part.body[0], statement))
+        lines = {number: line for number, line in lines.items() if number in wanted}
+    code = "\n".join(line for line in lines.values() if line.strip()[:1] not in ("", "#"))
+    place = statement.location._replace(line=min(lines, default=statement.location.line))
+    return Listing(printable_name(str(place)), content.code(code))
+
+
+def _lines_of(node: ast.stmt, statement: Statement) -> range:
+    first, last = (statement.location_of(n).line for n in (node.lineno, node.end_lineno or 0))
+    return range(first, last + 1)

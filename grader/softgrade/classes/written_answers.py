@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from softgrade.calling.markers import has_markers
 from softgrade.reports.student_content import ShownCell
 
-_PROMPT = re.compile(r"(?i)your[ \\]+answer\W*(here|:)")
+_PROMPT = re.compile(r"(?im)your[ \\]+answer\W*(here|:)|^[#* ]+answer[:* ]*$")
 _OTTER_OPENS, _OTTER_CLOSES = "<!-- BEGIN QUESTION -->", "<!-- END QUESTION -->"
 _HEADING = re.compile(r"(?m)^(#{1,6}) +(.*)")
 Cells = Sequence[ShownCell]
@@ -36,22 +36,26 @@ def _named(part: str, files: Mapping[str, Cells]) -> Iterator[Cells]:
     for file, cells in files.items():
         is_a_document = len(cells) == 1 and cells[0].is_prose
         yield cells if is_a_document and name in _words(file.rpartition("/")[2]) else ()
-    for cells in files.values():
-        section = _section(name, cells)
-        yield [cell for block in _marked_blocks(section) for cell in block] or section
+    sections = [section for cells in files.values() for section in _sections(name, cells)]
+    blocks = [block for section in sections for block in _marked_blocks(section) or [section]]
+    yield [cell for block in blocks for cell in block]
 
 
-def _section(name: str, cells: Cells) -> Cells:
-    """Returns the cells from the last heading that has the name, up to the next of its rank."""
+def _sections(name: str, cells: Cells) -> Iterator[Cells]:
+    """Yields the cells from each heading that has the name, up to the next of its rank.
+
+    Only the lowest such headings count, since the title of the whole may have the name too.
+    """
     headings = [
-        (place, len(hashes), title)
+        (place, len(found[1]), _words(found[2]))
         for place, cell in enumerate(cells)
-        for hashes, title in (_HEADING.findall(cell.text) if cell.is_prose else ())
+        for found in (_HEADING.finditer(cell.text) if cell.is_prose else ())
+        if not _PROMPT.search(found[0])
     ]
-    for start, rank, _ in [heading for heading in headings if name in _words(heading[2])][-1:]:
-        ends = (place for place, other, _ in headings if place > start and other <= rank)
-        return cells[start : next(ends, len(cells))]
-    return ()
+    named = {place: rank for place, rank, title in headings if name in title}
+    for start in (place for place, rank in named.items() if rank == max(named.values())):
+        ends = (place for place, rank, _ in headings if place > start and rank <= named[start])
+        yield cells[start : next(ends, len(cells))]
 
 
 def _marked_blocks(cells: Cells) -> list[Cells]:

@@ -20,10 +20,19 @@ def render(result: Result) -> str:
 
 
 def feedback(
-    result: Result | None, name: str, score: float | None, most: float, remarks: Sequence[str] = ()
+    result: Result | None,
+    name: str,
+    score: float | None,
+    most: float,
+    remarks: Sequence[str] = (),
+    so_far: float | None = None,
 ) -> str:
-    """Returns a student's page. `score` is the final one, and `remarks` say how it came about."""
+    """Returns a student's page. `score` is the final one, and `remarks` say how it came about.
+
+    `so_far` is shown while there is no final score.
+    """
     facts = {"result": result, "name": name, "score": score, "most": most, "remarks": remarks}
+    facts["so_far"] = so_far if score is None else None
     return page("feedback", lessons=lessons(result is not None and bool(result.questions)), **facts)
 
 
@@ -44,6 +53,7 @@ def _templates() -> jinja2.Environment:
     )
     environment.globals |= {"wording": wording, "script": _script, "code_style": _code_style}
     environment.filters["with_code"] = _with_code
+    environment.filters["breakable"] = lambda id: escape(id).replace("_", Markup("_<wbr>"))
     return environment
 
 

@@ -7,9 +7,11 @@ from softgrade.part import WrongAnswers
 from softgrade.questions.comparing.inside.rule import signature, unmasked
 from softgrade.questions.explaining.draws import wrong_draws
 from softgrade.questions.explaining.evidence import has_nan
+from softgrade.questions.judging.trials import Trial
 from softgrade.questions.judging.verdict import Verdict
 
 _MOST_TOTALS = 12
+_CHANCE = 0.12  # The share by which a mean over some hundred draws may differ between two.
 _ROUNDING = 2e-5  # As a share of an array's absolute sum. It allows for float32.
 
 
@@ -27,10 +29,7 @@ def wrong_answers(verdict: Verdict) -> WrongAnswers | None:
         return None
     has_right_basics = "basic" not in verdict.failed
     if question.random:
-        mistakes = [finding.id for finding in wrong_draws(question, failing[0])]
-        pattern = digest_of(repr((mistakes, cases.index(failing[0].case))), 16)
-        is_plausible = not failing[0].assessment.is_constant and bool(mistakes)
-        return WrongAnswers(pattern, (), (), is_plausible, has_right_basics)
+        return _wrong_distribution(verdict, failing[0], has_right_basics)
     wrong = [(trial, path, trial.got[path]) for trial in failing for path in trial.wrong]
     forms = [
         (cases.index(trial.case), path, got if isinstance(got, str) else got.shape)
@@ -48,3 +47,19 @@ def wrong_answers(verdict: Verdict) -> WrongAnswers | None:
     is_plausible = is_answered and not (is_blank or any(map(has_nan, failing)))
     pattern = digest_of(repr(forms), 16)
     return WrongAnswers(pattern, tuple(totals), tuple(margins), is_plausible, has_right_basics)
+
+
+def _wrong_distribution(verdict: Verdict, trial: Trial, has_right_basics: bool) -> WrongAnswers:
+    """Two are alike if they have the same mistakes, with as many zeros and of the same size."""
+    mistakes = [finding.id for finding in wrong_draws(verdict.asked.question, trial)]
+    shifted = [
+        deviation
+        for deviation in trial.assessment.deviations
+        if deviation.is_shifted and deviation.statistic.kind in ("zeros", "square")
+    ]
+    place = verdict.asked.entry.cases.index(trial.case)
+    pattern = digest_of(repr((mistakes, place, [each.statistic for each in shifted])), 16)
+    means = tuple(deviation.mean for deviation in shifted)
+    is_plausible = bool(mistakes) and not trial.assessment.is_constant
+    margins = tuple(_CHANCE * max(mean, 0.5) for mean in means)
+    return WrongAnswers(pattern, means, margins, is_plausible, has_right_basics)
