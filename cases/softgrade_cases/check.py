@@ -51,3 +51,4 @@ class Case(NamedTuple):
     script: Script
     seeded: bool = False
     is_later: bool = False  # It was added after the release 7d71a95.
+    is_basic: bool = False  # To fail it is as bad as to fail the simplest case of its query.

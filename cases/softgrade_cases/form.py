@@ -1,6 +1,7 @@
 """The form in which functions are asked, and which problems are fair in it."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from softgrade_reference.floats import FLOAT64, FloatType
@@ -63,10 +64,21 @@ class Form(NamedTuple):
         if "probs" not in self.names[query]:
             return True
         # What is given probabilities cannot be stable, and a small guard is then good practice.
-        choices = [(softmax(logits), problem.label)]
-        if query in MULTILABEL:
-            choices = [(softmax((0.0, z)), int(y)) for z, y in zip(logits, problem.targets)]
-        if any(p[c] < _LEAST_TRUE_PROBABILITY or min(p) < self.floats.least for p, c in choices):
-            return False
-        is_saturated = query in MULTILABEL and any(min(p) < _GUARD * 1e3 for p, _ in choices)
-        return not is_saturated and sum(_GUARD / p[c] for p, c in choices) <= _MOST_GUARD_EFFECT
+        is_representable = all(min(p) >= self.floats.least for p, _ in _choices(problem))
+        return is_representable and withstands_a_guard(problem)
+
+
+def withstands_a_guard(problem: Problem) -> bool:
+    """Whether a guard of up to 1e-7 in the logarithm leaves the loss right."""
+    choices = _choices(problem)
+    if any(p[true] < _LEAST_TRUE_PROBABILITY for p, true in choices):
+        return False
+    is_saturated = problem.query in MULTILABEL and any(min(p) < _GUARD * 1e3 for p, _ in choices)
+    return not is_saturated and sum(_GUARD / p[true] for p, true in choices) <= _MOST_GUARD_EFFECT
+
+
+def _choices(problem: Problem) -> list[tuple[Sequence[float], int]]:
+    """Returns each distribution that the loss is about, with its true class."""
+    if problem.query in MULTILABEL:
+        return [(softmax((0.0, z)), int(y)) for z, y in zip(problem.logits, problem.targets)]
+    return [(softmax(problem.logits), problem.label)]

@@ -5,8 +5,9 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
-from softgrade.base.result import Cause, Result
-from softgrade.base.text import printable, printable_name
+from softgrade.base.errors import SubmissionError
+from softgrade.base.result import Cause, Result, Status
+from softgrade.base.text import listed, printable, printable_name
 from softgrade.calling.code import Code
 from softgrade.calling.definitions import Outline
 from softgrade.grading.config import Config
@@ -67,6 +68,16 @@ def assuming(found: Guess, outline: Outline, result: Result) -> Result:
     words = {word for own in found.table.by_query().values() for call in own for word in call.words}
     ungraded = tuple(map(printable_name, outline.unreached(words)[:_MOST_NAMES]))
     result = replace(result, assumed=printable(found.table.as_toml(), 8000), ungraded=ungraded)
+    if result and (suspects := [name for name in ungraded if name in found.suspects]):
+        message = (
+            f"{listed(suspects)} could not be graded, and no way of calling "
+            f"{'them' if suspects[1:] else 'it'} gave a right answer. The rest passes. "
+            f"Mend that, or say in softgrade.toml what to grade, by editing this:"
+            f"\n\n{result.assumed}"
+        )
+        return without_verdict(
+            SubmissionError(message), replace(result, status=Status.ERROR, score=None)
+        )
     if not found.is_doubtful:
         return result
     return replace(result, mistakes=(), unexplained=tuple(map(_without_name, result.causes)))

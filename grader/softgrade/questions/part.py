@@ -54,7 +54,10 @@ class QuestionsPart:
         for id in (question.id for question in questions):
             kinds = {case.check for case in key.questions[id].cases if not case.is_seeded}
             free = {kind for kind in kinds if is_meant(scoring.advice, f"{id}-{kind}", id)}
-            shares = {kind: SHARES[kind] * (kind not in free) for kind in SHARES if kind in kinds}
+            # Under [points], a check with a weight of 0 leaves its share to the others.
+            unpaid = {kind for kind in kinds if scoring.weights.get(f"{id}-{kind}") == 0}
+            unpaid = free | (unpaid if id in scoring.points else set())
+            shares = {kind: SHARES[kind] * (kind not in unpaid) for kind in SHARES if kind in kinds}
             own = shared_out(scoring.points.get(id, USUAL_POINTS), shares)
             own = {kind: scoring.weights.get(f"{id}-{kind}", usual) for kind, usual in own.items()}
             self.advised |= {f"{id}-{kind}": id for kind in own if kind in free and not own[kind]}

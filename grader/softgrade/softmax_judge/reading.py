@@ -33,5 +33,8 @@ def require_askable(scripts: Scripts, extras: Collection[str] | None) -> None:
 
 def check_ids() -> list[str]:
     """Gives every check that some config could have."""
-    repeats = (f"{id[:-6]}-repeat" for id in every_check() if id.endswith("-batch"))
-    return [*every_check(), *repeats]
+    queries = [id.removesuffix("-batch") for id in every_check() if id.endswith("-batch")]
+    return [
+        *every_check(),
+        *(f"{query}-{kind}" for query in queries for kind in ("repeat", "apart")),
+    ]

@@ -1,7 +1,7 @@
 """What a config asks of the softmax judge, and the suites that follow from that."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
@@ -68,9 +68,16 @@ def _call_sets(settings: Settings) -> list[CallSet]:
     if points or advice:
         from softgrade_cases.regrouping import regrouped
 
-        free = {id for s in suites for id in s.checks if is_meant(advice, id, question_of(id))}
-        suites = [regrouped(each, dict(points), free, dict(weights)) for each in suites]
+        zeroed = {id for id, weight in weights if not weight and question_of(id) in dict(points)}
+
+        def free_in(suites: Sequence[Suite]) -> set[str]:
+            ids = (id for suite in suites for id in suite.checks)
+            return {id for id in ids if id in zeroed or is_meant(advice, id, question_of(id))}
+
+        suites = [regrouped(each, dict(points), free_in(suites), dict(weights)) for each in suites]
         usual = {id: check.weight for each in suites for id, check in each.checks.items()}
+        free = free_in(suites)
+        free |= {id for id in usual if not usual[id]}
         allotted = _allotted(usual, dict(points), free) | dict(weights)
         suites = [each.weighted(allotted, free) for each in suites]
     ways = Counter(id for each in suites for id in each.checks)

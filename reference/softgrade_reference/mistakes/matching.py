@@ -7,6 +7,7 @@ from typing import NamedTuple
 from softgrade_reference.floats import FLOAT64, to_float32
 from softgrade_reference.mistakes.model import Model, simulate
 from softgrade_reference.mistakes.prediction import Outlook
+from softgrade_reference.mistakes.recipe import Recipe
 from softgrade_reference.protocol import Problem, Script
 from softgrade_reference.verdict import Rule
 
@@ -53,14 +54,18 @@ def matches(prediction: Outlook, answer: Values) -> bool:
     # A model of printing has to give the very digits. Otherwise they have been rounded.
     slack = (recipe.leeway + (0 if recipe.printing.show else 0.5)) * rule.unit + 1e-11
     relative_slack = 1.2e-7 if recipe.reading.read is to_float32 else 1e-12
-    # Neither the order of float32 operations is modelled, nor which of them are really float64.
-    slack += 4e-6 if to_float32 in recipe.reading[:2] else 0
+    slack += float32_slack(recipe)
     if rule.floats is not FLOAT64:
         slack, relative_slack = slack + 2 * max(rule.allowance(prediction.asked)), 2e-6
     for got, predicted in zip(answer, prediction.values):
         if not abs(got - predicted) <= slack + relative_slack * abs(got):
             return prediction.erratic and _is_wrong(prediction, answer)
     return True
+
+
+def float32_slack(recipe: Recipe) -> float:
+    """Returns the room for what is not modelled: the order and the types of float32 operations."""
+    return 4e-6 if to_float32 in recipe.reading[:2] else 0
 
 
 def is_telling(prediction: Outlook, answer: Values) -> bool:

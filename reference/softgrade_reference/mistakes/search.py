@@ -18,6 +18,7 @@ from softgrade_reference.mistakes.gradient import GRAD_JACOBIAN, GUARDED_DIVISIO
 from softgrade_reference.mistakes.loss import LOSS_ALONGSIDE
 from softgrade_reference.mistakes.matching import (
     Observation,
+    float32_slack,
     foresees,
     is_telling,
     matches,
@@ -141,6 +142,9 @@ class Search:
 
         def is_needed(variant: Variant) -> bool:
             rest = combine(each for each in fit if each is not variant)
+            # That a variant brings more slack, which tips a rounding tie, is no evidence for it.
+            slack = float32_slack(recipe) - float32_slack(rest)
+            rest = rest._replace(leeway=rest.leeway + slack / self.rule.unit)
             return not all(matches(self.predict(rest, seen), seen.answer) for seen in telling)
 
         is_foreseen = foresees({self.query: fit}, self.observations, self.rule)

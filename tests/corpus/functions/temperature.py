@@ -5,3 +5,8 @@ def compute_probabilities(X, theta, temp_parameter):
     scores = theta @ X.T / temp_parameter
     powers = np.exp(scores - scores.max(axis=0))
     return powers / powers.sum(axis=0)
+
+
+def compute_cost_function(X, Y, theta, lambda_factor, temp_parameter):
+    chances = compute_probabilities(X, theta, temp_parameter)[Y, np.arange(len(Y))]
+    return -np.log(np.maximum(chances, 1e-15)).mean() + lambda_factor / 2 * np.sum(theta**2)

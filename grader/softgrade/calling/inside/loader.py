@@ -208,8 +208,12 @@ class Loader:
                 self.events.append(["reused", name, step.location])
 
     def _is_foreign(self, function: Any, step: Step) -> bool:
-        source = getattr(getattr(function, "__code__", None), "co_filename", None)
-        return not step.is_own and source not in self.plan["sources"]
+        """Whether a function or a class is a library's, and no other file's of the hand-in."""
+        module = sys.modules.get(getattr(function, "__module__", ""))
+        file = getattr(getattr(function, "__code__", None), "co_filename", None)
+        file = file or getattr(module, "__file__", None) or "<built-in>"
+        is_handed_in = file in self.plan["sources"] or file.startswith(self.root + os.sep)
+        return not (step.is_own or is_handed_in)
 
     def _try(self, step: Step, names: dict[str, Any]) -> None:
         """Runs a statement. One that raises is passed over, as a student goes to the next cell."""

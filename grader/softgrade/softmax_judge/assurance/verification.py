@@ -12,7 +12,6 @@ from softgrade.softmax_judge.assurance.simulation import (
 )
 from softgrade.softmax_judge.settings import CallSet, Settings
 from softgrade_cases.strategies import any_problems
-from softgrade_cases.suite import every_check
 from softgrade_reference.allowance import allowance
 from softgrade_reference.exact import errors
 from softgrade_reference.methods import METHODS, PRECISE_METHODS
@@ -54,7 +53,7 @@ def sound_methods(settings: Settings) -> Iterator[tuple[str, list[str]]]:
         is_precise = method in PRECISE_METHODS
         yield (
             method.name,
-            sorted(id for id in failed if is_precise or not every_check()[id].precise),
+            sorted(id for id in failed if is_precise or not id.startswith("precision-")),
         )
 
 

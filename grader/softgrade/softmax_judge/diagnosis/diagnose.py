@@ -52,6 +52,10 @@ def diagnose(verdict: Verdict, examiner: Examiner) -> Findings:
     return fitting.findings
 
 
+def _is_stub(variant: Variant) -> bool:
+    return variant.mistake == UNIMPLEMENTED.id
+
+
 class _Fitting:
     """Builds one model of the whole submission, query by query."""
 
@@ -80,7 +84,9 @@ class _Fitting:
         skipped = {query for id in verdict.skipped for query in checks[id].needs}
         batched = self._failing(Role.BATCH) | skipped if self.examiner.suite.form else set()
         for query in [each for each in self.model if each in batched]:
-            if not any(map(runs_down_columns, self.model[query])):
+            # What is not written has no other mistake.
+            fit = self.model[query]
+            if not (any(map(runs_down_columns, fit)) or any(map(_is_stub, fit))):
                 self._extend(query, explain_batches(query, self.model[query], self.prober))
                 self._extend(query, explain_penalty(query, self.model[query], self.prober))
         # Last, since what such a fit leaves open would be taken for memory or for a batch's doing.
@@ -135,7 +141,10 @@ class _Fitting:
         return list(dict.fromkeys(each for each in variants if each.mistake in self.certain))
 
     def _adopt(self, query: Command, explanation: Explanation) -> None:
-        if not (fits := explanation.fits):
+        # A stub gives exactly 0. What is only near that has been computed.
+        is_computed = any(any(seen.answer or ()) for seen in explanation.observations)
+        fits = [fit for fit in explanation.fits if not (is_computed and any(map(_is_stub, fit)))]
+        if not fits:
             return
         names = [{variant.mistake for variant in fit} for fit in fits]
         certain = set.intersection(*names)

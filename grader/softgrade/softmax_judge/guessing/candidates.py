@@ -39,13 +39,16 @@ _TRUTH = (
 )
 _INDEX = r"(y|t|c|k|.*(label|target|class|ind|idx)(?!.*hot).*)$"
 _SETTINGS = {r"(?i)dim|axis": "-1", r"(?i)t$|temp|tau": "1.0"}
+_SURELY_OURS = r"soft_?max|cross_?entropy|xent|nll"
+_A_MODEL = r"regress|classif|predict|model|net|accuracy|gumbel|sampl|mask|binary|sigmoid"
+_IDENTITY = "np.eye(logits.shape[-1])"  # As the weights, it makes the logits of the inputs.
 _LINEAR = {
     r"(?i)w|theta": "weights",
     r"(?i)reg|lam|l2|alpha": "reg",
     r"(?i)x|input|feat|data": "inputs",
 }
 
-_FORWARD = ("forward", "__call__")
+_FORWARD = ("forward", "__call__", "updateOutput")
 
 
 class Candidate(NamedTuple):
@@ -103,15 +106,46 @@ def candidates(definitions: Sequence[Definition], has_arrays: bool) -> Iterator[
                 yield Candidate(query, each.title, whole, part, is_named and is_sure)
 
 
-def first_try(own: Definition) -> tuple[Command, str]:
-    """Gives a call for a person to edit, with the function's own names for what is not known."""
-    words = own.title.lower()
+def looks_like_ours(definition: Definition) -> bool:
+    """Whether its name says that it is a softmax, its loss, or that loss's gradient."""
+    words = (definition.owner if definition.name in _FORWARD else definition.name).lower()
+    if definition.is_class or re.search(f"{_NO_ANSWER}|{_A_MODEL}|^test", words):
+        return False
+    # Without the labels, a derivative is that of softmax alone, which no query asks for.
+    is_labelled = any(re.match(_TRUTH, parameter) for parameter in definition.parameters)
+    return bool(re.search(_SURELY_OURS, words)) and (is_labelled or not re.search(_SLOPE, words))
+
+
+def first_try(definition: Definition, everything: Sequence[Definition]) -> tuple[Command, str]:
+    """Returns a call for a person to edit, which names nothing that softgrade does not supply."""
+    words, parameters = definition.title.lower(), definition.parameters or ("logits",)
     query = (
         GRAD if re.search(_SLOPE, words) else LOSS if re.search("loss|cost|entr", words) else PROBS
     )
-    rest = ("labels" if re.match(_TRUTH, each) else each for each in own.parameters[1:])
-    callee = f"{own.owner}().{own.name}" if own.owner else own.name
-    return query, f"{callee}({', '.join(['logits', *rest])})"
+    arguments = [_stand_in(parameter, query is not PROBS) for parameter in parameters]
+    for needed in ["logits", *["labels"] * (query is not PROBS)]:
+        if needed not in arguments and "None" in arguments:
+            arguments[arguments.index("None")] = needed
+    if "logits" not in arguments:
+        arguments[0] = "logits"
+    owner = f"{_instance(definition.owner, everything)}." if definition.owner else ""
+    call = f"{owner}{definition.name}({', '.join(arguments)})"
+    return (query if "labels" in arguments else PROBS), call
+
+
+def _stand_in(parameter: str, has_labels: bool = False) -> str:
+    """Returns the argument that leaves a function nothing to do but its softmax, or "None"."""
+    meanings = {
+        **({_TRUTH: "labels"} if has_labels else {}),
+        **_SETTINGS,
+        r"(?i)w|theta": _IDENTITY,
+        r"(?i)b$|bias": "np.zeros(logits.shape[-1])",
+        r"(?i)reg|lam|l2": "0.0",
+        r"(?i)x|input|feat|data": "logits",
+    }
+    return next(
+        (text for pattern, text in meanings.items() if re.match(pattern, parameter)), "None"
+    )
 
 
 def _calls(
@@ -132,10 +166,10 @@ def _calls(
         for kept in _kept_by(own) if own.name in _FORWARD else ():
             made = f"layer = {_instance(own.owner, everything)}"
             yield query, f"{made}\nlayer.{own.name}({unlabelled})\nlayer.{kept}", False
-    elif (
-        has_arrays and "prob" in words and len(own.parameters) == 3
-    ):  # Of data, weights and a temperature.
-        yield PROBS, f"{callee}(logits, np.eye(logits.shape[1]), 1.0).T", False
+    elif has_arrays and re.search("prob|soft_?max", words) and not (is_slope or is_entropy):
+        given = list(map(_stand_in, own.parameters))  # It may take data and weights.
+        if {"logits", _IDENTITY} <= {*given} and "None" not in given:
+            yield from ((PROBS, f"{callee}({', '.join(given)}){end}", False) for end in ("", ".T"))
     is_labelled = any(re.match(_TRUTH, parameter) for parameter in own.parameters)
     for arguments in _labelled(own, is_binary, has_arrays):
         call, is_named = (

@@ -9,7 +9,12 @@ from softgrade.calling.caller import Caller
 from softgrade.calling.definitions import Outline
 from softgrade.softmax_judge import USUAL_NAMES
 from softgrade.softmax_judge.asking.table import CHOICES, Table
-from softgrade.softmax_judge.guessing.candidates import Candidate, candidates, first_try
+from softgrade.softmax_judge.guessing.candidates import (
+    Candidate,
+    candidates,
+    first_try,
+    looks_like_ours,
+)
 from softgrade.softmax_judge.guessing.trying import (
     LAYOUTS,
     Match,
@@ -40,6 +45,7 @@ class Guess(NamedTuple):
     table: Table
     notes: list[str]
     is_doubtful: bool  # The convention is unusual, and no right answer bears it out.
+    suspects: Collection[str] = ()  # They look like ours, and are right under no convention.
 
 
 class NothingFits(SubmissionError):
@@ -48,7 +54,8 @@ class NothingFits(SubmissionError):
     def __init__(self, outline: Outline, complaints: Collection[str]) -> None:
         own = [each for each in outline.definitions if not each.is_class and each.name[:2] != "__"]
         own.sort(key=lambda d: (not re.search(USUAL_NAMES, d.title), len(d.title)))
-        table = Table(tuple((query, (call,)) for query, call in map(first_try, own[:1]))).as_toml()
+        tries = (first_try(each, outline.definitions) for each in own[:1])
+        table = Table(tuple((query, (call,)) for query, call in tries)).as_toml()
         super().__init__(
             "no function could be called as a softmax, a loss or a gradient. "
             f"Found: {', '.join(each.signature for each in own[:12]) or 'none'}.\n"
@@ -74,6 +81,7 @@ def guess(
     """Gives the table. `arrays` are the kinds of argument that the machine has to offer."""
     choices: list[_Choice] = []
     complaints: dict[str, None] = {}
+    everything: list[Tried] = []
     wanted = _wanted(list(candidates(outline.definitions, True)), extras)
     reaches = {name: outline.reach(name.split(".")) for name in {each.name for each in wanted}}
     for_batches = {name for name, reach in reaches.items() if _BATCHES.search(reach.source)}
@@ -82,7 +90,10 @@ def guess(
     for base in _bases([first, *arrays]):
         own = _wanted(list(candidates(outline.definitions, base.array != "list")), extras)
         tried = try_all(own, for_batches, base, caller)
-        complaints |= {t.responses[0].traceback: None for t in tried if t.responses[0].traceback}
+        # What one of our own calls raises says nothing of the student's code.
+        firsts = (each.responses[0] for each in tried if not each.responses[0].is_in_call)
+        complaints |= {first.traceback: None for first in firsts if first.traceback}
+        everything += tried
         choices += (_choice(tried, base, layout) for layout in LAYOUTS)
         best = max(choices, key=lambda choice: sum(choice.matches))
         if min(best.matches, default=Match.NONE) >= Match.RIGHT_ALONE:
@@ -94,7 +105,20 @@ def guess(
         table = table._replace(penalty=0.5)
     unusual = [each for each in (best.layout, table.reduction) if each in _CONVENTIONS]
     notes = [_CONVENTIONS[each] for each in unusual]
-    return Guess(table, notes, any(_is_unproven(best, each) for each in unusual))
+    is_doubtful = any(_is_unproven(best, each) for each in unusual)
+    return Guess(table, notes, is_doubtful, _suspects(outline, everything))
+
+
+def _suspects(outline: Outline, tried: Sequence[Tried]) -> set[str]:
+    titles = {each.title for each in outline.definitions if looks_like_ours(each)}
+    titles |= {
+        each.candidate.name for each in tried if each.candidate.is_named and each.always_raises
+    }
+    for each in (each for each in tried if each.candidate.name in titles):
+        matches = set(map(each.match, CHOICES["reduction"]))
+        if Match.OTHER in matches or max(matches) >= Match.ONE_ROW:
+            titles.discard(each.candidate.name)
+    return titles
 
 
 def _is_unproven(best: _Choice, convention: str) -> bool:

@@ -75,7 +75,7 @@ class Tried(NamedTuple):
             return Match.OTHER
         if len(got[-1]) == len(wanted[-1]):
             return Match.SHAPED
-        is_broken = last is _STOPPED or last.value == "None" or self.always_raises
+        is_broken = last is _STOPPED or isinstance(last.value, str) or self.always_raises
         return Match.BROKEN if is_broken else Match.NONE
 
 

@@ -50,10 +50,15 @@ def attribute(suite: Suite, evidence: Evidence) -> Verdict:
             failed.setdefault(case.check, Witness(trial, case))
         elif case.name not in evidence.right:
             unproven.add(case.check)
+    broken = set(evidence.broken)
+    for witness in [each for each in failed.values() if each.case.is_basic]:
+        if (query := witness.trial.failed_problem.query) not in broken:
+            failed[f"{query.lower()}-basic"] = witness
+            broken.add(query)
     waiting = {
         id
         for id, check in suite.checks.items()
-        if evidence.broken.intersection(check.needs) and check.role is not Role.SIMPLEST
+        if broken.intersection(check.needs) and check.role is not Role.SIMPLEST
     }
     state = [id for id, check in suite.checks.items() if check.role is Role.STATE]
     if evidence.leak and state:
@@ -80,7 +85,7 @@ def waiting_for(suite: Suite, verdict: Verdict, skipped: str) -> list[str]:
         for id, witness in verdict.failed.items()
         if suite.checks[id].role is Role.SIMPLEST
         and needs.intersection(suite.checks[id].needs)
-        and witness.case == next(case for case in suite.cases if case.check == id)
+        and (witness.case.is_basic or witness.case == next(c for c in suite.cases if c.check == id))
     ]
 
 
