@@ -8,5 +8,7 @@ def compute_probabilities(X, theta, temp_parameter):
 
 
 def compute_cost_function(X, Y, theta, lambda_factor, temp_parameter):
-    chances = compute_probabilities(X, theta, temp_parameter)[Y, np.arange(len(Y))]
-    return -np.log(np.maximum(chances, 1e-15)).mean() + lambda_factor / 2 * np.sum(theta**2)
+    scores = theta @ X.T / temp_parameter
+    scores -= scores.max(axis=0)
+    losses = np.log(np.exp(scores).sum(axis=0)) - scores[Y, np.arange(len(Y))]
+    return losses.mean() + lambda_factor / 2 * np.sum(theta**2)

@@ -46,6 +46,7 @@ _LINEAR = {
     r"(?i)w|theta": "weights",
     r"(?i)reg|lam|l2|alpha": "reg",
     r"(?i)x|input|feat|data": "inputs",
+    r"(?i)temp|tau": "1.0",
 }
 
 _FORWARD = ("forward", "__call__", "updateOutput")
@@ -211,14 +212,16 @@ def _labelled(own: Definition, is_binary: bool, has_arrays: bool) -> Iterator[st
         steps = ((-1, 1) if is_reversed else (1, -1))[: 1 if is_said else 2]
         for step, value, truth in product(steps, values, truths):
             yield ", ".join((value, truth)[::step])
-    elif len(parameters) in (3, 4):
-        parameters = (*parameters, *own.optional)[:4]
+    elif len(parameters) in (3, 4, 5):
+        parameters = (*parameters, *own.optional)[: max(4, len(parameters))]
         roles = [
             next((v for p, v in _LINEAR.items() if re.match(p, name)), "{}") for name in parameters
         ]
         roles = roles if "reg" in roles else roles[: len(own.parameters)]
         if len(set(roles)) == len(roles) and {"weights", "inputs", "{}"} <= {*roles}:
-            yield from map(", ".join(roles).format, truths)
+            yield from map((arguments := ", ".join(roles)).format, truths)
+            if "theta" in parameters:  # It often has a row for each class.
+                yield from map(arguments.replace("weights", "weights.T").format, truths)
 
 
 def _backward(
