@@ -58,7 +58,9 @@ def attribute(suite: Suite, evidence: Evidence) -> Verdict:
     waiting = {
         id
         for id, check in suite.checks.items()
-        if broken.intersection(check.needs) and check.role is not Role.SIMPLEST
+        # Advice was found on single rows, and holds whatever a batch does.
+        if (broken if check.weight else evidence.broken).intersection(check.needs)
+        and check.role is not Role.SIMPLEST
     }
     state = [id for id, check in suite.checks.items() if check.role is Role.STATE]
     if evidence.leak and state:
