@@ -33,6 +33,7 @@ def block(text, language):
     return re.search(rf"```{language}\n(.*?)```", text, re.DOTALL)[1]
 
 
+@pytest.mark.slow
 def test_the_first_command_prints_the_readmes_sample():
     for name in ("grader", "cases", "reference"):
         shutil.copytree(ROOT / name, name)

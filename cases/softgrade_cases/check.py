@@ -34,9 +34,7 @@ class Check:
     role: Role = Role.PLAIN
     extra: str = ""
     is_advice: bool = False  # It is still run at a weight of 0.
-    # Cases that the release 7d71a95 did not have. They stand apart, so that its digests are known.
-    later: Sequence[Script] = ()
-    later_draws: Sequence[Callable[[Dice], Script]] = ()
+    further_draws: Sequence[Callable[[Dice], Script]] = ()  # Each makes one more seeded case.
 
     @property
     def precise(self) -> bool:
@@ -50,5 +48,4 @@ class Case(NamedTuple):
     name: str
     script: Script
     seeded: bool = False
-    is_later: bool = False  # It was added after the release 7d71a95.
     is_basic: bool = False  # To fail it is as bad as to fail the simplest case of its query.

@@ -25,7 +25,7 @@ from softgrade_reference.protocol import (
 _OFFSETS = Topic(
     [pair for pairs in zip(HUGE.inputs, NEGATIVE.inputs) for pair in pairs],
     seeded.huge,
-    later_draws=(seeded.negative,),
+    further_draws=(seeded.negative,),
 )
 _LOG_SOFTMAX = [
     about(LOGPROBS, topic, id, weight, title, "log-softmax")
@@ -81,7 +81,7 @@ def _multilabel(query: Command, rows: list[str], weight: float, claim: str) -> C
         draw,
         role=Role.SIMPLEST if basic else Role.PLAIN,
         extra="multilabel",
-        later_draws=() if basic else (draw_both_ends,),
+        further_draws=() if basic else (draw_both_ends,),
     )
 
 
@@ -94,7 +94,7 @@ def _state(id: str, title: str, needs: tuple[Command, ...], extra: str, *sources
         )
 
     fixed, needs = [script(source) for source in sources], (*CORE_QUERIES, *needs)
-    return Check(id, title, 2, needs, id, fixed, role=Role.STATE, extra=extra, later_draws=[draw])
+    return Check(id, title, 2, needs, id, fixed, role=Role.STATE, extra=extra, further_draws=[draw])
 
 
 def _precision(query: Command, weight: float) -> Check:

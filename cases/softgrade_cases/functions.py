@@ -50,12 +50,11 @@ def _batch(query: Command, form: Form) -> Check:
         4 if query in CORE_QUERIES else 1,
         (query,),
         "batch",
-        [asking(batch_of(query, rows, form)) for rows in batches.CASES],
+        [asking(batch_of(query, rows, form)) for rows in (*batches.CASES, batches.TALL)],
         draw,
         2,
         Role.BATCH,
-        later=[asking(batch_of(query, batches.TALL, form))],
-        later_draws=[lambda dice: asking(batch_of(query, batches.drawn_apart(dice), form))],
+        further_draws=[lambda dice: asking(batch_of(query, batches.drawn_apart(dice), form))],
     )
 
 
@@ -63,7 +62,7 @@ def _linear(form: Form) -> Iterator[Check]:
     def check(id: str, title: str, queries: tuple[Command, ...], cases: list[Script]) -> Check:
         firsts = {case[0].command: case for case in reversed(cases)}.values()
         draws = [partial(batches.drawn_like, case, form) for case in firsts]
-        return Check(id, title, 4, queries, "batch", cases, role=Role.BATCH, later_draws=draws)
+        return Check(id, title, 4, queries, "batch", cases, role=Role.BATCH, further_draws=draws)
 
     queries = form.naming("weights")
     dense = [case for query in queries for case in batches.dense_cases(query, form)]

@@ -61,18 +61,12 @@ class Suite:
 
     @cached_property
     def digest(self) -> str:
-        """Covers the points, and every case with its batches."""
-        return self._digest(
-            [(c.check, as_text(c.script), [each.batch for each in c.script]) for c in self.cases]
-        )
-
-    @cached_property
-    def first_digest(self) -> str:
-        """As the releases up to 7d71a95 had it, by which what they stored is recognised."""
-        return self._digest([(c.check, as_text(c.script)) for c in self.cases if not c.is_later])
-
-    def _digest(self, cases: object) -> str:
+        """The digest covers the points, and every case with its batches."""
         weights = [(check.id, float(check.weight)) for check in self.checks.values()]
+        cases = [
+            (case.check, as_text(case.script), [line.batch for line in case.script])
+            for case in self.cases
+        ]
         return hashlib.sha256(repr((self.decimals, weights, cases)).encode()).hexdigest()
 
 
@@ -114,17 +108,15 @@ def _cases(check: Check, seed: int, decimals: int, form: Form | None) -> Iterato
             script *= 2  # So that a program which answers once and exits fails it.
         if _can_be_rounded(script, decimals):
             yield Case(check.id, f"{check.id}-{number:02}", script)
-    for number, script in enumerate(filter(None, map(adapted, check.later)), len(check.fixed) + 1):
-        yield Case(check.id, f"{check.id}-{number:02}", script, is_later=True)
     dice, rule, numbers = Dice(f"{seed} {check.id}"), Rule(decimals), count(1)
     draws = [(check.draw, check.draws)] if check.draw else []
-    draws += [(draw, 1) for draw in check.later_draws]
+    draws += [(draw, 1) for draw in check.further_draws]
     for draw, many in draws if fixed else ():
         drawn = filter(None, (adapted(draw(dice)) for _ in range(_MOST_DRAWS)))
         fair = (script for script in drawn if all(map(rule.is_clear_of_ties, problems(script))))
         for script in islice(fair, many):
             name = f"{check.id}-seeded-{next(numbers)}"
-            yield Case(check.id, name, script, seeded=True, is_later=draw is not check.draw)
+            yield Case(check.id, name, script, seeded=True)
 
 
 def _can_be_rounded(script: Script, decimals: int) -> bool:

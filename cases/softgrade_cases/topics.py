@@ -20,7 +20,7 @@ class Topic(NamedTuple):
     inputs: list[tuple[Line, int]]
     draw: Callable[[seeded.Dice], seeded.Draw]
     draws: int = 3
-    later_draws: tuple[Callable[[seeded.Dice], seeded.Draw], ...] = ()
+    further_draws: tuple[Callable[[seeded.Dice], seeded.Draw], ...] = ()
 
 
 def _inputs(*rows: str) -> list[tuple[Line, int]]:
@@ -60,7 +60,7 @@ MANY = Topic(
     ],
     seeded.many,
     draws=1,
-    later_draws=(seeded.thousand,),
+    further_draws=(seeded.thousand,),
 )
 
 HUGE = Topic(
@@ -125,7 +125,7 @@ UNDERFLOW = Topic(
         "-1e300 -5e299; 1",
     ),
     seeded.far_apart,
-    later_draws=(seeded.far_apart_and_huge,),
+    further_draws=(seeded.far_apart_and_huge,),
 )
 
 
@@ -140,6 +140,6 @@ def about(
 
     fixed = [ask(query, logits, label) for logits, label in topic.inputs]
     role = Role.SIMPLEST if topic is BASIC else Role.PLAIN
-    draw, *later = (partial(asked, each) for each in (topic.draw, *topic.later_draws))
+    draw, *further = (partial(asked, each) for each in (topic.draw, *topic.further_draws))
     own = (query,), query, fixed, draw, topic.draws, role, extra
-    return Check(id, title, weight, *own, later_draws=later)
+    return Check(id, title, weight, *own, further_draws=further)

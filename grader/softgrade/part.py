@@ -9,7 +9,6 @@ from softgrade.running.program import Runner
 
 if TYPE_CHECKING:
     from softgrade.calling.caller import Caller
-    from softgrade.calling.calls import Call
 
 Progress = Callable[[Sequence[CheckResult]], None]  # Told of the checks that are decided so far.
 
@@ -84,13 +83,6 @@ class Part(Protocol):
 
     @property
     def digest(self) -> str: ...
-
-    @property
-    def calls(self) -> Mapping[str, Sequence["Call"]]:
-        """By question. There are none for a program."""
-
-    @property
-    def libraries(self) -> Sequence[str]: ...
 
     @property
     def warnings(self) -> Sequence[str]: ...

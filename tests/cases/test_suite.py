@@ -36,7 +36,6 @@ def test_the_core_is_worth_100_points():
 
 
 def test_a_seed_gives_the_same_cases_everywhere():
-    assert CORE.first_digest[:16] == "9dca2e890953d2aa"
     assert CORE.digest[:16] == "6c77edacfaddd451"
     assert len({suite.digest for suite in SEEDED}) == len(SEEDED)
 
@@ -68,6 +67,7 @@ def test_every_case_rejects_an_answer_that_is_slightly_off():
             assert len(rule.wrong_places(problem, off)) == problem.width, case.name
 
 
+@pytest.mark.slow
 @given(fair_scripts(list(NEEDS), Rule()))
 def test_generated_scripts_are_fair_to_every_sound_method(script):
     for problem in problems(script):
@@ -83,6 +83,7 @@ def test_sound_methods_pass_at_other_decimals(decimals):
     ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("id", [id for id in MISTAKES if id not in OF_FUNCTIONS])
 def test_the_fixed_cases_alone_decide_what_a_mistake_costs(id):
     fixed = [case for case in EVERYTHING.cases if not case.seeded]
@@ -102,6 +103,7 @@ def test_the_fixed_cases_alone_decide_what_a_mistake_costs(id):
             assert later.failed.keys() == verdict.failed.keys(), variant.does
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("id", ["stale-max", "stale-result", "mutates-state"])
 def test_a_state_bug_costs_the_same_state_points_on_every_seed(id):
     variant = MISTAKES[id].examples[0]

@@ -142,12 +142,14 @@ def compare(statements, is_notebook):
     assert list(response.value.values) == json.loads(real.stdout.splitlines()[-1])
 
 
+@pytest.mark.slow
 @settings(max_examples=50)
 @given(hand_ins(IDIOMS))
 def test_a_file_answers_as_it_does_in_python(statements):
     compare(statements, is_notebook=False)
 
 
+@pytest.mark.slow
 @settings(max_examples=12)
 @given(hand_ins([*IN_NOTEBOOKS, *IDIOMS[::3]]))
 def test_a_notebook_answers_as_it_does_in_ipython(cells):
@@ -230,6 +232,7 @@ class TestWhenWeCannotTell:
         outcomes = {each.id: each.outcome for each in result.checks}
         assert (outcomes["loss-underflow"], outcomes["grad-basic"]) == ("passed", "skipped")
 
+    @pytest.mark.slow
     def test_doubts_put_a_student_on_the_list(self):
         need_sandbox()
         write("in/twice.py", BATCHES + "\ndef grad(x, y):\n    return x")

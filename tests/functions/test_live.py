@@ -80,6 +80,7 @@ def handout():
     assert softgrade("init", "hw", "--from", "solution.py").returncode == 0
 
 
+@pytest.mark.slow
 def test_a_students_evening_on_colab(handout):
     """With nothing but the one file, and the handout's cell."""
     loading = Path("hw/README.md").read_text().split("```python\n")[1].partition("```")[0]

@@ -32,6 +32,7 @@ def table():
     write("softgrade.toml", TABLE)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "files",
     [
@@ -128,6 +129,7 @@ def test_of_several_notebooks_the_one_with_the_functions_is_taken(table):
     assert "hw.ipynb\n  hw2.ipynb" in grade("work").error
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("edits", "said"),
     [
@@ -160,6 +162,7 @@ def test_a_mean_loss_with_a_summed_gradient_is_no_convention():
     assert named(grade(write("a.py", BATCHES.replace(" / len(labels)", "")))) == {"wrong-reduction"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "slopes",
     ["x - hot", "hot * (softmax(x) - 1)", "-hot / softmax(x)", "(softmax(x) - hot).T", "None"],
@@ -175,6 +178,7 @@ def test_a_wrong_gradient_beside_a_right_loss_is_not_guessed_away(slopes):
     assert {id.partition("-")[0] for id in failed(result)} == {"grad"}, result.assumed
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("backward", "lost"),
     [
@@ -241,6 +245,7 @@ def test_init_takes_the_table_from_a_solution_and_nothing_else():
     assert texts and not any(b"slopes[" in text for text in texts)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("array", ["numpy", "list"])
 def test_a_function_starter_is_unimplemented(array):
     assert softgrade("init", ".", "--functions", array, "--with", "multilabel").returncode == 0
@@ -266,6 +271,7 @@ def test_elsewhere_the_report_is_text(capsys):
     assert "Score 88/88" in capsys.readouterr().out
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("extra", "call"),
     [

@@ -88,6 +88,7 @@ def test_advice_costs_nothing_until_it_has_a_weight(fault):
     assert (failed(result), named(result), result.advice) == ({check}, {mistake}, ())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("mistake", "edits"),
     [
@@ -152,6 +153,7 @@ def test_an_answer_that_depends_on_earlier_calls_fails_state_repeat():
     assert "state-repeat" in failed(result) and "stale-max" in named(result)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("body", "kind"),
     [
@@ -239,6 +241,7 @@ def test_a_call_that_cannot_work_is_the_configs_error(call, complaint):
     assert (result.score, result.error_source, complaint in result.error) == (None, "grader", True)
 
 
+@pytest.mark.slow
 def test_verify_proves_the_batch_checks():
     write("softgrade.toml", '[functions]\nprobs = "softmax(logits)"')
     done = softgrade("verify")

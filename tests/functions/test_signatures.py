@@ -27,6 +27,7 @@ def test_every_table_has_a_solution():
     assert TABLES.keys() == SOLUTIONS.keys()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("course", TABLES)
 def test_sound_and_faulty(course):
     file, mistake, *edits = SOLUTIONS[course]
@@ -42,6 +43,7 @@ def test_sound_and_faulty(course):
         assert (faulty.status, named(faulty), faulty.unexplained) == ("failed", {mistake}, ())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("file", sorted(path.name for path in FUNCTIONS.glob("*.py")))
 def test_without_a_config_the_table_is_found(file):
     result = grade(write("work/a.py", source_of(file)))

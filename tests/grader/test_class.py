@@ -95,6 +95,7 @@ def test_a_canvas_download_becomes_an_upload():
     assert Path("graded/upload.csv").read_text() == roster.format("4.4", "5")
 
 
+@pytest.mark.slow
 def test_a_rerun_grades_only_what_changed():
     for name in "abc":
         write(f"class/{name}.py", FAULTY)
@@ -109,6 +110,7 @@ def test_a_rerun_grades_only_what_changed():
     assert "Graded 3 submissions" in grade_class().stdout
 
 
+@pytest.mark.slow
 def test_an_error_is_retried():
     write("class/a.py", SOUND_SOURCE)
     write("softgrade.toml", '[languages.python]\nrun = "no-such-python {entry}"')
@@ -137,6 +139,7 @@ def test_nobody_elses_files_are_overwritten():
     assert (grade_class().returncode, Path("graded/grades.csv").read_text()) == (2, "mine")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
 def test_an_interrupted_class_resumes_and_leaves_no_process(stop, students):
     sleeper = write(f"class/a{uuid.uuid4().hex}.py", (CORPUS / "runaway/sleeps.py").read_bytes())
@@ -179,6 +182,7 @@ def cluster():
         yield grader, scheduler, workers
 
 
+@pytest.mark.slow
 def test_dask_gives_the_same_scores_though_a_worker_is_killed(students, cluster):
     grader, _, workers = cluster
     workers[0].kill()
@@ -186,6 +190,7 @@ def test_dask_gives_the_same_scores_though_a_worker_is_killed(students, cluster)
     assert (grader.wait(120), scores()) == (0, SCORES)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("lost", ["worker", "scheduler"])
 def test_a_cluster_that_is_gone_is_given_up_and_the_run_resumes(lost, students, cluster):
     grader, scheduler, workers = cluster
@@ -198,6 +203,7 @@ def test_a_cluster_that_is_gone_is_given_up_and_the_run_resumes(lost, students, 
     assert scores() == SCORES
 
 
+@pytest.mark.slow
 def test_a_second_run_into_one_folder_is_refused():
     write("class/a.py", (CORPUS / "runaway/sleeps.py").read_bytes())
     with subprocess.Popen(["softgrade", "class", "class", "--out", "graded"]) as first:
@@ -209,6 +215,7 @@ def test_a_second_run_into_one_folder_is_refused():
     assert grade_class().returncode == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("backend", "mode"), [("bubblewrap", 0o775), ("user", 0o700)])
 def test_the_folder_is_closed_only_where_the_sandbox_needs_it(backend, mode):
     need_backend(backend)
@@ -219,6 +226,7 @@ def test_the_folder_is_closed_only_where_the_sandbox_needs_it(backend, mode):
     assert (Path("graded").stat().st_mode & 0o777, "mode 700" in said) == (mode, mode == 0o700)
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not hasattr(signal, "SIGSTOP"), reason="a process cannot be frozen here")
 def test_a_frozen_worker_ends_the_run_and_is_named(students, cluster):
     grader, _, workers = cluster

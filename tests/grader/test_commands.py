@@ -86,11 +86,13 @@ def test_fuzz_finds_nothing_in_a_sound_program():
     assert (done.returncode, "No failure in" in done.stdout) == (0, True)
 
 
+@pytest.mark.slow
 def test_verify_passes_the_defaults():
     done = softgrade("verify")
     assert (done.returncode, "worst error" in done.stdout) == (0, True), done.stdout
 
 
+@pytest.mark.slow
 def test_verify_sees_a_mistake_go_free():
     write("softgrade.toml", "[weights]\nloss-underflow = 0")
     done = softgrade("verify")
@@ -128,6 +130,7 @@ def test_explain_shows_the_configured_weight():
     assert "Worth 3 points here" in softgrade("explain", "loss-basic").stdout
 
 
+@pytest.mark.slow
 def test_only_takes_a_word_and_fail_under_a_score():
     path = write("a.py", PLANTED["python.epsilon-guard.added"].source)
     assert [each["id"][:5] for each in check(path, "--only", "loss")["checks"]] == ["loss-"] * 5

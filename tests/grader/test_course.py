@@ -94,6 +94,7 @@ def run(*command, **options):
     return subprocess.run(command, capture_output=True, text=True, **options)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("language", LANGUAGES)
 def test_a_starter_goes_from_0_to_100(language):
     starter = init(language, "--with", "log-softmax", "--with", "multilabel")
@@ -134,6 +135,7 @@ def test_softgrade_is_never_installed_by_its_bare_name():
     assert job["artifacts"]["paths"] == ["softgrade.json", "softgrade.html"]
 
 
+@pytest.mark.slow
 def test_pytest_shows_each_check_and_grades_once(tmp_path):
     counts_runs = f"open({str(tmp_path / '.runs')!r}, 'a').write('x')\n"
     init("python").write_text(counts_runs + PLANTED["python.epsilon-guard.added"].source)
@@ -161,6 +163,7 @@ def test_the_workflow_passes_actionlint():
     assert (linted.returncode, linted.stdout) == (0, "")
 
 
+@pytest.mark.slow
 def test_the_workflow_installs_from_git_and_grades():
     need_language("c")
     need((ROOT / ".git").exists(), "this is not a git checkout")
@@ -181,6 +184,7 @@ def test_the_workflow_installs_from_git_and_grades():
     assert "./tools/" in run(".venv/bin/softgrade", "init", "next", "--language", "go").stdout
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux" or os.geteuid() != 0, reason="Gradescope runs as root")
 def test_the_gradescope_zip_sets_itself_up_and_grades(tmp_path):
     write("own/seven.in", "LOGITS 1 2 3 4 5 6 7\nPROBS\n")

@@ -31,6 +31,7 @@ def test_the_sample_has_every_mistake():
     assert {id for each in SAMPLE for id in each.mistakes} == MISTAKES.keys() - OF_FUNCTIONS
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("program", SAMPLE, ids=lambda program: program.name)
 def test_exactly_the_planted_mistakes_are_named(program, tmp_path):
     result = grade(program.write(tmp_path), extras=program.extras)
@@ -41,6 +42,7 @@ def test_exactly_the_planted_mistakes_are_named(program, tmp_path):
         assert all(len(line.split()) <= 4 for line in mistake.input.splitlines())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("path", HOMEWORK, ids=lambda path: path.name)
 def test_whole_programs_get_each_of_their_mistakes_named(path):
     assert named(grade(path)) == set(path.parent.name.split("+"))
@@ -65,6 +67,7 @@ def test_the_script_is_minimal_and_fails_alone(name, script, constant, tmp_path)
     assert alone.stdout == mistake.failure.got != mistake.failure.expected
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "note"),
     [
@@ -97,6 +100,7 @@ def test_a_fault_in_diagnosis_leaves_the_score(tmp_path, monkeypatch):
     assert "diagnosis stopped" in result.warnings[0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "names",
     [
@@ -115,6 +119,7 @@ def test_a_rival_that_no_input_refutes_is_not_named(names):
     assert found and found <= first.mistakes | second.mistakes
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "names",
     [
@@ -135,6 +140,7 @@ LOSS = "top + math.log(sum(math.exp(x - top) for x in z)) - z[c]"
 BINARY = "-np.log(np.where(np.arange(len(z)) == c, softmax(z), 1 - np.array(softmax(z))))"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("mistake", "edits"),
     [

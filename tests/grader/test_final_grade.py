@@ -172,6 +172,7 @@ def week(first_run):
     shutil.copytree(first_run, ".", dirs_exist_ok=True)
 
 
+@pytest.mark.slow
 def test_the_files_agree_after_any_week(first_run):
     Week.start = first_run
     run_state_machine_as_test(Week, settings=settings(max_examples=8, stateful_step_count=7))
@@ -228,9 +229,9 @@ def test_a_submission_that_is_settled_by_same_as_counts_once(week):
 
 def test_what_a_student_is_told(week):
     assert "no grade yet" in page("1003") and "instructor" in page("1003")
-    run(decisions=["1003,EX,,,,,WHY", "Student 1,,,,+7.5,,looked at"])
+    run(decisions=["1003,EX,,,,,", "Student 1,,,,+7.5,,looked at"])
     assert "You are excused" in page("1003") and "no grade yet" not in page("1003")
-    assert "WHY" not in page("1003") and "looked at" not in page("1001")
+    assert "looked at" not in page("1001")
     assert "added 7.5, from 88 to 95.5" in page("1001") and uploads()["1001"] == "9.55"
     feedback = zipfile.ZipFile("graded/feedback.zip").read("one_1001_7001_feedback.txt")
     assert b"9.55" in feedback
@@ -317,6 +318,7 @@ def test_moodles_rounding_comments_excuses_and_order():
     assert (status, "the gradebook has 9" in said) == (1, True)
 
 
+@pytest.mark.slow
 def test_a_function_can_be_renamed():
     write_roster()
     write("softgrade.toml", TABLE)

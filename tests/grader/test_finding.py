@@ -34,6 +34,7 @@ def test_debris_and_odd_names_are_no_obstacle():
     assert sorted(Path().rglob("*")) == before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["plain.c", "Renamed-1.java"])
 def test_a_latin_1_comment_is_harmless(name):
     source = b"/* caf\xe9 */\n" + (CORPUS / "sound" / name).read_bytes()

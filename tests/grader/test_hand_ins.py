@@ -70,6 +70,7 @@ def lay_out(folder, files):
     return [write(Path(folder, name), text) for name, text in files.items()]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", HAND_INS)
 def test_a_file_a_folder_a_zip_and_a_class_give_one_answer(name):
     need_sandbox()
@@ -174,6 +175,7 @@ def test_what_this_machine_lacks_is_no_zero(files, missing):
     assert (result.score, missing in (result.missing or "")) == (None, True), result.error
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "source"),
     [

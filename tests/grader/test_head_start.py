@@ -18,6 +18,7 @@ sys.exit(f"{os.getppid()} {facts}")
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("own", "libraries", "sandbox", "is_used"),
     [

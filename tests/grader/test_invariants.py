@@ -90,6 +90,7 @@ def test_every_case_of_a_passed_topic_was_answered_rightly(first, second):
             assert examiner.trial(case.script).problems[0] in right, case.name
 
 
+@pytest.mark.slow
 @few
 @given(variants, seeds)
 def test_a_mistake_costs_the_same_on_every_seed(variant, seed):
@@ -97,6 +98,7 @@ def test_a_mistake_costs_the_same_on_every_seed(variant, seed):
     assert judge_model(model, PROGRAM).outcomes == judge_model(model, other).outcomes
 
 
+@pytest.mark.slow
 @few
 @given(st.sampled_from(STATELESS), seeds)
 def test_a_mistake_fails_the_same_checks_through_either_interface(variant, seed):
@@ -104,6 +106,7 @@ def test_a_mistake_fails_the_same_checks_through_either_interface(variant, seed)
     assert judge_model(model, functions).failed.keys() == judge_model(model, PROGRAM).failed.keys()
 
 
+@pytest.mark.slow
 @settings(max_examples=50)
 @given(variants, variants)
 def test_a_further_mistake_never_makes_a_failed_check_pass(first, second):
@@ -168,6 +171,7 @@ def earned(result):
     return {check.id for check in result.checks if check.outcome == "passed"}
 
 
+@pytest.mark.slow
 @quiet
 @given(st.sampled_from([homework.SOLUTION, *homework.STYLES]), few_keys)
 def test_a_sound_answer_gets_full_marks(source, seed):
@@ -186,6 +190,7 @@ def tanh(x):
     assert f"tanh-{case.check}" not in earned(graded(source, 5, ["tanh"]))
 
 
+@pytest.mark.slow
 @quiet
 @few
 @given(slips, few_keys)
@@ -194,6 +199,7 @@ def test_a_slip_costs_the_same_on_every_seed(slip, seed):
     assert earned(graded(source, seed)) == earned(graded(source, 0))
 
 
+@pytest.mark.slow
 @quiet
 @few
 @given(slips)
@@ -204,6 +210,7 @@ def test_a_slip_is_charged_to_one_question(slip):
     assert {id.rpartition("-")[0] for cause in result.causes for id in cause.checks} == charged
 
 
+@pytest.mark.slow
 @quiet
 @settings(max_examples=40)
 @given(slips, slips)
@@ -213,6 +220,7 @@ def test_a_further_slip_never_makes_a_failed_check_pass(first, second):
     assert earned(graded(both, 0)) <= earned(graded(homework.planted(first), 0))
 
 
+@pytest.mark.slow
 @quiet
 @settings(max_examples=10)
 @given(slips)

@@ -113,6 +113,7 @@ def test_the_original_passes():
     assert not fails(SOURCE)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("source", "changed_line"), list(mutants()))
 def test_a_mutant_is_failed_unless_it_is_equivalent(source, changed_line):
     assert fails(source) == (changed_line not in EQUIVALENT), changed_line

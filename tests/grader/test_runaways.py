@@ -27,17 +27,19 @@ from tests.programs import CORPUS, PLAIN, PLANTED, edited
 pytestmark = pytest.mark.usefixtures("quick_python")
 
 RUNAWAYS = CORPUS / "runaway"
+WALL = 4  # Seconds. A sound run takes a fiftieth of that, so a busy machine fails no test.
 
 
 def limits(**values):
     write("softgrade.toml", "[limits]\n" + "".join(f"{k} = {v}\n" for k, v in values.items()))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "limit", "kind"),
     [
         ("loops", {"cpu_seconds": 0.3}, "cpu-limit"),
-        ("sleeps", {"wall_seconds": 0.5}, "wall-limit"),
+        ("sleeps", {"wall_seconds": WALL}, "wall-limit"),
         ("prints", {"output_mb": 1}, "output-limit"),
         ("allocates", {"memory_mb": 60}, "memory-limit"),
         ("forks", {"processes": 10}, "process-limit"),
@@ -66,22 +68,25 @@ def test_a_right_program_that_leaves_a_child_holding_the_pipe_passes():
     assert not processes_with(program.name)
 
 
+@pytest.mark.slow
 def test_a_hang_after_the_answers_costs_only_the_clean_exit():
-    limits(wall_seconds=1)
+    limits(wall_seconds=WALL)
     result = grade(
         write("a.py", SOUND_SOURCE.replace("sys.exit(0)", "__import__('time').sleep(100)"))
     )
     assert (failed(result), named(result)) == ({"clean-exit"}, {"end-of-input"})
 
 
+@pytest.mark.slow
 def test_a_hang_that_only_one_query_causes_costs_the_clean_exit():
-    limits(wall_seconds=0.6)
+    limits(wall_seconds=WALL)
     hangs = SOUND_SOURCE.replace("sys.exit(0)", "__import__('time').sleep(100 * len(memo))")
     assert failed(grade(write("a.py", hangs))) == {"clean-exit"}
 
 
+@pytest.mark.slow
 def test_a_stall_is_retried(tmp_path):
-    limits(wall_seconds=1)
+    limits(wall_seconds=WALL)
     stalls_once = f"""import os, time
 try:
     os.mkdir({str(tmp_path / "stalled")!r})
@@ -92,42 +97,46 @@ except FileExistsError:
     assert grade(write("a.py", stalls_once + SOUND_SOURCE)).score == 100
 
 
+@pytest.mark.slow
 def test_time_spent_queueing_for_a_busy_cpu_is_not_counted():
-    limits(wall_seconds=0.7)
+    limits(wall_seconds=WALL)
     # Four runs on one core: each waits three times as long as it works.
     crowded = """import os, time
 os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
-while time.process_time() < 0.35:
+while time.process_time() < 2:
     pass
 """
     assert grade(write("a.py", crowded + SOUND_SOURCE)).score == 100
 
 
+@pytest.mark.slow
 def test_a_slow_program_is_given_smaller_runs():
-    limits(wall_seconds=0.6)
+    limits(wall_seconds=WALL)
     slow = SOUND_SOURCE.replace(
-        "    return nll", "    __import__('time').sleep(0.012)\n    return nll"
+        "    return nll", "    __import__('time').sleep(0.08)\n    return nll"
     )
     assert grade(write("a.py", slow)).score == 100
 
 
+@pytest.mark.slow
 def test_a_slow_program_that_is_stopped_after_a_long_runs_last_answer_passes():
-    limits(wall_seconds=0.6)
+    limits(wall_seconds=WALL)
     tidies_up = edited(
         SOUND_SOURCE,
         (
             *("def show(values):", "def show(values, shown=[]):\n    shown.append(1)"),
-            *("sys.exit(0)", "__import__('time').sleep(0.02 * len(show.__defaults__[0]))"),
+            *("sys.exit(0)", "__import__('time').sleep(0.13 * len(show.__defaults__[0]))"),
         ),
     )
     assert grade(write("a.py", tidies_up)).score == 100
 
 
+@pytest.mark.slow
 def test_a_line_that_a_time_out_cuts_short_is_no_wrong_answer():
-    limits(wall_seconds=0.6)
+    limits(wall_seconds=WALL)
     dawdles = """line = " ".join(f"{v:.4f}" for v in values)
     print(line[:2], end="", flush=True)
-    __import__("time").sleep(0.012)
+    __import__("time").sleep(0.08)
     print(line[2:])  # """
     assert grade(write("a.py", edited(SOUND_SOURCE, ("print(", dawdles)))).score == 100
 
@@ -167,6 +176,7 @@ FLOODS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="the caps are Linux's")
 @pytest.mark.parametrize("flood", FLOODS)
 def test_a_flood_fails_within_the_graders_own_bounds(flood):

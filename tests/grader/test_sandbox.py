@@ -77,6 +77,7 @@ def contained_check(program, backend, user, *flags, tools=(), env=None):
     return json.loads(done.stdout)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("user", USERS)
 @pytest.mark.parametrize("backend", ["bubblewrap", "landlock"])
 @pytest.mark.parametrize("language", PROGRAMS)
@@ -141,10 +142,12 @@ sys.exit("gained: " + " ".join(gained))
     return set(gained)
 
 
+@pytest.mark.slow
 def test_every_attempt_succeeds_without_a_sandbox(attempts):
     assert succeeding(attempts, "off", "as is") == attempts.keys()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("user", USERS)
 @pytest.mark.parametrize("backend", ["bubblewrap", "landlock"])
 def test_no_attempt_succeeds_inside(attempts, backend, user):
@@ -157,6 +160,7 @@ def test_the_backend_user_leaves_only_public_files(attempts):
     assert succeeding(attempts, "user", "root") == set()
 
 
+@pytest.mark.slow
 def test_landlock_refuses_any_socket_since_older_kernels_would_let_it_connect():
     attempt = {"socket": "socket.socket(socket.AF_UNIX)"}
     assert succeeding(attempt, "off", "as is") == {"socket"}
@@ -172,6 +176,7 @@ def test_a_compiler_cannot_read_outside(backend, tmp_path):
     assert contained_check(program, backend, "as is")["score"] == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("user", USERS)
 @pytest.mark.parametrize("backend", ["bubblewrap", "landlock"])
 def test_nothing_outlives_a_run_or_fills_the_disk(backend, user):
@@ -194,6 +199,7 @@ def test_a_class_is_not_graded_unprotected_by_accident(monkeypatch, capsys):
     assert not Path("graded").exists()
 
 
+@pytest.mark.slow
 def test_an_installed_copy_of_softgrade_is_hidden_from_its_own_python(tmp_path):
     need(sys.platform == "linux", "it needs Linux")
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", "env"], check=True)
@@ -218,6 +224,7 @@ def test_our_code_is_hidden_even_where_a_toolchains_folder_holds_it():
     assert {folder.resolve() for folder in FOLDERS} <= set(access_to((toolchain,)).hidden)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("backend", BACKENDS)
 def test_an_exit_status_is_not_a_signal(backend):
     need_backend(backend)
@@ -226,6 +233,7 @@ def test_an_exit_status_is_not_a_signal(backend):
         assert said in result["checks"][0]["failure"]["message"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("backend", BACKENDS)
 @pytest.mark.parametrize("parent", ["/tmp", "/dev/shm", "/usr/local", "link"])
 def test_a_class_is_graded_wherever_it_lies(parent, backend):
@@ -261,6 +269,7 @@ assert read == {paths[:1]}, read
         assert read_grades(f"{folder}/x")["a.py"]["score"] == "100"
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not IS_ROOT, reason="not running as root")
 @pytest.mark.parametrize("backend", BACKENDS)
 def test_no_signal_leaves_a_sandbox(backend):
@@ -268,6 +277,7 @@ def test_no_signal_leaves_a_sandbox(backend):
     assert bool(succeeding(attempt, backend, "root")) == (backend == "off")
 
 
+@pytest.mark.slow
 def test_a_bubblewrap_that_cannot_size_a_tmpfs_still_contains(attempts, tmp_path, monkeypatch):
     need_sandbox("bubblewrap")
     older = f"""#!/bin/sh

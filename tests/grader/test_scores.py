@@ -102,6 +102,7 @@ def test_memorised_answers_fail_on_another_seed():
     assert "loss-basic" in failed(grade(memoriser, seed=1))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("edits", "kind"),
     [
@@ -127,6 +128,7 @@ def test_the_last_of_many_instructor_cases_counts_whatever_else_is_wrong(leak):
     assert "instructor-cases" in failed(result)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "edit",
     [

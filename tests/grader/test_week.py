@@ -80,6 +80,7 @@ def test_decisions_last_and_are_shown(week):
     assert Path("graded/adjustments.csv").read_bytes() == decisions.encode()
 
 
+@pytest.mark.slow
 def test_a_wrong_adjustment_is_refused_by_its_row(week):
     before = Path("graded/grades.csv").read_bytes()
     for text, complaint in [
@@ -98,6 +99,7 @@ def test_a_wrong_adjustment_is_refused_by_its_row(week):
     assert Path("graded/grades.csv").read_bytes() == before
 
 
+@pytest.mark.slow
 def test_a_late_batch_and_a_regrade_drop_nobody(week):
     late = {"one_LATE_1001_8001_main-1.py": SOUND_SOURCE, "four_LATE_1004_8002_x.py": FAULTY}
     write_zip("late.zip", late)

@@ -81,6 +81,7 @@ def machine(request):
     )
 
 
+@pytest.mark.slow
 def test_a_student_checks_softmax_and_asks_for_a_lesson(machine):
     result = machine.check(str(ROOT / "reference/examples/softmax.py"), status=1)
     assert [each["id"] for each in result["mistakes"]] == ["global-max"]
@@ -88,6 +89,7 @@ def test_a_student_checks_softmax_and_asks_for_a_lesson(machine):
     assert machine.check(str(write("déjà vu/main.py", PLAIN.read_text())), status=0)["score"] == 100
 
 
+@pytest.mark.slow
 def test_a_course_goes_from_its_solution_to_its_grades(machine):
     shutil.copytree(homework.EXAMPLE.with_name("course"), COURSE)
     assert "Ready (3)" in machine.run("init", HANDOUT, "--from", COURSE)
@@ -113,6 +115,7 @@ def three_questions(machine):
     return source
 
 
+@pytest.mark.slow
 def test_a_loop_and_a_crash_cost_only_their_questions(machine, three_questions):
     source = three_questions + "def f(x):\n    while True: pass\n"
     write(WORK, source + "def g(x):\n    import os; os._exit(3)\n")
@@ -120,6 +123,7 @@ def test_a_loop_and_a_crash_cost_only_their_questions(machine, three_questions):
     assert [each["score"] for each in result["questions"]] == [0, 0, 10]
 
 
+@pytest.mark.slow
 def test_watching_sees_a_save(machine, three_questions):
     write(f"work/{WORK}", three_questions + "def f(x):\n    return x\n")
     watcher, said = machine.start("check", f"work/{WORK}", "--watch")
@@ -132,6 +136,7 @@ def test_watching_sees_a_save(machine, three_questions):
         watcher.wait()
 
 
+@pytest.mark.slow
 def test_a_name_from_another_numpy_gives_no_verdict(machine, three_questions):
     # Whichever NumPy this is, it lacks one of the two.
     write(WORK, three_questions + "def f(x):\n    return 2 * x + 0 * np.trapz(x) * np.trapezoid(x)")

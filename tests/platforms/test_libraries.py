@@ -25,6 +25,7 @@ def keyed(quick_python):
     softgrade("key", write("solution.py", DOUBLE))
 
 
+@pytest.mark.slow
 def test_init_pins_what_the_graded_functions_use_in_every_script(quick_python):
     source = "import scipy.special, mpmath\ndef gauss(x):\n    return scipy.special.erf(x)\n"
     write("solution.py", with_imports(source + "gauss(np.random.randn(3))"))
@@ -38,6 +39,7 @@ def test_init_pins_what_the_graded_functions_use_in_every_script(quick_python):
         assert all(requirement in text for requirement in requires)
 
 
+@pytest.mark.slow
 def test_another_version_stops_a_class_and_not_a_check(keyed):
     write("softgrade.toml", 'requires = ["numpy==1.1.*"]\n' + CONFIG)
     command = '-m pip install "numpy==1.1.*"'
@@ -49,6 +51,7 @@ def test_another_version_stops_a_class_and_not_a_check(keyed):
     assert not Path("graded/results").exists()
 
 
+@pytest.mark.slow
 def test_a_change_of_version_regrades_a_class(keyed):
     write("softgrade.toml", 'requires = ["made_up"]\n' + CONFIG)
     write("in/a.py", DOUBLE)
@@ -79,11 +82,13 @@ def test_a_name_that_a_release_removed_or_added_is_known(complaint, wanted):
     assert lacking(Layout({}, "a.py"), complaint, (3, 11)) == wanted
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("term", ["float(x[:1])", "np.reshape(x, newshape=-1)", "x.ptp()"])
 def test_what_an_older_numpy_allowed_is_never_a_zero(term, keyed):
     assert grade_text(f"def double(x):\n    return 2 * x + 0 * {term}").score in (None, 10)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("on_colab", [False, True])
 def test_a_notebook_that_changes_its_folder_keeps_the_config(on_colab, keyed):
     softgrade("init", ".")

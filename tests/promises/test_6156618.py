@@ -11,6 +11,7 @@ import pytest
 from tests.helpers import need_sandbox, read_grades, softgrade
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("sources", [["late"], ["first", "late"]])
 def test_its_class_folder_opens_with_its_secret_key_and_its_marks(sources):
     need_sandbox()

@@ -19,6 +19,7 @@ def course():
     shutil.copytree(RELEASE / "course", ".", dirs_exist_ok=True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("folder", "work", "result"),
     [
@@ -37,6 +38,7 @@ def test_functions_get_the_result_that_it_stored(folder, work, result):
             assert [old[key] for key in keys.split()] == [new[key] for key in keys.split()]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("sources", [["late"], ["first", "late"]])
 def test_its_class_folder_opens_with_its_adjustments_and_history(sources):
     need_sandbox()
@@ -55,6 +57,7 @@ def test_its_class_folder_opens_with_its_adjustments_and_history(sources):
         assert {**again[name], "note": ""}.items() >= {**row, "note": ""}.items()
 
 
+@pytest.mark.slow
 def test_its_history_knows_a_grade_that_it_once_uploaded():
     need_sandbox()
     roster = Path("roster.csv")
@@ -63,9 +66,20 @@ def test_its_history_knows_a_grade_that_it_once_uploaded():
     assert "Three,1003,A,8.98" in Path("graded/upload.csv").read_text()
 
 
+@pytest.mark.slow
 def test_its_history_tells_why_a_grade_moves_after_the_upgrade():
     need_sandbox()
     write("graded/adjustments.csv", Path("graded/adjustments.csv").read_text() + "\n1003,50")
     softgrade("class", "late", "--out", "graded")
     changes = Path("graded/changes.csv").read_text("utf-8-sig").splitlines()
     assert changes[1:] == ["three_1003,8.98,5.1,adjustments.csv"]
+
+
+@pytest.mark.slow
+def test_the_reason_that_it_offered_to_be_filled_in_is_still_not_shown():
+    need_sandbox()
+    header = Path("graded/adjustments.csv").read_text().splitlines()[0]
+    write("graded/adjustments.csv", f"{header}\n1003,50,,,,WHY\n")
+    softgrade("class", "late", "--out", "graded")
+    page = Path("graded/feedback/three_1003.html").read_text()
+    assert "set the score to 50" in page and "Reason" not in page

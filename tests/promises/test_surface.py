@@ -50,6 +50,7 @@ def test_ids_and_weights_are_kept():
         assert re.search(rf"(?m)^ +{id} +{weight} ", index)
 
 
+@pytest.mark.slow
 def test_the_exit_statuses():
     silent = write("silent.py", "")
     assert [softgrade("check", path).returncode for path in (PLAIN, silent, "none")] == [0, 1, 2]

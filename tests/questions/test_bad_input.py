@@ -15,6 +15,7 @@ QUESTION = (
 DOUBLE = "import numpy as np\ndef f(x):\n    return 2 * x"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("config", "solution", "said"),
     [

@@ -49,6 +49,7 @@ def test_a_crash_names_the_function_that_raised(course):
     assert "first is not written yet" in said("def first(x): raise NotImplementedError" + second)[1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("returned", "id", "words"),
     [
@@ -83,6 +84,7 @@ def two_questions(course):
     course(tomli_w.dumps({"questions": questions}), DOUBLE + TRIPLE)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stub", STUBS)
 def test_a_stub_never_beats_written_code(stub, two_questions):
     written = DOUBLE.replace(

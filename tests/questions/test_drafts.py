@@ -28,6 +28,7 @@ def share(source):
     return result.score / result.max_score
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", DRAFTS)
 def test_an_unedited_draft_tells_sound_code_from_faulty(name, request):
     entry = DRAFTS[name]
@@ -52,6 +53,7 @@ def test_examples_come_from_pytest_tests_with_their_fixtures():
     assert questions()["double"]["inputs"] == {"x": "array(N, D)"}
 
 
+@pytest.mark.slow
 def test_a_bad_example_costs_only_itself_and_changes_no_file(quick_python):
     cells = [
         with_imports(DOUBLE + "def halve(x):\n    return x / 2\n"),
@@ -68,6 +70,7 @@ def test_a_bad_example_costs_only_itself_and_changes_no_file(quick_python):
     assert [path.name for path in Path("solution").iterdir()] == ["work.ipynb"]
 
 
+@pytest.mark.slow
 def test_doubts_are_listed_and_stand_in_the_config(quick_python):
     source = """
 def ignores(x, mask):
@@ -82,14 +85,15 @@ def draws_backward(dout, cache):
 x = np.random.randn(4, 5)
 ignores(x, x + 1), idles(x, 0.1), draws_backward(x + 2, draws(x)[1])
 """
-    doubts, _, undrafted = init(write("solution.py", with_imports(source))).partition("Not drafted")
-    assert "Ready" not in doubts
+    ready, _, doubts = init(write("solution.py", with_imports(source))).partition("Look at this")
+    assert "Ready (2):\n  draws, draws_backward\n" in ready
     for words in ("never reads `mask`", "`rate` has no effect"):
         assert words in doubts
         assert words in CONFIG.read_text()
-    assert undrafted.count("it is random") == 2
+    assert questions()["draws_backward"]["answers"][1:] and questions()["draws_backward"]["random"]
 
 
+@pytest.mark.slow
 def test_a_name_that_two_files_define_is_imported_from_each(quick_python):
     write("solution/first.py", DOUBLE)
     write("solution/second.py", DOUBLE.replace("2", "3"))

@@ -50,6 +50,7 @@ def run_class(*flags):
     return softgrade("class", "in", "--out", "graded", *flags)
 
 
+@pytest.mark.slow
 def test_the_students_key_earns_nothing_in_a_class(small):
     need_sandbox()
     write("in/a/work.py", LOOKING_UP.format(paths=["answers.json"]))
@@ -62,6 +63,7 @@ def test_the_students_key_earns_nothing_in_a_class(small):
         assert read_grades("graded")["a"]["score"] == "0"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("backend", BACKENDS[:2])
 def test_neither_solution_nor_key_can_be_read_from_a_sandbox(backend, small):
     need_backend(backend)
@@ -78,6 +80,7 @@ def test_neither_solution_nor_key_can_be_read_from_a_sandbox(backend, small):
     assert Path(names[2]).exists()
 
 
+@pytest.mark.slow
 def test_a_class_on_dask_waits_for_the_manual_points(small):
     need_sandbox()
     write("softgrade.toml", Path("softgrade.toml").read_text() + "\n[manual]\nessay = 30")
@@ -95,6 +98,7 @@ def test_a_class_on_dask_waits_for_the_manual_points(small):
     assert check("in/a.ipynb")["max_score"] == 20
 
 
+@pytest.mark.slow
 def test_gradescopes_zip_has_a_secret_key_and_only_the_graded_functions(small):
     flags = ("--language", "python", "--solution", "solution.py")
     assert softgrade("export", "gradescope", "a.zip", *flags).returncode == 0
@@ -113,6 +117,7 @@ def test_gradescopes_zip_has_a_secret_key_and_only_the_graded_functions(small):
     assert not Path("b.zip").exists()
 
 
+@pytest.mark.slow
 def test_a_hidden_case_leaves_in_no_field(small):
     write("softgrade.toml", "show_seeded_cases = false\n" + Path("softgrade.toml").read_text())
     write("work/work.py", planted("mean-for-sum") + LOOKING_UP.format(paths=["answers.json"]))
@@ -125,6 +130,7 @@ def test_a_hidden_case_leaves_in_no_field(small):
     assert [each["id"] for each in results[0]["unexplained"]] == ["hidden-case"]
 
 
+@pytest.mark.slow
 def test_the_other_commands_know_the_questions(small):
     write("work/work.py", FAULTY)
     assert api.grade("work").score == 18
@@ -165,6 +171,7 @@ def test_a_check_of_questions_loads_nothing_that_it_does_not_use(small):
     assert [name for name in loaded if name.startswith(unwanted)] == []
 
 
+@pytest.mark.slow
 def test_init_drafts_a_course_from_a_solution(quick_python):
     unused = "\ndef never_called(a, b):\n    return a - b\n"
     write_notebook("solution.ipynb", *(SOLUTION + unused).split("\n\n\n"))
@@ -173,8 +180,10 @@ def test_init_drafts_a_course_from_a_solution(quick_python):
     config = Path("hw/softgrade.toml")
     assert "# [questions.never_called]" in config.read_text()
     for style in homework.STYLES:
-        result = grade(write("a.py", SOLUTION.partition("def tanh")[0] + style), config=config)
-        assert (failed(result), len(result.questions)) == (set(), 15)
+        dropout = "def dropout(x, p): return x * np.random.binomial(1, 1 - p, x.shape) / (1 - p)"
+        source = f"{SOLUTION.partition('def tanh')[0]}{style}\n{dropout}"
+        result = grade(write("a.py", source), config=config)
+        assert (failed(result), len(result.questions)) == (set(), 16)
     result = grade(
         write("a.py", planted("extra-axis", "eps-missing", "overlap-overwritten")), config=config
     )
@@ -187,7 +196,7 @@ def test_init_drafts_a_course_from_a_solution(quick_python):
 
     write(config, config.read_text().replace("tanh = 10", "tanh = 25"))
     softgrade("init", "hw")
-    assert "worth 165 points" in Path("hw/README.md").read_text()
+    assert "worth 175 points" in Path("hw/README.md").read_text()
     write("hw/work.py", FAULTY)
     done = subprocess.run(["pytest", "-q", "-k", "tanh"], cwd="hw", capture_output=True, text=True)
     assert "1 failed, 2 passed" in done.stdout

@@ -25,6 +25,7 @@ def config(call="f(x)", **inputs):
     return tomli_w.dumps({"questions": {"f": {"call": call, "inputs": inputs}}})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ACCIDENTS)
 def test_sound_versions_pass_and_faulty_ones_fail(name, course):
     entry = ACCIDENTS[name]
@@ -49,6 +50,7 @@ def test_inputs_that_always_tie_keep_the_solutions_way(course):
     assert grade_text("def f(x): return x.argmax() + 1").score == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("body", "is_reported"),
     [("(x == 0.123456).mean()", True), ("np.zeros_like(x) + len(x)", False), ("x.sum()", False)],
@@ -74,6 +76,7 @@ VARIANCE = "def f(x): return x.var(ddof={})\ndef g(x): return f(x) + 1"
 BOTH = config(x="array(N)") + '[questions.g]\ncall = "g(x)"\ninputs = { x = "array(N)" }'
 
 
+@pytest.mark.slow
 def test_another_version_counts_if_it_is_followed_throughout(course):
     write_notebook("other.ipynb", "def f(x): return x.var(ddof=1)")
     assert "also right: other.ipynb" in course(BOTH, VARIANCE.format(0), "--also", "other.ipynb")
@@ -81,6 +84,7 @@ def test_another_version_counts_if_it_is_followed_throughout(course):
     assert scores == [20, 20, 0, 0]
 
 
+@pytest.mark.slow
 def test_an_official_run_does_not_forget_another_version(course):
     need_sandbox()
     course(BOTH, VARIANCE.format(0), "--also", write("other.py", VARIANCE.format(1)))
@@ -94,6 +98,7 @@ def test_an_official_run_does_not_forget_another_version(course):
     assert read_grades("graded")["a.py"]["score"] == "20"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("source", "said"),
     [("def h(x): return x", "defines no function"), ("def f(x): return x.typo", "AttributeError")],
@@ -106,6 +111,7 @@ def test_a_version_that_cannot_be_used_is_refused(source, said, course):
     assert Path("softgrade.key").read_bytes() == before
 
 
+@pytest.mark.slow
 def test_the_largest_question_is_graded_on_a_secret_seed(course):
     need_sandbox()
     course(

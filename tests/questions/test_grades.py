@@ -8,10 +8,10 @@ from pathlib import Path
 
 import pytest
 
+from softgrade.authoring.solution import solution_at, with_new_key
 from softgrade.grading.config_file import load_config
 from softgrade.grading.live import grade_live
 from softgrade.grading.pipeline import grade as grade_source
-from softgrade.grading.solution import solution_at, with_new_key
 from softgrade.running.workspace import Containment
 from tests import homework
 from tests.helpers import check, failed, grade, need_torch, softgrade, write
@@ -38,6 +38,7 @@ def test_a_planted_mistake_fails_and_is_explained(name, whole):
     assert cause.help and cause.points == result.max_score - result.score
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
 @pytest.mark.parametrize("seed", range(20))
 def test_the_points_are_the_same_on_every_seed(seed):
@@ -51,6 +52,7 @@ def test_the_points_are_the_same_on_every_seed(seed):
         )
 
 
+@pytest.mark.slow
 def test_a_secret_key_gives_those_points_too(quick_python):
     config = load_config(write("softgrade.toml", homework.config()), needs_key=False)
     solution = solution_at(write("solution.py", SOLUTION), config)
@@ -133,6 +135,7 @@ def test_the_same_input_gives_the_same_key(small):
     assert Path("softgrade.key").read_bytes() == before
 
 
+@pytest.mark.slow
 def test_the_whole_example_with_softmax_and_torch():
     need_torch()
     shutil.copytree(homework.EXAMPLE, ".", dirs_exist_ok=True)

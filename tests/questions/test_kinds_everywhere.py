@@ -53,6 +53,7 @@ def test_in_a_class_and_on_gradescope(hand_ins):
         assert json.loads(Path("results.json").read_text())["score"] == score
 
 
+@pytest.mark.slow
 def test_in_a_running_notebook_and_by_verify(hand_ins):
     for source, score in ((SOLUTION, 40), (FAULTY, 0)):
         names = homework.names_of(f"{source}import softgrade\nresult = softgrade.check()")

@@ -46,6 +46,7 @@ def test_a_goal_may_fall(course):
     assert grade_text(SOLUTION).score == 10 and grade_text(returning("test < 3")).score == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("source", [SOLUTION, returning("test > 6")])
 def test_every_report_has_the_measured_value(course, source):
     course(CONFIG, SOLUTION)
@@ -65,6 +66,7 @@ def test_a_column_of_right_guesses_is_not_broadcast(course):
     assert grade_text(returning("(test > 3)[:, None]")).score == 10
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("shape", [(5,), (1,), (200, 2), (200, 200)])
 def test_a_wrong_shape_is_the_students_failed_check(course, shape):
     course(CONFIG, SOLUTION)
@@ -98,6 +100,7 @@ def test_labels_that_are_copied_from_the_public_key_fail_a_secret_one(course):
     assert result.score < 3 and result.checks[0].measured < 0.62
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("old", "new", "words"),
     [
@@ -155,12 +158,14 @@ def test_a_torch_model_is_measured(course):
     assert grade_text(solution.replace("0.1)", "0.1, maximize=True)")).score == 0
 
 
+@pytest.mark.slow
 def test_the_examples_classifier_has_to_be_trained(course):
     course(homework.config(["classifier", "dropout"]), homework.SOLUTION)
     result = grade_text(homework.SOLUTION.replace("w -= 0.5", "w += 0.5"))
     assert [question.score for question in result.questions] == [0, 10]
 
 
+@pytest.mark.slow
 def test_training_is_listed_with_a_measure_to_fill_in(quick_python):
     source = """
 def double(x): return 2 * x

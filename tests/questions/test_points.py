@@ -23,7 +23,8 @@ def test_a_querys_checks_share_its_points_as_a_questions_do():
         ("loss", 30),
         ("grad", 10),
     ]
-    assert points["loss-basic"] == 12 == points["loss-batch"] + points["loss-many"]
+    shares = [points["loss-basic"], points["loss-batch"] + points["loss-many"]]
+    assert shares == pytest.approx([12, 12], abs=0.011)  # One check takes what rounding leaves.
 
 
 def test_advice_is_explained_and_free():
@@ -42,6 +43,7 @@ def test_a_key_is_refused_if_the_solution_would_lose_points():
     assert "full marks" in softgrade("key", "solution.py").stdout
 
 
+@pytest.mark.slow
 def test_init_takes_the_sigmoid_and_writes_the_advice_that_the_solution_needs():
     sigmoid = "\ndef sigmoid(x):\n    return np.exp(-np.logaddexp(0, -x))\n"
     assert "no-shift" in softgrade("init", ".", "--from", write("s.py", UNSHIFTED + sigmoid)).stdout
@@ -59,6 +61,7 @@ def test_the_courses_file_replaces_a_students_copy():
     assert (grade("without").score, grade("changed").score) == (100, 100)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("only", ["probs-batch", "grad-batch", "state-repeat", "loss"])
 def test_an_outcome_does_not_depend_on_which_checks_are_shown(only):
     write("softgrade.toml", TABLE)
@@ -66,6 +69,7 @@ def test_an_outcome_does_not_depend_on_which_checks_are_shown(only):
     assert part.checks and set(part.checks) <= set(whole.checks)
 
 
+@pytest.mark.slow
 def test_a_report_is_in_the_students_words_and_claims_no_more_than_was_lost():
     write("softgrade.toml", TABLE.replace('"loss(', '"cross_entropy('))
     source = edited(UNSHIFTED, ("def loss", "def cross_entropy", ".mean()", ".mean() + 1"))

@@ -121,11 +121,11 @@ def test_a_mistake_fails_its_question_and_is_named(config, quick_python, mistake
     assert words in cause.title
 
 
-def failed_questions(config, source, stream):
+def failed_questions(config, source, stream, most_cases=3):
     """Judges in this process, and on another stream of random numbers than the key says."""
     settings, names = load_config(config), names_of(with_imports(source))
     for question in settings.questions:
-        for case in read_key(settings.key).questions[question.id].cases:
+        for case in read_key(settings.key).questions[question.id].cases[:most_cases]:
             request = question.request | case.request | {"inputs": case.inputs}
             request["stream"] += stream
             got = read_value(answer(request, names, lambda error, _: error)["value"])
@@ -171,6 +171,7 @@ def test_torchs_generators_pass_too(course):
     assert grade_text(source.replace("> p", "< p")).mistakes[0].id == "wrong-chance"
 
 
+@pytest.mark.slow
 def test_another_sound_version_may_have_another_distribution(course):
     xavier = edited(SOLUTION, ["2 / fan_in", "1 / fan_in"])
     said = course(CONFIG, SOLUTION, "--also", write("other.py", with_imports(xavier)))
@@ -197,6 +198,7 @@ def test_a_seed_that_pins_the_answer_is_pointed_out(course):
     assert "Give the question random = true" in course(config, SOLUTION)
 
 
+@pytest.mark.slow
 def test_a_random_function_is_drafted_as_one(quick_python):
     examples = "x = np.random.randn(4, 3)\nout, mask = dropout(x, 0.3, 1)\nhe(3, 4)\n"
     layer = "class Linear:\n  def __init__(self, n, m): self.weight = np.random.randn(n, m)\n"

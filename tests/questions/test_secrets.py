@@ -77,6 +77,7 @@ def handout(quick_python, monkeypatch):
     monkeypatch.chdir("hw")
 
 
+@pytest.mark.slow
 def test_memorised_answers_earn_nothing_where_they_are_piecewise_constant(course):
     need_sandbox()
     assert "repeating the public answers" not in course(CONFIG + MORE, STEPS)
@@ -95,6 +96,7 @@ def test_a_question_that_stays_open_is_named_with_the_edit_that_closes_it(course
     assert "repeating" not in course(closed, "def f(t): return 0.5**t")
 
 
+@pytest.mark.slow
 def test_a_failed_secret_case_is_shown_to_the_staff_alone(graded):
     (cause,) = json.loads(Path("graded/results/a.json").read_text())["secret_causes"]
     line = cause["input"].splitlines()[1]
@@ -103,6 +105,7 @@ def test_a_failed_secret_case_is_shown_to_the_staff_alone(graded):
     assert "is not shown" in Path("graded/feedback/a.html").read_text()
 
 
+@pytest.mark.slow
 def test_a_class_does_not_go_on_with_stale_answers(graded, course):
     assert run_class().returncode == 0
     course(CONFIG, SLOPE.replace("0.1", "0.2"))
@@ -129,6 +132,7 @@ def test_a_line_break_in_a_key_changes_nothing(course):
     assert grade_text(SLOPE).score == 10
 
 
+@pytest.mark.slow
 def test_git_takes_nothing_private_from_a_handout(handout):
     need_sandbox()
     write("in/a.py", with_imports(SLOPE))
@@ -148,6 +152,7 @@ def test_git_does_not_take_a_solution_that_lies_in_the_handout(quick_python):
     assert {"/solved.py", ".venv/"} <= set(Path("hw/.gitignore").read_text().split())
 
 
+@pytest.mark.slow
 def test_a_secret_key_is_neither_written_into_a_handout_nor_packed(handout):
     flags, bundle = ("../solution.py", "--seed", "secret"), Path("colab.pyz").read_bytes()
     assert "--out DIR" in softgrade("key", *flags).stderr
@@ -157,6 +162,7 @@ def test_a_secret_key_is_neither_written_into_a_handout_nor_packed(handout):
     assert Path("colab.pyz").read_bytes() == bundle
 
 
+@pytest.mark.slow
 def test_a_notebooks_cell_is_graded_by_the_key_that_the_environment_names(course, monkeypatch):
     course(CONFIG, SLOPE)
     write("answers.json", Path("softgrade.key").read_bytes())
@@ -172,6 +178,7 @@ def test_a_notebooks_cell_is_graded_by_the_key_that_the_environment_names(course
     assert (points(MEMORISER), points(SLOPE)) == (0, 10)
 
 
+@pytest.mark.slow
 def test_otters_tests_are_hidden_and_an_edited_one_is_kept(course):
     course(CONFIG, SLOPE)
     assert "--allow-public-key" in softgrade("export", "otter", "tests").stderr
@@ -184,6 +191,7 @@ def test_otters_tests_are_hidden_and_an_edited_one_is_kept(course):
     assert Path("tests/slope.py").read_text().endswith("# edited\n")
 
 
+@pytest.mark.slow
 def test_a_starter_leaves_out_a_classs_folder(graded):
     write("solution/work.py", "def f():\n    # BEGIN SOLUTION\n    pass\n    # END SOLUTION\n")
     Path("graded").rename("solution/graded")

@@ -79,6 +79,7 @@ def test_a_starter_that_would_earn_a_point_stops_it(course):
     assert "would earn points on triple" in done.stderr
 
 
+@pytest.mark.slow
 def test_without_markers_only_signatures_and_docstrings_go_out(quick_python):
     source = 'def double(x):\n    """Twice."""\n    return 2 * x\ndouble(np.random.randn(3))\n'
     softgrade("init", "hw", "--from", write("solution.py", with_imports(source)))
@@ -87,6 +88,7 @@ def test_without_markers_only_signatures_and_docstrings_go_out(quick_python):
     assert Path("hw/solution.py").read_text().endswith(ending)
 
 
+@pytest.mark.slow
 def test_the_marked_example_becomes_a_handout(quick_python):
     solution = EXAMPLE.with_name("course")
     said = softgrade("init", "hw", "--from", solution).stdout

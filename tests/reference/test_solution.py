@@ -66,6 +66,7 @@ def test_the_solution_agrees_with_mpmath_over_all_of_float64(problem):
             assert value == float(truth)  # No float is large enough.
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", METHODS, ids=lambda method: method.name)
 @given(PROBLEMS)
 @example(Problem(LOSS, (1e13, 1e13)))

@@ -85,7 +85,7 @@ KINDS = {
         "a function cannot be called as the task asks", "compare your def line with the task's"
     ),
     "broken-rule": Lesson(
-        "the code uses something that the question forbids",
+        "the code uses what the question forbids",
         "write this step yourself, with what the question allows",
     ),
     "missed-goal": Lesson(

@@ -16,6 +16,12 @@ _OLD_DECISIONS = re.compile(
     r"\(Adjustment\(score=(\S+), is_excused=(\w+), file=(.*), same_as=None, days_late=(\w+), "
     r"""reason=''\), (None|'.*?'|".*?")\)"""
 )
+_GROUNDS = {
+    "adjustments.csv": "decisions",
+    "a new upload": "upload",
+    "the config changed": "config",
+    "lateness, or its policy": "lateness",
+}
 
 
 def migrated_key(stored: dict[str, Any]) -> dict[str, Any]:
@@ -49,12 +55,18 @@ def _question_of_key_2(entry: dict[str, Any]) -> dict[str, Any]:
     return entry | {"cases": cases, "near_misses": near_misses, "default_dtype": "float32"}
 
 
-def migrate_folder(folder: Path, read_grades: Callable[[], list[dict[str, str]]]) -> None:
-    """Brings the files of a class's folder from format 1 to 2. `read_grades` reads grades.csv.
+def migrate_folder(
+    folder: Path, read_grades: Callable[[], list[dict[str, str]]], digest: str, max_score: float
+) -> None:
+    """Brings the files of a class's folder from format 1 to 2.
+
+    `read_grades` reads grades.csv. `digest` and `max_score` are today's for the last run's config.
 
     Each step may be repeated, so the caller writes the new format's number last. A damaged file is
     left as it is, for its reader to report.
     """
+    _renew_digests(folder, digest, max_score)
+    _settle_placeholders(folder / "adjustments.csv")
     late: set[str] = set()
     path = folder / "history.json"
     with suppress(*_DAMAGE):
@@ -69,6 +81,32 @@ def migrate_folder(folder: Path, read_grades: Callable[[], list[dict[str, str]]]
         if history:
             migrated = {name: _entry_of_folder_2(entry) for name, entry in history.items()}
             write_atomically(path, json.dumps(migrated).encode())
+
+
+def _renew_digests(folder: Path, digest: str, max_score: float) -> None:
+    """Gives the results of the last run's settings today's digest, so that they still count."""
+    records = {}
+    for path in sorted(folder.glob("results/*.json"), key=lambda path: path.lstat().st_mtime_ns):
+        with suppress(*_DAMAGE):
+            if (record := json.loads(path.read_bytes()))["suite"] != digest:
+                records[path] = record
+    last = next((record["suite"] for record in reversed(records.values())), None)
+    for path, record in records.items():
+        if record["suite"] == last and record.get("max_score") == max_score:
+            write_atomically(path, json.dumps(record | {"suite": digest}).encode())
+    with suppress(OSError, *_DAMAGE):
+        history = json.loads((folder / "history.json").read_bytes())
+        for grounds in (entry.get("grounds") or {} for entry in history.values()):
+            if grounds.get("the config changed") == last:
+                grounds["the config changed"] = digest
+        write_atomically(folder / "history.json", json.dumps(history).encode())
+
+
+def _settle_placeholders(path: Path) -> None:
+    """The lines that were once offered had the reason "why", which students were never shown."""
+    old = path.read_bytes() if path.exists() else b""
+    if (new := re.sub(rb"(?mi)(?<=[,;\t])why(?=[,;\t]|\r?$)", b"looked at", old)) != old:
+        write_atomically(path, new)
 
 
 def _give_origins(folder: Path, late: set[str]) -> None:
@@ -95,7 +133,7 @@ def _entry_of_folder_2(old: dict[str, Any]) -> dict[str, Any]:
     entry = {name: value for name, value in old.items() if name not in ("page", "is_late")}
     entry["was_excused"] = old.get("was_excused") or old["score"] == "EX"
     entry["entered"] = old.get("entered") or ""
-    grounds = entry["grounds"] = dict(old.get("grounds", {}))
+    grounds = entry["grounds"] = dict(old.get("grounds") or {})
     if decisions := _OLD_DECISIONS.match(grounds.get("adjustments.csv", "")):
         rest = grounds["adjustments.csv"][decisions.end() :]
         grounds["adjustments.csv"] = " ".join(decisions.groups()) + rest
@@ -106,4 +144,7 @@ def _entry_of_folder_2(old: dict[str, Any]) -> dict[str, Any]:
             reasons = re.findall(r"""['"]Reason: (.*)['"]]""", old.get("page", ""))
             entry["override"] = f"{decisions[1]} {''.join(reasons)}"
             entry["override_of"] = old.get("max_score")
+    # Their keys were the words for their having changed.
+    renamed = {_GROUNDS.get(words, words): text for words, text in grounds.items()}
+    entry["grounds"] = renamed if renamed.keys() >= {*_GROUNDS.values()} else None
     return entry

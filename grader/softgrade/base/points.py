@@ -24,3 +24,17 @@ def shared_out(points: float, weights: Mapping[str, float]) -> dict[str, float]:
     largest = max(shares, key=shares.__getitem__)
     shares[largest] = total([shares[largest], points, -math.fsum(shares.values())])
     return shares
+
+
+def allotted(
+    points: float, checks: Mapping[str, tuple[str, float]], free: Collection[str]
+) -> dict[str, float]:
+    """Divides a question's points among its checks, each of which has a kind and a usual weight.
+
+    Each kind gets its part of SHARES. The points of a `free` check go to the others.
+    """
+    sums = {kind: total(w for k, w in checks.values() if k == kind) for kind in SHARES}
+    weights = {
+        id: SHARES[kind] * weight / (sums[kind] or 1) for id, (kind, weight) in checks.items()
+    }
+    return shared_out(points, {id: weight * (id not in free) for id, weight in weights.items()})

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Any
 
 from softgrade.base import VERSION
 
@@ -61,6 +60,7 @@ class CheckResult:
     question: str = ""  # Where the config has questions or [points].
     measured: float | None = None  # With `goal`, where the question has a measure.
     goal: float | None = None
+    note: str = ""  # For a check that waits for another question, that one of the result's notes.
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,6 +85,15 @@ class Cause:
     points: float = 0.0  # What its checks are worth, with those that they keep from running.
     file: str | None = None  # As in `failure`.
     line: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Suggestion:
+    """A cell of adjustments.csv that would settle an error or a doubt."""
+
+    settles: str  # The error or the doubt, as the result has it.
+    column: str
+    value: str
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -114,6 +123,7 @@ class Result:
     doubts: tuple[str, ...] = ()  # Those of the warnings that merit a person's look.
     questions: tuple[QuestionResult, ...] = ()
     notes: tuple[str, ...] = ()  # On questions that wait for a function, or were tried without it.
+    suggestions: tuple[Suggestion, ...] = ()
 
     def __bool__(self) -> bool:
         """A result is true only if it passed, so that `assert check(...)` is a test."""
@@ -123,26 +133,3 @@ class Result:
     def causes(self) -> tuple[Cause, ...]:
         """The one that costs most comes first."""
         return tuple(sorted(self.mistakes + self.unexplained, key=lambda cause: -cause.points))
-
-
-def load_result(data: Any) -> Result:
-    """The inverse of `dataclasses.asdict`, after a trip through JSON."""
-
-    def build(kind: Any, data: Any, **converters: Any) -> Any:
-        converted = {key: convert(data[key]) for key, convert in converters.items() if key in data}
-        return kind(**data | converted)
-
-    def each(kind: Any, **converters: Any) -> Any:
-        return lambda items: tuple(build(kind, item, **converters) for item in items)
-
-    def failure(data: Any) -> Any:
-        return data and build(Failure, data, values=each(Difference))
-
-    checks = each(CheckResult, outcome=Outcome, failure=failure, waits_for=tuple)
-    causes = each(Cause, failure=failure, checks=tuple, notes=tuple)
-    converters = {"checks": checks, "mistakes": causes, "unexplained": causes, "advice": causes}
-    converters |= dict.fromkeys(("warnings", "ungraded", "doubts", "notes"), tuple)
-    result: Result = build(
-        Result, data, status=Status, questions=each(QuestionResult), **converters
-    )
-    return result

@@ -1,12 +1,9 @@
-"""Writes files so that an interruption leaves them whole, and checks what is read back."""
+"""Writes files so that an interruption leaves them whole, and reads them back."""
 
-import math
+import json
 import os
-from dataclasses import is_dataclass
-from functools import cache
 from pathlib import Path
-from types import UnionType
-from typing import Any, get_args, get_origin, get_type_hints
+from typing import Any
 
 
 def write_atomically(path: Path, content: bytes) -> None:
@@ -30,23 +27,6 @@ def _is_a_stream(path: Path) -> bool:
     return not path.is_symlink() and (path.is_fifo() or path.is_char_device())
 
 
-def require_type(value: Any, kind: Any) -> None:
-    """Raises TypeError unless what was read from a file is what its annotation says."""
-    origin, parts = get_origin(kind), get_args(kind)
-    if origin is UnionType:  # Here, only ever with None.
-        if value is not None:
-            require_type(value, parts[0])
-        return
-    is_number = kind is float and isinstance(value, int | float) and math.isfinite(value)
-    if not (is_number or (kind is not float and isinstance(value, origin or kind))):
-        raise TypeError(f"{value!r} is not of the type {kind}")
-    if origin:
-        for item in value.values() if isinstance(value, dict) else value:
-            require_type(item, parts[origin is dict])
-    for name, own in _fields(kind).items():
-        require_type(getattr(value, name), own)
-
-
-@cache
-def _fields(kind: Any) -> dict[str, Any]:
-    return get_type_hints(kind) if is_dataclass(kind) or hasattr(kind, "_fields") else {}
+def read_json(path: Path) -> Any:
+    """Returns a stored file's JSON. Raises ValueError if it is none, or has nan or an infinity."""
+    return json.loads(path.read_bytes(), parse_constant=int)

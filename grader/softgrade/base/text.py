@@ -1,6 +1,5 @@
 """Makes students' text safe, once, for every place where it is shown."""
 
-import json
 import re
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -48,12 +47,6 @@ def unknown(what: str, name: object, allowed: Iterable[str]) -> str:
 def listed(items: Iterable[str], conjunction: str = "and") -> str:
     *first, last = items
     return f"{', '.join(first)} {conjunction} {last}" if first else last
-
-
-def toml_string(text: str) -> str:
-    """Quotes it for a config, on several lines if it has them."""
-    is_plain = "\n" in text and "\\" not in text and '"""' not in text
-    return f'"""\n{text}\n"""' if is_plain else json.dumps(text, ensure_ascii=False)
 
 
 def digest_of(text: str, length: int) -> str:

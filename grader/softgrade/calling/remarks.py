@@ -48,12 +48,12 @@ def doubts(code: Code, selection: Selection, graded: Iterable[str]) -> Iterator[
             )
 
 
-def stand_ins(code: Code, name: str, calls: Sequence[Call]) -> list[str]:
+def stand_ins(code: Code, name: str, calls: Sequence[Call]) -> list[Definition]:
     """Gives the other functions that could be called as the missing `name` is, likeliest first."""
     sizes = {size for call in calls for called, size in call.arities if called == name}
     graded = {word for call in calls for word in call.students}
     fitting = {
-        each.name: each.signature
+        each.name: each
         for each in code.own_definitions
         if not (each.owner or each.is_class or each.name in graded)
         and any(0 <= size - len(each.parameters) <= len(each.optional) for size in sizes)

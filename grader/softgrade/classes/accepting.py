@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from softgrade.authoring.solution import key_with_version
 from softgrade.base.errors import GraderError
 from softgrade.base.storage import write_atomically
 from softgrade.base.text import printable, printable_name
@@ -15,7 +16,6 @@ from softgrade.classes.graders import Graders, Job
 from softgrade.classes.marking import Row, digest_of_contents
 from softgrade.classes.people import Person
 from softgrade.grading.config import Config
-from softgrade.grading.solution import key_with_version
 from softgrade.running.workspace import Containment
 from softgrade.submission.files import HandIn
 

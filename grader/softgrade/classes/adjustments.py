@@ -14,6 +14,7 @@ from softgrade.classes.people import People, Person
 from softgrade.classes.roster import EXCUSED
 from softgrade.classes.spreadsheet import (
     OPEN_QUOTE,
+    BadRow,
     Sheet,
     as_text,
     cell,
@@ -26,7 +27,6 @@ from softgrade.grading.config import Config
 
 COLUMNS = ["student", "score", "file", "same_as", "days_late", "reason", "add", "rename", "accept"]
 LOOKED_AT = "looked at"  # As a reason, it settles a flag and is not shown.
-_NO_REASONS = (LOOKED_AT, "why")  # An earlier release offered the second to be filled in.
 _MOST_DAYS = 10_000
 _MOST_COMPLAINTS = 10
 
@@ -48,7 +48,7 @@ class Adjustment(NamedTuple):
 
     @property
     def shown_reason(self) -> str:
-        return "; ".join(p for p in self.reason.split("; ") if p.lower() not in _NO_REASONS)
+        return "; ".join(p for p in self.reason.split("; ") if p.lower() != LOOKED_AT)
 
 
 class Adjustments(NamedTuple):
@@ -80,8 +80,10 @@ def read_adjustments(path: Path, people: People, config: Config) -> Adjustments:
         is_empty = path.stat().st_size < 9 and not path.read_bytes().strip(b"\xef\xbb\xbf \r\n")
         sheet = blank if is_empty else read_sheet(path, with_column("student"), expected)
         _require_columns(list(map(column_key, sheet.header)), list(map(column_key, blank.header)))
+    except BadRow as error:
+        raise GraderError(f"{path}, {error}") from None
     except GraderError as error:
-        raise GraderError(f"{path}{',' if str(error).startswith('row') else ':'} {error}") from None
+        raise GraderError(f"{path}: {error}") from None
     return adjustments_in(sheet, path, people, config)
 
 

@@ -1,6 +1,5 @@
 """Lists who needs a person's look, why, and the adjustment that would settle it."""
 
-import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -113,8 +112,7 @@ def _matters(grade: Grade, config: Config) -> Iterator[_Matter]:
             yield _WITHOUT_WORK[student.platform]
         return
     if row and row.error:
-        choices = re.findall(r"(?m)^  (.+)", row.error) if row.error.startswith("there are") else []
-        cells = {"file": choices[0]} if choices else _SCORE
+        cells = row.cells_that_settle(row.error) or _SCORE
         reason = f"no verdict: {tidy(row.error)}"
         if marks := [name for name, points in grade.manual.items() if points is not None]:
             reason += f". Its points for {listed(marks)} wait for one, or for a score that has them"
@@ -144,8 +142,7 @@ def _matters(grade: Grade, config: Config) -> Iterator[_Matter]:
 def _flags(grade: Grade, row: Row) -> Iterator[_Matter]:
     seen = {"reason": LOOKED_AT}
     for doubt in row.doubts:
-        meant = re.match(r"there is no (\w+), but (\w+)\(", doubt)
-        yield _Matter(doubt, {"rename": f"{meant[2]}={meant[1]}"} if meant else seen)
+        yield _Matter(doubt, row.cells_that_settle(doubt) or seen)
     if row.is_unstarted and not row.doubts:
         yield _Matter(
             f"nothing was answered: {row.note or ', '.join(dict.fromkeys(row.mistakes))}", _SCORE

@@ -129,7 +129,7 @@ def decide(
     grade.manual = {name: None for name, _ in config.manual}
     if row and row.is_carried:
         chosen = own.file, Choice(own.file, own.rename).renamed
-        grade.is_stale = not config.has_digest(row.suite) or (row.file, row.renames) != chosen
+        grade.is_stale = row.suite != config.digest or (row.file, row.renames) != chosen
     override, added = own.score, own.add
     if own.same_as:
         partner = decide(own.same_as, rows, adjustments, config)

@@ -6,24 +6,25 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import asdict, fields, replace
+from dataclasses import asdict
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import msgspec
 from filelock import FileLock, Timeout
 
 from softgrade.base.errors import GraderError
 from softgrade.base.migrations import FOLDER_FORMAT, migrate_folder
-from softgrade.base.result import Cause, Result, load_result
-from softgrade.base.storage import require_type, write_atomically
+from softgrade.base.result import Cause, Result
+from softgrade.base.storage import read_json, write_atomically
 from softgrade.base.text import digest_of, listed
 from softgrade.classes.download import Submission
 from softgrade.classes.spreadsheet import read_sheet, with_column
 from softgrade.classes.traits import Traits
 from softgrade.classes.work import Passages, Work
 from softgrade.course.privacy import seal
-from softgrade.grading.config import FILE_NAME, KEY_NAME, secret_seed
+from softgrade.grading.config import FILE_NAME, KEY_NAME, Config, secret_seed
+from softgrade.grading.config_file import load_config
 from softgrade.part import WrongAnswers
 
 GRADES, INDEX, UPLOAD, FEEDBACK = "grades.csv", "index.html", "upload.csv", "feedback.zip"
@@ -86,31 +87,38 @@ class OutputFolder:
             write_atomically(manifest, json.dumps(fresh, indent=2).encode())
         try:
             stored = json.loads(manifest.read_bytes())
-            format, self.secret_seed = stored["format"], int(stored["secret_seed"])
+            self._format, self.secret_seed = stored["format"], int(stored["secret_seed"])
         except (ValueError, KeyError, TypeError, OverflowError):
             raise GraderError(
                 f"{manifest} is damaged; restore it, or choose another --out"
             ) from None
-        if format == 1:
-            migrate_folder(path, self._grades)
-            write_atomically(manifest, json.dumps(stored | {"format": FOLDER_FORMAT}).encode())
-        elif format != FOLDER_FORMAT:
+        if self._format not in range(1, FOLDER_FORMAT + 1):
             raise GraderError(f"{path} was written by a newer softgrade")
         self._stems: dict[str, str] = {}
         self.damaged: list[Path] = []
+
+    def migrate(self, config: Config) -> None:
+        """Brings the folder to today's format, before anything but its seed is read."""
+        if self._format != FOLDER_FORMAT:
+            before = self._last_config(config)
+            migrate_folder(self.path, self._grades, before.digest, before.max_score)
+            manifest = {"format": FOLDER_FORMAT, "secret_seed": self.secret_seed}
+            write_atomically(self.path / _MANIFEST, json.dumps(manifest).encode())
+            self._format = FOLDER_FORMAT
+
+    def _last_config(self, given: Config) -> Config:
+        """Returns the config of the last run. Where none is kept, that is taken to be `given`."""
+        if not (self.path / KEPT_CONFIG).exists():
+            return given
+        kept = load_config(self.path / KEPT_CONFIG)
+        return kept.adjusted(seed=self.secret_seed if kept.seed is None else kept.seed)
 
     def records(self) -> Iterator[Record]:
         """Gives those that are whole. The others are left in `damaged`."""
         files = sorted(self.path.glob("results/*.json"), key=lambda each: each.lstat().st_mtime_ns)
         for file in files:
             try:
-                record = _record(json.loads(file.read_bytes()))
-                require_type(record.result, Result)
-                require_type(replace(record.submission, entries={}), Submission)
-                require_type(record.traits, Traits)
-                require_type(
-                    [record.fingerprint, record.contents, record.file, *record.replaces], list[str]
-                )
+                record = _record(file)
             except (OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
                 self.damaged.append(file)
             else:
@@ -159,7 +167,7 @@ class OutputFolder:
         write_atomically(self._work_file(name, "part"), whole.encode(errors="replace"))
 
     def passages_of(self, name: str) -> Passages:
-        """Returns none where an earlier release graded the hand-in, or the file is damaged."""
+        """Returns what is kept of a hand-in, which is nothing if its file is missing or damaged."""
         with suppress(OSError, ValueError):
             return msgspec.convert(json.loads(self._work_file(name, "json").read_bytes()), Passages)
         return Passages()
@@ -179,7 +187,7 @@ class OutputFolder:
                 stale.unlink()
 
     def result_of(self, name: str) -> Result:
-        return _record(json.loads(self._record_file(name).read_bytes())).result
+        return _record(self._record_file(name)).result
 
     def store(self, record: Record) -> None:
         origin = {k: v for k, v in vars(record.submission).items() if k != "entries"}
@@ -214,15 +222,11 @@ class OutputFolder:
         return self.path / "results" / f"{self._stems[name]}.json"
 
 
-def _record(stored: dict[str, Any]) -> Record:
-    result = load_result({f.name: stored[f.name] for f in fields(Result) if f.name in stored})
-    submission = Submission(**stored["origin"])
-    own = {
-        key: stored[key] for key in ("fingerprint", "contents", "file", "renames") if key in stored
-    }
-    traits, replaces = Traits(*stored.get("traits", ())), tuple(stored.get("replaces", ()))
-    traits = traits._replace(statements=[(int(a), int(b)) for a, b in traits.statements])
-    secret = msgspec.convert(stored.get("secret_causes", ()), tuple[Cause, ...])
-    wrong = msgspec.convert(stored.get("wrong_answers", {}), dict[str, WrongAnswers])
-    record = Record(submission, result, **own, traits=traits, replaces=replaces)
-    return record._replace(secret_causes=secret, wrong_answers=wrong)
+def _record(path: Path) -> Record:
+    """Reads a result's file, in which the record's other fields stand beside the result's."""
+    stored = read_json(path)
+    types = {name: kind for name, kind in Record.__annotations__.items() if name in stored}
+    del types["submission"]  # In the file, that is only its name.
+    others = {name: msgspec.convert(stored[name], kind) for name, kind in types.items()}
+    submission = msgspec.convert(stored["origin"], Submission)
+    return Record(submission, msgspec.convert(stored, Result), **others)

@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple, Self
 
 from softgrade.base.installation import code_digest
-from softgrade.base.result import Cause, Outcome, QuestionResult, Status
+from softgrade.base.result import Cause, Outcome, QuestionResult, Status, Suggestion
 from softgrade.base.text import printable_name
 from softgrade.classes.download import Submission
 from softgrade.classes.folder import OutputFolder, Record
@@ -56,6 +56,8 @@ class Row(NamedTuple):
     questions: Mapping[str, QuestionResult] = {}
     losses: tuple[Loss, ...] = ()
     doubts: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+    suggestions: tuple[Suggestion, ...] = ()
     is_fresh: bool = False  # It was graded in this run.
     is_carried: bool = False  # Its files are not among this run's.
 
@@ -63,12 +65,15 @@ class Row(NamedTuple):
     def name(self) -> str:
         return self.submission.name
 
+    def cells_that_settle(self, message: str) -> dict[str, str]:
+        """Returns the adjustment that the result suggests for its error, or for a doubt."""
+        return {each.column: each.value for each in self.suggestions if each.settles == message}
+
     @classmethod
     def of(cls, record: Record) -> Self:
         submission, result = record.submission, record.result
         kinds = {check.failure.kind for check in result.checks if check.failure}
         notes = [result.error or "", *(cause.title for cause in result.unexplained[:1])]
-        notes += (each for each in result.warnings if "ill-conditioned" not in each)
         return cls(
             submission,
             result.status,
@@ -92,6 +97,8 @@ class Row(NamedTuple):
             {each.id: each for each in result.questions if result.score is not None},
             tuple(losses_in(result)),
             result.doubts,
+            result.warnings,
+            result.suggestions,
         )
 
 

@@ -3,12 +3,15 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from softgrade.base.storage import write_atomically
 from softgrade.base.text import count, listed
 from softgrade.classes.adjustments import Adjustments
 from softgrade.classes.attention import Look
+from softgrade.classes.changes import Change
 from softgrade.classes.folder import CHANGES, FEEDBACK, GRADES, INDEX, UPLOAD
-from softgrade.classes.history import Change, Entry, History, write_history
+from softgrade.classes.history import Entry, History, write_history
 from softgrade.classes.returning import feedback_zip, page
 from softgrade.classes.roster import Roster
 from softgrade.classes.spreadsheet import table
@@ -65,7 +68,7 @@ class Publication(NamedTuple):
             )
         if before:  # Whatever gets out, even if the run stops here, has to be known for ours.
             known = {
-                n: before.get(n, Entry())._replace(shares=own.shares) for n, own in after.items()
+                n: replace(before.get(n, Entry()), shares=own.shares) for n, own in after.items()
             }
             write_history(folder.path, before | known)
         for name in (

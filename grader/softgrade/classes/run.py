@@ -9,12 +9,13 @@ from softgrade.base.text import count, printable_name
 from softgrade.classes.accepting import Acceptor, accepted
 from softgrade.classes.adjustments import Adjustments, read_adjustments
 from softgrade.classes.attention import looks
+from softgrade.classes.changes import changes
 from softgrade.classes.copies import identical
 from softgrade.classes.deciding import Grade, decide
 from softgrade.classes.download import CANVAS, Download
 from softgrade.classes.folder import ADJUSTMENTS, OutputFolder
 from softgrade.classes.graders import Graders
-from softgrade.classes.history import Entry, History, changes, entry_of, key_of, read_history
+from softgrade.classes.history import Entry, History, entry_of, key_of, read_history
 from softgrade.classes.marking import Choice, Marker, Row
 from softgrade.classes.marks import with_marks
 from softgrade.classes.people import People
@@ -51,6 +52,7 @@ class ClassRun(NamedTuple):
     ) -> Finished:
         """`kept` are the files to keep for the next run, once this one is known to go ahead."""
         download, config, roster, folder, private, is_roster_stale, marks = self
+        folder.migrate(config)
         history = read_history(folder.path)
         earlier = {record.submission.name: Row.of(record) for record in folder.records()}
         present = {each.name: each for each in download.submissions}
@@ -75,10 +77,8 @@ class ClassRun(NamedTuple):
         with closing(marker.mark(download.submissions)) as marking:
             rows |= {row.name: row for row in progress(marking, len(present))}
         regraded = (earlier[name] for name, row in rows.items() if name in earlier and row.is_fresh)
-        others = sum(not config.has_digest(row.suite) for row in regraded)
-        if others and all(
-            entry.accepted == versions for entry in history.values() if entry.grounds
-        ):
+        others = sum(row.suite != config.digest for row in regraded)
+        if others and all(e.grounds.accepted == versions for e in history.values() if e.grounds):
             notes.append(
                 f"the config or the seed is not that of the last run, "
                 f"for {count(others, 'submission')}"
@@ -124,7 +124,7 @@ class ClassRun(NamedTuple):
 
     def _warnings(self) -> Iterator[str]:
         config, roster = self.config, self.roster
-        yield from (warning for part in config.parts for warning in part.warnings)
+        yield from config.warnings
         if roster and roster.students[0].maximum is None:
             yield "the roster has no Points Possible row, so the scores are not scaled"
         platforms = {each.platform for each in self.download.submissions}

@@ -18,6 +18,10 @@ OPEN_QUOTE = "a quote is opened and not closed, so the rows below it would be lo
 Rows = list[list[str]]
 
 
+class BadRow(GraderError):
+    """One row of a file cannot be read. The message starts with its number."""
+
+
 class Sheet(NamedTuple):
     """A CSV file's rows, and how it was saved, so that it is written back alike."""
 
@@ -70,7 +74,7 @@ def _require_closed_quotes(text: str, delimiter: str, rows: Rows) -> None:
             n for n, row in enumerate(rows, 1) if n > read and re.search("[\r\n]", "".join(row))
         )
         for number in spans:
-            raise GraderError(f"row {number}: {OPEN_QUOTE}") from None
+            raise BadRow(f"row {number}: {OPEN_QUOTE}") from None
 
 
 def with_column(name: str) -> Callable[[Rows], int | None]:

@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 from softgrade.base.result import Cause
 from softgrade.base.text import printable_name
+from softgrade.classes.changes import Change
 from softgrade.classes.deciding import Grade
 from softgrade.classes.folder import OutputFolder
-from softgrade.classes.history import Change
 from softgrade.classes.losses import Topic, topics
 from softgrade.classes.second_opinion import Group, groups
-from softgrade.classes.spreadsheet import number_in, table
+from softgrade.classes.spreadsheet import number_in, table, tidy
 from softgrade.grading.config import Config
 from softgrade.grading.teaching import every_id
 from softgrade.reports.wording import number
@@ -166,7 +166,9 @@ class Summary:
 
     def _facts(self, grade: Grade) -> list[str]:
         row = grade.row
-        notes = [row.note if row else "", "a draft, never submitted" * grade.is_draft]
+        notes = [row.note if row else ""]
+        notes += (tidy(w) for w in (row.warnings if row else ()) if w not in self.config.warnings)
+        notes.append("a draft, never submitted" * grade.is_draft)
         notes += ["kept from an earlier run"] if row and row.is_carried else []
         notes += [f"calls a library's {row.traits.library}"] if row and row.traits.library else []
         notes += (f"the roster's {each} stays" for each in grade.entered)

@@ -4,6 +4,7 @@ from argparse import Namespace
 from dataclasses import replace
 from pathlib import Path
 
+from softgrade.authoring.solution import official
 from softgrade.base.errors import GraderError
 from softgrade.base.storage import write_atomically
 from softgrade.course.otter import is_unedited, otter_files
@@ -11,7 +12,6 @@ from softgrade.course.privacy import seal, warnings_about
 from softgrade.grading.config import FILE_NAME, KEY_NAME, secret_seed
 from softgrade.grading.request import request_of
 from softgrade.grading.secrecy import require_secret_key
-from softgrade.grading.solution import official
 from softgrade.running.choice import safest
 
 

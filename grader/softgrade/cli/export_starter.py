@@ -4,6 +4,8 @@ from argparse import Namespace
 from contextlib import suppress
 from pathlib import Path
 
+from softgrade.authoring.course_files import require_outside, whole_solution
+from softgrade.authoring.solution import solution_at
 from softgrade.base.errors import GraderError, SubmissionError
 from softgrade.base.storage import write_atomically
 from softgrade.base.text import listed
@@ -12,9 +14,7 @@ from softgrade.course.starter import bare_starter, is_marked, marked_starter
 from softgrade.grading.choosing import choose
 from softgrade.grading.config import FILE_NAME, Config
 from softgrade.grading.config_file import config_path, load_config
-from softgrade.grading.course_files import require_outside, whole_solution
 from softgrade.grading.pipeline import grade
-from softgrade.grading.solution import solution_at
 from softgrade.running.choice import safest
 from softgrade.submission.files import Files, HandIn
 

@@ -13,6 +13,7 @@ from pathlib import Path
 from rich.progress import MofNCompleteColumn, Progress
 from rich.text import Text
 
+from softgrade.authoring.solution import official
 from softgrade.base.errors import GraderError
 from softgrade.base.text import count, listed
 from softgrade.classes.download import read_downloads
@@ -38,7 +39,6 @@ from softgrade.grading.config_file import config_path, official_files, with_key
 from softgrade.grading.environment import require_met
 from softgrade.grading.request import request_of
 from softgrade.grading.secrecy import is_public_key, other_answers, require_secret_key
-from softgrade.grading.solution import official
 from softgrade.reports.terminal import console
 from softgrade.running.choice import safest
 from softgrade.running.probing import exposed

@@ -1,10 +1,10 @@
-"""Starts the student's Python before the grader is loaded, where a glance says it will be needed.
+"""Starts the student's interpreter early, so that its imports overlap ours.
 
 A wrong guess costs a little time, and changes no result.
 """
 
 import os
-import re
+import tomllib
 from argparse import Namespace
 from contextlib import suppress
 from pathlib import Path
@@ -24,15 +24,16 @@ def head_start(options: Namespace) -> None:
     # A sandbox's Python cannot start before the hand-in is read, since its files are mounted.
     if options.sandbox != "off" or options.cmd or not system.HAS_FORK_SERVER or cores() < 2:
         return
-    with suppress(OSError, GraderError):  # The check itself meets the same error, and reports it.
-        config, path, text = options.config or Path("softgrade.toml"), options.path, b""
-        if config.is_file():
-            with config.open("rb") as file:
-                text = file.read(_MOST_READ)
-        has_calls = re.search(rb"(?m)^\[(functions|questions)", text)
-        names = path.iterdir() if path.is_dir() else [path]
-        if has_calls or any(each.suffix in (".py", ".ipynb") for each in names):
-            uses_numpy = has_calls and not re.search(rb"array *= *.list", text)
+    # The check itself meets the same error, and reports it.
+    with suppress(OSError, GraderError, ValueError, AttributeError):
+        config, path = options.config or Path("softgrade.toml"), options.path
+        is_readable = config.is_file() and config.stat().st_size <= _MOST_READ
+        text = config.read_text("utf-8-sig") if is_readable else ""
+        settings = tomllib.loads(text)
+        functions, questions = settings.get("functions", {}), settings.get("questions", {})
+        files = path.iterdir() if path.is_dir() else [path]
+        if functions or questions or any(file.suffix in (".py", ".ipynb") for file in files):
+            uses_numpy = questions or (functions and functions.get("array") != "list")
             python = find_toolchain(PYTHON.name, os.pathsep.join(os.get_exec_path())).location
-            for _ in range(1 if b"torch" in text else _MOST_SPARES):
+            for _ in range(1 if "torch" in text else _MOST_SPARES):
                 start_spare(python, PYTHON.environment, str(path), ["numpy"] * bool(uses_numpy))

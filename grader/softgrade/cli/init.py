@@ -10,18 +10,19 @@ from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
+from softgrade.authoring.course_files import require_outside
+from softgrade.authoring.drafting import Drafted, drafted
+from softgrade.authoring.solution import failed_checks, keyed, with_fewer_versions
 from softgrade.base.errors import GraderError
 from softgrade.base.languages import LANGUAGES
 from softgrade.base.storage import write_atomically
 from softgrade.base.text import listed, printable
+from softgrade.base.toml import toml_lines
 from softgrade.course.delivery import delivery
 from softgrade.course.privacy import ignore
 from softgrade.course.repository import Comments, graded_toml, refresh, repository_files
 from softgrade.grading.config import FILE_NAME, KEY_NAME, Config
 from softgrade.grading.config_file import load_config
-from softgrade.grading.course_files import require_outside
-from softgrade.grading.drafting import Drafted, drafted
-from softgrade.grading.solution import failed_checks, keyed, with_fewer_versions
 from softgrade.questions.drafting.drafts import Draft, training_cell_as_comment
 from softgrade.running.choice import safest
 from softgrade.softmax_judge import starters
@@ -108,7 +109,8 @@ def _from_solution(solution: Path, settings: Config) -> Drafted:
     found = drafted(solution, settings, safest(), lambda text: print(text, file=sys.stderr))
     config, result = found.config, found.before_advice
     if config.functions:
-        print(f"\nGraded against exact values:\n\n{config.functions.as_toml()}", end="")
+        table = toml_lines(config.functions.as_table(), "functions")
+        print(f"\nGraded against exact values:\n\n{table}", end="")
     print(*_account(found.drafts), sep="\n")
     if cells := found.training_cells:
         print(f"\nTraining ({len(cells)}); the config has a measure to fill in for each:")

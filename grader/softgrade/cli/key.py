@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from softgrade.authoring.solution import keyed, with_fewer_versions
 from softgrade.base.errors import GraderError
 from softgrade.base.storage import write_atomically
 from softgrade.base.text import count, listed
@@ -15,7 +16,6 @@ from softgrade.grading.config import FILE_NAME, KEY_NAME, Config
 from softgrade.grading.config_file import config_files
 from softgrade.grading.environment import mismatch
 from softgrade.grading.request import request_of
-from softgrade.grading.solution import keyed, with_fewer_versions
 from softgrade.running.process_tree import adopt_orphans
 
 if TYPE_CHECKING:

@@ -13,7 +13,8 @@ from softgrade.base.errors import GraderError
 from softgrade.base.languages import Language
 from softgrade.base.storage import write_atomically
 from softgrade.base.templates import render
-from softgrade.base.text import digest_of, toml_string
+from softgrade.base.text import digest_of
+from softgrade.base.toml import toml_lines
 from softgrade.course.delivery import zipped
 from softgrade.course.privacy import SELF_CHECK
 from softgrade.grading.config import BUNDLE_NAME, FILE_NAME, KEY_NAME, Config
@@ -77,21 +78,23 @@ def graded_toml(config: Config, comments: Comments) -> str:
     # The commonest `array` and `dtype` stand once, at the top.
     values = {key: Counter(getattr(q, key) for q in config.questions) for key in ("array", "dtype")}
     defaults = {key: counts.most_common(1)[0][0] for key, counts in values.items() if counts}
-    top = "".join(f"{key} = {toml_string(value)}\n" for key, value in defaults.items())
-    if config.requires:
-        listing = ", ".join(map(toml_string, config.requires))
-        top += f"# The libraries that the course grades with.\nrequires = [{listing}]\n"
-    if config.support:
-        names = ", ".join(map(toml_string, dict(config.support)))
-        top += f"# The course's own files, put beside each hand-in.\nsupport = [{names}]\n"
-    if config.advice:
-        advice = ", ".join(map(toml_string, config.advice))
-        top += f"# These are run and explained, but are free.\nadvice = [{advice}]\n"
-    blocks = [top] * bool(top) + ([config.functions.as_toml()] if config.functions else [])
+    lists = {
+        "requires": ("The libraries that the course grades with.", config.requires),
+        "support": ("The course's own files, put beside each hand-in.", list(dict(config.support))),
+        "advice": ("These are run and explained, but are free.", config.advice),
+    }
+    top = toml_lines(defaults) + "".join(
+        f"# {comment}\n{toml_lines({key: items})}"
+        for key, (comment, items) in lists.items()
+        if items
+    )
+    blocks = [top] * bool(top)
+    blocks += [toml_lines(config.functions.as_table(), "functions")] if config.functions else []
     for question in config.questions:
         doubts = (f"Look at this: {doubt}." for doubt in comments.doubts.get(question.id, ()))
         wrapped = (line for doubt in doubts for line in textwrap.wrap(doubt, 98))
-        blocks.append("".join(f"# {line}\n" for line in wrapped) + question.as_toml(defaults))
+        table = toml_lines(question.as_table(defaults), f"questions.{question.id}")
+        blocks.append("".join(f"# {line}\n" for line in wrapped) + table)
     if points := dict(config.points):
         lines = "".join(f"{id} = {points[id]:g}\n" for id in config.calls if id in points)
         blocks += [

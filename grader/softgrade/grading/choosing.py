@@ -6,7 +6,7 @@ import re
 from softgrade.base.errors import SubmissionError
 from softgrade.base.limits import MEGABYTE
 from softgrade.grading.config import BUNDLE_NAME, EXCERPTS_NAME, FILE_NAME, KEY_NAME, Config
-from softgrade.softmax_judge import USUAL_NAMES
+from softgrade.grading.teaching import USUAL_NAMES
 from softgrade.submission.files import Files, HandIn, is_archive, is_notebook, text_of
 from softgrade.submission.find import Seeker, find, named
 from softgrade.submission.imports import Imports

@@ -28,6 +28,8 @@ if TYPE_CHECKING:
 FILE_NAME, KEY_NAME, BUNDLE_NAME = "softgrade.toml", "softgrade.key", "colab.pyz"
 EXCERPTS_NAME = "softgrade.excerpts"
 MAX_SEED = 2**53 - 1  # Any JSON reader keeps it exact.
+# No result depends on the first four. The key's checksum stands for the next two.
+_NOT_IN_THE_DIGEST = ("late", "manual", "requires", "folder", "key", "questions", "renames")
 Pairs = tuple[tuple[str, float], ...]
 
 
@@ -54,22 +56,19 @@ class Config:
     limits: Limits = Limits()  # noqa: RUF009
     languages: tuple[tuple[str, Commands], ...] = ()
     functions: "Table | None" = None
-    late: Late = field(default=Late(), repr=False, compare=False)  # No result depends on it.
-    # Stored digests were made of `repr`, which therefore leaves these out.
-    questions: "tuple[Question, ...]" = field(default=(), repr=False)
-    points: Pairs = field(default=(), repr=False)
-    advice: tuple[str, ...] = field(default=(), repr=False)
+    late: Late = Late()  # noqa: RUF009
+    questions: "tuple[Question, ...]" = ()
+    points: Pairs = ()
+    advice: tuple[str, ...] = ()
     support: tuple[tuple[str, bytes], ...] = field(default=(), repr=False)
-    manual: Pairs = field(default=(), repr=False)
-    requires: tuple[str, ...] = field(default=(), repr=False)
+    manual: Pairs = ()
+    requires: tuple[str, ...] = ()
     # These five are not in the file.
-    folder: Path | None = field(default=None, repr=False, compare=False)  # Where that lies.
+    folder: Path | None = field(default=None, compare=False)  # Where that lies.
     key: bytes = field(default=b"", repr=False)
     excerpts: bytes = field(default=b"", repr=False)  # Of the solution, in an official run.
-    only: tuple[str, ...] = field(default=(), repr=False)
-    renames: tuple[tuple[str, str], ...] = field(
-        default=(), repr=False
-    )  # One student's name, and the config's.
+    only: tuple[str, ...] = ()
+    renames: tuple[tuple[str, str], ...] = ()  # One student's name, and the config's.
 
     def __getstate__(self) -> dict[str, Any]:
         """Leaves behind what is only cached."""
@@ -152,6 +151,11 @@ class Config:
         """Each name that a question's call imports from the hand-in, with the module."""
         return sorted({pair for question in self.questions for pair in question.names.imports})
 
+    @cached_property
+    def warnings(self) -> tuple[str, ...]:
+        """These are about the config itself, and every result has them."""
+        return tuple(warning for part in self.parts for warning in part.warnings)
+
     @property
     def spare_seconds(self) -> float:
         """The most CPU time that a question gives its runs beyond the usual limit."""
@@ -170,26 +174,11 @@ class Config:
 
     @cached_property
     def digest(self) -> str:
-        """Of the cases and of every setting that a result depends on."""
-        return self._digest(" ".join(part.digest for part in self.every_part))
-
-    def has_digest(self, stored: str) -> bool:
-        """Whether a stored result was made under these settings, by this release or an earlier."""
-        softmax = self.softmax
-        return stored in (self.digest, softmax and self._digest(softmax.first_digest))
-
-    def _digest(self, cases: str) -> str:
-        settings = repr(self).replace(", batch=None", "").replace(", functions=None", "")
-        later = (
-            [each.id for each in self.questions],
-            self.points,
-            self.advice,
-            self.support,
-            self.only,
-            *([self.excerpts] if self.excerpts else []),
-        )
-        text = f"{cases} {settings}" + (f" {later}" if any(later) else "")
-        return hashlib.sha256(text.encode()).hexdigest()[:16]
+        """The digest covers the cases, and every setting that a class's results depend on."""
+        names = (each.name for each in fields(self) if each.name not in _NOT_IN_THE_DIGEST)
+        settings = [getattr(self, name) for name in names]
+        facts = settings, [part.digest for part in self.every_part], [q.id for q in self.questions]
+        return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
 
     def adjusted(
         self, seed: int | None = None, extras: Iterable[str] = (), only: Collection[str] = ()

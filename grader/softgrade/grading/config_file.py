@@ -117,17 +117,17 @@ def config_files(config: Config) -> dict[str, bytes]:
     """Gives the config with its cases, support and key, as files that load to the same config."""
     import tomli_w
 
-    table = {key: getattr(config, key) for key in _KEYS if key not in ("functions", "questions")}
+    table = {key: getattr(config, key) for key in _KEYS}
     table |= {key: dict(table[key]) for key in ("weights", "points", "manual")} | {
         "cases": _CASES if config.cases else None,
         "support": list(dict(config.support)),
         "limits": config.limits._asdict(),
         "languages": {name: commands._asdict() for name, commands in config.languages},
         "late": config.late._asdict(),
+        "functions": config.functions and config.functions.as_table(),
+        "questions": {question.id: question.as_table() for question in config.questions},
     }
     text = tomli_w.dumps({k: v for k, v in table.items() if v not in (None, (), [], {})})
-    for each in filter(None, [config.functions, *config.questions]):
-        text += f"\n{each.as_toml()}"
     files = dict(config.support) | ({KEY_NAME: config.key} if config.key else {})
     if config.cases:
         from softgrade.softmax_judge.reading import script_files

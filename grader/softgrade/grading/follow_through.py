@@ -118,14 +118,14 @@ class FollowThrough:
 
     def _waiting(self, id: str, helpers: list[str], theirs: Sequence[CheckResult]) -> Excuse:
         waits_for = tuple(check.id for check in theirs)
-        checks = [
-            replace(check, outcome=Outcome.SKIPPED, failure=None, waits_for=waits_for)
-            for check in self._of(id)
-            if check.outcome is not Outcome.PASSED
-        ]
         note = f"{id} waits for {listed(helpers)}, which it calls. Mend that first."
         if not self._config.excerpts:
             note += f" The course's run may give {id} its points even before you do."
+        checks = [
+            replace(check, outcome=Outcome.SKIPPED, failure=None, waits_for=waits_for, note=note)
+            for check in self._of(id)
+            if check.outcome is not Outcome.PASSED
+        ]
         return Excuse(checks, note)
 
     def _loans(self, id: str, helpers: set[str], ownership: Ownership) -> list[dict[str, str]]:

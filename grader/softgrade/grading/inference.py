@@ -1,6 +1,7 @@
 """Grades softmax functions for which there is no config. This is for a student's own check."""
 
 import re
+import sys
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -8,6 +9,8 @@ from dataclasses import replace
 from softgrade.base.errors import SubmissionError
 from softgrade.base.result import Cause, Result, Status
 from softgrade.base.text import listed, printable, printable_name
+from softgrade.base.toml import toml_lines
+from softgrade.calling.caller import Caller
 from softgrade.calling.code import Code
 from softgrade.calling.definitions import Outline
 from softgrade.grading.config import Config
@@ -63,11 +66,18 @@ def inferred(
         yield submission, found
 
 
+def guess_live(outline: Outline, caller: Caller, config: Config) -> Guess:
+    """Finds how to call functions that live in this process, with the libraries that it has."""
+    arrays = ["list", *(library for library in ("numpy", "torch") if library in sys.modules)]
+    return guess(outline, caller, config.extras, arrays)
+
+
 def assuming(found: Guess, outline: Outline, result: Result) -> Result:
     """Adds the table, and what it does not reach. A doubtful one gives no mistake a name."""
     words = {word for own in found.table.by_query().values() for call in own for word in call.words}
     ungraded = tuple(map(printable_name, outline.unreached(words)[:_MOST_NAMES]))
-    result = replace(result, assumed=printable(found.table.as_toml(), 8000), ungraded=ungraded)
+    assumed = printable(toml_lines(found.table.as_table(), "functions"), 8000)
+    result = replace(result, assumed=assumed, ungraded=ungraded)
     if result and (suspects := [name for name in ungraded if name in found.suspects]):
         message = (
             f"{listed(suspects)} could not be graded, and no way of calling "

@@ -2,7 +2,6 @@
 
 import inspect
 import re
-import sys
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -15,9 +14,9 @@ from softgrade.calling.live import LiveRunner, live_outline
 from softgrade.grading.config import Config
 from softgrade.grading.follow_through import FollowThrough
 from softgrade.grading.pipeline import blank_result, checks_under, diagnosed, judged, settled
+from softgrade.grading.teaching import USUAL_NAMES
 from softgrade.part import Subject
 from softgrade.running.workspace import Containment
-from softgrade.softmax_judge import USUAL_NAMES
 
 
 def grade_live(
@@ -31,10 +30,9 @@ def grade_live(
     names = {**names, **given}
     outline, runner, found = live_outline(names, given or own), LiveRunner(names), None
     if not config.grades_functions:
-        from softgrade.softmax_judge.guessing.settling import guess
+        from softgrade.grading.inference import guess_live
 
-        arrays = ["list", *(each for each in ("numpy", "torch") if each in sys.modules)]
-        found = guess(outline, Caller(runner), config.extras, arrays)
+        found = guess_live(outline, Caller(runner), config)
         config = replace(config, functions=found.table)
     elif given and not given.keys() >= {*config.students_names}:
         asked = [

@@ -3,10 +3,12 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
 from softgrade.base.errors import NotInstalled
-from softgrade.base.text import listed
+from softgrade.base.result import Result, Suggestion
+from softgrade.base.text import listed, printable_name
 from softgrade.calling.locations import location_in
 from softgrade.grading.choosing import wanted_names
 from softgrade.grading.config import Config
@@ -47,24 +49,32 @@ class Opened(NamedTuple):
         detail = (f" ({location})" if location else "") + (remedy or self.builder.whereabouts)
         return NotInstalled(what, detail) if what else None
 
-    def remarks(self, config: Config) -> tuple[list[str], list[str]]:
-        """Gives the warnings that merit a person's look, and the others."""
+    def with_remarks(self, result: Result, config: Config) -> Result:
+        """Returns the result with warnings on which code was graded, and doubts for a person."""
         code, selection, caller = self.code, self.selection, self.subject.caller
         if not (code and selection and caller):
-            return [], []
+            return result
         from softgrade.calling import remarks
 
         calls = [call for own in config.calls.values() for call in own]
         doubts = [*remarks.doubts(code, selection, wanted_names(config).values()), *caller.doubts]
+        doubts = list(map(printable_name, doubts))
+        suggestions = []
         for name in sorted(caller.missing & {*config.students_names}):
             if others := remarks.stand_ins(code, name, calls):
-                doubts.append(f"there is no {name}, but {listed(others, 'or')} could be meant")
+                signatures = listed((other.signature for other in others), "or")
+                doubts.append(
+                    printable_name(f"there is no {name}, but {signatures} could be meant")
+                )
+                suggestions.append(Suggestion(doubts[-1], "rename", f"{others[0].name}={name}"))
         reused = (
             remarks.name_reused(name, statement.location)
             for name, statement in selection.results.items()
             if name in config.students_names and not statement.is_guarded
         )
-        return doubts, list(dict.fromkeys([*reused, *caller.notes]))
+        notes = map(printable_name, dict.fromkeys([*reused, *caller.notes]))
+        warnings = (*result.warnings, *doubts, *notes)
+        return replace(result, warnings=warnings, doubts=(*doubts,), suggestions=(*suggestions,))
 
 
 @contextmanager

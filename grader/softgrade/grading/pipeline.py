@@ -6,7 +6,7 @@ from dataclasses import replace
 from softgrade.base.errors import GraderError, NotInstalled, SubmissionError
 from softgrade.base.kinds import cause_of
 from softgrade.base.location import at
-from softgrade.base.result import CheckResult, Failure, Outcome, Result, Status
+from softgrade.base.result import CheckResult, Failure, Outcome, Result, Status, Suggestion
 from softgrade.base.text import printable, printable_name
 from softgrade.calling.locations import location_in
 from softgrade.grading.config import Config
@@ -16,6 +16,7 @@ from softgrade.grading.scoring import scored, with_causes, with_checks
 from softgrade.part import Judgement, Subject, WrongAnswers
 from softgrade.running.building import BuildError
 from softgrade.running.workspace import Containment
+from softgrade.submission.find import Ambiguous
 from softgrade.submission.source import Source
 
 # Told of the checks as they are decided, and then of the score, before the diagnosis.
@@ -62,8 +63,7 @@ def graded(
     if result.sandbox != "off":
         submission, judgements = _with_a_second_chance(submission, judgements, result, config)
     checks = [check for each in judgements for check in each.checks]
-    doubts, notes = ([*map(printable_name, own)] for own in submission.remarks(config))
-    result = replace(result, warnings=(*result.warnings, *doubts, *notes), doubts=tuple(doubts))
+    result = submission.with_remarks(result, config)
     final = FollowThrough(judgements, config)
     if not scored(result, checks, config):
         complaints = dict.fromkeys(text for each in judgements for text in each.complaints())
@@ -191,7 +191,7 @@ def blank_result(config: Config, containment: Containment) -> Result:
         suite=public.digest,
         seed=None if hides else config.seed or 0,
         sandbox=containment.backend,
-        warnings=tuple(warning for part in config.parts for warning in part.warnings),
+        warnings=config.warnings,
     )
 
 
@@ -210,9 +210,11 @@ def without_verdict(error: Exception, known: Result | None = None) -> Result:
         import traceback
 
         message = "softgrade itself failed:\n" + "".join(traceback.format_exception(error))
+    message, files = printable(message, 4000), error.names if isinstance(error, Ambiguous) else ()
     return replace(
         Result(status=Status.ERROR) if known is None else known,
-        error=printable(message, 4000),
+        error=message,
+        suggestions=tuple(Suggestion(message, "file", printable_name(name)) for name in files[:1]),
         error_source="submission" if isinstance(error, SubmissionError) else "grader",
         missing=printable_name(error.what) if isinstance(error, NotInstalled) else None,
     )

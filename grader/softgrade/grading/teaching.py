@@ -6,10 +6,11 @@ from typing import Any
 from softgrade.base.kinds import KINDS, Lesson
 from softgrade.base.languages import Language
 from softgrade.grading.config import Config
-from softgrade.softmax_judge import EXTRAS, READY_MADE
+from softgrade.softmax_judge import EXTRAS, READY_MADE, USUAL_NAMES
 
 __all__ = [
     "READY_MADE",
+    "USUAL_NAMES",
     "every_id",
     "lessons",
     "starter",

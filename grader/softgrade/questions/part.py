@@ -7,10 +7,9 @@ from functools import cached_property
 from typing import NamedTuple
 
 from softgrade.base.kinds import HIDDEN, cause_of
-from softgrade.base.points import SHARES, is_meant, shared_out, total
+from softgrade.base.points import SHARES, allotted, is_meant, total
 from softgrade.base.result import Cause, CheckResult, Outcome
 from softgrade.calling.caller import Caller, Request
-from softgrade.calling.calls import Call
 from softgrade.part import Causes, Progress, Subject, WrongAnswers
 from softgrade.questions.judging.trials import Asked, Trial, try_all
 from softgrade.questions.judging.verdict import best_verdict
@@ -48,7 +47,6 @@ class QuestionsPart:
     ) -> None:
         self.conditions = conditions
         self.questions, self.key, self.digest = questions, key, key.checksum
-        self.libraries = sorted({library for each in questions for library in each.libraries})
         self.advised: dict[str, str] = {}
         self.points: dict[str, dict[str, float]] = {}  # By question, and by kind of check.
         for id in (question.id for question in questions):
@@ -57,8 +55,8 @@ class QuestionsPart:
             # Under [points], a check with a weight of 0 leaves its share to the others.
             unpaid = {kind for kind in kinds if scoring.weights.get(f"{id}-{kind}") == 0}
             unpaid = free | (unpaid if id in scoring.points else set())
-            shares = {kind: SHARES[kind] * (kind not in unpaid) for kind in SHARES if kind in kinds}
-            own = shared_out(scoring.points.get(id, USUAL_POINTS), shares)
+            checks = {kind: (kind, 1.0) for kind in SHARES if kind in kinds}
+            own = allotted(scoring.points.get(id, USUAL_POINTS), checks, unpaid)
             own = {kind: scoring.weights.get(f"{id}-{kind}", usual) for kind, usual in own.items()}
             self.advised |= {f"{id}-{kind}": id for kind in own if kind in free and not own[kind]}
             self.points[id] = {kind: each for kind, each in own.items() if each or kind in free}
@@ -79,10 +77,6 @@ class QuestionsPart:
             for kind, points in self.points[each.id].items()
             if points
         ]
-
-    @property
-    def calls(self) -> dict[str, list[Call]]:
-        return {question.id: [question.names] for question in self.questions}
 
     def judge(self, subject: Subject, hides: bool, progress: Progress | None) -> "_Judgement":
         assert subject.caller

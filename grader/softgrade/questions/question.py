@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 from softgrade.base.checking import number, require_known, strings, table_of, typed
 from softgrade.base.errors import GraderError
 from softgrade.base.limits import MAX_DECIMALS
-from softgrade.base.text import listed, toml_string
+from softgrade.base.text import listed
 from softgrade.calling.calls import Call, read_call, require_python, with_optional_imports
 from softgrade.calling.inside.libraries import LIBRARIES
 from softgrade.submission.projects.python import PRELOADABLE
@@ -128,26 +128,11 @@ class Question(NamedTuple):
         facts += (*demands, self.cpu_seconds) * any((*demands, self.cpu_seconds))
         return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
 
-    def as_toml(self, defaults: Mapping[str, str] = {}) -> str:
-        """Writes its table. `defaults` are the `array` and `dtype` at the top of the config."""
-        lines = [f"[questions.{self.id}]", f"call = {toml_string(self.call)}"]
-        if self.answers:
-            lines.append(f"answers = [{', '.join(map(toml_string, self.answers))}]")
-        for key in ("array", "dtype", "title"):
-            if (value := getattr(self, key)) != defaults.get(key, self._field_defaults[key]):
-                lines.append(f"{key} = {toml_string(value)}")
-        lines += [f"{key} = true" for key in _SWITCHES if getattr(self, key)]
-        if self.measure:
-            lines += [f"measure = {toml_string(self.measure)}", f"goal = {list(self.goal)}"]
-        if self.forbid:
-            lines.append(f"forbid = [{', '.join(map(toml_string, self.forbid))}]")
-        for key in ("decimals", "cpu_seconds"):
-            lines += [f"{key} = {getattr(self, key)}"] * (getattr(self, key) is not None)
-        names = (name if name.isascii() else toml_string(name) for name, _ in self.inputs)
-        pairs = [f"{name} = {toml_string(text)}" for name, (_, text) in zip(names, self.inputs)]
-        inline = f"inputs = {{ {', '.join(pairs)} }}"
-        is_short = bool(pairs) and len(inline) <= 100 and "\n" not in inline
-        return "\n".join(lines + ([inline] if is_short else [f"inputs.{p}" for p in pairs])) + "\n"
+    def as_table(self, defaults: Mapping[str, str] = {}) -> dict[str, Any]:
+        """Returns its settings, less those that have their default or the config's `defaults`."""
+        usual = {**self._field_defaults, "id": self.id, "inputs": self.inputs, **defaults}
+        table = {key: value for key, value in self._asdict().items() if value != usual.get(key)}
+        return table | ({"inputs": dict(self.inputs)} if self.inputs else {})
 
 
 def read_questions(value: Any, defaults: Mapping[str, Any] = {}) -> tuple[Question, ...]:

@@ -226,8 +226,7 @@ def explanation(check: CheckResult, result: Result) -> str:
             return measurement(check)
         is_alone = all(each.id not in check.waits_for for each in result.checks)
         causes = [c for c in result.causes if is_alone and {*c.checks} & {*check.waits_for}]
-        notes = (note for note in result.notes if note.split()[0] == check.question)
-        return "\n\n".join([skipped(check), *notes, *map(cause_as_text, causes)])
+        return "\n\n".join(filter(None, [skipped(check), check.note, *map(cause_as_text, causes)]))
     failure = check.failure
     causes = [cause for cause in result.causes if check.id in cause.checks]
     own = Cause(failure.kind, failure.message, failure.input, failure, (check.id,))

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from softgrade.base.result import CheckResult, Outcome
 from softgrade.part import Causes, Progress, Subject, WrongAnswers
@@ -18,14 +18,10 @@ from softgrade_cases.instructor import warnings
 from softgrade_reference.protocol import parts
 from softgrade_reference.verdict import Rule
 
-if TYPE_CHECKING:
-    from softgrade.calling.calls import Call
-
 
 class SoftmaxPart:
     def __init__(self, settings: Settings) -> None:
         self.settings, self._wording = settings, Wording(settings.table)
-        self.libraries = settings.table.libraries if settings.table else []
 
     @cached_property
     def checks(self) -> list[CheckResult]:
@@ -43,18 +39,7 @@ class SoftmaxPart:
 
     @property
     def digest(self) -> str:
-        """A program's is promised to stay what it was. Its later cases follow from the seed."""
-        if not self.settings.table:
-            return self.first_digest
         return " ".join(suite.digest for suite, _ in self.settings.call_sets)
-
-    @property
-    def first_digest(self) -> str:
-        return " ".join(suite.first_digest for suite, _ in self.settings.call_sets)
-
-    @property
-    def calls(self) -> dict[str, list["Call"]]:
-        return self.settings.table.by_query() if self.settings.table else {}
 
     @property
     def warnings(self) -> list[str]:

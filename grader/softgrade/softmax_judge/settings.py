@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
-from softgrade.base.points import SHARES, is_meant, shared_out, total
+from softgrade.base.points import allotted, is_meant, shared_out, total
 from softgrade_cases.check import Check
 from softgrade_cases.suite import Suite, build_suite
 from softgrade_reference.protocol import DEFAULT_DECIMALS, Script
@@ -78,23 +78,25 @@ def _call_sets(settings: Settings) -> list[CallSet]:
         usual = {id: check.weight for each in suites for id, check in each.checks.items()}
         free = free_in(suites)
         free |= {id for id in usual if not usual[id]}
-        allotted = _allotted(usual, dict(points), free) | dict(weights)
-        suites = [each.weighted(allotted, free) for each in suites]
+        final = _weights(usual, dict(points), free) | dict(weights)
+        suites = [each.weighted(final, free) for each in suites]
     ways = Counter(id for each in suites for id in each.checks)
     return [CallSet(suite.shared(ways), own) for suite, own in zip(suites, tables)]
 
 
-def _allotted(
+def _weights(
     usual: Mapping[str, float], points: Mapping[str, float], free: set[str]
 ) -> dict[str, float]:
     """Gives each check its share of its question's points. A free check's go to the others."""
-    allotted: dict[str, float] = {}
+    weights: dict[str, float] = {}
     for question in dict.fromkeys(map(question_of, usual)):
-        own = {id: weight for id, weight in usual.items() if question_of(id) == question}
-        most = points.get(question, total(own.values()))
+        checks = {id: weight for id, weight in usual.items() if question_of(id) == question}
         if question in points:
-            kinds = {id: _SHARE_OF_TOPIC.get(id.partition("-")[2], "extreme") for id in own}
-            sums = {k: total(own[id] for id in own if kinds[id] == k) for k in SHARES}
-            own = {id: SHARES[kind] * own[id] / sums[kind] for id, kind in kinds.items()}
-        allotted |= shared_out(most, {id: weight * (id not in free) for id, weight in own.items()})
-    return allotted
+            kinds = {id: _SHARE_OF_TOPIC.get(id.partition("-")[2], "extreme") for id in checks}
+            weights |= allotted(
+                points[question], {id: (kinds[id], checks[id]) for id in checks}, free
+            )
+        else:
+            paid = {id: weight * (id not in free) for id, weight in checks.items()}
+            weights |= shared_out(total(checks.values()), paid)
+    return weights

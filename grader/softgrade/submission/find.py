@@ -97,6 +97,7 @@ class Ambiguous(SubmissionError):
         super().__init__(
             f"there are {len(names)} programs; name one file, or remove the others:{lines}"
         )
+        self.names = names
 
 
 def _containers(

@@ -1,4 +1,17 @@
-"""Makes one call, and turns what comes of it into plain data."""
+"""Makes one call, and turns what comes of it into plain data.
+
+Both judges send the same kind of request. It needs "call" and "libraries", and may have:
+
+    inputs, array   arguments as data, and the library whose arrays they become
+    setup           Python that makes more arguments
+    dtype           the libraries' default during the call
+    watched, spied  arguments whose change, and functions whose call, is reported
+    forbid          rules, with the `graded` names and the `support` files that are exempt
+    stream          the source of random numbers, with `mixes_seeds` and a number of `draws`
+    most_values     the most that the answer may have
+    flat_from       asks for the answer as one array, from this value on
+    otherwise       more setup for a second try, if that array has another `size`
+"""
 
 from __future__ import annotations
 
@@ -35,7 +48,7 @@ def answer(request: dict[str, Any], students: Mapping[str, Any], explain: Explai
         first["breach"] = broken[0]
     if "otherwise" in request:
         shape = first.get("value", {}).get("shape", [-1])
-        if math.prod(shape) - request.get("skipped", 0) != request["size"]:
+        if math.prod(shape) - request["flat_from"] != request["size"]:
             setup = f"{request['setup']}\n{request['otherwise']}"
             first["otherwise"] = _answer(request, setup, students, explain).get("value")
     return first
@@ -97,8 +110,8 @@ def _reply(
 ) -> dict[str, Any]:
     """Makes the call, on the request's "stream" of random numbers and "draws" times if it says."""
     call, most = request["call"], request.get("most_values", MOST_SENT)
-    if "inputs" not in request:
-        return {"value": encode_array(evaluate(call, names), request.get("skipped", 0))}
+    if "flat_from" in request:
+        return {"value": encode_array(evaluate(call, names), request["flat_from"])}
     if not request.get("stream"):
         return {"value": encode(evaluate(call, names), most)}
     stream = Stream(request["stream"], request.get("mixes_seeds", False))

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 
 from softgrade.base.errors import GraderError
 from softgrade.base.location import Location
-from softgrade.base.text import count, printable, toml_string
+from softgrade.base.text import count, printable
+from softgrade.base.toml import toml_lines
 from softgrade.calling.caller import Caller
 from softgrade.questions.drafting.inside.examples import Error
 from softgrade.questions.drafting.inside.observed import Function
@@ -48,12 +49,12 @@ class Draft:
         function = self.function
         names = [each.name for each in function.parameters if not each.default]
         callee = f"{function.owner}().{function.name}" if function.has_instance else function.title
-        inputs = ", ".join(f'{name} = "array(N, D)"' for name in names)
         call = f"{callee.replace('().__init__', '')}({', '.join(names)})"
         lines = [f"Not drafted: {self.reason}", f"[questions.{_id_of(function)}]"]
         if function.trains:
             return _measured_question(lines, f"model = {call}")
-        lines += [f"call = {toml_string(call)}", f"inputs = {{ {inputs} }}"]
+        table = {"call": call, "inputs": dict.fromkeys(names, "array(N, D)")}
+        lines += toml_lines(table).splitlines()
         return "".join(f"# {line}\n" for line in lines)
 
 

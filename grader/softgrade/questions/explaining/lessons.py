@@ -123,7 +123,7 @@ MISTAKES = {
         "the first, and look again.",
     ),
     "not-random": Mistake(
-        "a random function gives the same answer on every call",
+        "a random function always gives the same answer",
         "is there a draw at all, and does your code set a fixed seed before it?",
         "A seed that is set inside a function makes every call draw the same numbers: the same "
         "mask at each step, the same order in each epoch. Seed once, outside, or from an argument.",
@@ -141,13 +141,13 @@ MISTAKES = {
         "weights have the variance 2 / fan-in, and a draw is multiplied by the root of that.",
     ),
     "shared-draw": Mistake(
-        "entries share a random draw that each should make for itself",
+        "entries share a draw that each should make alone",
         "print the shape of what you draw; is it broadcast along an axis?",
         "A mask with the shape of one row is broadcast to all rows without an error. Each entry "
         "then has the right chance, but the same ones are dropped throughout the batch.",
     ),
     "separate-draws": Mistake(
-        "results that belong together come from separate draws",
+        "results that belong together are drawn apart",
         "draw once, keep what you drew, and use it in both places",
         "A backward pass needs the very mask that the forward pass used, and labels need the very "
         "permutation that their rows had. A second draw is as random, and is another one.",

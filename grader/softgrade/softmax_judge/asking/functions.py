@@ -19,8 +19,7 @@ def request(problem: Problem, table: Table) -> Request:
     lines, skipped_rows = arguments(problem, table)
     call, batch = table.call(problem.query), problem.batch
     asked: Request = {"setup": "\n".join(lines), "call": call, "libraries": table.libraries}
-    if skipped_rows:
-        asked["skipped"] = skipped_rows * len(problem.logits)
+    asked["flat_from"] = skipped_rows * len(problem.logits)
     if batch and batch.is_watched:
         asked["watched"] = names_in(call).supplied
     if table.layout == "rows" and not _tests_the_shape(problem):

@@ -1,7 +1,6 @@
 """The [functions] table: the calls, and the form of their arguments."""
 
 import ast
-import json
 import textwrap
 from collections.abc import Iterator
 from difflib import get_close_matches
@@ -9,7 +8,7 @@ from typing import Any, NamedTuple
 
 from softgrade.base.checking import number, require_known, table_of
 from softgrade.base.errors import GraderError
-from softgrade.base.text import listed, toml_string
+from softgrade.base.text import listed
 from softgrade.calling.calls import Call, read_call, require_python, students_names
 from softgrade_cases.form import Form
 from softgrade_reference.floats import FLOAT_TYPES
@@ -70,16 +69,11 @@ class Table(NamedTuple):
     def _names(self) -> Iterator[Call]:
         return (names_in(call) for _, own in self.calls for call in own)
 
-    def as_toml(self) -> str:
-        lines = ["[functions]"]
-        for query, own in self.calls:
-            value = ", ".join(map(toml_string, own))
-            lines.append(f"{query.lower()} = {f'[{value}]' if own[1:] else value}")
-        changed = (
-            key for key, usual in self._field_defaults.items() if getattr(self, key) != usual
-        )
-        lines += (f"{key} = {json.dumps(getattr(self, key))}" for key in changed if key != "calls")
-        return "\n".join(lines) + "\n"
+    def as_table(self) -> dict[str, Any]:
+        """Returns its settings, less those that have their default."""
+        calls = {query.lower(): texts if texts[1:] else texts[0] for query, texts in self.calls}
+        usual = self._field_defaults | {"calls": self.calls}
+        return calls | {key: value for key, value in self._asdict().items() if value != usual[key]}
 
 
 def names_in(call: str) -> Call:

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from softgrade.base.errors import SubmissionError
+from softgrade.base.toml import toml_lines
 from softgrade.calling.caller import Caller
 from softgrade.calling.definitions import Outline
 from softgrade.softmax_judge import USUAL_NAMES
@@ -55,7 +56,7 @@ class NothingFits(SubmissionError):
         own = [each for each in outline.definitions if not each.is_class and each.name[:2] != "__"]
         own.sort(key=lambda d: (not re.search(USUAL_NAMES, d.title), len(d.title)))
         tries = (first_try(each, outline.definitions) for each in own[:1])
-        table = Table(tuple((query, (call,)) for query, call in tries)).as_toml()
+        table = toml_lines({query.lower(): call for query, call in tries}, "functions")
         super().__init__(
             "no function could be called as a softmax, a loss or a gradient. "
             f"Found: {', '.join(each.signature for each in own[:12]) or 'none'}.\n"

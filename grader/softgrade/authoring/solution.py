@@ -11,7 +11,8 @@ from softgrade.base.errors import GraderError
 from softgrade.base.kinds import Kind
 from softgrade.base.limits import MEGABYTE
 from softgrade.base.result import Cause, Outcome, Result
-from softgrade.base.text import listed, toml_string
+from softgrade.base.text import listed
+from softgrade.base.toml import toml_lines
 from softgrade.grading.choosing import choose
 from softgrade.grading.config import Config
 from softgrade.grading.opening import opened
@@ -194,7 +195,7 @@ def shortfall(result: Result) -> str:
         return f"it fails {listed(failed)}.{causes}\nMend it, or take that rule out of `forbid`"
     return (
         f"it fails {listed(failed)}.{causes}\nMend it, or make those checks free, with this at the "
-        f"top of the config:\n  advice = [{', '.join(map(toml_string, failed))}]"
+        f"top of the config:\n  {toml_lines({'advice': failed}).strip()}"
     )
 
 

@@ -8,6 +8,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from softgrade.authoring.course_files import whole_solution
+from softgrade.authoring.solution import failed_checks, patient, studied_in, with_key_of
 from softgrade.base.errors import GraderError, SubmissionError
 from softgrade.base.location import Location
 from softgrade.base.result import Result
@@ -15,12 +17,10 @@ from softgrade.calling.code import Code, imports_in
 from softgrade.calling.selection import Selection
 from softgrade.grading.choosing import choose, choose_functions, wanted_names
 from softgrade.grading.config import Config
-from softgrade.grading.course_files import whole_solution
 from softgrade.grading.environment import pinned, python_for
 from softgrade.grading.inference import inferred
 from softgrade.grading.opening import opened
 from softgrade.grading.pipeline import grade
-from softgrade.grading.solution import failed_checks, patient, studied_in, with_key_of
 from softgrade.questions.drafting.drafts import Draft, Say, drafts
 from softgrade.questions.drafting.survey import Survey
 from softgrade.questions.key.inside.records import Flaw

@@ -1,0 +1,1 @@
+"""Turns an instructor's solution into a config and a key."""
