@@ -89,8 +89,10 @@ def _state(id: str, title: str, needs: tuple[Command, ...], extra: str, *sources
     def draw(dice: seeded.Dice) -> Script:
         """The first case again, with other logits."""
         return tuple(
-            line(LOGITS, dice.numbers(len(own.values), -0.9, 0.9)) if own.command is LOGITS else own
-            for own in fixed[0]
+            line(LOGITS, dice.numbers(len(step.values), -0.9, 0.9))
+            if step.command is LOGITS
+            else step
+            for step in fixed[0]
         )
 
     fixed, needs = [script(source) for source in sources], (*CORE_QUERIES, *needs)

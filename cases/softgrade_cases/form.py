@@ -37,22 +37,22 @@ class Form(NamedTuple):
         return tuple(query for query, names in self.names.items() if name in names)
 
     def admits(self, script: Script) -> bool:
-        return all(self._is_fair(row) for each in problems(script) for row in each.rows)
+        return all(self._is_fair(row) for problem in problems(script) for row in problem.rows)
 
     def adapted(self, script: Script) -> Script:
         """In its floats, and with only the queries that are asked and fair. It may be empty."""
         rounded = tuple(map(self._rounded, script))
-        fair = (all(map(self._is_fair, each.rows)) for each in problems(rounded))
-        kept = tuple(each for each in rounded if each.command not in NEEDS or next(fair))
-        return kept if any(each.command in NEEDS for each in kept) else ()
+        fair = (all(map(self._is_fair, problem.rows)) for problem in problems(rounded))
+        kept = tuple(line for line in rounded if line.command not in NEEDS or next(fair))
+        return kept if any(line.command in NEEDS for line in kept) else ()
 
-    def _rounded(self, each: Line) -> Line:
-        if each.command in (LOGITS, TARGETS) and len(each.values) == 1:
-            (only,) = each.values
-            each = line(each.command, [only, only - _NEGLIGIBLE if each.command is LOGITS else 0])
-        if each.command is not LOGITS or self.floats is FLOAT64:
-            return each
-        return line(LOGITS, map(self.floats.round, each.values))
+    def _rounded(self, step: Line) -> Line:
+        if step.command in (LOGITS, TARGETS) and len(step.values) == 1:
+            (only,) = step.values
+            step = line(step.command, [only, only - _NEGLIGIBLE if step.command is LOGITS else 0])
+        if step.command is not LOGITS or self.floats is FLOAT64:
+            return step
+        return line(LOGITS, map(self.floats.round, step.values))
 
     def _is_fair(self, problem: Problem) -> bool:
         query, logits = problem.query, problem.logits

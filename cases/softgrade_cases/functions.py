@@ -24,12 +24,14 @@ def checks_for(form: Form, extras: Sequence[str]) -> list[Check]:
     sequences = [s for check in CORE if check.id in _ONLY_FOR_PROGRAMS[:2] for s in check.fixed]
     checks: list[Check] = []
     for check in shared:
-        own = [query for query in check.needs if not (check.extra and query in CORE_QUERIES)]
+        needed = [query for query in check.needs if not (check.extra and query in CORE_QUERIES)]
         if check.id == "state-repeat":
             title = "An answer does not depend on earlier calls"
             check = replace(check, title=title, fixed=[*check.fixed, *sequences])
-        if check.id not in _ONLY_FOR_PROGRAMS and form.names.keys() & (own or check.needs):
-            checks.append(replace(check, needs=tuple(q for q in check.needs if q in form.names)))
+        if check.id not in _ONLY_FOR_PROGRAMS and form.names.keys() & (needed or check.needs):
+            checks.append(
+                replace(check, needs=tuple(query for query in check.needs if query in form.names))
+            )
     for query in form.names if form.has_rows else ():
         last = max(
             i
@@ -68,7 +70,9 @@ def _linear(form: Form) -> Iterator[Check]:
     dense = [case for query in queries for case in batches.dense_cases(query, form)]
     yield check("linear-basic", "The classifier is right on dense weights", queries, dense)
     queries = tuple(query for query in form.naming("reg") if query in queries)
-    queries = tuple(q for q in queries if q in LOSSES + GRADIENTS and form.reduction != "none")
+    queries = tuple(
+        query for query in queries if query in LOSSES + GRADIENTS and form.reduction != "none"
+    )
     cases = [case for query in queries for case in batches.penalty_cases(query, form)]
     yield check("linear-penalty", "The penalty is in the loss and the gradient", queries, cases)
 
@@ -80,7 +84,8 @@ def _advice(form: Form) -> Iterator[Check]:
     ):
         plain = (batch_of(query, batches.ONE_ROW, form) for query in queries)
         cases = [
-            asking(b._replace(is_integer=is_integer, is_watched=not is_integer)) for b in plain
+            asking(batch._replace(is_integer=is_integer, is_watched=not is_integer))
+            for batch in plain
         ]
         yield Check(id, title, 0, queries, "batch", cases, role=Role.BATCH, is_advice=True)
 

@@ -48,10 +48,13 @@ def require_extras(scripts: Sequence[tuple[str, Script]], extras: Collection[str
     """Refuse a script that uses a command which the students were not asked for."""
     for name, script in scripts:
         for extra in EXTRAS.keys() - extras:
-            commands = {*EXTRAS[extra], *(setter for q in EXTRAS[extra] for setter in NEEDS[q])}
-            for each in script:
-                if each.command in commands - {LOGITS}:
-                    raise ScriptError(f"{name}: {each.command} needs the extra {extra}")
+            commands = {
+                *EXTRAS[extra],
+                *(setter for query in EXTRAS[extra] for setter in NEEDS[query]),
+            }
+            for line in script:
+                if line.command in commands - {LOGITS}:
+                    raise ScriptError(f"{name}: {line.command} needs the extra {extra}")
 
 
 def warnings(scripts: Sequence[tuple[str, Script]], rule: Rule) -> Iterator[str]:

@@ -88,7 +88,7 @@ def _ask_each(query: Command, inputs: Iterable[Input]) -> list[Script]:
 
 
 def mild_probes(query: Command, offset: float = 0) -> list[Script]:
-    return _ask_each(query, (([offset + each for each in z], label) for z, label in _MILD))
+    return _ask_each(query, (([offset + logit for logit in z], label) for z, label in _MILD))
 
 
 def probes(query: Command) -> list[Script]:
@@ -132,7 +132,7 @@ def spread_probes(query: Command) -> list[Script]:
 def label_probes(query: Command) -> list[Script]:
     """Label 1 comes before the logits, then also 2 after them, and last 2 before them."""
     one, two, logits = line(LABEL, [1]), line(LABEL, [2]), line(LOGITS, [0.5, 1.5, 3, 1])
-    return [(*each, Line(query)) for each in ((one, logits), (one, logits, two), (two, logits))]
+    return [(*setup, Line(query)) for setup in ((one, logits), (one, logits, two), (two, logits))]
 
 
 def order_probes(query: Command) -> list[Script]:
@@ -145,7 +145,7 @@ def state_probes(queries: Sequence[Command]) -> list[Script]:
 
     def sequence(query: Command, *logits: Sequence[float]) -> Script:
         first, *later = (line(LOGITS, z) for z in logits)
-        return ask(query, first, 1) + tuple(each for z in later for each in (z, Line(query)))
+        return ask(query, first, 1) + tuple(line for z in later for line in (z, Line(query)))
 
     def relabelled(query: Command) -> Script:
         return ask(query, plain, 1) + ask(query, plain, 2)[1:]
@@ -175,4 +175,4 @@ def state_probes(queries: Sequence[Command]) -> list[Script]:
 def law_inputs() -> list[Problem]:
     """The smallest first."""
     inputs = [((0.0, 0.0), 0), ((0.0, 1.0), 1), ((0.0, 1.0, 2.0), 1), ((2.0, -1.0, 0.5, 1.0), 3)]
-    return [Problem(Command.PROBS, *each) for each in inputs]
+    return [Problem(Command.PROBS, *arguments) for arguments in inputs]

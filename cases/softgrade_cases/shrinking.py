@@ -33,16 +33,16 @@ def without(script: Script, wrong: Collection[Script], fatal: Collection[Script]
     kept: list[Line] = []
     meant: dict[Command, Line] = {}  # The setters in force in `script`,
     sent: dict[Command, Line] = {}  # and in what is kept.
-    for each in script:
-        if batch := each.batch:
+    for step in script:
+        if batch := step.batch:
             rows = tuple(row for row in batch.rows if script_of(row) not in (*wrong, *fatal))
             if rows == batch.rows or (rows and not batch.linear):
-                kept.append(each._replace(batch=batch._replace(rows=rows)))
+                kept.append(step._replace(batch=batch._replace(rows=rows)))
             continue
-        meant[each.command] = each
-        setters = [meant[setter] for setter in NEEDS.get(each.command, ())]
-        if meant.get(LOGITS) not in poisoned and (*setters, each) not in wrong:
-            lines = [*(setter for setter in setters if sent.get(setter.command) != setter), each]
+        meant[step.command] = step
+        setters = [meant[setter] for setter in NEEDS.get(step.command, ())]
+        if meant.get(LOGITS) not in poisoned and (*setters, step) not in wrong:
+            lines = [*(setter for setter in setters if sent.get(setter.command) != setter), step]
             sent.update((one.command, one) for one in lines)
             kept += lines
     return join([tuple(kept)])
@@ -67,7 +67,7 @@ def _fewer_rows(script: Script) -> Iterator[Script]:
 
 
 def _fewer_classes(script: Script) -> Iterator[Script]:
-    size = max(len(each.values) for each in script)
+    size = max(len(line.values) for line in script)
     # The multiple of each power of two just below `size`: a bisection whose retries are cached.
     kept = sorted({1, 2, 3} | {(size - 1) >> bits << bits for bits in range(10)})
     for count in kept:
@@ -78,13 +78,13 @@ def _fewer_classes(script: Script) -> Iterator[Script]:
 
 
 def without_classes(script: Script, dropped: range) -> Script:
-    def trim(each: Line) -> Line:
-        if each.command in (LOGITS, TARGETS):
-            kept = (word for index, word in enumerate(each.words.split()) if index not in dropped)
-            return line(each.command, " ".join(kept))
-        if each.command is LABEL and (label := int(each.values[0])) >= dropped.start:
+    def trim(step: Line) -> Line:
+        if step.command in (LOGITS, TARGETS):
+            kept = (word for index, word in enumerate(step.words.split()) if index not in dropped)
+            return line(step.command, " ".join(kept))
+        if step.command is LABEL and (label := int(step.values[0])) >= dropped.start:
             return line(LABEL, [max(label - len(dropped), dropped.start - 1, 0)])
-        return each
+        return step
 
     return tuple(map(trim, script))
 
@@ -96,11 +96,11 @@ def _first_label(script: Script) -> Iterator[Script]:
 
 
 def _rounder_numbers(script: Script) -> Iterator[Script]:
-    for index, each in enumerate(script):
-        if each.command is LOGITS and any(each.values):
+    for index, step in enumerate(script):
+        if step.command is LOGITS and any(step.values):
             for digits in (0, 1, 2, 4):
-                rounded = [float(f"{value:.{digits}g}") if digits else 0 for value in each.values]
-                if (rounder := line(LOGITS, rounded)) == each:
+                rounded = [float(f"{value:.{digits}g}") if digits else 0 for value in step.values]
+                if (rounder := line(LOGITS, rounded)) == step:
                     break
                 yield (*script[:index], rounder, *script[index + 1 :])
 

@@ -76,7 +76,7 @@ def _steps(draw: st.DrawFn, queries: Sequence[Command], rule: Rule) -> Script:
     lines = [logits]
     for query in draw(st.lists(st.sampled_from(queries), min_size=1, max_size=6)):
         for setter in NEEDS[query][1:]:
-            if all(each.command is not setter for each in lines) or draw(st.booleans()):
+            if all(line.command is not setter for line in lines) or draw(st.booleans()):
                 lines.append(line(setter, draw(setters[setter])))
         *_, problem = problems([*lines, Line(query)])
         if rule.is_well_conditioned(problem) and rule.is_clear_of_ties(problem):
@@ -104,7 +104,9 @@ def _batches(draw: st.DrawFn, queries: Sequence[Command], form: Form) -> Script:
 
 def scripts_for(suite: Suite, rule: Rule) -> st.SearchStrategy[Script]:
     """Fair scripts, in the form and with the queries that `suite` has."""
-    queries = [q for q in NEEDS if any(q in check.needs for check in suite.checks.values())]
+    queries = [
+        query for query in NEEDS if any(query in check.needs for check in suite.checks.values())
+    ]
     scripts = fair_scripts(queries or CORE_QUERIES, rule)
     if not (form := suite.form):
         return scripts

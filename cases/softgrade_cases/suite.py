@@ -57,7 +57,9 @@ class Suite:
             for id, check in self.checks.items()
             if weights[id] or check.is_advice or id in advised
         }
-        return replace(self, checks=checks, cases=[c for c in self.cases if c.check in checks])
+        return replace(
+            self, checks=checks, cases=[case for case in self.cases if case.check in checks]
+        )
 
     @cached_property
     def digest(self) -> str:
@@ -84,17 +86,19 @@ def build_suite(
         from softgrade_cases.functions import checks_for
 
         wanted = checks_for(form, extras)
-        own_scripts = [(name, s) for name, each in own_scripts if (s := form.adapted(each))]
+        own_scripts = [(name, s) for name, script in own_scripts if (s := form.adapted(script))]
     asked = {problem.query for _, script in own_scripts for problem in problems(script)}
     wanted.append(replace(INSTRUCTOR, needs=tuple(sorted(asked))))
     checks, cases = {}, []
     for check in wanted:
         weight = dict(weights).get(check.id, check.weight)
-        own = [Case(check.id, *each) for each in own_scripts if check.id == INSTRUCTOR.id]
-        if (weight or check.is_advice) and (own := own or [*_cases(check, seed, decimals, form)]):
+        its_cases = [Case(check.id, *named) for named in own_scripts if check.id == INSTRUCTOR.id]
+        if (weight or check.is_advice) and (
+            its_cases := its_cases or [*_cases(check, seed, decimals, form)]
+        ):
             # Advice is given on whatever works, so it waits for nothing.
             checks[check.id] = replace(check, weight=weight, needs=check.needs if weight else ())
-            cases += own
+            cases += its_cases
     return Suite(checks, cases, decimals, form)
 
 
@@ -102,7 +106,7 @@ def _cases(check: Check, seed: int, decimals: int, form: Form | None) -> Iterato
     def adapted(script: Script) -> Script:
         return form.adapted(script) if form else script
 
-    fixed = [(n, s) for n, each in enumerate(check.fixed, start=1) if (s := adapted(each))]
+    fixed = [(n, s) for n, script in enumerate(check.fixed, start=1) if (s := adapted(script))]
     for number, script in fixed:
         if check.role is Role.SIMPLEST and number == 1:
             script *= 2  # So that a program which answers once and exits fails it.
@@ -121,5 +125,5 @@ def _cases(check: Check, seed: int, decimals: int, form: Form | None) -> Iterato
 
 def _can_be_rounded(script: Script, decimals: int) -> bool:
     """Whether rounding by way of x * 10^decimals is safe. Only beyond 8 decimals is it not."""
-    spreads = (max(each.values) - min(each.values) for each in script if each.values)
+    spreads = (max(line.values) - min(line.values) for line in script if line.values)
     return all(math.isfinite(spread * 10.0**decimals) for spread in spreads)

@@ -140,6 +140,6 @@ def about(
 
     fixed = [ask(query, logits, label) for logits, label in topic.inputs]
     role = Role.SIMPLEST if topic is BASIC else Role.PLAIN
-    draw, *further = (partial(asked, each) for each in (topic.draw, *topic.further_draws))
-    own = (query,), query, fixed, draw, topic.draws, role, extra
-    return Check(id, title, weight, *own, further_draws=further)
+    draw, *further = (partial(asked, drawer) for drawer in (topic.draw, *topic.further_draws))
+    fields = (query,), query, fixed, draw, topic.draws, role, extra
+    return Check(id, title, weight, *fields, further_draws=further)

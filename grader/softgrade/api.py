@@ -79,7 +79,7 @@ def require(check: str, names: Mapping[str, object], *, config: AnyPath | None =
         raise RuntimeError(f"no verdict: {result.error}")
     if not result:
         raise AssertionError(
-            "\n\n".join(filter(None, (explanation(c, result) for c in result.checks)))
+            "\n\n".join(filter(None, (explanation(check, result) for check in result.checks)))
         )
 
 
@@ -121,9 +121,9 @@ def _graded_live(
         if table:
             from softgrade.softmax_judge.asking.table import functions_table
 
-            own = functions_table(dict(table))
-            points = tuple(pair for pair in settings.points if pair[0] in own.by_query())
-            settings = replace(settings, functions=own, questions=(), points=points)
+            given_table = functions_table(dict(table))
+            points = tuple(pair for pair in settings.points if pair[0] in given_table.by_query())
+            settings = replace(settings, functions=given_table, questions=(), points=points)
         return grade_live(names, functions, settings, [only] if isinstance(only, str) else [*only])
     except (GraderError, OSError) as error:
         return without_verdict(error)
@@ -152,8 +152,8 @@ def pytest_checks(folder: AnyPath) -> Callable[[str], None]:
         result = graded()
         if result.error:
             pytest.fail(f"no verdict: {result.error}", pytrace=False)
-        (own,) = (each for each in result.checks if each.id == check)
-        if own.outcome is not Outcome.PASSED:  # A skip would pass, where -k leaves its cause out.
-            pytest.fail(explanation(own, result), pytrace=False)
+        (found,) = (outcome for outcome in result.checks if outcome.id == check)
+        if found.outcome is not Outcome.PASSED:  # A skip would pass, where -k leaves its cause out.
+            pytest.fail(explanation(found, result), pytrace=False)
 
     return pytest.mark.parametrize("check", ids)(test_check)

@@ -43,7 +43,7 @@ class _At(NamedTuple):
         return [-max(self.logits) or 3.0] * len(self.logits)
 
     def nudge(self, index: int, step: float) -> list[float]:
-        return [step * (each == index) for each in range(len(self.logits))]
+        return [step * (place == index) for place in range(len(self.logits))]
 
     def text(self, *values: float) -> str:
         return " ".join(f"{value:z.{self.rule.decimals}f}" for value in values)
@@ -76,8 +76,8 @@ def _is_minus_log(at: _At) -> str:
     if p < 100 * at.rule.unit:
         raise _Unknown
     is_off = abs(loss + math.log(p)) > at.rule.unit * (1 + 1 / p)
-    own = f"-ln of its own probability is {at.text(-math.log(p))}"
-    return f"the loss is {at.text(loss)}, but {own}" if is_off else ""
+    claim = f"-ln of its own probability is {at.text(-math.log(p))}"
+    return f"the loss is {at.text(loss)}, but {claim}" if is_off else ""
 
 
 def _sums_to_0(at: _At) -> str:
@@ -95,8 +95,8 @@ def _is_the_slope(at: _At) -> str:
     )
     slopes, gradient = [(up - down) / (2 * _STEP) for up, down in ends], at.answer(GRAD)
     is_off = any(abs(a - b) > 0.005 + at.rule.unit / _STEP for a, b in zip(slopes, gradient))
-    own = f"its own loss has the slopes {' '.join(f'{slope:z.2f}' for slope in slopes)}"
-    return f"the gradient is {at.text(*gradient)}, but {own}" if is_off else ""
+    claim = f"its own loss has the slopes {' '.join(f'{slope:z.2f}' for slope in slopes)}"
+    return f"the gradient is {at.text(*gradient)}, but {claim}" if is_off else ""
 
 
 class Law(NamedTuple):
@@ -119,7 +119,7 @@ LAWS = [
 
 
 def needed_for_laws(inputs: Sequence[Problem], rule: Rule) -> Iterator[Problem]:
-    for at in (_At(each.logits, each.label, {}, rule) for each in inputs):
+    for at in (_At(problem.logits, problem.label, {}, rule) for problem in inputs):
         yield from (at.problem(query, at.shift) for query in (PROBS, LOSS))
         yield from map(at.problem, (PROBS, LOSS, GRAD))
         for index in range(len(at.logits) if len(at.logits) <= _MOST_SLOPES else 0):
@@ -129,14 +129,14 @@ def needed_for_laws(inputs: Sequence[Problem], rule: Rule) -> Iterator[Problem]:
 def breach_of(law: Law, inputs: Sequence[Problem], answers: Answers, rule: Rule) -> str | None:
     """At the first of `inputs` that shows one. Empty if the law holds, and None if untested."""
     outcome = None
-    for each in inputs:
+    for problem in inputs:
         try:
-            outcome = law.breach(_At(each.logits, each.label, answers, rule))
+            outcome = law.breach(_At(problem.logits, problem.label, answers, rule))
         except KeyError:
             continue
         if outcome:
-            logits = " ".join(map(spell, each.logits[:6])) + " ..." * (len(each.logits) > 6)
-            label = "" if law.query is PROBS else f" and label {each.label}"
+            logits = " ".join(map(spell, problem.logits[:6])) + " ..." * (len(problem.logits) > 6)
+            label = "" if law.query is PROBS else f" and label {problem.label}"
             return f"for the logits {logits}{label}, {outcome}"
     return outcome
 

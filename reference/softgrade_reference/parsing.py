@@ -35,25 +35,25 @@ class ScriptError(ValueError):
 
 def read_lines(source: Iterable[str]) -> Iterator[Line]:
     """The commands of `source`, each as soon as it is read. Every query has an answer."""
-    return (each for _, each, _ in _numbered(source))
+    return (line for _, line, _ in _numbered(source))
 
 
 def read_script(source: Iterable[str]) -> Script:
     """The clean form of `source`, which is fit to send to a submission."""
     lines = []
-    for number, each, state in _numbered(source):
+    for number, parsed, state in _numbered(source):
         with _at_line(number):
-            _require_sendable(each, state)
-        lines.append(each)
+            _require_sendable(parsed, state)
+        lines.append(parsed)
     return tuple(lines)
 
 
 def is_sendable(lines: Script) -> bool:
     try:
-        read_script(str(each) for each in lines if not each.batch)
+        read_script(str(line) for line in lines if not line.batch)
     except ScriptError:
         return False
-    return any(each.command in NEEDS for each in lines)
+    return any(line.command in NEEDS for line in lines)
 
 
 @contextmanager
@@ -69,10 +69,10 @@ def _numbered(source: Iterable[str]) -> Iterator[tuple[int, Line, State]]:
     for number, text in enumerate(source, start=1):
         if words := text.partition("#")[0].split():
             with _at_line(number):
-                each = _parse(words[0], words[1:])
-                state[each.command] = each.values
-                _require_answerable(each.command, state)
-            yield number, each, state
+                parsed = _parse(words[0], words[1:])
+                state[parsed.command] = parsed.values
+                _require_answerable(parsed.command, state)
+            yield number, parsed, state
 
 
 def _parse(name: str, words: list[str]) -> Line:
@@ -132,18 +132,18 @@ def _require_targets_fit(state: State) -> None:
         )
 
 
-def _require_sendable(each: Line, state: State) -> None:
-    if each.command in NEEDS:
+def _require_sendable(line: Line, state: State) -> None:
+    if line.command in NEEDS:
         _require_targets_fit(state)
-    if each.command is BCE and sum(map(abs, state[LOGITS])) > 2 * MAX_SPREAD:
+    if line.command is BCE and sum(map(abs, state[LOGITS])) > 2 * MAX_SPREAD:
         raise ScriptError(f"BCE needs logits whose sizes add up to at most {spell(2 * MAX_SPREAD)}")
-    if each.command is not LOGITS:
+    if line.command is not LOGITS:
         return
     _require_label_fits(state, "put LABEL 0 before this line")
-    if len(str(each)) > MAX_LINE_LENGTH:
+    if len(str(line)) > MAX_LINE_LENGTH:
         raise ScriptError(f"the line is longer than {MAX_LINE_LENGTH:,} characters")
-    if max(each.values) - min(each.values) > MAX_SPREAD:
+    if max(line.values) - min(line.values) > MAX_SPREAD:
         raise ScriptError(f"the logits are more than {spell(MAX_SPREAD)} apart")
-    for word, value in zip(each.words.split(), each.values):
+    for word, value in zip(line.words.split(), line.values):
         if abs(value) < sys.float_info.min and re.match(r"[-0.]*[1-9]", word):
             raise ScriptError(f"{word[:40]} is subnormal, which C++'s stod refuses; write 0")

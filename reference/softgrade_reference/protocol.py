@@ -112,7 +112,7 @@ def ask(query: Command, logits: Line, label: int = 0) -> Script:
 
 
 def as_text(lines: Script) -> str:
-    return "".join(f"{each}\n" for each in lines)
+    return "".join(f"{line}\n" for line in lines)
 
 
 class Problem(NamedTuple):
@@ -154,13 +154,13 @@ def script_of(problem: Problem) -> Script:
 def parts(lines: Iterable[Line]) -> Iterator[Script]:
     """Each query of a script as a script of its own: the setters it needs, then the query."""
     latest: dict[Command, Line] = {}
-    for each in lines:
-        if each.batch:
-            yield (each,)
-        elif each.command in NEEDS:
-            yield *(latest[setter] for setter in NEEDS[each.command]), each
+    for step in lines:
+        if step.batch:
+            yield (step,)
+        elif step.command in NEEDS:
+            yield *(latest[setter] for setter in NEEDS[step.command]), step
         else:
-            latest[each.command] = each
+            latest[step.command] = step
 
 
 def problems(lines: Iterable[Line]) -> Iterator[Problem]:
@@ -168,7 +168,7 @@ def problems(lines: Iterable[Line]) -> Iterator[Problem]:
         if batch := part[-1].batch:
             yield batch.rows[0]._replace(batch=batch)
             continue
-        given = {each.command: each.values for each in part}
+        given = {line.command: line.values for line in part}
         (label,) = given.get(LABEL, (0,))
         yield Problem(part[-1].command, given[LOGITS], int(label), given.get(TARGETS, ()))
 
@@ -180,23 +180,23 @@ def join(scripts: Iterable[Script]) -> Script:
     """
     joined: list[Line] = []
     size = label = target_count = 0
-    for each in (each for lines in scripts for each in lines):
-        if each.command is LOGITS:
-            size = len(each.values)
+    for step in (line for lines in scripts for line in lines):
+        if step.command is LOGITS:
+            size = len(step.values)
             if label >= size:
                 label = 0
                 joined.append(line(LABEL, [0]))
-        elif each.command is LABEL:
-            label = int(each.values[0])
+        elif step.command is LABEL:
+            label = int(step.values[0])
             if 0 < size <= label:
                 size = label + 1
                 joined.append(line(LOGITS, [0] * size))
-        elif each.command is TARGETS:
-            target_count = len(each.values)
-        elif target_count not in (0, size) and not each.batch:
+        elif step.command is TARGETS:
+            target_count = len(step.values)
+        elif target_count not in (0, size) and not step.batch:
             target_count = size
             joined.append(line(TARGETS, [0] * size))
-        joined.append(each)
+        joined.append(step)
     return tuple(joined)
 
 

@@ -57,7 +57,9 @@ def drafted(path: Path, settings: Config, containment: Containment, say: Say) ->
     config, notes = _with_a_table(hand_in, named, survey, config, containment)
     graded = {call.subject for calls in config.calls.values() for call in calls}
     graded |= {*config.calls, *_SOFTMAX_CHECKS} if config.functions else set()
-    names = {name: name for name in (each.title.partition(".")[0] for each in survey.functions)}
+    names = {
+        name: name for name in (function.title.partition(".")[0] for function in survey.functions)
+    }
     libraries = ["numpy", *{"torch"} & set(survey.code.scope.libraries.values())]
     say(f"Your solution runs on {python_for(containment.backend)}")
     with opened(source, patient(config), containment, names, TOOL, libraries) as solution:
@@ -69,16 +71,20 @@ def drafted(path: Path, settings: Config, containment: Containment, say: Say) ->
         questions = tuple(draft.question for draft in found if draft.question)
         config = replace(config, questions=questions, key=b"")
         if not config.grades_functions:
-            reasons = "".join(f"\n  {each.signature}: {each.reason}" for each in found[:20])
+            reasons = "".join(f"\n  {draft.signature}: {draft.reason}" for draft in found[:20])
             raise GraderError(f"{path}: no function could be made a question{reasons}")
         config = replace(config, points=tuple((id, USUAL_POINTS) for id in sorted(config.calls)))
         chosen = choose(hand_in, config, named)
         if not _study(found, studies, chosen, config, containment):
             continue
-        config = with_key_of(config, {each.id: studies[each.id] for each in questions})
+        config = with_key_of(config, {question.id: studies[question.id] for question in questions})
         result = grade(lambda chosen=chosen: chosen, config, containment)  # type: ignore[misc]
         failing = {check.question for check in result.checks if check.failure}
-        if not (unsteady := [d for d in found if d.question and d.question.id in failing]):
+        if not (
+            unsteady := [
+                draft for draft in found if draft.question and draft.question.id in failing
+            ]
+        ):
             break
         for draft in unsteady:
             draft.give_up("it gives other answers each time that its file is run")
@@ -102,7 +108,7 @@ def _study(
     containment: Containment,
 ) -> bool:
     """Studies the questions that are new. Returns false if some have to change, or to go."""
-    pending = [each for each in config.questions if each.id not in studies]
+    pending = [question for question in config.questions if question.id not in studies]
     made, refusals = studied_in(source, config, containment, pending)
     studies |= made
     for draft in found:
@@ -118,7 +124,7 @@ def _libraries_used(source: Source, config: Config) -> set[str]:
     """Returns the modules from outside the solution that its graded functions need."""
     code = Code(source, [(module, name, name) for name, module in config.imports])
     selection = Selection(code, wanted_names(config).values(), config.libraries)
-    modules = {module for each in selection.kept for module, _, _ in imports_in(each)}
+    modules = {module for statement in selection.kept for module, _, _ in imports_in(statement)}
     outside = {module.partition(".")[0] for module in modules if not code.homes.get(module)}
     return {*config.libraries, *outside} - {"", *sys.stdlib_module_names}
 
@@ -139,7 +145,7 @@ def _with_a_table(
 ) -> tuple[Config, list[str]]:
     """Gives the exact judge those tasks that are right on its ordinary cases."""
     everything = replace(config, extras=(*config.extras, "multilabel"))
-    titles = [each.title for each in survey.functions if each.is_task]
+    titles = [function.title for function in survey.functions if function.is_task]
     with suppress(NothingFits, SubmissionError):
         source = choose_functions(hand_in, config, named)
         if not named and any(map(survey.is_pytest, survey.examples)):

@@ -103,7 +103,11 @@ def studied_in(
 
 def _with_data(source: Source, config: Config) -> Source:
     """Adds the files beside the config that inputs read. Only the key's maker ever has them."""
-    names = {name for each in config.questions for name in each.files_read_by(dict(each.inputs))}
+    names = {
+        name
+        for question in config.questions
+        for name in question.files_read_by(dict(question.inputs))
+    }
     files, home = dict(source.files), posixpath.dirname(source.entry)
     for name in sorted(names) if config.folder else ():
         assert config.folder

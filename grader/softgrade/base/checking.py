@@ -34,4 +34,4 @@ def table_of(key: str, value: Any, allowed: Collection[str] | None = None) -> Ma
 
 def strings(key: str, value: Any, what: str) -> tuple[str, ...]:
     allowed = f"a list of {what}, each in quotes"
-    return tuple(typed(key, each, str, allowed) for each in typed(key, value, list, allowed))
+    return tuple(typed(key, item, str, allowed) for item in typed(key, value, list, allowed))

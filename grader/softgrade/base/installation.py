@@ -31,13 +31,18 @@ def code_digest() -> str:
 
 
 def requirements() -> list[str]:
-    return [each for each in metadata.requires("softgrade") or [] if "extra ==" not in each]
+    return [
+        requirement
+        for requirement in metadata.requires("softgrade") or []
+        if "extra ==" not in requirement
+    ]
 
 
 def origin() -> str | None:
     """A URL from which pip would install this copy again, pinned to its commit if it has one."""
     records = (
-        each.read_text("direct_url.json") for each in metadata.distributions(name="softgrade")
+        distribution.read_text("direct_url.json")
+        for distribution in metadata.distributions(name="softgrade")
     )
     direct = json.loads(next(filter(None, records), "{}"))
     if not (url := direct.get("url")):

@@ -170,8 +170,8 @@ def next_step(failure: Failure) -> str:
     if failure.kind == "wrong-answer" and re.search(r"(?i)\b(nan|inf)", failure.got):
         return _NOT_A_NUMBER
     said = failure.message + failure.stderr[-1000:] if failure.kind == "crash" else ""
-    own = (help for sign, help in _SIGNS.items() if re.search(sign, said))
-    return next(own, KINDS[failure.kind].text)
+    hints = (help for sign, help in _SIGNS.items() if re.search(sign, said))
+    return next(hints, KINDS[failure.kind].text)
 
 
 def cause_of(failure: Failure, checks: Iterable[str], id: str = "", title: str = "") -> Cause:

@@ -192,8 +192,8 @@ GO = Language(
     current=("go-nocgo>=1.25",),
 )
 
-LANGUAGES = {each.name: each for each in (PYTHON, C, CPP, JAVA, JAVASCRIPT, RUST, GO)}
-_BY_SUFFIX = {suffix: each for each in LANGUAGES.values() for suffix in each.suffixes}
+LANGUAGES = {language.name: language for language in (PYTHON, C, CPP, JAVA, JAVASCRIPT, RUST, GO)}
+_BY_SUFFIX = {suffix: language for language in LANGUAGES.values() for suffix in language.suffixes}
 
 
 def language_of(file_name: str) -> Language | None:

@@ -20,7 +20,11 @@ def amended(solution: Source, path: Path) -> Source:
     statements = statements_of(path.name, content := path.read_bytes())
     names = {definition.owner or definition.name for definition in definitions_in(statements)}
     names.update(
-        bindings_in(s.node for s in statements if s.node and not isinstance(s.node, IMPORTS))
+        bindings_in(
+            statement.node
+            for statement in statements
+            if statement.node and not isinstance(statement.node, IMPORTS)
+        )
     )
     homes = {
         definition.statement.location.file

@@ -132,11 +132,13 @@ class Caller:
                 responses.append(read_response(reply))
         except (*_MALFORMED, StopIteration):
             ending = ending if run.limit else "wrote into the grader's replies, or changed its code"
-        self.missing.update(each.missing for each in responses if each.missing)
+        self.missing.update(response.missing for response in responses if response.missing)
         if len(responses) == asked:
             return Exchange(responses)
-        own = re.sub(r'(?m)^  File "(/|<|\w:).*\n|^Extension modules.*|^Fatal.*\n+', "", run.stderr)
-        return Exchange(responses, ending, run.limit, own)
+        complaint = re.sub(
+            r'(?m)^  File "(/|<|\w:).*\n|^Extension modules.*|^Fatal.*\n+', "", run.stderr
+        )
+        return Exchange(responses, ending, run.limit, complaint)
 
     def why_no_numbers(self, name: str, call: Call, response: Response) -> Reason:
         """Puts into words that a call raised, or gave something else. `name` is its subject."""

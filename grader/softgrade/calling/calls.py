@@ -50,7 +50,9 @@ def read_call(text: str, arguments: tuple[str, ...]) -> Call:
     read = [node for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)]
     called = {call.func for call in calls}
     supplied = {node.id for node in read if node not in called}.intersection(arguments)
-    local = {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}
+    local = {
+        node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)
+    }
     local |= {node.arg for node in nodes if isinstance(node, ast.arg)}
     local |= {node.name for node in nodes if isinstance(node, ast.FunctionDef)}
     local |= {n.asname or n.name.partition(".")[0] for n in nodes if isinstance(n, ast.alias)}
@@ -69,7 +71,11 @@ def read_call(text: str, arguments: tuple[str, ...]) -> Call:
         tuple(name for name in arguments if name in supplied),
         tuple(library for name, library in _BY_ALIAS.items() if name in names),
         tuple(sorted(students)),
-        tuple((c.func.id, len(c.args + c.keywords)) for c in calls if isinstance(c.func, ast.Name)),
+        tuple(
+            (call.func.id, len(call.args + call.keywords))
+            for call in calls
+            if isinstance(call.func, ast.Name)
+        ),
         tuple(_callees(tree, calls, students)),
         tuple(imports.items()),
     )

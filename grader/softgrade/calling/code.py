@@ -29,7 +29,7 @@ def is_python(name: str) -> bool:
 def written_by(name: str, files: Files) -> Files:
     """Gives the files that the `%%writefile` cells of a notebook leave beside it."""
     written: Files = {}
-    for magic in (each.magic for each in statements_of(name, files[name])):
+    for magic in (statement.magic for statement in statements_of(name, files[name])):
         if magic and magic.name in magics.WRITES_ITS_BODY:
             with suppress(ValueError, IndexError):  # IPython refuses such a line too.
                 *options, given = shlex.split(magic.line)
@@ -59,11 +59,20 @@ class Code:
         reached = [name for entry in self.entries for name in graph.reached_from(entry)]
         # A file's statements run before those of the file that imports it.
         self.by_file = {n: self.by_file[n] for n in reversed(reached) if n in self.by_file}
-        scripts = {word for own in self.by_file.values() for s in own for word in _run_files(s)}
+        scripts = {
+            word
+            for statements in self.by_file.values()
+            for statement in statements
+            for word in _run_files(statement)
+        }
         for name in self.by_file:  # Under %run, a file is the main one.
             if not scripts.isdisjoint((stem(name), posixpath.basename(name))):
-                self.by_file[name] = [replace(s, is_guarded=False) for s in self.by_file[name]]
-        self.statements = [each for own in self.by_file.values() for each in own]
+                self.by_file[name] = [
+                    replace(statement, is_guarded=False) for statement in self.by_file[name]
+                ]
+        self.statements = [
+            statement for statements in self.by_file.values() for statement in statements
+        ]
 
     def _imported_by(self, name: str) -> set[str]:
         """Reads a file, and gives the words by which it may name others."""
@@ -76,10 +85,13 @@ class Code:
                 if name in self.entries:
                     raise
                 return set()
-            self._room -= sum(len(each.text) for each in statements)
-            is_code = (not (s.magic and s.magic.name in magics.WRITES_ITS_BODY) for s in statements)
-            self.by_file[name] = [each for each, keep in zip(statements, is_code) if keep]
-        words = {word for each in self.by_file[name] for word in _named_files(each)}
+            self._room -= sum(len(statement.text) for statement in statements)
+            is_code = (
+                not (statement.magic and statement.magic.name in magics.WRITES_ITS_BODY)
+                for statement in statements
+            )
+            self.by_file[name] = [statement for statement, keep in zip(statements, is_code) if keep]
+        words = {word for statement in self.by_file[name] for word in _named_files(statement)}
         return words | {*name.split("/")[:-1]}
 
     @cached_property
@@ -89,7 +101,11 @@ class Code:
     @cached_property
     def own_definitions(self) -> list[Definition]:
         """Those of the entries, with only the last of each name."""
-        last = {d.title: d for d in self.definitions if self.is_graded(d)}
+        last = {
+            definition.title: definition
+            for definition in self.definitions
+            if self.is_graded(definition)
+        }
         return list(last.values())
 
     def is_graded(self, definition: Definition) -> bool:
@@ -117,13 +133,25 @@ class Code:
     def _mentions(self) -> dict[str, list[tuple[set[str], str]]]:
         """The words and the text of whatever binds each name. A class leads to what runs it."""
         found: dict[str, list[tuple[set[str], str]]] = {}
-        for each in self.definitions:
-            is_implied = each.owner and (each.name[:2] == "__" or each.name == "forward")
-            nodes = getattr(each.node, "bases", []) if each.is_class else filter(None, [each.node])
-            read = self.effects[each.statement].later.reads if each.statement else set()
-            words = {each.name}.union(*(_words(node, read, each.is_class) for node in nodes))
-            text = each.statement.text if each.statement and not each.is_class else ""
-            for name in (each.name, *([each.owner] if is_implied else [])):
+        for definition in self.definitions:
+            is_implied = definition.owner and (
+                definition.name[:2] == "__" or definition.name == "forward"
+            )
+            nodes = (
+                getattr(definition.node, "bases", [])
+                if definition.is_class
+                else filter(None, [definition.node])
+            )
+            read = self.effects[definition.statement].later.reads if definition.statement else set()
+            words = {definition.name}.union(
+                *(_words(node, read, definition.is_class) for node in nodes)
+            )
+            text = (
+                definition.statement.text
+                if definition.statement and not definition.is_class
+                else ""
+            )
+            for name in (definition.name, *([definition.owner] if is_implied else [])):
                 found.setdefault(name, []).append((words, text))
         for statement, (now, later) in self.effects.items():
             # A function's name leads on only where it is bound to another function, or a wrapper.
@@ -138,17 +166,19 @@ class Code:
 
     @cached_property
     def effects(self) -> dict[Statement, Effects]:
-        return {each: effects_of(each, self.scope) for each in self.statements}
+        return {statement: effects_of(statement, self.scope) for statement in self.statements}
 
     @cached_property
     def scope(self) -> Scope:
         libraries, modules = {}, {*self.homes} | {p for n in self.homes for p in n.split(".")}
-        for module, member, name in (one for each in self.statements for one in imports_in(each)):
+        for module, member, name in (
+            one for statement in self.statements for one in imports_in(statement)
+        ):
             if f"{module}.{member}".strip(".") in self.homes:
                 modules.add(name)
             elif not (module.startswith(".") or module in self.homes):
                 libraries[name] = module.partition(".")[0]
-        defined = {each.name for each in self.definitions if not each.owner}
+        defined = {definition.name for definition in self.definitions if not definition.owner}
         return Scope(libraries, modules - libraries.keys() - defined, defined)
 
     @cached_property
@@ -161,7 +191,7 @@ class Code:
         for name in sorted(self.by_file, key=lambda name: (is_notebook(name), len(name)))[::-1]:
             files[stem(posixpath.dirname(name)) if stem(name) == "__init__" else stem(name)] = name
         homes: dict[str, str] = {}
-        imports = (one for each in self.statements for one in imports_in(each))
+        imports = (one for statement in self.statements for one in imports_in(statement))
         for module, member, _ in (*imports, *self._calls_imports):
             dotted = module.lstrip(".")
             file = files.get(dotted.rpartition(".")[2])
@@ -177,7 +207,7 @@ class Code:
 
     @cached_property
     def _defined_words(self) -> set[str]:
-        return {each.name for each in self.definitions}
+        return {definition.name for definition in self.definitions}
 
 
 def imports_in(statement: Statement) -> Iterator[tuple[str, str, str]]:

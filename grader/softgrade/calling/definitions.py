@@ -33,15 +33,19 @@ class Definition(NamedTuple):
     def steps(self) -> list[ast.AST]:
         """The statements of its body, less the docstring."""
         body = getattr(self.node, "body", [])
-        own: list[ast.AST] = body if isinstance(body, list) else [body]
-        return [s for s in own if not isinstance(getattr(getattr(s, "value", 0), "value", 0), str)]
+        statements: list[ast.AST] = body if isinstance(body, list) else [body]
+        return [
+            s
+            for s in statements
+            if not isinstance(getattr(getattr(s, "value", 0), "value", 0), str)
+        ]
 
 
 def definitions_in(statements: Iterable[Statement]) -> Iterator[Definition]:
     """Gives them in page order, so the last of a name is the one that counts."""
     for statement in statements:
-        own = _in_node(statement.node) if statement.node else _in_text(statement.text)
-        yield from (each._replace(statement=statement) for each in own)
+        found = _in_node(statement.node) if statement.node else _in_text(statement.text)
+        yield from (definition._replace(statement=statement) for definition in found)
 
 
 def _in_node(top: ast.AST, owner: str = "") -> Iterator[Definition]:
@@ -50,7 +54,9 @@ def _in_node(top: ast.AST, owner: str = "") -> Iterator[Definition]:
         match node:
             case ast.ClassDef() if not owner:
                 yield Definition(node.name, is_class=True, node=node)
-                yield from (each for part in node.body for each in _in_node(part, node.name))
+                yield from (
+                    definition for part in node.body for definition in _in_node(part, node.name)
+                )
             case ast.FunctionDef() | ast.AsyncFunctionDef():
                 yield _function(node.name, node, owner)
             case ast.Assign([ast.Name(name)], ast.Lambda() as function):
@@ -64,7 +70,9 @@ def _function(
 ) -> Definition:
     decorators = node.decorator_list if isinstance(node, FUNCTIONS) else ()
     has_instance = bool(owner) and all(getattr(d, "id", "") != "staticmethod" for d in decorators)
-    names = tuple(each.arg for each in (*node.args.posonlyargs, *node.args.args))[has_instance:]
+    names = tuple(argument.arg for argument in (*node.args.posonlyargs, *node.args.args))[
+        has_instance:
+    ]
     required = len(names) - len(node.args.defaults)
     return Definition(name, names[:required], names[required:], owner, node=node)
 
@@ -78,7 +86,7 @@ def _in_text(text: str) -> Iterator[Definition]:
         if is_class or not header:
             yield Definition(name, is_class=bool(is_class))
         else:
-            yield from (each._replace(node=None) for each in _in_node(header[0], owner))
+            yield from (definition._replace(node=None) for definition in _in_node(header[0], owner))
 
 
 class Reach(NamedTuple):
@@ -97,5 +105,13 @@ class Outline(NamedTuple):
 
     def unreached(self, names: Iterable[str]) -> list[str]:
         reached = self.reach(names).names | {""}
-        own = (each for each in self.definitions if not (each.is_class or each.name[:2] == "__"))
-        return [each.title for each in own if not reached >= {each.name, each.owner}]
+        functions = (
+            definition
+            for definition in self.definitions
+            if not (definition.is_class or definition.name[:2] == "__")
+        )
+        return [
+            definition.title
+            for definition in functions
+            if not reached >= {definition.name, definition.owner}
+        ]

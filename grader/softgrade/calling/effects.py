@@ -67,12 +67,12 @@ def effects_of(statement: Statement, scope: Scope) -> Effects:
 def _from_words(statement: Statement) -> Effects:
     """Guesses widely, for text that this Python cannot parse and the student's perhaps can."""
     text, defined = statement.text, list(definitions_in([statement]))
-    binds = {each.name for each in defined if not each.owner}
+    binds = {definition.name for definition in defined if not definition.owner}
     if statement.magic:
         binds |= set(re.findall(r"\w+", statement.magic.line))
     if not defined or statement.magic:
         clauses = re.findall(r"(?m)^[ \t]*(?:([\w, ]+)=(?!=)|.*?\bimport (.*))", text)
-        binds |= {name for each in clauses for name in re.findall(r"\w+", "".join(each))}
+        binds |= {name for clause in clauses for name in re.findall(r"\w+", "".join(clause))}
     words = set() if statement.magic else set(re.findall(r"\w+", text))
     return Effects(Names(binds), Names(reads=words))
 
@@ -102,8 +102,8 @@ class _Walker:
                 local = names - (bound if kind == "binds" else read)
                 names -= {name for name in local if name.isidentifier()}
         for names in (now, later):
-            for own in vars(names).values():
-                own |= {name[1:] for name in own if name[0] == "."}
+            for effect_names in vars(names).values():
+                effect_names |= {name[1:] for name in effect_names if name[0] == "."}
         for names in reflective:
             names.reads |= words
             names.binds |= {STAR} if names.calls & {"exec", "globals"} else set()
@@ -180,7 +180,7 @@ class _Walker:
             self._bind(node.name)
         outer = self._names, self._is_nested
         if isinstance(node, ast.ClassDef):
-            for base in (*node.bases, *(each.value for each in node.keywords)):
+            for base in (*node.bases, *(argument.value for argument in node.keywords)):
                 self._call(ast.Call(base, [], []), is_safe=True, is_statement=False)
             self._is_nested = True
         else:
@@ -245,7 +245,7 @@ class _Walker:
             self._names.changes.add(state_of(library) if library else root)
 
     def _is_module(self, node: ast.expr) -> bool:
-        return bool(chain := _chain(node)) and all(each in self._scope.modules for each in chain)
+        return bool(chain := _chain(node)) and all(part in self._scope.modules for part in chain)
 
 
 def _chain(node: ast.expr, through_calls: bool = False) -> list[str]:
@@ -267,5 +267,9 @@ def _globals_of_functions(text: str) -> tuple[set[str], set[str]]:
     tables = symtable.symtable(text, "<statement>", "exec").get_children()
     for table in tables:
         tables += table.get_children()
-    own = [symbol for table in tables for symbol in table.get_symbols() if symbol.is_global()]
-    return {s.get_name() for s in own}, {s.get_name() for s in own if s.is_declared_global()}
+    global_symbols = [
+        symbol for table in tables for symbol in table.get_symbols() if symbol.is_global()
+    ]
+    return {symbol.get_name() for symbol in global_symbols}, {
+        symbol.get_name() for symbol in global_symbols if symbol.is_declared_global()
+    }

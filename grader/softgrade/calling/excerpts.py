@@ -25,8 +25,12 @@ def excerpt(code: Code, title: str) -> Excerpt:
     name, _, method = title.partition(".")
     kept = Selection(code, [name]).kept
     texts, defines = [], set()
-    for statement in (each for each in code.statements if each in kept and each.node):
-        titles = {d.title for d in code.definitions if d.statement is statement}
+    for statement in (
+        statement for statement in code.statements if statement in kept and statement.node
+    ):
+        titles = {
+            definition.title for definition in code.definitions if definition.statement is statement
+        }
         definer = code.definers.get(getattr(statement.node, "name", ""), statement.location.file)
         if definer != statement.location.file:
             continue

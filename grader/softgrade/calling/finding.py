@@ -47,7 +47,7 @@ class Functions(NamedTuple):
         def merit(file: str) -> tuple[int, int]:
             held = [versions[name] for name in homes if file in homes[name]]
             # Beating a stub shows that a version is written, even where both look like work.
-            return sum(has_work(each[file]) * len(each) for each in held), len(held)
+            return sum(has_work(by_file[file]) * len(by_file) for by_file in held), len(held)
 
         entry = chosen or max(code, key=merit)
         for candidates in homes.values():
@@ -77,12 +77,21 @@ class Functions(NamedTuple):
             for definition in definitions:
                 name = definition.owner or definition.name
                 if self._is_wanted(name if self.is_exact else definition.name):
-                    parts = (each for each in definitions if (each.owner or each.name) == name)
+                    parts = (
+                        definition
+                        for definition in definitions
+                        if (definition.owner or definition.name) == name
+                    )
                     if file not in versions.setdefault(name, {}):
                         versions[name][file] = steps_of(parts)
         for file, statements in code.items() if not versions else ():
-            for name in filter(self._is_wanted, bindings_in(s.node for s in statements if s.node)):
-                versions.setdefault(name, {})[file] = frozenset(s.text for s in statements)
+            for name in filter(
+                self._is_wanted,
+                bindings_in(statement.node for statement in statements if statement.node),
+            ):
+                versions.setdefault(name, {})[file] = frozenset(
+                    statement.text for statement in statements
+                )
         outside = {
             name: {file: steps for file, steps in by_file.items() if not TESTS.search(file)}
             for name, by_file in versions.items()
@@ -92,7 +101,7 @@ class Functions(NamedTuple):
         return {name: by_file for name, by_file in outside.items() if by_file} or versions
 
     def defined_in(self, name: str, files: Files) -> set[str]:
-        names = (each.name for each in definitions_in(self._statements(name, files)))
+        names = (definition.name for definition in definitions_in(self._statements(name, files)))
         return set(filter(self._is_wanted, names))
 
     def _is_wanted(self, name: str) -> bool:
@@ -102,8 +111,12 @@ class Functions(NamedTuple):
         """Gives none for a file that cannot be read. It is refused if it is the one chosen."""
         if is_notebook(name) or any(map(self._is_wanted, {*_words(files[name])})):
             with suppress(SubmissionError):
-                own = {name: files[name]} | _written(name, files)
-                return [s for n in filter(is_python, own) for s in statements_of(n, own[n])]
+                with_written = {name: files[name]} | _written(name, files)
+                return [
+                    statement
+                    for n in filter(is_python, with_written)
+                    for statement in statements_of(n, with_written[n])
+                ]
         return []
 
 

@@ -16,12 +16,12 @@ def headers_for(code: Code, call: Call) -> str:
     name, _, method = call.subject.partition(".")
     module = dict(call.imports).get(name, "").rpartition(".")[2]
     found = [
-        each
-        for each in code.definitions
-        if each.title == name
-        and each.statement
-        and isinstance(each.node, (*DEFINITIONS, ast.Lambda))
-        if (module in each.statement.location.file if module else code.is_graded(each))
+        definition
+        for definition in code.definitions
+        if definition.title == name
+        and definition.statement
+        and isinstance(definition.node, (*DEFINITIONS, ast.Lambda))
+        if (module in definition.statement.location.file if module else code.is_graded(definition))
     ]
     methods = {"__init__", *([method] if method else ["forward", "__call__"])}
     return ast.unparse(stub_of(found[-1], code, methods, "...")) if found else ""

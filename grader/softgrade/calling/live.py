@@ -47,9 +47,9 @@ class LiveRunner:
             quiet.enter_context(redirect_stdout(_Nowhere()))
             quiet.enter_context(redirect_stderr(_Nowhere()))
             quiet.enter_context(warnings.catch_warnings(action="ignore"))
-            answers = [answer(each, self._names, lambda error, _: error) for each in requests]
+            answers = [answer(request, self._names, lambda error, _: error) for request in requests]
         replies: list[Any] = [{}, {"events": []}, *answers]
-        return Run("".join(f"{orders['token']}{json.dumps(each)}\n" for each in replies))
+        return Run("".join(f"{orders['token']}{json.dumps(reply)}\n" for reply in replies))
 
 
 def _definitions(name: str, value: Any) -> Iterator[Definition]:
@@ -58,9 +58,9 @@ def _definitions(name: str, value: Any) -> Iterator[Definition]:
         yield from _function(name, value)
         return
     yield Definition(name, is_class=True)
-    for method, own in vars(value).items():
-        if inspect.isroutine(own):
-            yield from _function(method, getattr(value, method), name, inspect.isfunction(own))
+    for method, member in vars(value).items():
+        if inspect.isroutine(member):
+            yield from _function(method, getattr(value, method), name, inspect.isfunction(member))
 
 
 def _function(
@@ -68,11 +68,25 @@ def _function(
 ) -> Iterator[Definition]:
     with suppress(TypeError, ValueError):  # It is no function, or has no signature.
         parameters = inspect.signature(getattr(value, "pyfunc", value)).parameters.values()
-        plain = [each for each in parameters if each.kind <= each.POSITIONAL_OR_KEYWORD]
-        required = tuple(each.name for each in plain if each.default is each.empty)[has_instance:]
-        optional = tuple(each.name for each in plain if each.default is not each.empty)
-        is_opaque = not plain and any(each.kind is each.VAR_POSITIONAL for each in parameters)
-        inner = [each for each in _closed_over(value) if inspect.isfunction(each)]
+        plain = [
+            parameter
+            for parameter in parameters
+            if parameter.kind <= parameter.POSITIONAL_OR_KEYWORD
+        ]
+        required = tuple(
+            parameter.name for parameter in plain if parameter.default is parameter.empty
+        )[has_instance:]
+        optional = tuple(
+            parameter.name for parameter in plain if parameter.default is not parameter.empty
+        )
+        is_opaque = not plain and any(
+            parameter.kind is parameter.VAR_POSITIONAL for parameter in parameters
+        )
+        inner = [
+            function_type
+            for function_type in _closed_over(value)
+            if inspect.isfunction(function_type)
+        ]
         if is_opaque and inner:  # A decorator's wrapper, which takes *args.
             yield from _function(name, inner[0], owner, has_instance)
         else:
@@ -87,7 +101,7 @@ def _closed_over(value: Any) -> list[Any]:
 
 
 def live_outline(names: Mapping[str, Any], chosen: Iterable[str]) -> Outline:
-    definitions = [each for name in chosen for each in _definitions(name, names[name])]
+    definitions = [definition for name in chosen for definition in _definitions(name, names[name])]
     return Outline(definitions, lambda start: _reach(names, start))
 
 

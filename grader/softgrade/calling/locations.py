@@ -19,12 +19,12 @@ def location_in(complaint: str, files: Iterable[str]) -> Location | None:
             name, cell = mention[1] or mention[2], None
             if in_cell := _CELL.fullmatch(name):
                 name, cell = in_cell[1], int(in_cell[2])
-            if own := by_name.get(name.rpartition("/")[2]):
+            if namesakes := by_name.get(name.rpartition("/")[2]):
                 is_aside = bool(re.search(r"[wW]arning:|note:|included from", text))
-                found.append((is_aside, Location(own, int(mention[3]), cell)))
+                found.append((is_aside, Location(namesakes, int(mention[3]), cell)))
     if "most recent call last" in complaint:
         found.reverse()
-    return min(found, key=lambda each: each[0])[1] if found else None
+    return min(found, key=lambda pair: pair[0])[1] if found else None
 
 
 def first_nan_in(stderr: str, files: Iterable[str]) -> Location | None:

@@ -56,6 +56,8 @@ def magic_in(node: ast.AST | None, kind: str) -> Magic | None:
     """Gives the magic that a statement or a call is, if it is one of this kind: line or cell."""
     match node.value if isinstance(node, ast.Expr) else node:
         case ast.Call(ast.Attribute(attr=method), words) if method == f"run_{kind}_magic":
-            texts = [str(each.value) for each in words if isinstance(each, ast.Constant)]
+            texts = [
+                str(constant.value) for constant in words if isinstance(constant, ast.Constant)
+            ]
             return Magic(*texts) if len(texts) in (2, 3) else None
     return None

@@ -64,7 +64,7 @@ def without_solutions(text: str, is_solution: bool = False, is_code: bool = True
     """Returns the text with each region emptied. Its markers and its instructions stay."""
     lines = text.split("\n")
     kept: list[list[str]] = [[_without_answer(line) if is_code else line] for line in lines]
-    found = [each for each in regions(text, is_code) if each.is_closed or has_markers(text)]
+    found = [region for region in regions(text, is_code) if region.is_closed or has_markers(text)]
     for region in found:
         first, last = (region.opener, region.end + 1) if region.is_hidden else region[1:3]
         body = [line for line in lines[first:last] if line.strip() and line.strip()[0] != "#"]

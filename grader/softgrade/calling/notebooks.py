@@ -26,7 +26,7 @@ def cells_of(name: str, content: bytes) -> list[Cell]:
         return [Cell(0, _decoded(name, content))]
     notebook = read_notebook(name, content)
     try:
-        cells = [_cell(*each) for each in enumerate(notebook["cells"], start=1)]
+        cells = [_cell(*numbered) for numbered in enumerate(notebook["cells"], start=1)]
     except (AttributeError, LookupError, TypeError):
         raise SubmissionError(_NO_CELLS.format(name)) from None
     if sum(len(cell.text) for cell in cells if cell.is_code) > MAX_SOURCE_BYTES:

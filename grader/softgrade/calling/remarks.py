@@ -25,25 +25,30 @@ def name_reused(name: str, where: object) -> str:
 def doubts(code: Code, selection: Selection, graded: Iterable[str]) -> Iterator[str]:
     """Gives the warnings that can be had without running anything, and that merit a look."""
     for name in graded:
-        own = [
-            each
-            for each in code.definitions
-            if each.title == name
-            and each.statement
-            and each.statement.node is each.node
-            and code.is_graded(each)
+        versions = [
+            definition
+            for definition in code.definitions
+            if definition.title == name
+            and definition.statement
+            and definition.statement.node is definition.node
+            and code.is_graded(definition)
         ]
-        if own[1:] and len(set(map(_body, own))) > 1:
-            first, last = (d.statement and d.statement.location for d in (own[0], own[-1]))
+        if versions[1:] and len(set(map(_body, versions))) > 1:
+            first, last = (
+                definition.statement and definition.statement.location
+                for definition in (versions[0], versions[-1])
+            )
             yield (
-                f"{name} is defined {'twice' if len(own) == 2 else f'{len(own)} times'}, with "
+                f"{name} is defined {'twice' if len(versions) == 2 else f'{len(versions)} times'}, with "
                 f"different bodies; the one in {last} was graded, and not that in {first}"
             )
     for name in sorted(selection.called & vars(builtins).keys()):
-        kept = (each for each in selection.binders(name) if each in selection.kept)
-        for each in [s for s in kept if not isinstance(s.node, DEFINITIONS + IMPORTS)][:1]:
+        kept = (statement for statement in selection.binders(name) if statement in selection.kept)
+        for rebinding in [
+            statement for statement in kept if not isinstance(statement.node, DEFINITIONS + IMPORTS)
+        ][:1]:
             yield (
-                f"the built-in {name} is bound to something else in {each.location}, and after "
+                f"the built-in {name} is bound to something else in {rebinding.location}, and after "
                 "that line the functions can no longer call it"
             )
 
@@ -53,12 +58,14 @@ def stand_ins(code: Code, name: str, calls: Sequence[Call]) -> list[Definition]:
     sizes = {size for call in calls for called, size in call.arities if called == name}
     graded = {word for call in calls for word in call.students}
     fitting = {
-        each.name: each
-        for each in code.own_definitions
-        if not (each.owner or each.is_class or each.name in graded)
-        and any(0 <= size - len(each.parameters) <= len(each.optional) for size in sizes)
+        definition.name: definition
+        for definition in code.own_definitions
+        if not (definition.owner or definition.is_class or definition.name in graded)
+        and any(
+            0 <= size - len(definition.parameters) <= len(definition.optional) for size in sizes
+        )
     }
-    return [fitting[each] for each in get_close_matches(name, fitting, 3, 0)]
+    return [fitting[nearest] for nearest in get_close_matches(name, fitting, 3, 0)]
 
 
 def whereabouts(code: Code, name: str, taken: Collection[str] = ()) -> str:
@@ -70,8 +77,12 @@ def whereabouts(code: Code, name: str, taken: Collection[str] = ()) -> str:
             if cell.is_code:
                 return " at the top level; it is indented, in a string or commented out"
             return f" in any code cell; it is in cell {cell.number}, which is Markdown or raw"
-    free = (each for each in code.own_definitions if not (each.owner or each.name in taken))
-    lowered = {each.name.lower(): each.name for each in free}
+    free = (
+        definition
+        for definition in code.own_definitions
+        if not (definition.owner or definition.name in taken)
+    )
+    lowered = {definition.name.lower(): definition.name for definition in free}
     # Two layers' names share "_forward", which does not make one a misspelling of the other.
     holding = [other for other in lowered if name.lower() in other or other in name.lower()]
     nearest = get_close_matches(name.lower(), lowered, 1, 0.7)
@@ -81,14 +92,25 @@ def whereabouts(code: Code, name: str, taken: Collection[str] = ()) -> str:
 
 def bare_end(code: Code, call: Call) -> Location | None:
     """Finds where a function that computes something ends without giving it back."""
-    for each in (each for each in code.own_definitions if each.title == call.subject):
-        if not (each.node and each.steps and each.statement and each.statement.node):
+    for definition in (
+        own_definition
+        for own_definition in code.own_definitions
+        if own_definition.title == call.subject
+    ):
+        if not (
+            definition.node
+            and definition.steps
+            and definition.statement
+            and definition.statement.node
+        ):
             return None
-        nodes, last = list(ast.walk(each.node)), each.steps[-1]
+        nodes, last = list(ast.walk(definition.node)), definition.steps[-1]
         is_bare = isinstance(last, ast.Return) and not last.value
-        is_open = not any(isinstance(n, ast.Return | ast.Pass | ast.Raise) for n in nodes)
-        if (is_bare or is_open) and any(isinstance(n, ast.BinOp | ast.AugAssign) for n in nodes):
-            return each.statement.location_of(getattr(last, "lineno", 0))
+        is_open = not any(isinstance(node, ast.Return | ast.Pass | ast.Raise) for node in nodes)
+        if (is_bare or is_open) and any(
+            isinstance(node, ast.BinOp | ast.AugAssign) for node in nodes
+        ):
+            return definition.statement.location_of(getattr(last, "lineno", 0))
     return None
 
 

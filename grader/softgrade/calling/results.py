@@ -38,7 +38,7 @@ def bindings_in(nodes: Iterable[ast.AST], deep: bool = False) -> Bindings:
 
 
 def _bind(found: Bindings, targets: Iterable[ast.expr], value: ast.expr) -> None:
-    for name in (each for target in targets for each in ast.walk(target)):
+    for name in (node for target in targets for node in ast.walk(target)):
         if isinstance(name, ast.Name) and isinstance(name.ctx, ast.Store):
             found[name.id].append(value)
 
@@ -52,8 +52,8 @@ class Results:
         definitions: Iterable[Definition],
         libraries: Collection[str],
     ) -> None:
-        self._globals = bindings_in(each.node for each in statements if each.node)
-        self._definitions = {each.name: each for each in definitions}
+        self._globals = bindings_in(statement.node for statement in statements if statement.node)
+        self._definitions = {definition.name: definition for definition in definitions}
         self._libraries, self._steps = libraries, 0
 
     def is_result(self, name: str, statement: Statement, deep: bool = False) -> bool:
@@ -62,7 +62,7 @@ class Results:
             return False
         self._steps = 0
         values = bindings_in([statement.node], deep).get(name, ())
-        return not any(self._may_be_function(each, {}, {name}) for each in values)
+        return not any(self._may_be_function(node, {}, {name}) for node in values)
 
     def _may_be_function(self, node: ast.AST, local: Bindings, seen: set[str]) -> bool:
         self._steps += 1
@@ -83,22 +83,30 @@ class Results:
                 parts = list(ast.iter_child_nodes(node))
             case ast.Call():
                 return self._may_return_function(node, local)
-        return any(self._may_be_function(each, local, seen) for each in parts)
+        return any(self._may_be_function(node, local, seen) for node in parts)
 
     def _may_return_function(self, call: ast.Call, local: Bindings) -> bool:
         callee = getattr(call.func, "id", None) or getattr(call.func, "attr", "")
-        for argument in (*call.args, *(each.value for each in call.keywords)):
+        for argument in (*call.args, *(argument.value for argument in call.keywords)):
             name = getattr(argument, "id", "")
             if isinstance(argument, ast.Lambda) or name in self._definitions.keys() - local.keys():
                 return True
-        if (own := self._definitions.get(callee)) and not own.is_class and own.node:
-            returned = (n.value for n in ast.walk(own.node) if isinstance(n, ast.Return))
-            values = own.steps if isinstance(own.node, ast.Lambda) else filter(None, returned)
-            inner = bindings_in(own.steps)
-            return any(self._may_be_function(each, inner, set()) for each in values)
+        if (
+            (definition := self._definitions.get(callee))
+            and not definition.is_class
+            and definition.node
+        ):
+            returned = (n.value for n in ast.walk(definition.node) if isinstance(n, ast.Return))
+            values = (
+                definition.steps
+                if isinstance(definition.node, ast.Lambda)
+                else filter(None, returned)
+            )
+            inner = bindings_in(definition.steps)
+            return any(self._may_be_function(node, inner, set()) for node in values)
         first = call.args[0] if call.args else None
         is_looked_up = any(isinstance(getattr(a, "value", 0), str) for a in call.args)
-        is_class = bool(own) or not callee or callee[0].isupper()
+        is_class = bool(definition) or not callee or callee[0].isupper()
         return is_class or is_looked_up or (first is not None and self._is_of_a_library(first))
 
     def _is_of_a_library(self, node: ast.AST) -> bool:

@@ -35,12 +35,20 @@ class Selection:
         self.values: set[str] = set()  # What those functions use as data.
         self.results: dict[str, Statement] = {}  # Left out, though they bind a function's name.
         self._code, self._effects = code, code.effects
-        self._order = {each: place for place, each in enumerate(code.statements)}
+        self._order = {statement: place for place, statement in enumerate(code.statements)}
         self._results = Results(code.statements, code.definitions, code.scope.libraries)
-        self._classes = {each.name for each in code.definitions if each.is_class}
-        self._hooked = {d.owner for d in code.definitions if d.name == "__init_subclass__"}
-        own = (effects.now.binds for each, effects in code.effects.items() if not each.is_guarded)
-        self._unguarded = {*vars(builtins)}.union(*own)
+        self._classes = {definition.name for definition in code.definitions if definition.is_class}
+        self._hooked = {
+            definition.owner
+            for definition in code.definitions
+            if definition.name == "__init_subclass__"
+        }
+        bound = (
+            effects.now.binds
+            for statement, effects in code.effects.items()
+            if not statement.is_guarded
+        )
+        self._unguarded = {*vars(builtins)}.union(*bound)
         self._indexes: dict[tuple[str, str], Index] = {}
         self._progress: dict[tuple[str, bool], int] = {}
         self._done: set[tuple[object, ...]] = set()
@@ -53,7 +61,9 @@ class Selection:
     @property
     def leaves_work_out(self) -> bool:
         """Whether a statement is left out that does more than define or import."""
-        left_out = (each.node for each in self._code.statements if each not in self.kept)
+        left_out = (
+            statement.node for statement in self._code.statements if statement not in self.kept
+        )
         return any(node and not isinstance(node, DEFINITIONS + IMPORTS) for node in left_out)
 
     def binders(self, name: str) -> list[Statement]:
@@ -64,7 +74,7 @@ class Selection:
         if (key := (when, " ".join(kinds))) not in self._indexes:
             index = self._indexes[key] = defaultdict(list)
             for statement, effects in self._effects.items():
-                for name in set().union(*(vars(getattr(effects, when))[each] for each in kinds)):
+                for name in set().union(*(vars(getattr(effects, when))[kind] for kind in kinds)):
                     index[name].append(statement)
         return self._indexes[key]
 
@@ -85,7 +95,7 @@ class Selection:
                 partial(self._need, name, before, name in names.values) for name in names.reads
             )
         packages = (module.partition(".")[0] for module, _, _ in imports_in(statement))
-        self._pending += (partial(self._need, state_of(each)) for each in packages)
+        self._pending += (partial(self._need, state_of(package)) for package in packages)
 
     def _need(self, name: str, before: float = math.inf, as_value: bool = False) -> None:
         """Keeps what binds `name` before a place in the code, and what may change its value."""
@@ -104,9 +114,9 @@ class Selection:
                 self._keep(binder)
         self._progress[name, is_function] = done
         if self._is_new("rebinding", name, is_function):
-            for each in self._index("later", "binds")[name]:
-                if not (is_function and self._results.is_result(name, each, deep=True)):
-                    self._keep_callers(each, is_mains)
+            for statement in self._index("later", "binds")[name]:
+                if not (is_function and self._results.is_result(name, statement, deep=True)):
+                    self._keep_callers(statement, is_mains)
         self._keep_changers(name, is_mains)
 
     def _keep_changers(self, name: str, is_mains: bool) -> None:
@@ -135,10 +145,10 @@ class Selection:
         """Keeps what calls a function that `definition` binds, directly or through others."""
         for name in self._effects[definition].now.binds:
             if name.isidentifier() and self._is_new("callers", name, is_mains):
-                for each in self._index("now", "calls", "exposes")[name]:
-                    self._pending.append(partial(self._keep_changer, each, is_mains))
-                for each in self._index("later", "calls", "exposes")[name]:
-                    self._pending.append(partial(self._keep_callers, each, is_mains))
+                for statement in self._index("now", "calls", "exposes")[name]:
+                    self._pending.append(partial(self._keep_changer, statement, is_mains))
+                for statement in self._index("later", "calls", "exposes")[name]:
+                    self._pending.append(partial(self._keep_callers, statement, is_mains))
 
     def _is_mutable(self, name: str) -> bool:
         """Whether it is data, and of a kind that can be changed in place."""
@@ -147,7 +157,8 @@ class Selection:
             return False
         binders = [*self.binders(name), *self._index("later", "binds")[name]]
         return name.isidentifier() and not all(
-            _binds_a_constant(each) or self._binds_a_function(each, name) for each in binders
+            _binds_a_constant(statement) or self._binds_a_function(statement, name)
+            for statement in binders
         )
 
     def _binds_a_function(self, statement: Statement, name: str) -> bool:
@@ -164,5 +175,5 @@ class Selection:
 def _binds_a_constant(statement: Statement) -> bool:
     node = statement.node
     if isinstance(node, ast.Assign | ast.AnnAssign | ast.AugAssign) and node.value:
-        return all(isinstance(each, _CONSTANT) for each in ast.walk(node.value))
+        return all(isinstance(part, _CONSTANT) for part in ast.walk(node.value))
     return isinstance(node, ast.ImportFrom)  # The file that it comes from has its own say.

@@ -36,7 +36,10 @@ def stage(
     `tools` is a package of ours whose `inside` folders are needed too.
     """
     imported = (
-        one for each in code.statements if each in selection.kept for one in imports_in(each)
+        one
+        for statement in code.statements
+        if statement in selection.kept
+        for one in imports_in(statement)
     )
     modules = [
         name
@@ -44,15 +47,18 @@ def stage(
         if not (module.startswith(".") or code.homes.get(module))
         for name in (module, f"{module}.{member}".rstrip(".*"))
     ]
-    text = "\n".join(each.text for each in code.statements)
+    text = "\n".join(statement.text for statement in code.statements)
     # torch imports this on an optimiser's first use, which would take most of a run's CPU time.
-    kept = "\n".join(each.text for each in selection.kept)
+    kept = "\n".join(statement.text for statement in selection.kept)
     modules += ["torch._dynamo"] * bool(
         "torch" in libraries and re.search(r"Optimizer|optim\.", kept)
     )
     plan = {
         "entries": code.entries,
-        "files": {n: [_step(s, code, selection) for s in own] for n, own in code.by_file.items()},
+        "files": {
+            n: [_step(statement, code, selection) for statement in statements]
+            for n, statements in code.by_file.items()
+        },
         "sources": {
             f"{name}, cell {cell.number}" if cell.number else name: cell.text
             for name in code.by_file

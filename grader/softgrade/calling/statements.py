@@ -69,10 +69,12 @@ def _split(text: str, start: Location, depth: int = 0) -> Iterator[Statement]:
         nodes = parsed(text)
     for skipped, part in [(0, text)] if nodes is not None else _chunks(text):
         at = start._replace(line=start.line + skipped)
-        if (own := nodes if nodes is not None else parsed(part)) is None:
+        if (chunk_nodes := nodes if nodes is not None else parsed(part)) is None:
             yield Statement(at, part)
         else:
-            yield from _flattened(own, part.encode(errors="replace").split(b"\n"), at, depth)
+            yield from _flattened(
+                chunk_nodes, part.encode(errors="replace").split(b"\n"), at, depth
+            )
 
 
 def _chunks(text: str) -> Iterator[tuple[int, str]]:
@@ -109,10 +111,10 @@ def _flattened(
         elif isinstance(node, ast.If) and _is_main_guard(node.test):
             is_file = not is_notebook(start.file)
             inside = _flattened(node.body, lines, start, depth)
-            yield from (replace(each, is_guarded=is_file) for each in inside)
+            yield from (replace(statement, is_guarded=is_file) for statement in inside)
             yield from _flattened(node.orelse if is_file else (), lines, start, depth)
         elif isinstance(node, ast.FunctionDef) and re.match(r"@app\.cell\b", text):  # marimo's.
-            body = [each for each in node.body if not isinstance(each, ast.Return)]
+            body = [step for step in node.body if not isinstance(step, ast.Return)]
             yield from _flattened(body, lines, start, depth)
         else:
             yield Statement(at, text, node)
@@ -121,17 +123,17 @@ def _flattened(
 def _is_main_guard(test: ast.expr) -> bool:
     match test:
         case ast.Compare(left, [ast.Eq()], [right]):
-            words = {getattr(each, "id", 0) or getattr(each, "value", 0) for each in (left, right)}
+            words = {getattr(node, "id", 0) or getattr(node, "value", 0) for node in (left, right)}
             return words == {"__name__", "__main__"}
     return False
 
 
 def _source(node: ast.stmt, lines: list[bytes]) -> tuple[int, str]:
     """Gives a statement's first line and its text. An indented block gets an `if` above it."""
-    first = min(each.lineno for each in (node, *getattr(node, "decorator_list", ())))
-    own = lines[first - 1 : node.end_lineno]
-    own[-1] = own[-1][: node.end_col_offset]
+    first = min(part.lineno for part in (node, *getattr(node, "decorator_list", ())))
+    its_lines = lines[first - 1 : node.end_lineno]
+    its_lines[-1] = its_lines[-1][: node.end_col_offset]
     if node.col_offset and (hasattr(node, "body") or isinstance(node, ast.Match)):
-        return first - 1, b"\n".join([b"if True:", *own]).decode(errors="replace")
-    own[0] = own[0][node.col_offset :]
-    return first, b"\n".join(own).decode(errors="replace")
+        return first - 1, b"\n".join([b"if True:", *its_lines]).decode(errors="replace")
+    its_lines[0] = its_lines[0][node.col_offset :]
+    return first, b"\n".join(its_lines).decode(errors="replace")

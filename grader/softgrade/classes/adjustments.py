@@ -57,10 +57,10 @@ class Adjustments(NamedTuple):
 
     def line(self, cells: dict[str, str]) -> str:
         """Gives a row for this very file. If that lacks a column, a new header comes first."""
-        own = list(map(column_key, self.sheet.header))
+        present = list(map(column_key, self.sheet.header))
         given = {column_key(name): text for name, text in cells.items()}
-        header = [*own, *(name for name in given if name not in own)]
-        rows = [header] * (header != own) + [[as_text(given.get(name, "")) for name in header]]
+        header = [*present, *(name for name in given if name not in present)]
+        rows = [header] * (header != present) + [[as_text(given.get(name, "")) for name in header]]
         return Sheet(rows, delimiter=self.sheet.delimiter, newline="\n").to_bytes().decode().strip()
 
 
@@ -97,7 +97,7 @@ def adjustments_in(sheet: Sheet, path: Path, people: People, config: Config) -> 
                 _add(found, _cells(sheet, row, people), people, config)
         except GraderError as error:
             complaints.append(f"{path}, row {number}: {error}")
-    complaints += (f"{path}: {each}" for each in _dead_ends(found))
+    complaints += (f"{path}: {dead_end}" for dead_end in _dead_ends(found))
     if complaints:
         raise GraderError("\n".join(complaints[:_MOST_COMPLAINTS]))
     return Adjustments(found, sheet)
@@ -155,8 +155,8 @@ def _add(
     for name, value in (given | manual).items():
         if name != "is_excused" and before.get(name) not in (None, "", (), value):
             raise GraderError(f"an earlier row gives {cells['student']!r} another {name}")
-    own = tuple((dict(old.manual) | manual).items())
-    new = old._replace(**given, reason="; ".join(reasons), manual=own, accept=accept)
+    marks = tuple((dict(old.manual) | manual).items())
+    new = old._replace(**given, reason="; ".join(reasons), manual=marks, accept=accept)
     found[person] = new._replace(comments=tuple((dict(old.comments) | comments).items()))
     if new.is_excused and new.score is not None:
         raise GraderError(f"an earlier row gives {cells['student']!r} another score")
@@ -228,7 +228,9 @@ def _dead_ends(found: dict[Person, Adjustment]) -> Iterator[str]:
             seen.append(partner)
         if partner:
             yield f"same_as leads from {printable_name(start.name)} in a circle"
-        elif found[start].manual and any(p in found and found[p].score is not None for p in seen):
+        elif found[start].manual and any(
+            person in found and found[person].score is not None for person in seen
+        ):
             yield f"{printable_name(start.name)} has points that a partner's final score would drop"
         elif seen[1:] and not seen[-1].submission:
             yield (

@@ -58,7 +58,7 @@ def looks(
     has_roster: bool,
 ) -> list[Look]:
     """Returns those that hold a grade back first. `history` has this run's entries."""
-    partners = {each.same_as for each in adjustments.by_person.values()}
+    partners = {adjustment.same_as for adjustment in adjustments.by_person.values()}
     by_person: dict[Person | None, Grade] = {grade.person: grade for grade in grades}
     found = []
     for grade in grades:
@@ -106,8 +106,8 @@ def _in_the_gradebook(grade: Grade, partner: Grade | None) -> Iterator[_Matter]:
 
 
 def _matters(grade: Grade, config: Config) -> Iterator[_Matter]:
-    row, own = grade.row, grade.adjustment
-    if not row and not own.manual:
+    row, adjustment = grade.row, grade.adjustment
+    if not row and not adjustment.manual:
         if not (student := grade.person.students[0]).grade:
             yield _WITHOUT_WORK[student.platform]
         return
@@ -120,22 +120,22 @@ def _matters(grade: Grade, config: Config) -> Iterator[_Matter]:
     elif grade.unmarked and not grade.final.is_entered:
         reason = f"incomplete: a person has yet to grade {listed(grade.unmarked)}"
         yield _Matter(reason, dict.fromkeys(grade.unmarked, "POINTS"), True, awaits_marks=True)
-    if grade.is_stale and not own.same_as:
+    if grade.is_stale and not adjustment.same_as:
         reason = "it was graded under other settings; give its SOURCE again to regrade it"
         yield _Matter(reason, _SCORE, True)
-    for old in grade.replaced[:1] if not own.reason else ():
+    for old in grade.replaced[:1] if not adjustment.reason else ():
         yield _Matter(
             f"the roster's {old} is taken for the work of Canvas's policy on missing or late work, "
             f"and {grade.final.text} replaces it; if a person gave it, give it as the score",
             _SCORE,
         )
-    if grade.text and (entered := [each for each in grade.entered if each.upper() != EXCUSED]):
+    if grade.text and (entered := [text for text in grade.entered if text.upper() != EXCUSED]):
         reason = f"the roster has {entered[0]}, entered by a person, which stays"
         yield _Matter(reason, {"score": grade.text})
     if grade.days_late is None and config.late.percent_per_day:
         reason = "it may be late, but by how much is not known, so nothing is taken off"
         yield _Matter(reason, {"days_late": "DAYS"})
-    if row and not own.reason:  # Or someone has looked.
+    if row and not adjustment.reason:  # Or someone has looked.
         yield from _flags(grade, row)
 
 

@@ -21,18 +21,21 @@ def identical(rows: Sequence[Row]) -> dict[str, list[str]]:
     for row in rows:
         if row.traits.statements and (row.score or "unimplemented" not in row.mistakes):
             starter = _starter(row.language)
-            own = tuple(sorted((s, size) for s, size in row.traits.statements if s not in starter))
-            groups.setdefault(own, []).append(row)
-    sharing = Counter(statement for own in groups for statement in set(own))
+            written = tuple(
+                sorted((s, size) for s, size in row.traits.statements if s not in starter)
+            )
+            groups.setdefault(written, []).append(row)
+    sharing = Counter(statement for statements in groups for statement in set(statements))
     common = max(_LEAST_SHARING, _COMMON_SHARE * len(groups))
     alike: dict[object, list[str]] = {}
-    for own, members in groups.items():
+    for written, members in groups.items():
         if (
             members[1:]
-            and sum(each[1] for each in own if sharing[each] < common) >= LEAST_OWN_TOKENS
+            and sum(statement[1] for statement in written if sharing[statement] < common)
+            >= LEAST_OWN_TOKENS
         ):
             for row in members:
-                alike.setdefault((own, tuple(row.passed.items()), row.mistakes), []).append(
+                alike.setdefault((written, tuple(row.passed.items()), row.mistakes), []).append(
                     row.name
                 )
     return {n: [o for o in names if o != n] for names in alike.values() if names[1:] for n in names}

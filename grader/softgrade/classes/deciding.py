@@ -83,12 +83,12 @@ class Grade:
     @property
     def final(self) -> Final:
         """The first member's that softgrade gives, or else the first's. With no roster, points."""
-        finals = sorted(self.finals.values(), key=lambda each: each.is_entered)
+        finals = sorted(self.finals.values(), key=lambda final: final.is_entered)
         return finals[0] if finals else Final(self.text, self.max_score)
 
     @property
     def entered(self) -> list[str]:
-        return [each.text for each in self.finals.values() if each.is_entered]
+        return [final.text for final in self.finals.values() if final.is_entered]
 
     @property
     def is_late(self) -> bool:
@@ -98,7 +98,7 @@ class Grade:
 
     @property
     def is_draft(self) -> bool:
-        return bool(self.row) and any(is_draft(each.status) for each in self.person.students)
+        return bool(self.row) and any(is_draft(student.status) for student in self.person.students)
 
     @property
     def is_decided(self) -> bool:
@@ -123,26 +123,26 @@ def decide(
     config: Config,
 ) -> Grade:
     """Gives the score in the config's points: partners, lateness and the instructor's word."""
-    own = adjustments.get(person, Adjustment())
+    adjustment = adjustments.get(person, Adjustment())
     row = rows[person.submission.name] if person.submission else None
-    grade = Grade(person, own, row, None, config.max_total, _days_late(person, config.late))
+    grade = Grade(person, adjustment, row, None, config.max_total, _days_late(person, config.late))
     grade.manual = {name: None for name, _ in config.manual}
     if row and row.is_carried:
-        chosen = own.file, Choice(own.file, own.rename).renamed
+        chosen = adjustment.file, Choice(adjustment.file, adjustment.rename).renamed
         grade.is_stale = row.suite != config.digest or (row.file, row.renames) != chosen
-    override, added = own.score, own.add
-    if own.same_as:
-        partner = decide(own.same_as, rows, adjustments, config)
+    override, added = adjustment.score, adjustment.add
+    if adjustment.same_as:
+        partner = decide(adjustment.same_as, rows, adjustments, config)
         grade.row, grade.days_late, grade.manual = partner.row, partner.days_late, partner.manual
         grade.is_stale, grade.comments = partner.is_stale, partner.comments
         override = partner.score if override is None and partner.is_decided else override
         added = partner.adjustment.add if added is None else added
         grade.remarks.append(f"This is the result of your partner's submission, {partner.name}.")
-    grade.days_late = grade.days_late if own.days_late is None else own.days_late
-    grade.manual = grade.manual | dict(own.manual)
-    grade.comments = grade.comments | dict(own.comments)
+    grade.days_late = grade.days_late if adjustment.days_late is None else adjustment.days_late
+    grade.manual = grade.manual | dict(adjustment.manual)
+    grade.comments = grade.comments | dict(adjustment.comments)
     checked = grade.row.score if grade.row else None
-    if own.is_excused:
+    if adjustment.is_excused:
         grade.remarks.append("You are excused from this assignment.")
     elif override is not None:
         checks_gave = "" if checked is None else f" The checks gave {number(checked)}."
@@ -160,9 +160,9 @@ def decide(
         if grade.score is not None and None in grade.manual.values():
             grade.score, grade.late_penalty = None, ""
     grade.remarks += (f"On {part}: {printable(text)}" for part, text in grade.comments.items())
-    if own.file:
-        grade.remarks.append(f"Your instructor chose the file {printable_name(own.file)}.")
-    grade.remarks += (f"Your {printable_name(a)} was graded as {b}." for a, b in own.rename)
+    if adjustment.file:
+        grade.remarks.append(f"Your instructor chose the file {printable_name(adjustment.file)}.")
+    grade.remarks += (f"Your {printable_name(a)} was graded as {b}." for a, b in adjustment.rename)
     grade.remarks += filter(None, [grade.reason])
     return grade
 
@@ -201,7 +201,7 @@ def _take_off_for_lateness(grade: Grade, policy: Late) -> None:
 def _days_late(person: Person, policy: Late) -> int | None:
     if not person.submission:
         return 0
-    delays = [delay_in(each.status) for each in person.students]
+    delays = [delay_in(student.status) for student in person.students]
     if person.submission.late or None in delays:
         return None
     return days_late(min((delay or timedelta() for delay in delays), default=timedelta()), policy)

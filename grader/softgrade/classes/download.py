@@ -53,8 +53,13 @@ class Submission:
         listed = (lister(PurePosixPath(name)) for name, lister in self.entries.items())
         with _reading, reading("the submission"):
             members = list(islice(chain.from_iterable(listed), MAX_LISTED))
-            if len(self.entries) == 1 and all(m.path.parts[1:] or m.is_folder for m in members):
-                members = [m._replace(path=PurePosixPath(*m.path.parts[1:])) for m in members]
+            if len(self.entries) == 1 and all(
+                member.path.parts[1:] or member.is_folder for member in members
+            ):
+                members = [
+                    member._replace(path=PurePosixPath(*member.path.parts[1:]))
+                    for member in members
+                ]
             hand_in = collect(members)
         return self._without_suffixes(hand_in, wanted) if self.platform == CANVAS else hand_in
 
@@ -88,40 +93,45 @@ def read_downloads(sources: Sequence[Path], own_files: Collection[Path] = ()) ->
     """A student's latest upload counts: by Canvas's ids, or else by the order of `sources`."""
     latest: dict[str, Submission] = {}
     downloads = [read_download(source, own_files) for source in dict.fromkeys(sources)]
-    everyone = (each for download in downloads for each in download.submissions)
-    for submission in sorted(everyone, key=lambda each: each.upload):
+    everyone = (submission for download in downloads for submission in download.submissions)
+    for submission in sorted(everyone, key=lambda submission: submission.upload):
         older = latest.get(submission.name)
         if older and not older.upload == submission.upload != 0:
-            names = (Path(each.source).name for each in (submission, older))
+            names = (Path(upload.source).name for upload in (submission, older))
             submission.notes.append("the upload in {} counts, and not that in {}".format(*names))
         latest[submission.name] = submission
-    return Download(list(latest.values()), [name for each in downloads for name in each.ignored])
+    return Download(
+        list(latest.values()), [name for download in downloads for name in download.ignored]
+    )
 
 
 def read_download(source: Path, own_files: Collection[Path] = ()) -> Download:
     if not source.exists():
         raise GraderError(f"{source}: no such folder or zip file")
     if source.is_dir():
-        entries: dict[str, Lister] = {p.name: partial(walk, p) for p in source.iterdir()}
+        entries: dict[str, Lister] = {path.name: partial(walk, path) for path in source.iterdir()}
     else:
         with reading(source):
             entries = _zip_entries(list(list_archive(source.name, source.open("rb"))))
     if len(entries) > MAX_ENTRIES:
         raise GraderError(f"{source} has over the limit of {MAX_ENTRIES:,} entries")
-    own = {path.name for path in own_files if path.resolve().parent == source.resolve()}
-    ignored = sorted(name for name in entries if is_debris(name) or name in (*own, *_PLATFORMS_OWN))
+    staff_names = {path.name for path in own_files if path.resolve().parent == source.resolve()}
+    ignored = sorted(
+        name for name in entries if is_debris(name) or name in (*staff_names, *_PLATFORMS_OWN)
+    )
     entries = {name: entries[name] for name in sorted(entries.keys() - ignored)}
     if not entries:
         raise GraderError(f"{source} holds no submissions")
     return Download(
-        [replace(s, source=str(source.resolve())) for s in _submissions(entries)], ignored
+        [replace(submission, source=str(source.resolve())) for submission in _submissions(entries)],
+        ignored,
     )
 
 
 def _zip_entries(members: list[Member]) -> dict[str, Lister]:
     def by_first_name(members: Iterable[Member]) -> dict[str, list[Member]]:
         groups: dict[str, list[Member]] = {}
-        for member in (each for each in members if each.path.parts):
+        for member in (member for member in members if member.path.parts):
             first, *rest = member.path.parts
             groups.setdefault(first, []).append(member._replace(path=PurePosixPath(*rest)))
         return groups

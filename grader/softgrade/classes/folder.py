@@ -115,7 +115,7 @@ class OutputFolder:
 
     def records(self) -> Iterator[Record]:
         """Gives those that are whole. The others are left in `damaged`."""
-        files = sorted(self.path.glob("results/*.json"), key=lambda each: each.lstat().st_mtime_ns)
+        files = sorted(self.path.glob("results/*.json"), key=lambda path: path.lstat().st_mtime_ns)
         for file in files:
             try:
                 record = _record(file)

@@ -80,7 +80,9 @@ class Job(NamedTuple):
         wrong_answers: dict[str, WrongAnswers] = {}
         result = grade(find, hiding, self.containment, wrong_answers=wrong_answers)
         secret: tuple[Cause, ...] = ()
-        if hidden := {id for each in result.causes if each.id == HIDDEN.kind for id in each.checks}:
+        if hidden := {
+            id for cause in result.causes if cause.id == HIDDEN.kind for id in cause.checks
+        }:
             shown = grade(find, replace(self.config, show_seeded_cases=True), self.containment)
             secret = tuple(cause for cause in shown.causes if hidden.intersection(cause.checks))
         traits, work = Traits(), None

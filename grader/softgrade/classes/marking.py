@@ -67,7 +67,11 @@ class Row(NamedTuple):
 
     def cells_that_settle(self, message: str) -> dict[str, str]:
         """Returns the adjustment that the result suggests for its error, or for a doubt."""
-        return {each.column: each.value for each in self.suggestions if each.settles == message}
+        return {
+            suggestion.column: suggestion.value
+            for suggestion in self.suggestions
+            if suggestion.settles == message
+        }
 
     @classmethod
     def of(cls, record: Record) -> Self:
@@ -94,7 +98,7 @@ class Row(NamedTuple):
             result.score == 0 and (kinds <= _UNSTARTED or is_blank(result)),
             result.suite,
             *record[2:],
-            {each.id: each for each in result.questions if result.score is not None},
+            {question.id: question for question in result.questions if result.score is not None},
             tuple(losses_in(result)),
             result.doubts,
             result.warnings,
@@ -125,7 +129,7 @@ class Marker(NamedTuple):
 
     def mark(self, submissions: Sequence[Submission]) -> Generator[Row, None, None]:
         """The rows, as they are finished."""
-        sources, stopping = {each.source for each in submissions}, threading.Event()
+        sources, stopping = {submission.source for submission in submissions}, threading.Event()
         backend = self.containment.backend
         libraries = fingerprint(self.config.requires, backend)
         setting = f"{code_digest()} {self.config.digest} {backend} {libraries}"
@@ -143,7 +147,9 @@ class Marker(NamedTuple):
 
         pool = ThreadPoolExecutor(self.graders.at_once)
         try:
-            for finished in as_completed([pool.submit(mark_one, each) for each in submissions]):
+            for finished in as_completed(
+                [pool.submit(mark_one, submission) for submission in submissions]
+            ):
                 yield finished.result()
         finally:
             stopping.set()

@@ -12,9 +12,12 @@ from softgrade.classes.roster import Roster, Student
 def match(roster: Roster, submissions: Sequence[Submission]) -> dict[str, list[Student]]:
     """By the submission's name. A team has several students."""
     index = _Index(roster)
-    matches = {each.name: index.students_for(each) for each in submissions}
+    matches = {submission.name: index.students_for(submission) for submission in submissions}
     claims = Counter(student for students in matches.values() for student in students)
-    return {name: own if all(claims[s] == 1 for s in own) else [] for name, own in matches.items()}
+    return {
+        name: students if all(claims[student] == 1 for student in students) else []
+        for name, students in matches.items()
+    }
 
 
 class _Index:
@@ -46,12 +49,14 @@ class _Index:
         if self._platform == CANVAS:
             return found
         # Moodle names a team's folder after the group's id, which may equal some participant's.
-        return [each for each in found if name in _folder_names(each)] or self._by_group[name]
+        return [student for student in found if name in _folder_names(student)] or self._by_group[
+            name
+        ]
 
 
 def is_named_after(submission: Submission, student: Student) -> bool:
     """Whether a download from Canvas bears the student's name, which it strips of accents."""
-    names = (_key(each).encode("ascii", "ignore") for each in (student.name, submission.student))
+    names = (_key(name).encode("ascii", "ignore") for name in (student.name, submission.student))
     return len(set(names)) == 1
 
 

@@ -23,17 +23,20 @@ class Person:
     @property
     def roster_name(self) -> str:
         """Empty for someone whom the roster does not name."""
-        return printable_name("; ".join(filter(None, (each.name for each in self.students))))
+        return printable_name("; ".join(filter(None, (student.name for student in self.students))))
 
 
 class People:
     def __init__(self, submissions: Sequence[Submission], roster: Roster | None) -> None:
         matches = match(roster, submissions) if roster else {}
-        self.all = [Person(each.name, each, matches.get(each.name, [])) for each in submissions]
+        self.all = [
+            Person(submission.name, submission, matches.get(submission.name, []))
+            for submission in submissions
+        ]
         self._taken = {person.name for person in self.all}
-        claimed = {student for own in matches.values() for student in own}
+        claimed = {student for students in matches.values() for student in students}
         students = roster.students if roster else []
-        self.all += [self._alone(each, None) for each in students if each not in claimed]
+        self.all += [self._alone(student, None) for student in students if student not in claimed]
         self._by_name: defaultdict[str, list[Person]] = defaultdict(list)
         self._by_id: defaultdict[str, list[tuple[Person, Student | None]]] = defaultdict(list)
         for person in self.all:
@@ -69,10 +72,10 @@ class People:
             raise GraderError(f"{text!r} matches no submission, and nobody in the roster")
         ((person, student),) = found
         if alone and student and len(person.students) > 1:
-            person.students = [each for each in person.students if each is not student]
+            person.students = [member for member in person.students if member is not student]
             self.all.append(person := self._alone(student, person.submission))
             for pairs in self._by_id.values():
-                pairs[:] = [(person if each is student else p, each) for p, each in pairs]
+                pairs[:] = [(person if member is student else p, member) for p, member in pairs]
         return person
 
 

@@ -68,7 +68,8 @@ class Publication(NamedTuple):
             )
         if before:  # Whatever gets out, even if the run stops here, has to be known for ours.
             known = {
-                n: replace(before.get(n, Entry()), shares=own.shares) for n, own in after.items()
+                n: replace(before.get(n, Entry()), shares=entry.shares)
+                for n, entry in after.items()
             }
             write_history(folder.path, before | known)
         for name in (
@@ -96,4 +97,6 @@ class Publication(NamedTuple):
             if not (path.is_file() and path.read_bytes() == content):
                 write_atomically(path, content)
         submissions = (grade.person.submission for grade in summary.grades)
-        folder.remove_pages_but(written, (each.name for each in submissions if each))
+        folder.remove_pages_but(
+            written, (submission.name for submission in submissions if submission)
+        )

@@ -20,7 +20,7 @@ def put_on_the_rosters_scale(grade: Grade, earlier: Sequence[float], was_excused
         ours = None if grade.share is None else student.scaled(grade.share, grade.max_score)
         text = grade.text if ours is None else number(ours)
         given = {student.scaled(share, grade.max_score) for share in earlier}
-        is_shown = any(student.shows(each) for each in {*given, ours} if each is not None)
+        is_shown = any(student.shows(score) for score in {*given, ours} if score is not None)
         is_ours = was_excused if student.grade.upper() == EXCUSED else is_shown
         # If we ever gave another grade, the gradebook may have that by now, whatever this shows.
         is_there = student.platform == CANVAS and is_shown and ours is not None and given <= {ours}
@@ -44,4 +44,4 @@ def _is_a_policys(student: Student, grade: Grade, given: set[float]) -> bool:
     value = number_in(student.grade)
     if value is None or student.platform != CANVAS or not (grade.row and grade.row.submission.late):
         return False
-    return value == 0 or any(value < each for each in given)
+    return value == 0 or any(value < score for score in given)

@@ -62,7 +62,7 @@ def text(grade: Grade, student: Student | None, is_shared: bool = False) -> str:
     score, most, remarks, has_result = _told(
         grade, grade.finals[student] if student else grade.final
     )
-    remarks = [each for each in remarks if not (is_shared and each == grade.reason)]
+    remarks = [remark for remark in remarks if not (is_shared and remark == grade.reason)]
     heading = "\n".join([*([] if score is None else [f"Score {points(score, most)}"]), *remarks])
     return (
         "\n\n".join([heading, *([grade.row.feedback] if grade.row and has_result else [])]) + "\n"
@@ -82,10 +82,10 @@ def feedback_zip(
 ) -> tuple[bytes, list[str]]:
     """Gives the zip, and the names of those whom it cannot reach."""
     content, unreached = io.BytesIO(), []
-    end = "_" * any(each.row.submission.has_old_folder for each in grades if each.row)
+    end = "_" * any(grade.row.submission.has_old_folder for grade in grades if grade.row)
     partners = {grade.adjustment.same_as for grade in grades}
     with zipfile.ZipFile(content, "w") as archive:
-        for grade in (each for each in grades if each.text):
+        for grade in (grade for grade in grades if grade.text):
             places = list(_places(grade, roster, folder, end))
             is_shared = _may_be_a_canvas_group(grade, grade.person in partners)
             unreached += [] if places else [grade.name]
@@ -99,7 +99,7 @@ def _may_be_a_canvas_group(grade: Grade, has_partner: bool) -> bool:
     submission, students = grade.person.submission, grade.person.students
     if not (submission and submission.platform == CANVAS):
         return False
-    return has_partner or not any(is_named_after(submission, each) for each in students)
+    return has_partner or not any(is_named_after(submission, student) for student in students)
 
 
 def _places(

@@ -129,7 +129,7 @@ class Roster:
             return sheet.to_bytes()
         titles = enumerate(map(str.lower, sheet.header))
         kept = [i for i, title in titles if i == self.column or title in _IDENTIFYING]
-        left_out = {id(each.cells) for each in self.students if each not in self._graded}
+        left_out = {id(student.cells) for student in self.students if student not in self._graded}
         rows = (row for row in sheet.rows if id(row) not in left_out)
         return sheet._replace(rows=[[row[i] for i in kept if row[i:]] for row in rows]).to_bytes()
 
@@ -180,7 +180,9 @@ def _find_header(rows: Rows) -> int | None:
 def _grade_column(header: list[str], platform: str, wanted: str | None) -> int:
     if wanted is not None:
         titles = [{name, re.sub(r"\s*\(\d+\)$", "", name)} for name in header]
-        chosen = [i for i, own in enumerate(titles) if wanted.lower() in map(str.lower, own)]
+        chosen = [
+            i for i, spellings in enumerate(titles) if wanted.lower() in map(str.lower, spellings)
+        ]
         if not chosen:
             raise GraderError(unknown("column", wanted, header))
     elif platform == CANVAS:
@@ -194,7 +196,9 @@ def _grade_column(header: list[str], platform: str, wanted: str | None) -> int:
 
 
 def _canvas_students(header: list[str], body: Rows, column: int) -> Iterator[Student]:
-    names = [header.index(each) for each in ("student", "lastname", "firstname") if each in header]
+    names = [
+        header.index(title) for title in ("student", "lastname", "firstname") if title in header
+    ]
     # Above the students come rows without ids. One of them, perhaps translated, has the points.
     preamble = takewhile(lambda row: not _aliases(header, row), body)
     totals = [row for row in preamble if cell(row, names[0]) or re.search(r"\d", cell(row, column))]

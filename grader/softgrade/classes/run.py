@@ -55,7 +55,7 @@ class ClassRun(NamedTuple):
         folder.migrate(config)
         history = read_history(folder.path)
         earlier = {record.submission.name: Row.of(record) for record in folder.records()}
-        present = {each.name: each for each in download.submissions}
+        present = {submission.name: submission for submission in download.submissions}
         rows = {n: row._replace(is_carried=True) for n, row in earlier.items() if n not in present}
         people = People([*present.values(), *(row.submission for row in rows.values())], roster)
         folder.admit(person.name for person in people.all)
@@ -72,13 +72,18 @@ class ClassRun(NamedTuple):
         folder.keep(kept)
         notes = list(self._warnings())
 
-        choices = {p.name: Choice(own.file, own.rename) for p, own in adjustments.by_person.items()}
+        choices = {
+            p.name: Choice(adjustment.file, adjustment.rename)
+            for p, adjustment in adjustments.by_person.items()
+        }
         marker = Marker(config, containment, graders, folder, earlier, choices)
         with closing(marker.mark(download.submissions)) as marking:
             rows |= {row.name: row for row in progress(marking, len(present))}
         regraded = (earlier[name] for name, row in rows.items() if name in earlier and row.is_fresh)
         others = sum(row.suite != config.digest for row in regraded)
-        if others and all(e.grounds.accepted == versions for e in history.values() if e.grounds):
+        if others and all(
+            entry.grounds.accepted == versions for entry in history.values() if entry.grounds
+        ):
             notes.append(
                 f"the config or the seed is not that of the last run, "
                 f"for {count(others, 'submission')}"
@@ -86,16 +91,16 @@ class ClassRun(NamedTuple):
 
         grades = self._replace(config=config)._decided(people, rows, adjustments, history)
         after = {
-            key_of(each): entry_of(each, history.get(key_of(each), Entry()), versions)
-            for each in grades
+            key_of(grade): entry_of(grade, history.get(key_of(grade), Entry()), versions)
+            for grade in grades
         }
         publication = Publication(
-            Summary([each for each in grades if each.is_listed], folder, config),
+            Summary([grade for grade in grades if grade.is_listed], folder, config),
             adjustments,
             looks(grades, adjustments, config, after, bool(roster)),
             roster,
             history,
-            {key_of(each): after[key_of(each)] for each in grades if each.is_listed},
+            {key_of(grade): after[key_of(grade)] for grade in grades if grade.is_listed},
             list(changes(grades, history, after)) if history else None,
             is_roster_stale,
         )
@@ -127,7 +132,7 @@ class ClassRun(NamedTuple):
         yield from config.warnings
         if roster and roster.students[0].maximum is None:
             yield "the roster has no Points Possible row, so the scores are not scaled"
-        platforms = {each.platform for each in self.download.submissions}
+        platforms = {submission.platform for submission in self.download.submissions}
         platforms |= {roster.platform} if roster else set()
         if config.late.percent_per_day and CANVAS in platforms:
             yield (

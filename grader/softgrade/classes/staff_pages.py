@@ -52,7 +52,11 @@ def shown_groups(summary: Summary, adjustments: Adjustments) -> list[ShownGroup]
                 summary.folder.result_of(row.name),
                 summary.folder.passages_of(row.name),
             )
-            faults = [f for f in _faults(row, result, passages) if f.question == group.question]
+            faults = [
+                fault
+                for fault in _faults(row, result, passages)
+                if fault.question == group.question
+            ]
             member = summary.grade_of(row.name)
             line = adjustments.line({"student": member.handle, "accept": group.question})
             shown.append(ShownGroup(group, member, faults, line))
@@ -95,7 +99,11 @@ def _write_students_page(grade: Grade, summary: Summary, adjustments: Adjustment
 def _faults(row: Row, result: Result, passages: Passages) -> Iterator[Fault]:
     """Yields each cause, with the failed secret cases in the place of the note that hides them."""
     questions = {check.id: check.question for check in result.checks}
-    public = [c for c in result.causes if c.id != HIDDEN.kind and c not in unwritten(result)]
+    public = [
+        cause
+        for cause in result.causes
+        if cause.id != HIDDEN.kind and cause not in unwritten(result)
+    ]
     for cause in sorted([*public, *row.secret_causes], key=lambda cause: -cause.points):
         check = cause.checks[0] if cause.checks else ""
         question = questions.get(check) or check.partition("-")[0]
@@ -106,8 +114,14 @@ def _faults(row: Row, result: Result, passages: Passages) -> Iterator[Fault]:
 def _write_marking_page(part: str, most: float, summary: Summary) -> str:
     folder = summary.folder
     # A final score leaves no room for a mark, and a partner takes the other's.
-    grades = [g for g in summary.grades if not (g.is_decided or g.adjustment.same_as)]
-    answers = {g: folder.passages_of(g.row.name).answers.get(part, "") for g in grades if g.row}
+    grades = [
+        grade for grade in summary.grades if not (grade.is_decided or grade.adjustment.same_as)
+    ]
+    answers = {
+        grade: folder.passages_of(grade.row.name).answers.get(part, "")
+        for grade in grades
+        if grade.row
+    }
     page = html.page(
         "marking",
         part=part,

@@ -46,9 +46,11 @@ class Summary:
     def __init__(self, grades: Sequence[Grade], folder: OutputFolder, config: Config) -> None:
         self.grades, self.folder, self.config = grades, folder, config
         self.ids = every_id()
-        self.rows = list({each.row.name: each.row for each in grades if each.row}.values())
-        stood_for = {each.adjustment.same_as for each in grades if each.person.students}
-        self._counted = [g for g in grades if g.person.students or g.person not in stood_for]
+        self.rows = list({grade.row.name: grade.row for grade in grades if grade.row}.values())
+        stood_for = {grade.adjustment.same_as for grade in grades if grade.person.students}
+        self._counted = [
+            grade for grade in grades if grade.person.students or grade.person not in stood_for
+        ]
         self.unmarked = Counter(
             part for grade in self._counted if _awaits_marks(grade) for part in grade.unmarked
         )
@@ -85,12 +87,18 @@ class Summary:
     def example_of(self, topic: Topic) -> Cause:
         """Returns the cause as one of the topic's students has it."""
         causes = self.folder.result_of(topic.submissions[0]).causes
-        return next(c for c in causes if c.id == topic.cause and c.title.endswith(topic.title))
+        return next(
+            cause
+            for cause in causes
+            if cause.id == topic.cause and cause.title.endswith(topic.title)
+        )
 
     def grade_of(self, submission: str) -> Grade:
         """Returns the grade of whoever handed a submission in."""
         return next(
-            g for g in self.grades if getattr(g.person.submission, "name", "") == submission
+            grade
+            for grade in self.grades
+            if getattr(grade.person.submission, "name", "") == submission
         )
 
     @cached_property
@@ -119,7 +127,7 @@ class Summary:
             figures[f"with full marks{on_the_checks}"] = f"{self.histogram[-1]:,}"
             figures[f"median of {len(self.scores):,}"] = number(round(median(self.scores), 1))
             figures[f"mean{on_the_checks}"] = number(round(fmean(self.scores), 1))
-        waiting = [each for each in self._counted if not (each.text or each.final.text)]
+        waiting = [grade for grade in self._counted if not (grade.text or grade.final.text)]
         incomplete = sum(map(_awaits_marks, waiting))
         further = {"late": len(self.late), "incomplete": incomplete}
         figures |= {name: f"{many:,}" for name, many in further.items() if many}
@@ -140,7 +148,7 @@ class Summary:
 
     @property
     def to_install(self) -> list[tuple[str, int]]:
-        waiting = (each.row.missing for each in self.grades if each.row and not each.text)
+        waiting = (grade.row.missing for grade in self.grades if grade.row and not grade.text)
         return Counter(filter(None, waiting)).most_common()
 
     def describe(self, change: Change) -> str:
@@ -153,7 +161,9 @@ class Summary:
 
     def note(self, grade: Grade) -> str:
         """Returns all that the staff should know of a grade, in one line."""
-        remarks = (each.removesuffix(".") for each in grade.remarks if each != "Handed in late.")
+        remarks = (
+            remark.removesuffix(".") for remark in grade.remarks if remark != "Handed in late."
+        )
         return "; ".join(filter(None, [*self._facts(grade), *remarks]))
 
     def brief_note(self, grade: Grade) -> str:
@@ -171,13 +181,16 @@ class Summary:
         notes.append("a draft, never submitted" * grade.is_draft)
         notes += ["kept from an earlier run"] if row and row.is_carried else []
         notes += [f"calls a library's {row.traits.library}"] if row and row.traits.library else []
-        notes += (f"the roster's {each} stays" for each in grade.entered)
+        notes += (f"the roster's {text} stays" for text in grade.entered)
         return notes
 
     def grades_csv(self) -> bytes:
-        own = (f"{id} (question)" if id in _COLUMNS.split() else id for id in self.question_ids)
+        question_columns = (
+            f"{id} (question)" if id in _COLUMNS.split() else id for id in self.question_ids
+        )
         return table(
-            [*_COLUMNS.split(), *own, *dict(self.config.manual)], map(self._cells, self.grades)
+            [*_COLUMNS.split(), *question_columns, *dict(self.config.manual)],
+            map(self._cells, self.grades),
         )
 
     def _cells(self, grade: Grade) -> list[str]:
@@ -201,7 +214,10 @@ class Summary:
             grade.person.roster_name,
             grade.final.text,
             number(grade.final.out_of),
-            *("" if each is None else number(each) for each in [*scores, *grade.manual.values()]),
+            *(
+                "" if points is None else number(points)
+                for points in [*scores, *grade.manual.values()]
+            ),
         ]
 
 

@@ -41,7 +41,7 @@ class Traits(NamedTuple):
 
 def traits_of(source: Source, is_functions: bool) -> Traits:
     if is_functions:
-        texts = [each.text for each in Code(source).statements]
+        texts = [statement.text for statement in Code(source).statements]
     else:
         used = filter(is_code, Imports(source.files).reached_from(source.entry))
         texts = [text_of(source.files[name]) for name in used]
@@ -53,9 +53,9 @@ def traits_of(source: Source, is_functions: bool) -> Traits:
 
 def _digest(code: str, language: str) -> str:
     """Numbers the names that the program itself gives. A library's, and the order, count."""
-    words, own = _python_words(code) if language == "python" else _tokens(code, language)
+    words, defined = _python_words(code) if language == "python" else _tokens(code, language)
     numbers: dict[str, str] = {}
-    plain = (numbers.setdefault(w, f"${len(numbers)}") if w in own else w for w in words)
+    plain = (numbers.setdefault(w, f"${len(numbers)}") if w in defined else w for w in words)
     return hashlib.sha256(" ".join(plain).encode(errors="replace")).hexdigest()[:16]
 
 
@@ -63,7 +63,7 @@ def _python_words(code: str) -> tuple[list[str], set[str]]:
     """Spells the syntax tree out, which has the indentation in it and no comment."""
     if (tree := parsed(code)) is None:
         return [code], set()
-    words, own, nodes = [], set[str](), list[ast.AST](tree)
+    words, defined, nodes = [], set[str](), list[ast.AST](tree)
     for node in nodes:
         children = [c for c in ast.iter_child_nodes(node) if not _is_docstring(c)]
         lists = [
@@ -74,13 +74,13 @@ def _python_words(code: str) -> tuple[list[str], set[str]]:
         words += [f"<{type(node).__name__}{lists}{len(children)}>"]
         words += [repr(node.value)] if isinstance(node, ast.Constant) else texts
         if isinstance(node, (*DEFINITIONS, ast.arg)) or type(getattr(node, "ctx", 0)) is ast.Store:
-            own.update(
+            defined.update(
                 texts,
                 (f".{text}" for text in texts if isinstance(node, DEFINITIONS) and node.col_offset),
             )
-        own.add(getattr(node, "asname", None) or "")
+        defined.add(getattr(node, "asname", None) or "")
         nodes += children
-    return words, own
+    return words, defined
 
 
 def _is_docstring(node: object) -> bool:
@@ -109,7 +109,10 @@ def _bare(code: str, language: str) -> str:
 def statements_in(code: str, language: str) -> list[tuple[int, int]]:
     """The same whatever the comments, the spacing and the names."""
     statements = filter(None, _split(_TOKEN.findall(_bare(code, language)), language))
-    return [(zlib.crc32(" ".join(_nameless(each)).encode()), len(each)) for each in statements]
+    return [
+        (zlib.crc32(" ".join(_nameless(statement)).encode()), len(statement))
+        for statement in statements
+    ]
 
 
 def _split(tokens: list[str], language: str) -> Iterator[list[str]]:
@@ -139,9 +142,9 @@ def _library_call(code: str, is_functions: bool) -> str:
     """Comparing one's own answer with a library's, outside the functions, is no use of it."""
     imports = re.findall(rf"(?m)^\s*(?:from|import) +(?:{_LIBRARY})\b(?:[^(\n]*\([^)]*\)|.*)", code)
     bound = {name for line in imports for name in re.findall(r"\w+", line)}
-    own = set(re.findall(r"\b(?:def|class) +(\w+)", code))
+    defined = set(re.findall(r"\b(?:def|class) +(\w+)", code))
     renamed = re.findall(rf"(?i)\b(?:{READY_MADE}) as (\w+)", " ".join(imports))
-    for name in sorted(own) if is_functions else ():  # An import may replace their own.
+    for name in sorted(defined) if is_functions else ():  # An import may replace their own.
         last = rf"(?ms)^def {name}\b(?!.*^def {name}\b)"
         replaces = rf"{last}.*^from ((?:{_LIBRARY})\S*) import [^\n]*?\b{name}$"
         if re.fullmatch(f"(?i){READY_MADE}", name) and (found := re.search(replaces, code)):
@@ -153,6 +156,6 @@ def _library_call(code: str, is_functions: bool) -> str:
     ):
         owner = (call[1] or "").partition(".")[0]
         is_a_method = owner and call[3] and "torch" in bound and owner != "self"
-        if is_a_method or (owner in bound if owner else call[2] in bound - own):
+        if is_a_method or (owner in bound if owner else call[2] in bound - defined):
             return f"{call[1] or ''}{call[2]}".lstrip(").")
     return ""

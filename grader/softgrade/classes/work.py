@@ -100,7 +100,9 @@ def _failed_functions(
     code: Code, result: Result, config: Config
 ) -> Iterator[tuple[str, list[Listing]]]:
     """Yields each question that lost points, with the functions that it calls, the last first."""
-    definitions = {each.title: each for each in sorted(code.definitions, key=code.is_graded)}
+    definitions = {
+        definition.title: definition for definition in sorted(code.definitions, key=code.is_graded)
+    }
     names = wanted_names(config)
     failed = {check.question for check in result.checks if check.failure}
     for question, calls in config.calls.items():

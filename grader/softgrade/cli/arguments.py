@@ -143,7 +143,7 @@ def _verify(commands: Any) -> None:
 def _init(commands: Any) -> None:
     summary = "write a course repository, or bring its task text up to date"
     examples = "--functions numpy", "--from solution.py", "--language c"
-    parser = _command(commands, "init", summary, *(f"init lab3 {each}" for each in examples))
+    parser = _command(commands, "init", summary, *(f"init lab3 {example}" for example in examples))
     parser.add_argument("folder", type=Path, metavar="DIR")
     parser.add_argument(
         "--language", choices=LANGUAGES, help="a starter for a program in this language"

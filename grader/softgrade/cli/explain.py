@@ -45,8 +45,8 @@ def run(options: Namespace) -> int:
 
 def explanation(id: str | None, config: Config, width: int) -> Text:
     """Gives the lesson behind an id, or with None the list of them."""
-    questions = {each.id: each for each in config.questions}
-    own = {c.id: c.question for part in config.parts for c in part.checks}
+    questions = {question.id: question for question in config.questions}
+    own = {check.id: check.question for part in config.parts for check in part.checks}
     own |= {check: question for part in config.parts for check, question in part.advised.items()}
     lines: Iterable[Text]
     if id is None:
@@ -91,7 +91,7 @@ def _question(question: Question, config: Config, width: int) -> Iterator[Text]:
             check = config.checks.get(f"{question.id}-{kind}")
             worth = f"{check.max_score:g} points" if check else "free"
             yield Text(f"  {question.id}-{kind} ({worth}, {count(number, 'case')}): it {claim}")
-    case = min((each for each in cases if not each.is_seeded), key=lambda c: len(str(c.inputs)))
+    case = min((case for case in cases if not case.is_seeded), key=lambda c: len(str(c.inputs)))
     yield _paragraph("Its smallest case, and the right answer:", width)
     yield from (
         Text.assemble(("  | ", "blue"), line) for line in script(question, case).splitlines()
@@ -104,27 +104,31 @@ def _question(question: Question, config: Config, width: int) -> Iterator[Text]:
 
 def _index(config: Config) -> Iterator[Text]:
     yield Text("Mistakes", "bold")
-    titles = {id: each.title for id, each in lessons(not config.softmax).items()}
+    titles = {id: lesson.title for id, lesson in lessons(not config.softmax).items()}
     shown_ids = [id for id in titles if config.softmax or id in OF_QUESTIONS]
     yield from (Text(f"  {id:<23}{titles[id]}") for id in shown_ids)
     yield Text("\nOther failures", "bold")
-    yield from (Text(f"  {id:<23}{each.title}") for id, each in KINDS.items() if id not in MISTAKES)
+    yield from (
+        Text(f"  {id:<23}{lesson.title}") for id, lesson in KINDS.items() if id not in MISTAKES
+    )
     if own_checks := [
-        c
-        for c in config.checks.values()
-        if c.question in dict(config.calls) and config.is_by_question
+        check
+        for check in config.checks.values()
+        if check.question in dict(config.calls) and config.is_by_question
     ]:
         yield Text("\nThis course's checks, with points", "bold")
-        yield from (Text(f"  {c.id:<28} {c.max_score:>4g} {c.title}") for c in own_checks)
+        yield from (
+            Text(f"  {check.id:<28} {check.max_score:>4g} {check.title}") for check in own_checks
+        )
     heading = None
     for check in () if config.is_by_question else every_check().values():
-        own = (
+        lines = (
             f" under --with {check.extra}"
             if check.extra
             else " of functions" * (check.role is Role.BATCH)
         )
-        if own != heading:
-            heading = own
+        if lines != heading:
+            heading = lines
             yield Text(f"\nChecks{heading}, with points", "bold")
         yield Text(f"  {check.id:<20}{_weight(check, config):>2g} {check.title}")
     yield Text("\nFor one of them: softgrade explain ID")
@@ -167,14 +171,18 @@ def _claim(check: Check, config: Config, width: int) -> Iterator[Text]:
         f"Worth {_weight(check, config):g} points {basis}, if every one of its cases passes."
     )
     call_sets = (stage.call_sets[0] for stage in _stages(config))
-    if not (call_set := next((each for each in call_sets if check.id in each.suite.checks), None)):
+    if not (
+        call_set := next(
+            (call_set for call_set in call_sets if check.id in call_set.suite.checks), None
+        )
+    ):
         return
     cases = [case for case in call_set.suite.cases if case.check == check.id]
     fixed, asker = [case for case in cases if not case.seeded], examine_model({}, call_set).asker
     seeded = count(len(cases) - len(fixed), "seeded one")
     yield Text(f"It has {count(len(fixed), 'fixed case')} and {seeded}. The first are:")
     for case in fixed[:_CASES_SHOWN]:
-        answers = (asker.show_answer(each, solve(each)) for each in problems(case.script))
+        answers = (asker.show_answer(problem, solve(problem)) for problem in problems(case.script))
         yield Text()
         for gutter, lines in (("  | ", asker.show(case.script).splitlines()), ("  > ", answers)):
             for line in lines:

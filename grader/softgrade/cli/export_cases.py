@@ -23,7 +23,7 @@ def run(options: Namespace) -> int:
     if len(set(names)) < len(names):
         raise GraderError("two of the course's own scripts would get the same name; rename one")
     for name, case in zip(names, suite.cases):
-        answers = ([float(value) for value in exact(each)] for each in problems(case.script))
+        answers = ([float(value) for value in exact(problem)] for problem in problems(case.script))
         expected = "".join(f"{format_answer(answer, suite.decimals)}\n" for answer in answers)
         write_atomically(options.folder / f"{name}.in", as_text(case.script).encode())
         write_atomically(options.folder / f"{name}.out", expected.encode())

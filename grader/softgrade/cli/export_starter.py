@@ -49,7 +49,9 @@ def _require_no_points(starter: Files, named: str | None, config: Config) -> Non
     with suppress(SubmissionError):  # Then there is nothing that could earn any.
         source = choose(HandIn(starter, {}), config, named if named in starter else None)
         result = grade(lambda: source, config, safest())
-        if earning := dict.fromkeys(c.question or c.id for c in result.checks if c.score):
+        if earning := dict.fromkeys(
+            check.question or check.id for check in result.checks if check.score
+        ):
             raise GraderError(
                 f"the starter would earn points on {listed(earning)}, so nothing was written. "
                 "Mark the students' part of each, or delete its question"

@@ -108,7 +108,9 @@ def _with_its_key(config: Config, options: Namespace, config_file: Path | None) 
 def _keep_from_git(options: Namespace) -> Iterator[str]:
     """Protects the hand-ins and the roster, where they lie in the handout."""
     for path in filter(None, [*options.sources, options.roster]):
-        is_in_a_source = any(each.resolve() in path.resolve().parents for each in options.sources)
+        is_in_a_source = any(
+            source.resolve() in path.resolve().parents for source in options.sources
+        )
         if handout_around(path) and not is_in_a_source:
             ignore(path)
             yield from warnings_about(path)
@@ -146,7 +148,10 @@ def _is_of_an_earlier_day(given: Path | None, kept: Path) -> bool:
     """Whether the roster is one that a run took before today, and was not exported again."""
     if not kept.exists() or (given and given.read_bytes() != kept.read_bytes()):
         return False
-    return date.fromtimestamp(max(p.stat().st_mtime for p in (kept, given or kept))) < date.today()
+    return (
+        date.fromtimestamp(max(path.stat().st_mtime for path in (kept, given or kept)))
+        < date.today()
+    )
 
 
 def _graders(options: Namespace, config: Config) -> AbstractContextManager[Graders]:
@@ -209,7 +214,7 @@ def _closing_lines(finished: Finished, backend: str, out: Path) -> Iterator[Text
             f"{e.grade.label}: {e.reason}" for e in looks if not e.awaits_marks
         ],
         "Excused in the roster, and left so": [
-            each.label for each in summary.grades if "EX" in map(str.upper, each.entered)
+            grade.label for grade in summary.grades if "EX" in map(str.upper, grade.entered)
         ],
     }
     for title, items in sections.items():

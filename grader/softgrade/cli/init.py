@@ -55,7 +55,10 @@ def run(options: Namespace) -> int:
         write_atomically(folder / KEY_NAME, config.key)
     elif options.solution:
         found = _from_solution(options.solution, config)
-        config, doubts = found.config, {d.question.id: d.doubts for d in found.drafts if d.question}
+        config, doubts = (
+            found.config,
+            {draft.question.id: draft.doubts for draft in found.drafts if draft.question},
+        )
         undrafted = [draft.as_comment() for draft in found.drafts if not draft.question]
         undrafted += map(training_cell_as_comment, found.training_cells, count(1))
         comments = Comments(doubts, undrafted)
@@ -100,8 +103,8 @@ def _with_a_starter(options: Namespace, config: Config) -> tuple[Config, dict[st
         return replace(config, functions=table), {starters.FUNCTIONS_FILE: text}
     if config.grades_functions or not options.language:
         return config, {}
-    own = starters.program_starter(LANGUAGES[options.language], config.extras, config.decimals)
-    return config, dict([own])
+    starter = starters.program_starter(LANGUAGES[options.language], config.extras, config.decimals)
+    return config, dict([starter])
 
 
 def _from_solution(solution: Path, settings: Config) -> Drafted:

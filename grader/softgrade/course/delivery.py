@@ -45,10 +45,11 @@ def delivery(given: str | None) -> Delivery:
 
 def _wheel() -> bytes:
     """Of this very copy. An installed one has no pyproject.toml to build from."""
-    own = metadata.distribution("softgrade")
+    distribution = metadata.distribution("softgrade")
     files = {name: path.read_bytes() for name, path in installation.files().items()}
     files |= {
-        f"{_INFO}/{n}": (own.read_text(n) or "").encode() for n in ("METADATA", "entry_points.txt")
+        f"{_INFO}/{n}": (distribution.read_text(n) or "").encode()
+        for n in ("METADATA", "entry_points.txt")
     }
     files[f"{_INFO}/WHEEL"] = (
         b"Wheel-Version: 1.0\nGenerator: softgrade\nRoot-Is-Purelib: true\nTag: py3-none-any\n"

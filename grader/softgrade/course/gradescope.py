@@ -23,15 +23,17 @@ def autograder_zip(config: Config) -> bytes:
     current = ["python"] if config.requires and language is PYTHON else language.current
     packages = [
         *current,
-        *(re.sub(r"(?i)^torch\b(?!-)", "pytorch-cpu", each) for each in libraries),
+        *(re.sub(r"(?i)^torch\b(?!-)", "pytorch-cpu", library) for library in libraries),
     ]
     files = {
         name: render(__package__, name, language=language, packages=packages).encode()
         for name in _SCRIPTS
     }
     files |= official_files(config)
-    texts, own = starter(language, config)  # setup.sh proves with these that the image works.
-    proof = {name: text.encode() for name, text in texts.items()} | config_files(own)
+    texts, starters_config = starter(
+        language, config
+    )  # setup.sh proves with these that the image works.
+    proof = {name: text.encode() for name, text in texts.items()} | config_files(starters_config)
     files |= {f"proof/{name}": content for name, content in proof.items()}
     files["requirements.txt"] = "".join(f"{r}\n" for r in installation.requirements()).encode()
     files |= {f"lib/{name}": path.read_bytes() for name, path in installation.files().items()}

@@ -59,15 +59,15 @@ def repository_files(
         "extras": config.extras,
         "decimals": config.decimals,
         "starter": starter,
-        "packages": [source, *(each for each in libraries if name_of(each) != "torch")],
-        "torch": [each for each in libraries if name_of(each) == "torch"],
+        "packages": [source, *(library for library in libraries if name_of(library) != "torch")],
+        "torch": [library for library in libraries if name_of(library) == "torch"],
         "graded": graded_toml(config, comments),
         "task": _task(config),
         "bundle": BUNDLE_NAME,
     }
     files = {
-        path: render(__package__, own, "templates", **values).encode()
-        for path, own in _TEMPLATES.items()
+        path: render(__package__, template, "templates", **values).encode()
+        for path, template in _TEMPLATES.items()
     }
     files |= dict(config.support) | ({KEY_NAME: config.key} if config.key else {})
     return files | ({BUNDLE_NAME: _bundle(config)} if config.grades_functions else {})
@@ -76,7 +76,10 @@ def repository_files(
 def graded_toml(config: Config, comments: Comments) -> str:
     """Writes what is graded and what that is worth, as it stands in the config."""
     # The commonest `array` and `dtype` stand once, at the top.
-    values = {key: Counter(getattr(q, key) for q in config.questions) for key in ("array", "dtype")}
+    values = {
+        key: Counter(getattr(question, key) for question in config.questions)
+        for key in ("array", "dtype")
+    }
     defaults = {key: counts.most_common(1)[0][0] for key, counts in values.items() if counts}
     lists = {
         "requires": ("The libraries that the course grades with.", config.requires),

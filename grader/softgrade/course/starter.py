@@ -25,7 +25,9 @@ _COMPILED = (".pyc", ".pyo", ".so", ".pyd")
 def is_marked(files: Files) -> bool:
     """Whether any of the files marks the students' work."""
     cells = (cell for name in filter(is_python, files) for cell in cells_of(name, files[name]))
-    return any(marked_lines(c.text, c.is_solution) or _BLOCK.match(c.text) for c in cells)
+    return any(
+        marked_lines(cell.text, cell.is_solution) or _BLOCK.match(cell.text) for cell in cells
+    )
 
 
 def marked_starter(files: Files) -> Files:
@@ -50,11 +52,15 @@ def bare_starter(code: Code, config: Config) -> Files:
     calls = [call for calls in config.calls.values() for call in calls]
     methods = {"__init__", "__call__", "forward"}.union(*(call.words for call in calls))
     blocks: dict[str, dict[str, str]] = {}
-    for each in code.definitions:
-        is_graded = each.title in config.students_names and each.node and code.is_graded(each)
-        if each.statement and (is_graded or each.title in dict(config.imports)):
-            stub = ast.unparse(stub_of(each, code, methods, BLANK))
-            blocks.setdefault(each.statement.location.file, {})[each.title] = stub
+    for definition in code.definitions:
+        is_graded = (
+            definition.title in config.students_names
+            and definition.node
+            and code.is_graded(definition)
+        )
+        if definition.statement and (is_graded or definition.title in dict(config.imports)):
+            stub = ast.unparse(stub_of(definition, code, methods, BLANK))
+            blocks.setdefault(definition.statement.location.file, {})[definition.title] = stub
     starter = dict(config.support)
     given = {*blocks, *starter}
     for name, stubs in blocks.items():
@@ -70,7 +76,9 @@ def bare_starter(code: Code, config: Config) -> Files:
 def _imports(code: Code, file: str, given: set[str]) -> Iterator[str]:
     """Yields a file's imports, less those of the solution's files that students do not get."""
     texts = []
-    for statement in (each for each in code.by_file[file] if isinstance(each.node, IMPORTS)):
+    for statement in (
+        statement for statement in code.by_file[file] if isinstance(statement.node, IMPORTS)
+    ):
         for module, member, _ in imports_in(statement):
             home = code.homes.get(f"{module}.{member}".strip(".")) or code.homes.get(
                 module.lstrip(".")

@@ -47,7 +47,7 @@ def choose(hand_in: HandIn, config: Config, entry: str | None = None) -> Source:
 
 def wanted_names(config: Config) -> dict[str, str]:
     """Gives the student's name for each that the calls use."""
-    renamed = {called: own for own, called in config.renames}
+    renamed = {called: written for written, called in config.renames}
     return {name: renamed.get(name, name) for name in config.students_names}
 
 

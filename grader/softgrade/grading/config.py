@@ -72,7 +72,7 @@ class Config:
 
     def __getstate__(self) -> dict[str, Any]:
         """Leaves behind what is only cached."""
-        return {each.name: getattr(self, each.name) for each in fields(self)}
+        return {setting.name: getattr(self, setting.name) for setting in fields(self)}
 
     @property
     def grades_functions(self) -> bool:
@@ -91,11 +91,18 @@ class Config:
     def parts(self) -> list[Part]:
         """Those that have a check to show. A question that has none is not even asked."""
         shown = {
-            c.question for p in self.every_part for c in p.checks if self.shows(c.id, c.question)
+            check.question
+            for part in self.every_part
+            for check in part.checks
+            if self.shows(check.id, check.question)
         }
         softmax = self.softmax
-        is_asked = softmax and (not self.only or any(c.question in shown for c in softmax.checks))
-        questions = [each for each in self.questions if not self.only or each.id in shown]
+        is_asked = softmax and (
+            not self.only or any(check.question in shown for check in softmax.checks)
+        )
+        questions = [
+            question for question in self.questions if not self.only or question.id in shown
+        ]
         return [*([softmax] if softmax and is_asked else []), *self._questions_part(questions)]
 
     def _questions_part(self, questions: "Collection[Question]") -> list[Part]:
@@ -120,8 +127,8 @@ class Config:
     @cached_property
     def checks(self) -> dict[str, CheckResult]:
         """Those that carry points and are shown, each as if it had been skipped."""
-        own = (each for part in self.parts for each in part.checks)
-        return {each.id: each for each in own if self.shows(each.id, each.question)}
+        every_check = (check for part in self.parts for check in part.checks)
+        return {check.id: check for check in every_check if self.shows(check.id, check.question)}
 
     @property
     def max_score(self) -> float:
@@ -140,11 +147,13 @@ class Config:
     def calls(self) -> "dict[str, list[Call]]":
         """By question."""
         queries = self.functions.by_query() if self.functions else {}
-        return queries | {each.id: [each.names] for each in self.questions}
+        return queries | {question.id: [question.names] for question in self.questions}
 
     @property
     def students_names(self) -> list[str]:
-        return sorted({name for own in self.calls.values() for c in own for name in c.students})
+        return sorted(
+            {name for calls in self.calls.values() for call in calls for name in call.students}
+        )
 
     @property
     def imports(self) -> list[tuple[str, str]]:
@@ -165,19 +174,27 @@ class Config:
     @property
     def withheld_files(self) -> set[str]:
         """The files that hold what a measure keeps from the student's code, such as labels."""
-        return {name for each in self.questions for name in each.files_read_by(each.withheld)}
+        return {
+            name
+            for question in self.questions
+            for name in question.files_read_by(question.withheld)
+        }
 
     @property
     def libraries(self) -> list[str]:
-        own = {library for each in self.questions for library in each.libraries}
-        return sorted(own.union(self.functions.libraries if self.functions else ()))
+        used = {library for question in self.questions for library in question.libraries}
+        return sorted(used.union(self.functions.libraries if self.functions else ()))
 
     @cached_property
     def digest(self) -> str:
         """The digest covers the cases, and every setting that a class's results depend on."""
-        names = (each.name for each in fields(self) if each.name not in _NOT_IN_THE_DIGEST)
+        names = (setting.name for setting in fields(self) if setting.name not in _NOT_IN_THE_DIGEST)
         settings = [getattr(self, name) for name in names]
-        facts = settings, [part.digest for part in self.every_part], [q.id for q in self.questions]
+        facts = (
+            settings,
+            [part.digest for part in self.every_part],
+            [question.id for question in self.questions],
+        )
         return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
 
     def adjusted(
@@ -207,8 +224,8 @@ class Config:
 
 
 def _softmax_part(config: Config) -> "SoftmaxPart":
-    own = config.decimals, config.extras, config.seed or 0, config.cases, config.functions
-    return _part_for(*own, config.weights, config.points, config.advice)
+    settings = config.decimals, config.extras, config.seed or 0, config.cases, config.functions
+    return _part_for(*settings, config.weights, config.points, config.advice)
 
 
 @lru_cache(maxsize=4)  # A class shares one.

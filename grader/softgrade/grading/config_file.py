@@ -28,7 +28,7 @@ MAX_BYTES = 100_000
 _CASES = "cases"
 _NOT_IN_THE_FILE = ("folder", "key", "excerpts", "only", "renames")
 _FOR_EVERY_QUESTION = ("array", "dtype")
-_KEYS = [each.name for each in fields(Config) if each.name not in _NOT_IN_THE_FILE]
+_KEYS = [setting.name for setting in fields(Config) if setting.name not in _NOT_IN_THE_FILE]
 # A column of [manual] stands beside these in adjustments.csv and grades.csv.
 _COLUMNS = (
     "student score add file rename same_as days_late reason submission max_score status mistakes "
@@ -132,7 +132,9 @@ def config_files(config: Config) -> dict[str, bytes]:
     if config.cases:
         from softgrade.softmax_judge.reading import script_files
 
-        files |= {f"{_CASES}/{name}": own for name, own in script_files(config.cases).items()}
+        files |= {
+            f"{_CASES}/{name}": content for name, content in script_files(config.cases).items()
+        }
     return files | {FILE_NAME: text.encode()}
 
 
@@ -175,9 +177,9 @@ def _setting(key: str, value: Any, folder: Path) -> Any:
         case "program":
             return typed(key, value, str, "the name of a file")
         case "weights" | "points" | "manual":
-            own = table_of(key, value)
-            ids = own if key == "manual" else sorted(own)
-            return tuple((id, number(f"{key}.{id}", own[id], 0, 1e6)) for id in ids)
+            given = table_of(key, value)
+            ids = given if key == "manual" else sorted(given)
+            return tuple((id, number(f"{key}.{id}", given[id], 0, 1e6)) for id in ids)
         case "advice":
             return strings(key, value, "check ids or words")
         case "requires":
@@ -214,8 +216,10 @@ def _require_consistent(config: Config) -> None:
             f"support gives students {name}, from which a measure takes what it withholds. "
             "Take it out of support, or move the labels to a file of their own"
         )
-    checks = {f"{each.id}-{kind}": each.id for each in config.questions for kind in SHARES}
-    for id in {each.id for each in config.questions if config.functions}:
+    checks = {
+        f"{question.id}-{kind}": question.id for question in config.questions for kind in SHARES
+    }
+    for id in {question.id for question in config.questions if config.functions}:
         is_shared = id in ("state", "linear", "instructor", "input", "integer", "precision")
         if is_shared or (config.functions and id in config.functions.by_query()):
             raise GraderError(
@@ -227,7 +231,7 @@ def _require_consistent(config: Config) -> None:
         checks = dict.fromkeys(check_ids(), "") | checks
     require_known("key in [weights]:", dict(config.weights), checks)
     for word in config.advice:
-        if not any(is_meant([word], *each) for each in checks.items()):
+        if not any(is_meant([word], *pair) for pair in checks.items()):
             raise GraderError(unknown("check in advice:", word, checks))
     if config.points and not config.grades_functions:
         raise GraderError("[points] is for questions and [functions]; a program has [weights]")
@@ -247,7 +251,7 @@ def _support(names: tuple[str, ...], folder: Path) -> tuple[tuple[str, bytes], .
     walks = (
         walk((folder / name).resolve(), PurePosixPath(Path(name).as_posix())) for name in names
     )
-    files, left_out = collect(member for each in walks for member in each)
+    files, left_out = collect(member for members in walks for member in members)
     for name, why in left_out.items():
         raise GraderError(f"support names {name}, which {why}")
     return tuple(sorted(files.items()))

@@ -74,10 +74,10 @@ def mismatch(requires: Sequence[str], backend: str) -> str:
     python = python_for(backend)
     versions = _versions(python, tuple(map(name_of, requires)))
     unmet = {
-        each: f"{name} {version}" if version else f"no {name}"
-        for each in requires
-        if not (version := versions[name := name_of(each)])
-        or not Requirement(each).specifier.contains(version, prereleases=True)
+        require: f"{name} {version}" if version else f"no {name}"
+        for require in requires
+        if not (version := versions[name := name_of(require)])
+        or not Requirement(require).specifier.contains(version, prereleases=True)
     }
     if not unmet:
         return ""

@@ -43,7 +43,7 @@ class FollowThrough:
 
     def __init__(self, judgements: Sequence[Judgement], config: Config) -> None:
         self._judgements, self._config = judgements, config
-        self._checks = [check for each in judgements for check in each.checks]
+        self._checks = [check for judgement in judgements for check in judgement.checks]
         self._excuses: dict[str, Excuse] = {}
 
     def examine(
@@ -55,8 +55,8 @@ class FollowThrough:
         unasked = self._config.calls.keys() - {check.question for check in self._checks}
         failing = {
             id: requests
-            for each in self._judgements
-            for id, requests in each.failing_requests().items()
+            for judgement in self._judgements
+            for id, requests in judgement.failing_requests().items()
             if id in failed and (failed | unasked) - {id}
         }
         if not (failing and subject.caller):
@@ -73,10 +73,12 @@ class FollowThrough:
             title for check in wrong for title in ownership.subjects.get(check.question, ())
         }
         needed = without_circles({id: reached[id] & at_fault for id in failing}, ownership)
-        blank = {each.title for each in outline.definitions if is_blank(each)}
+        blank = {definition.title for definition in outline.definitions if is_blank(definition)}
         for id in (id for id in failing if needed[id] & called[id]):
             helpers = sorted(needed[id] & called[id])
-            theirs = [c for c in wrong if c.question in ownership.questions_about(helpers)]
+            theirs = [
+                check for check in wrong if check.question in ownership.questions_about(helpers)
+            ]
             if not retry:
                 self._excuses[id] = self._waiting(id, helpers, theirs)
             elif unwritten := ownership.subjects[id] & blank:
@@ -85,7 +87,7 @@ class FollowThrough:
             else:
                 checks = self._retried(id, self._loans(id, needed[id], ownership), retry)
                 # A helper that is right on ordinary inputs hardly hides another mistake.
-                if checks != self._of(id) or any(c.id.endswith("-basic") for c in theirs):
+                if checks != self._of(id) or any(check.id.endswith("-basic") for check in theirs):
                     self._excuses[id] = self._followed(id, helpers, checks)
 
     @property
@@ -109,7 +111,7 @@ class FollowThrough:
     def wrong_answers(self) -> dict[str, WrongAnswers]:
         """Returns them by question, less those that only pass on a helper's mistake."""
         found = (
-            each for judgement in self._judgements for each in judgement.wrong_answers().items()
+            pair for judgement in self._judgements for pair in judgement.wrong_answers().items()
         )
         return {question: answers for question, answers in found if question not in self._excuses}
 

@@ -15,8 +15,11 @@ class Ownership:
     """Knows which question grades which function."""
 
     def __init__(self, calls: Calls) -> None:
-        self.named = {id: {t for c in each for _, t in c.callees} for id, each in calls.items()}
-        subjects = {id: {call.subject for call in each} for id, each in calls.items()}
+        self.named = {
+            id: {t for call in its_calls for _, t in call.callees}
+            for id, its_calls in calls.items()
+        }
+        subjects = {id: {call.subject for call in its_calls} for id, its_calls in calls.items()}
         taken = set().union(*subjects.values())
         # A function that is no question's subject, such as a constructor, belongs to each that
         # names it.
@@ -46,7 +49,9 @@ def functions_called(
         [request | {"spied": ownership.others(id)} for request in requests]
         for id, requests in failing.items()
     ]
-    seen = caller.ask(batches, lambda _, exchange: [each.called for each in exchange.responses])
+    seen = caller.ask(
+        batches, lambda _, exchange: [response.called for response in exchange.responses]
+    )
     return {
         id: set(ownership.others(id)) & {title for called in responses for title in called}
         for id, responses in zip(failing, seen)

@@ -50,7 +50,11 @@ def inferred(
 ) -> Iterator[tuple[Opened, Guess]]:
     """Opens the functions that have the usual names, and finds how to call them."""
     code = Code(source)
-    usual = (d.owner or d.name for d in code.own_definitions if re.search(USUAL_NAMES, d.title))
+    usual = (
+        definition.owner or definition.name
+        for definition in code.own_definitions
+        if re.search(USUAL_NAMES, definition.title)
+    )
     names = {name: name for name in sorted(set(usual))[:_MOST_NAMES]}
     imported = set(code.scope.libraries.values())
     arrays = ["list", "numpy", *({"torch"} & imported)]
@@ -59,10 +63,12 @@ def inferred(
         try:
             found = guess(code.outline, submission.subject.caller, config.extras, arrays)
         except NothingFits as error:
-            own = (
-                each for each in error.complaints if "numpy" in imported or "'numpy'" not in each
+            complaints = (
+                complaint
+                for complaint in error.complaints
+                if "numpy" in imported or "'numpy'" not in complaint
             )
-            raise next(filter(None, map(submission.lacking, own)), error) from None
+            raise next(filter(None, map(submission.lacking, complaints)), error) from None
         yield submission, found
 
 
@@ -74,7 +80,9 @@ def guess_live(outline: Outline, caller: Caller, config: Config) -> Guess:
 
 def assuming(found: Guess, outline: Outline, result: Result) -> Result:
     """Adds the table, and what it does not reach. A doubtful one gives no mistake a name."""
-    words = {word for own in found.table.by_query().values() for call in own for word in call.words}
+    words = {
+        word for calls in found.table.by_query().values() for call in calls for word in call.words
+    }
     ungraded = tuple(map(printable_name, outline.unreached(words)[:_MOST_NAMES]))
     assumed = printable(toml_lines(found.table.as_table(), "functions"), 8000)
     result = replace(result, assumed=assumed, ungraded=ungraded)

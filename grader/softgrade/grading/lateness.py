@@ -30,8 +30,12 @@ def late_on_gradescope(result: Result, metadata: Path, policy: Late) -> Result:
         return result
     try:
         facts = json.loads(metadata.read_bytes())
-        own = (user.get("assignment") or {} for user in facts.get("users") or ())  # Extensions.
-        dates = filter(None, (each.get("due_date") for each in (*own, facts["assignment"])))
+        extensions = (
+            user.get("assignment") or {} for user in facts.get("users") or ()
+        )  # Extensions.
+        dates = filter(
+            None, (assignment.get("due_date") for assignment in (*extensions, facts["assignment"]))
+        )
         due = max(map(datetime.fromisoformat, dates), default=None)
         days = days_late(datetime.fromisoformat(facts["created_at"]) - due, policy) if due else 0
     except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:

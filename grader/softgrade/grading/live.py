@@ -23,12 +23,14 @@ def grade_live(
     names: Mapping[str, Any], functions: Sequence[Any], config: Config, only: Collection[str]
 ) -> Result:
     """Grades `functions`, or with none whatever the config calls among the caller's `names`."""
-    given = {_name_of(each, names, config): each for each in functions}
+    given = {_name_of(function, names, config): function for function in functions}
     if len(given) < len(set(map(id, functions))):
         raise GraderError("two of these functions go by one name; check them one at a time")
-    own = [n for n, v in names.items() if callable(v) and _is_from(v, names.get("__name__"))]
+    defined_here = [
+        n for n, v in names.items() if callable(v) and _is_from(v, names.get("__name__"))
+    ]
     names = {**names, **given}
-    outline, runner, found = live_outline(names, given or own), LiveRunner(names), None
+    outline, runner, found = live_outline(names, given or defined_here), LiveRunner(names), None
     if not config.grades_functions:
         from softgrade.grading.inference import guess_live
 
@@ -36,12 +38,14 @@ def grade_live(
         config = replace(config, functions=found.table)
     elif given and not given.keys() >= {*config.students_names}:
         asked = [
-            id for id, own in config.calls.items() if any(given.keys() & c.students for c in own)
+            id
+            for id, its_calls in config.calls.items()
+            if any(given.keys() & call.students for call in its_calls)
         ]
         only = only or asked
     config = config.adjusted(only=only)
     shown = {check.question for check in config.checks.values()}
-    calls = (call for id, own in config.calls.items() if id in shown for call in own)
+    calls = (call for id, its_calls in config.calls.items() if id in shown for call in its_calls)
     program = ", ".join(sorted({name for call in calls for name in call.students}))
     result = replace(blank_result(config, Containment("off")), program=program, language="python")
     subject = Subject(runner, (), Caller(runner))
@@ -78,5 +82,5 @@ def _name_of(function: Any, names: Mapping[str, Any], config: Config) -> str:
         return name
     if inspect.isclass(function):
         return known[0]
-    own = live_outline({"": function}, [""]).definitions
-    return "loss_or_grad" if own and own[0].parameters[1:] else "softmax"
+    definitions = live_outline({"": function}, [""]).definitions
+    return "loss_or_grad" if definitions and definitions[0].parameters[1:] else "softmax"

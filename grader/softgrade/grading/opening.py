@@ -56,7 +56,7 @@ class Opened(NamedTuple):
             return result
         from softgrade.calling import remarks
 
-        calls = [call for own in config.calls.values() for call in own]
+        calls = [call for its_calls in config.calls.values() for call in its_calls]
         doubts = [*remarks.doubts(code, selection, wanted_names(config).values()), *caller.doubts]
         doubts = list(map(printable_name, doubts))
         suggestions = []
@@ -103,7 +103,12 @@ def opened(
     imports = [(module, name, name) for name, module in config.imports]
     code, names = Code(source, imports), wanted_names(config) if names is None else names
     libraries = sorted({*libraries, *config.libraries})
-    called = {name for own in config.calls.values() for call in own for name, _ in call.arities}
+    called = {
+        name
+        for its_calls in config.calls.values()
+        for call in its_calls
+        for name, _ in call.arities
+    }
     builtin_names = called & {*code.scope.defined}  # Such as a `filter` of the student's own.
     names = {**{name: name for name in builtin_names}, **names}
     selection = Selection(code, names.values(), libraries)

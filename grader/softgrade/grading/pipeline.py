@@ -62,14 +62,16 @@ def graded(
     judgements = judged(submission.subject, result, config, watcher)
     if result.sandbox != "off":
         submission, judgements = _with_a_second_chance(submission, judgements, result, config)
-    checks = [check for each in judgements for check in each.checks]
+    checks = [check for judgement in judgements for check in judgement.checks]
     result = submission.with_remarks(result, config)
     final = FollowThrough(judgements, config)
     if not scored(result, checks, config):
-        complaints = dict.fromkeys(text for each in judgements for text in each.complaints())
+        complaints = dict.fromkeys(
+            text for judgement in judgements for text in judgement.complaints()
+        )
         if lacking := next(filter(None, map(submission.lacking, filter(None, complaints))), None):
             return without_verdict(lacking, _partly_graded(submission, result, checks, config))
-        if not (submission.code or any(each.has_numbers for each in judgements)):
+        if not (submission.code or any(judgement.has_numbers for judgement in judgements)):
             submission.builder.require_working_toolchain()
         submission.program.renew_time()
         if submission.code and config.questions:
@@ -91,7 +93,7 @@ def checks_under(subject: Subject) -> Judge:
 
     def judge(config: Config) -> list[CheckResult]:
         judgements = judged(subject, Result(status=Status.ERROR), config)
-        return [check for each in judgements for check in each.checks]
+        return [check for judgement in judgements for check in judgement.checks]
 
     return judge
 
@@ -121,7 +123,7 @@ def judged(
     judgements: list[Judgement] = []
 
     def tell(checks: Sequence[CheckResult]) -> None:
-        earlier = (check for each in judgements for check in each.checks)
+        earlier = (check for judgement in judgements for check in judgement.checks)
         watcher(with_checks(result, [*earlier, *checks], config))
 
     for part in config.parts:
@@ -149,14 +151,21 @@ def _with_a_second_chance(
     caller, selection = submission.subject.caller, submission.selection
     if not (caller and selection and selection.leaves_work_out):
         return submission, judgements
-    if not (requests := [request for each in judgements for request in each.simplest_failures()]):
+    if not (
+        requests := [
+            request for judgement in judgements for request in judgement.simplest_failures()
+        ]
+    ):
         return submission, judgements
     subject = submission.subject._replace(caller=(other := caller.with_everything()))
-    before, after = (each.ask([requests], lambda _, e: e.responses)[0] for each in (caller, other))
+    before, after = (
+        asker.ask([requests], lambda _, e: e.responses)[0] for asker in (caller, other)
+    )
     if len(after) == len(requests) and repr(after) != repr(before):
         again = judged(subject, result, config)
         old, new = (
-            sum(c.score for each in own for c in each.checks) for own in (judgements, again)
+            sum(check.score for judgement in run for check in judgement.checks)
+            for run in (judgements, again)
         )
         if new > old:
             return submission._replace(subject=subject), again
@@ -172,10 +181,10 @@ def _partly_graded(
     return with_checks(
         result,
         [
-            replace(each, outcome=Outcome.SKIPPED, failure=None)
-            if each.failure and submission.lacking(each.failure.stderr)
-            else each
-            for each in checks
+            replace(check, outcome=Outcome.SKIPPED, failure=None)
+            if check.failure and submission.lacking(check.failure.stderr)
+            else check
+            for check in checks
         ],
         config,
     )
@@ -226,6 +235,8 @@ def _unbuilt(result: Result, config: Config, error: BuildError, source: Source) 
         "build-error", "the program does not compile", stderr=printable(complaint, 6000)
     )
     failure = at(failure, location_in(complaint, source.files))
-    checks = [replace(c, outcome=Outcome.FAILED, failure=failure) for c in config.checks.values()]
+    checks = [
+        replace(check, outcome=Outcome.FAILED, failure=failure) for check in config.checks.values()
+    ]
     cause = replace(cause_of(failure, config.checks), points=result.max_score)
     return replace(scored(result, checks, config), unexplained=(cause,))

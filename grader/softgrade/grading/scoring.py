@@ -12,15 +12,19 @@ from softgrade.part import Causes
 
 def with_checks(result: Result, checks: Iterable[CheckResult], config: Config) -> Result:
     """Gives `result` with those of `checks` that are shown, and as yet no score."""
-    shown = [each for each in checks if each.id in config.checks]
+    shown = [check for check in checks if check.id in config.checks]
     if not config.is_by_question:
-        return replace(result, checks=tuple(replace(each, question="") for each in shown))
+        return replace(result, checks=tuple(replace(check, question="") for check in shown))
     groups: dict[str, list[CheckResult]] = {}
     for check in shown:
         groups.setdefault(check.question, []).append(check)
     questions = tuple(
-        QuestionResult(id, total(c.score for c in own), total(c.max_score for c in own))
-        for id, own in groups.items()
+        QuestionResult(
+            id,
+            total(check.score for check in its_checks),
+            total(check.max_score for check in its_checks),
+        )
+        for id, its_checks in groups.items()
     )
     return replace(result, checks=sum(map(tuple, groups.values()), ()), questions=questions)
 
@@ -33,11 +37,11 @@ def scored(result: Result, checks: Iterable[CheckResult], config: Config) -> Res
 
 
 def with_causes(result: Result, found: Sequence[Causes], config: Config) -> Result:
-    named, others, advice = ([cause for own in kind for cause in own] for kind in zip(*found))
-    questions = {c.id: c.question for part in config.parts for c in part.checks}
-    questions |= {id: own for part in config.parts for id, own in part.advised.items()}
+    named, others, advice = ([cause for causes in kind for cause in causes] for kind in zip(*found))
+    questions = {check.id: check.question for part in config.parts for check in part.checks}
+    questions |= {id: question for part in config.parts for id, question in part.advised.items()}
     if config.only:
-        named, others = (list(_shown(own, result)) for own in (named, others))
+        named, others = (list(_shown(listed_causes, result)) for listed_causes in (named, others))
         advice = [c for c in advice if any(config.shows(id, questions[id]) for id in c.checks)]
     causes = _within_what_was_lost(named + _each_crash_once(others), result)
     mistakes, unexplained = tuple(causes[: len(named)]), tuple(causes[len(named) :])
@@ -46,15 +50,19 @@ def with_causes(result: Result, found: Sequence[Causes], config: Config) -> Resu
 
 def _lost_to(cause: Cause, result: Result) -> list[CheckResult]:
     """Gives its checks, with those that they keep from running."""
-    return [c for c in result.checks if not {c.id, *c.waits_for}.isdisjoint(cause.checks)]
+    return [
+        check
+        for check in result.checks
+        if not {check.id, *check.waits_for}.isdisjoint(cause.checks)
+    ]
 
 
 def _shown(causes: Iterable[Cause], result: Result) -> Iterator[Cause]:
     for cause in causes:
         if lost := _lost_to(cause, result):
-            checks = tuple(each.id for each in lost if each.id in cause.checks) or cause.checks
-            points = min(cause.points, total(each.max_score - each.score for each in lost))
-            shown = next((c.failure for c in lost if c.id == checks[0]), None)
+            checks = tuple(check.id for check in lost if check.id in cause.checks) or cause.checks
+            points = min(cause.points, total(check.max_score - check.score for check in lost))
+            shown = next((check.failure for check in lost if check.id == checks[0]), None)
             if shown and checks[0] != cause.checks[0]:  # Or the evidence is another check's.
                 cause = replace(
                     cause, input=shown.input, failure=shown, file=shown.file, line=shown.line
@@ -82,7 +90,7 @@ def _within_what_was_lost(causes: list[Cause], result: Result) -> list[Cause]:
         return causes
     claims = Counter(check.id for cause in causes for check in _lost_to(cause, result))
     shares = (
-        sum((each.max_score - each.score) / claims[each.id] for each in _lost_to(cause, result))
+        sum((check.max_score - check.score) / claims[check.id] for check in _lost_to(cause, result))
         for cause in causes
     )
     return [replace(c, points=round(share * 100, 4) // 1 / 100) for c, share in zip(causes, shares)]

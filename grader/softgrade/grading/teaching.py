@@ -24,9 +24,11 @@ def lessons(for_questions: bool = False) -> dict[str, Lesson]:
     from softgrade.questions.explaining.lessons import MISTAKES
     from softgrade.softmax_judge.teaching import LESSONS
 
-    own = {id: Lesson(each.title, each.lesson) for id, each in MISTAKES.items()}
+    of_questions = {id: Lesson(mistake.title, mistake.lesson) for id, mistake in MISTAKES.items()}
     return (
-        LESSONS | own if for_questions else LESSONS | {k: own[k] for k in own if k not in LESSONS}
+        LESSONS | of_questions
+        if for_questions
+        else LESSONS | {k: of_questions[k] for k in of_questions if k not in LESSONS}
     )
 
 
@@ -42,7 +44,10 @@ def task_texts(config: Config) -> dict[str, Any]:
 
     entries = read_key(config.key).questions
     headers = {id: entry.header for id, entry in entries.items()}
-    examples = {each.id: worked_example(each, entries[each.id].cases) for each in config.questions}
+    examples = {
+        question.id: worked_example(question, entries[question.id].cases)
+        for question in config.questions
+    }
     return {"softmax": softmax, "headers": headers, "examples": examples}
 
 
@@ -50,12 +55,12 @@ def starter(language: Language, config: Config) -> tuple[dict[str, str], Config]
     """Gives a starter that is run as the config's hand-ins are, with a config that grades it."""
     from softgrade.softmax_judge import starters
 
-    own = Config(limits=config.limits, languages=config.languages)
+    bare = Config(limits=config.limits, languages=config.languages)
     if not config.grades_functions:
-        return dict([starters.program_starter(language, (), config.decimals)]), own
-    array = next((each for each in ("torch", "numpy") if each in config.libraries), "list")
+        return dict([starters.program_starter(language, (), config.decimals)]), bare
+    array = next((library for library in ("torch", "numpy") if library in config.libraries), "list")
     files = {starters.FUNCTIONS_FILE: starters.function_starter(array, ())}
-    return files, replace(own, functions=starters.starter_table(array, ()))
+    return files, replace(bare, functions=starters.starter_table(array, ()))
 
 
 def starter_texts(language: Language) -> list[str]:

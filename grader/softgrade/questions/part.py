@@ -56,25 +56,31 @@ class QuestionsPart:
             unpaid = {kind for kind in kinds if scoring.weights.get(f"{id}-{kind}") == 0}
             unpaid = free | (unpaid if id in scoring.points else set())
             checks = {kind: (kind, 1.0) for kind in SHARES if kind in kinds}
-            own = allotted(scoring.points.get(id, USUAL_POINTS), checks, unpaid)
-            own = {kind: scoring.weights.get(f"{id}-{kind}", usual) for kind, usual in own.items()}
-            self.advised |= {f"{id}-{kind}": id for kind in own if kind in free and not own[kind]}
-            self.points[id] = {kind: each for kind, each in own.items() if each or kind in free}
+            worth = allotted(scoring.points.get(id, USUAL_POINTS), checks, unpaid)
+            worth = {
+                kind: scoring.weights.get(f"{id}-{kind}", usual) for kind, usual in worth.items()
+            }
+            self.advised |= {
+                f"{id}-{kind}": id for kind in worth if kind in free and not worth[kind]
+            }
+            self.points[id] = {
+                kind: points for kind, points in worth.items() if points or kind in free
+            }
 
     @cached_property
     def checks(self) -> list[CheckResult]:
         return [
             CheckResult(
-                f"{each.id}-{kind}",
-                f"{each.title or each.id} {'reaches its goal' if each.measure else CLAIMS[kind]}",
+                f"{question.id}-{kind}",
+                f"{question.title or question.id} {'reaches its goal' if question.measure else CLAIMS[kind]}",
                 Outcome.SKIPPED,
                 0.0,
                 float(points),
-                question=each.id,
-                goal=each.goal[1] if each.goal else None,
+                question=question.id,
+                goal=question.goal[1] if question.goal else None,
             )
-            for each in self.questions
-            for kind, points in self.points[each.id].items()
+            for question in self.questions
+            for kind, points in self.points[question.id].items()
             if points
         ]
 
@@ -114,7 +120,7 @@ class _Judgement:
             from softgrade.questions.explaining.evidence import describe
 
             shown = verdict.evidence(kind, self._hides)
-            trial = next((t for t in shown if verdict.check_failed_by(t) == kind), None)
+            trial = next((trial for trial in shown if verdict.check_failed_by(trial) == kind), None)
             failure = describe(verdict.asked, trial, self._caller) if trial else HIDDEN
             return replace(check, outcome=Outcome.FAILED, failure=failure)
         if verdict.has_passed(kind):
@@ -128,7 +134,9 @@ class _Judgement:
         """Yields the first trial to fail each check, which decides it whatever the others do."""
         for verdict in self._verdicts.values():
             for kind in verdict.failed:
-                trials = (t for t in verdict.trials if verdict.check_failed_by(t) == kind)
+                trials = (
+                    trial for trial in verdict.trials if verdict.check_failed_by(trial) == kind
+                )
                 yield verdict.asked, next(trials)
 
     def simplest_failures(self) -> list[Request]:
@@ -152,7 +160,7 @@ class _Judgement:
             return found
         from softgrade.questions.explaining.explainer import Explainer
 
-        verdicts = {id: each for id, each in self._verdicts.items() if id not in silenced}
+        verdicts = {id: verdict for id, verdict in self._verdicts.items() if id not in silenced}
         further = try_all(
             self._caller,
             [
@@ -169,7 +177,7 @@ class _Judgement:
                 kinds = [k for k, ts in shown.items() if ts and ts[0].case.is_seeded == is_seeded]
                 if kinds:
                     aside = [] if is_seeded else further.get(id, [])
-                    trials = shown[kinds[0]] + [t.against(verdict.version) for t in aside]
+                    trials = shown[kinds[0]] + [trial.against(verdict.version) for trial in aside]
                     for is_named, cause in explainer.causes(trials, kinds):
                         self._file(found, id, cause, is_named)
             if hidden := [f"{id}-{kind}" for kind, trials in shown.items() if not trials]:
@@ -179,7 +187,9 @@ class _Judgement:
     def _file(self, found: Causes, id: str, cause: Cause, is_named: bool) -> None:
         worth = {f"{id}-{kind}": points for kind, points in self._part.points[id].items()}
         worth |= {
-            c.id: c.max_score - c.score for c in self.checks if c.id in worth and c.goal is not None
+            check.id: check.max_score - check.score
+            for check in self.checks
+            if check.id in worth and check.goal is not None
         }
         lost = worth if f"{id}-basic" in cause.checks else cause.checks
         if points := total(worth.get(check, 0) for check in lost):

@@ -95,7 +95,10 @@ class Question(NamedTuple):
         found: dict[str, None] = {}
         for place, (_, text) in enumerate(self.inputs):
             nodes = [node for node in ast.walk(ast.parse(text)) if isinstance(node, ast.Name)]
-            taken = {*dict(self.inputs[:place]), *(n.id for n in nodes if type(n.ctx) is ast.Store)}
+            taken = {
+                *dict(self.inputs[:place]),
+                *(node.id for node in nodes if type(node.ctx) is ast.Store),
+            }
             for node in sorted(nodes, key=lambda node: (node.lineno, node.col_offset)):
                 if re.fullmatch("[A-Z]", node.id) and node.id not in taken:
                     found[node.id] = None
@@ -225,7 +228,9 @@ def _require_usable(key: str, question: Question) -> None:
     if len(inputs) > MAX_INPUTS or len(question.sizes) > MAX_SIZES:
         raise GraderError(f"{key} may have up to {MAX_INPUTS} inputs, with up to {MAX_SIZES} sizes")
     nodes = ast.walk(ast.parse(question.call))
-    bound = {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}
+    bound = {
+        node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)
+    }
     for name in question.answers:
         if name not in bound | inputs.keys():
             guess = "".join(f" Did you mean {n}?" for n in get_close_matches(name, bound, 1))

@@ -10,7 +10,7 @@ def render(result: Result) -> str | None:
     if is_ungradable(result):
         return None  # A missing file is how Gradescope hears that the autograder failed.
     summary = [result.error or headline(result), *map(cause_as_text, result.causes)]
-    summary += (cause_as_text(each, "advice") for each in result.advice)
+    summary += (cause_as_text(cause, "advice") for cause in result.advice)
     summary += [*result.notes, *result.warnings]
     tests = [
         {

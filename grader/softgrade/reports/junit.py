@@ -14,7 +14,9 @@ def render(result: Result) -> str:
         case = SubElement(suite, "testcase", classname="softgrade", name=name)
         if tag:
             SubElement(case, tag, message=message).text = text
-        if measured := next((measurement(c) for c in result.checks if c.id == name), ""):
+        if measured := next(
+            (measurement(check) for check in result.checks if check.id == name), ""
+        ):
             SubElement(case, "system-out").text = measured
 
     if result.error:
@@ -22,7 +24,9 @@ def render(result: Result) -> str:
     for check in result.checks:
         if check.failure:
             named = (
-                f"{each.id}: {each.title}" for each in result.mistakes if check.id in each.checks
+                f"{cause.id}: {cause.title}"
+                for cause in result.mistakes
+                if check.id in cause.checks
             )
             add_case(
                 check.id, "failure", next(named, check.failure.message), explanation(check, result)

@@ -58,14 +58,14 @@ def table_rows(result: Result) -> Iterator[TableRow]:
     if not result.questions:
         yield from (of(check, False) for check in result.checks)
     for question in result.questions:
-        own = [check for check in result.checks if check.question == question.id]
-        outcomes = {check.outcome for check in own}
+        its_checks = [check for check in result.checks if check.question == question.id]
+        outcomes = {check.outcome for check in its_checks}
         outcome = next(
             o for o in (Outcome.FAILED, Outcome.SKIPPED, Outcome.PASSED) if o in outcomes
         )
-        title = "".join(map(measurement, own)) if outcome is Outcome.PASSED else ""
+        title = "".join(map(measurement, its_checks)) if outcome is Outcome.PASSED else ""
         yield TableRow(question.id, title, outcome, question.score, question.max_score)
-        yield from (of(check, True) for check in own if outcome is not Outcome.PASSED)
+        yield from (of(check, True) for check in its_checks if outcome is not Outcome.PASSED)
 
 
 def unwritten(result: Result) -> list[Cause]:
@@ -206,7 +206,9 @@ def feedback_text(result: Result) -> str:
         )
         return f"{result.error}\n\n{WHAT_TO_DO}" if result.error_source == "submission" else ours
     lost = (
-        f"  {c.id}: {points(c.score, c.max_score)}" for c in result.checks if c.score < c.max_score
+        f"  {check.id}: {points(check.score, check.max_score)}"
+        for check in result.checks
+        if check.score < check.max_score
     )
     blocks = [
         *map(cause_as_text, result.causes),
@@ -224,13 +226,15 @@ def explanation(check: CheckResult, result: Result) -> str:
     if not check.failure:
         if check.outcome is not Outcome.SKIPPED:
             return measurement(check)
-        is_alone = all(each.id not in check.waits_for for each in result.checks)
-        causes = [c for c in result.causes if is_alone and {*c.checks} & {*check.waits_for}]
+        is_alone = all(other.id not in check.waits_for for other in result.checks)
+        causes = [
+            cause for cause in result.causes if is_alone and {*cause.checks} & {*check.waits_for}
+        ]
         return "\n\n".join(filter(None, [skipped(check), check.note, *map(cause_as_text, causes)]))
     failure = check.failure
     causes = [cause for cause in result.causes if check.id in cause.checks]
-    own = Cause(failure.kind, failure.message, failure.input, failure, (check.id,))
-    return "\n\n".join(filter(None, [measurement(check), *map(cause_as_text, causes or [own])]))
+    unnamed = Cause(failure.kind, failure.message, failure.input, failure, (check.id,))
+    return "\n\n".join(filter(None, [measurement(check), *map(cause_as_text, causes or [unnamed])]))
 
 
 def _labelled(role: str, lines: Sequence[str]) -> list[EvidenceLine]:
@@ -238,7 +242,9 @@ def _labelled(role: str, lines: Sequence[str]) -> list[EvidenceLine]:
 
 
 def _side_by_side(values: Sequence[Difference], width: int) -> list[EvidenceLine]:
-    columns = [(_short(each.expected), _short(each.got), each) for each in values]
+    columns = [
+        (_short(difference.expected), _short(difference.got), difference) for difference in values
+    ]
     while len(columns) > 1 and sum(1 + max(len(a), len(b)) for a, b, _ in columns) > width - 4:
         first_wrong = next(index for index, column in enumerate(columns) if column[2].wrong)
         columns.pop(0 if first_wrong >= len(columns) / 2 else -1)

@@ -103,7 +103,7 @@ class Builder:
         named = [Path(word) for word in words if Path(word).is_absolute()]
         tools = (command[0] for command in self._commands if command)
         named += [Path(found) for tool in tools if (found := shutil.which(tool, path=path))]
-        extra = (each for path in named if path.is_absolute() for each in installed(path))
+        extra = (folder for path in named if path.is_absolute() for folder in installed(path))
         return toolchain._replace(paths=(*toolchain.paths, *extra))
 
     @contextmanager
@@ -166,8 +166,8 @@ class Builder:
             if word == "{sources}":  # Whole paths, so that no file's name reads as an option.
                 words += (str(workspace.source / name) for name in step.sources)
             else:
-                each = step.options if word == "{options}" else [word]
-                words += (PLACEHOLDER.sub(lambda m: values.get(m[1], m[0]), w) for w in each)
+                expanded = step.options if word == "{options}" else [word]
+                words += (PLACEHOLDER.sub(lambda m: values.get(m[1], m[0]), w) for w in expanded)
         return tuple(words)
 
 

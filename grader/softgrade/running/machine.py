@@ -41,7 +41,10 @@ def cores() -> int:
 def capacity() -> Capacity:
     """Reads the physical memory, and the limits of the control groups of either version."""
     limits = _settings("memory.max", "memory.high", "memory.limit_in_bytes")
-    memory = [size / MEGABYTE for size in (_physical_memory(), *(own[0] for own in limits))]
+    memory = [
+        size / MEGABYTE
+        for size in (_physical_memory(), *(group_limits[0] for group_limits in limits))
+    ]
     quotas = [quota / period for quota, period in _settings("cpu.max")]
     older = zip(_settings("cpu.cfs_quota_us"), _settings("cpu.cfs_period_us"))
     quotas += [quota / period for (quota,), (period,) in older if quota > 0]

@@ -84,7 +84,7 @@ class ProcessTree:
         import psutil
 
         # Each round hands the fork server, or us, the children of those it killed.
-        while doomed := [each for each in self._members() if _needs_ending(each)]:
+        while doomed := [process for process in self._members() if _needs_ending(process)]:
             for process in doomed:
                 with suppress(psutil.Error):
                     process.kill()

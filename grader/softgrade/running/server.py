@@ -28,10 +28,10 @@ PINNED = {
 _WITHHELD = ("GITHUB_", "ACTIONS_", "FORCE_COLOR", "_JAVA_OPTIONS", "PYTHONINSPECT", "TMPDIR")
 
 
-def open_environment(own: Mapping[str, str]) -> dict[str, str]:
+def open_environment(languages_settings: Mapping[str, str]) -> dict[str, str]:
     """Gives what a program sees where there is no sandbox, but for its temporary folder."""
     inherited = {k: v for k, v in os.environ.items() if not k.startswith(_WITHHELD)}
-    return {**inherited, **PINNED, **own}
+    return {**inherited, **PINNED, **languages_settings}
 
 
 class ForkServer:
@@ -69,8 +69,10 @@ class ForkServer:
 spares: list[ForkServer] = []
 
 
-def start_spare(python: str, own: Mapping[str, str], title: str, libraries: Sequence[str]) -> None:
-    launch = Launch([python, str(SCRIPT)], open_environment(own), SCRIPT.parent)
+def start_spare(
+    python: str, settings: Mapping[str, str], title: str, libraries: Sequence[str]
+) -> None:
+    launch = Launch([python, str(SCRIPT)], open_environment(settings), SCRIPT.parent)
     spares.append(ForkServer(launch, title, libraries))
 
 

@@ -32,7 +32,7 @@ def find_toolchain(name: str, search_path: str) -> Toolchain:
         if executable and (probe := output_of([executable, *arguments], search_path)):
             printed = re.findall(language.location, probe) if language.location else [executable]
             if found := [Path(path) for path in printed if Path(path).is_absolute()]:
-                paths = tuple(each for path in found for each in installed(path))
+                paths = tuple(folder for path in found for folder in installed(path))
                 versions = re.findall(language.version, probe) if language.version else []
                 return Toolchain(str(found[0]), paths, version_of("".join(versions[:1])))
     tried = ", ".join(probe[0] for probe in language.probes)
@@ -46,14 +46,14 @@ def find_toolchain(name: str, search_path: str) -> Toolchain:
 def installed(path: Path) -> list[Path]:
     """`path`, and for a program in a `bin` folder, the rest of its installation."""
     paths = [path, path.resolve()]
-    prefixes = {each.parent.parent for each in paths if each.parent.name == "bin"}
+    prefixes = {path.parent.parent for path in paths if path.parent.name == "bin"}
     # Not the prefix itself, which may be a home folder.
     parts = ("bin", "lib", "lib64", "libexec", "include", "pyvenv.cfg")
     paths += [prefix / part for prefix in sorted(prefixes) for part in parts]
     paths += [
         sysroot for prefix in sorted(prefixes) for sysroot in prefix.glob("*-conda-linux-gnu")
     ]
-    return [each for each in paths if os.path.exists(each)]  # noqa: PTH110 - never raises
+    return [path for path in paths if os.path.exists(path)]  # noqa: PTH110 - never raises
 
 
 def _is_this_python(path: Path) -> bool:

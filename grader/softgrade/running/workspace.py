@@ -80,7 +80,9 @@ class Workspace:
         for script in SCRIPT.parent.glob("[a-z]*.py"):
             shutil.copyfile(script, self.tools / script.name)
         placed = ((self.source, files), (self.tools, tools))
-        for path, content in ((at / name, own[name]) for at, own in placed for name in own):
+        for path, content in (
+            (at / name, contents[name]) for at, contents in placed for name in contents
+        ):
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(content)
             path.chmod(0o755)  # A build command may be one of the files.

@@ -26,11 +26,11 @@ class Marked:
             fixed = self.suite.without_seeded_cases()
             self.examiner = Examiner(examiner.asker, fixed, earlier=examiner.heard)
             shown = judge(self.examiner)
-        failed = {id: each for id, each in shown.failed.items() if id in verdict.failed}
+        failed = {id: witness for id, witness in shown.failed.items() if id in verdict.failed}
         checks, self._wording = self.suite.checks, wording
         self._habits = {
-            id: each.trial
-            for id, each in failed.items()
+            id: witness.trial
+            for id, witness in failed.items()
             if checks[id].is_advice and not checks[id].weight
         }
         self.shown = shown._replace(
@@ -68,8 +68,11 @@ class Marked:
             )
 
         def charged(causes: list[Cause]) -> list[Cause]:
-            own = (cause for cause in causes if not is_free(cause))
-            return [replace(c, checks=tuple(id for id in c.checks if id in paid)) for c in own]
+            costly = (cause for cause in causes if not is_free(cause))
+            return [
+                replace(cause, checks=tuple(id for id in cause.checks if id in paid))
+                for cause in costly
+            ]
 
         free = [*filter(is_free, named + others), *advice(self._habits, self.examiner)]
         return tuple(
@@ -104,14 +107,14 @@ def merged(shares: Sequence[CheckResult], titled: Sequence[CheckResult] = ()) ->
         by_id.setdefault(share.id, []).append(share)
     order, titles = (
         [Outcome.FAILED, Outcome.SKIPPED, Outcome.PASSED],
-        {c.id: c.title for c in titled},
+        {check.id: check.title for check in titled},
     )
     return [
         replace(
-            min(own, key=lambda share: order.index(share.outcome)),
-            title=titles.get(id, own[0].title),
-            score=total(share.score for share in own),
-            max_score=total(share.max_score for share in own),
+            min(its_shares, key=lambda share: order.index(share.outcome)),
+            title=titles.get(id, its_shares[0].title),
+            score=total(share.score for share in its_shares),
+            max_score=total(share.max_score for share in its_shares),
         )
-        for id, own in by_id.items()
+        for id, its_shares in by_id.items()
     ]

@@ -58,7 +58,7 @@ class SoftmaxPart:
         marked: list[Marked] = []
         for call_set in self.settings.call_sets:
             examiner = Examiner(self.asker(subject, call_set), call_set.suite)
-            earlier = [check for each in marked for check in each.checks()]
+            earlier = [check for part in marked for check in part.checks()]
 
             def tell(verdict: Verdict, e: Examiner = examiner, done: Any = earlier) -> None:
                 assert progress
@@ -74,21 +74,25 @@ class SoftmaxPart:
 class _Judgement:
     def __init__(self, marked: Sequence[Marked], order: Sequence[CheckResult]) -> None:
         self._marked = marked
-        self.checks = merged([check for each in marked for check in each.checks()], order)
-        self.has_numbers = any(each.examiner.has_heard_numbers for each in marked)
+        self.checks = merged([check for part in marked for check in part.checks()], order)
+        self.has_numbers = any(part.examiner.has_heard_numbers for part in marked)
 
     def complaints(self) -> Iterator[str]:
-        return (t.complaint for each in self._marked for t in each.examiner.heard.values())
+        return (
+            transcript.complaint
+            for marked in self._marked
+            for transcript in marked.examiner.heard.values()
+        )
 
     def simplest_failures(self) -> list[dict[str, Any]]:
         from softgrade.softmax_judge.asking.functions import FunctionAsker
 
         return [
             asker.requests(next(parts(witness.trial.script)))[0]
-            for each in self._marked
-            for id, witness in each.verdict.failed.items()
-            if isinstance(asker := each.examiner.asker, FunctionAsker)
-            and each.suite.checks[id].role is Role.SIMPLEST
+            for marked in self._marked
+            for id, witness in marked.verdict.failed.items()
+            if isinstance(asker := marked.examiner.asker, FunctionAsker)
+            and marked.suite.checks[id].role is Role.SIMPLEST
             and not witness.trial.hit_a_limit
         ]
 
@@ -99,8 +103,10 @@ class _Judgement:
         return {}  # Its right answers are exact.
 
     def causes(self, silenced: Collection[str] = ()) -> Causes:
-        found = [each.causes() for each in self._marked]
-        named, others, advice = ([cause for own in kind for cause in own] for kind in zip(*found))
+        found = [marked.causes() for marked in self._marked]
+        named, others, advice = (
+            [cause for causes in kind for cause in causes] for kind in zip(*found)
+        )
         if self._marked[1:] and (named or advice):
             from softgrade.softmax_judge.diagnosis.causes import each_once
 

@@ -43,9 +43,12 @@ class Settings(NamedTuple):
     def checks(self) -> dict[str, Check]:
         """Each with all of its points, which may be none."""
         shares: dict[str, list[Check]] = {}
-        for check in (each for suite, _ in self.call_sets for each in suite.checks.values()):
+        for check in (check for suite, _ in self.call_sets for check in suite.checks.values()):
             shares.setdefault(check.id, []).append(check)
-        whole = (replace(own[0], weight=total(c.weight for c in own)) for own in shares.values())
+        whole = (
+            replace(its_shares[0], weight=total(check.weight for check in its_shares))
+            for its_shares in shares.values()
+        )
         return {check.id: check for check in whole}
 
     @property
@@ -74,14 +77,16 @@ def _call_sets(settings: Settings) -> list[CallSet]:
             ids = (id for suite in suites for id in suite.checks)
             return {id for id in ids if id in zeroed or is_meant(advice, id, question_of(id))}
 
-        suites = [regrouped(each, dict(points), free_in(suites), dict(weights)) for each in suites]
-        usual = {id: check.weight for each in suites for id, check in each.checks.items()}
+        suites = [
+            regrouped(suite, dict(points), free_in(suites), dict(weights)) for suite in suites
+        ]
+        usual = {id: check.weight for suite in suites for id, check in suite.checks.items()}
         free = free_in(suites)
         free |= {id for id in usual if not usual[id]}
         final = _weights(usual, dict(points), free) | dict(weights)
-        suites = [each.weighted(final, free) for each in suites]
-    ways = Counter(id for each in suites for id in each.checks)
-    return [CallSet(suite.shared(ways), own) for suite, own in zip(suites, tables)]
+        suites = [suite.weighted(final, free) for suite in suites]
+    ways = Counter(id for suite in suites for id in suite.checks)
+    return [CallSet(suite.shared(ways), its_table) for suite, its_table in zip(suites, tables)]
 
 
 def _weights(

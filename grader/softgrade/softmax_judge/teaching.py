@@ -16,7 +16,7 @@ def task_text(settings: Settings) -> str:
     from softgrade.softmax_judge.assurance.simulation import examine_model
 
     asker, example = examine_model({}, settings.call_sets[0]).asker, _example(settings)
-    answers = "\n".join(asker.show_answer(each, solve(each)) for each in problems(example))
+    answers = "\n".join(asker.show_answer(problem, solve(problem)) for problem in problems(example))
     facts = {"table": settings.table, "extras": settings.extras, "decimals": settings.decimals}
     if settings.table and not (queries := dict(settings.table.calls)).keys() & SOFTMAXES:
         shown = asker.show(example)

@@ -26,10 +26,13 @@ class Wording:
     def __init__(self, table: "Table | None") -> None:
         self._words = dict(_PLAIN_WORDS) if table else {}
         calls = table.by_query() if table else {}
-        subjects = {query.upper(): {call.subject for call in own} for query, own in calls.items()}
+        subjects = {
+            query.upper(): {call.subject for call in its_calls}
+            for query, its_calls in calls.items()
+        }
         for query, (subject, *others) in subjects.items():
             if subject and not others:
-                is_shared = sum(subject in own for own in subjects.values()) > 1
+                is_shared = sum(subject in its_subjects for its_subjects in subjects.values()) > 1
                 self._words[query] = (
                     f"{_PLAIN_WORDS[query]} from {subject}" if is_shared else subject
                 )

@@ -91,7 +91,11 @@ def _opener(path: Path) -> Callable[[], IO[bytes]]:
 
 def collect(members: Iterable[Member]) -> HandIn:
     """As many of the files as fit the limits: code first, then the shallow and the small."""
-    wanted = (m for m in members if not (m.is_folder or any(map(is_debris, m.path.parts))))
+    wanted = (
+        member
+        for member in members
+        if not (member.is_folder or any(map(is_debris, member.path.parts)))
+    )
     listed = {str(member.path): member for member in islice(wanted, MAX_LISTED)}
     folders = {str(parent) for member in listed.values() for parent in member.path.parents}
     left_out = {name: why for name, member in listed.items() if (why := _objection(member))}

@@ -47,8 +47,8 @@ class Imports:
         self._by_stem: defaultdict[str, list[str]] = defaultdict(list)
         for name in files:
             key = stem(posixpath.dirname(name)) if stem(name) in _INDEXES else stem(name)
-            for each in {key, stem(name)}:
-                self._by_stem[each.lower()].append(name)
+            for word in {key, stem(name)}:
+                self._by_stem[word.lower()].append(name)
 
     def reached_from(self, entry: str) -> list[str]:
         """Gives `entry`, and then the files that it may reach, the nearest first."""
@@ -56,7 +56,7 @@ class Imports:
         for name in reached:
             words = self._words_of(name)
             stems = {part.lower() for word in words for part in (stem(word), *word.split("."))}
-            new = {each for key in stems - seen for each in self._by_stem.get(key, ())}
+            new = {file for key in stems - seen for file in self._by_stem.get(key, ())}
             reached += sorted(new.difference(reached))
             seen |= stems
         return reached

@@ -123,7 +123,7 @@ def _names_in(root: Path, folder: str = ".", deep: bool = True) -> Iterator[str]
     pending = [folder]
     for folder in islice(pending, _MOST_LOOKED_AT):
         if os.access(root / folder, os.R_OK) and not (root / folder / "pyvenv.cfg").exists():
-            for entry in sorted(os.scandir(root / folder), key=lambda each: each.name):
+            for entry in sorted(os.scandir(root / folder), key=lambda found: found.name):
                 name = f"{folder}/{entry.name}".removeprefix("./")
                 if is_debris(entry.name):
                     continue

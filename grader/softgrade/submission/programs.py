@@ -24,7 +24,7 @@ class Programs(NamedTuple):
     def __str__(self) -> str:
         accepted = [LANGUAGES[self.language]] if self.language else LANGUAGES.values()
         reason = f', as the config has language = "{self.language}"' if self.language else ""
-        return ", ".join(each.suffixes[0] for each in accepted) + reason
+        return ", ".join(language.suffixes[0] for language in accepted) + reason
 
     def among(self, files: Files, chosen: str = "") -> Candidates:
         if chosen:
@@ -48,8 +48,8 @@ class Programs(NamedTuple):
             # A compiler also links files that no import names.
             alone = language and language.commands.build
             linked = (n for n in files if alone and is_code(n) and not can_start(n, files))
-            own = (n for n in uses[name] if language_of(n) in (None, language))
-            return any(_mentions_commands(files[n]) for n in own) or (
+            same_language = (n for n in uses[name] if language_of(n) in (None, language))
+            return any(_mentions_commands(files[n]) for n in same_language) or (
                 len(names) == 1 and any(_mentions_commands(files[n]) for n in linked)
             )
 

@@ -23,7 +23,9 @@ class BatchPrediction(Outlook):
             return
         answers = [self._answer(*row, rows) for row in self._inputs(rows)]
         if weight := batching.weight:
-            answers = [[weight(i, count) * v for v in own] for i, own in enumerate(answers)]
+            answers = [
+                [weight(i, count) * v for v in row_answer] for i, row_answer in enumerate(answers)
+            ]
         if batch.linear and batching.penalty:
             k = batch.linear.k * batching.penalty(batch.linear)
             batch = batch._replace(linear=batch.linear._replace(k=k))
@@ -41,10 +43,16 @@ class BatchPrediction(Outlook):
         shifts = _spread(self.recipe.softmax.shift, logits, shift_over)
         moved = [tuple(z - m for z, m in zip(*pair)) for pair in zip(logits, shifts)]
         if sum_over == "row":
-            return [(row._replace(logits=own), None, None) for row, own in zip(rows, moved)]
-        weights = [list(map(self.exp, own)) for own in moved]
+            return [
+                (row._replace(logits=row_logits), None, None)
+                for row, row_logits in zip(rows, moved)
+            ]
+        weights = [list(map(self.exp, row_logits)) for row_logits in moved]
         pairs = zip(rows, weights, _spread(sum, weights, sum_over))
-        return [(row, None, list(map(self.divide, own, totals))) for row, own, totals in pairs]
+        return [
+            (row, None, list(map(self.divide, row_weights, totals)))
+            for row, row_weights, totals in pairs
+        ]
 
     def _answer(
         self,
@@ -54,13 +62,15 @@ class BatchPrediction(Outlook):
         rows: Sequence[Problem],
     ) -> list[float]:
         def answer(label: int) -> list[float]:
-            own = Prediction(self.recipe, row._replace(label=label), self.rule, shift, stored)
-            self.may_raise |= own.may_raise
-            self.erratic |= own.erratic
-            self.undefined |= own.undefined
-            return own.unprinted
+            prediction = Prediction(
+                self.recipe, row._replace(label=label), self.rule, shift, stored
+            )
+            self.may_raise |= prediction.may_raise
+            self.erratic |= prediction.erratic
+            self.undefined |= prediction.undefined
+            return prediction.unprinted
 
-        labels = [each.label for each in rows]
+        labels = [problem.label for problem in rows]
         if not self.recipe.batching.takes_every_label or row.query not in (LOSS, GRAD):
             return answer(row.label)
         if row.query is LOSS:

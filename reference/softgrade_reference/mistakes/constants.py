@@ -41,7 +41,7 @@ def from_misses(
             missed.append((is_vague, -miss if miss < 100 else -100, seen.problem, seen.answer))
     missed.sort()
     # The least misses show one constant where a second has not set in yet.
-    clear = [each for each in missed if each[1] < -20 * rule.unit and not each[0]]
+    clear = [miss for miss in missed if miss[1] < -20 * rule.unit and not miss[0]]
     variants: list[Variant] = []
     for way in ways:
         found: list[Variant] = []
@@ -99,7 +99,9 @@ def from_edge(way: Fitted, edge: float) -> Iterator[Variant]:
     elif way.measure in (Measure.SHIFT, Measure.START) and edge < 0:
         estimates = [(edge - limit, 4.0) for limit in _VANISHES_AT]
         # No one starts the search for a maximum above 0.
-        estimates = [each for each in estimates if way.measure is Measure.SHIFT or each[0] < 0]
+        estimates = [
+            estimate for estimate in estimates if way.measure is Measure.SHIFT or estimate[0] < 0
+        ]
     for estimate, uncertainty in estimates:
         uncertainty = max(uncertainty, 3e-5 * abs(estimate))
         if abs(estimate) > uncertainty:  # At 0 it is another, simpler variant.

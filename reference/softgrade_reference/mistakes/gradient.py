@@ -23,8 +23,8 @@ def _through_diagonal(what: str, slope: Entry) -> Variant:
 def _through_jacobian(what: str, slope: Entry) -> Variant:
     def formula(do: Prediction) -> list[float]:
         slopes = [slope(do, p, y) for p, y in do.pairs]
-        expected = sum(each * p for each, p in zip(slopes, do.probabilities))
-        return [p * (each - expected) for each, p in zip(slopes, do.probabilities)]
+        expected = sum(slope * p for slope, p in zip(slopes, do.probabilities))
+        return [p * (slope - expected) for slope, p in zip(slopes, do.probabilities)]
 
     return Variant(f"returns the Jacobian times {what}", Answer(formula=formula), (GRAD,))
 

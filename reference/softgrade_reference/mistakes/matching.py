@@ -98,9 +98,13 @@ def differ(one: Outlook, other: Outlook) -> bool:
 def fails(model: Model, script: Script, rule: Rule, rounds: bool = True) -> bool:
     """Whether the model would fail `script`. A program rounds its answers, and a function not."""
     return any(
-        each.breaks_down
-        or (_is_wrong(each, each.values) if rounds else rule.wrong_places(each.asked, each.values))
-        for each in simulate(model, script, rule)
+        outlook.breaks_down
+        or (
+            _is_wrong(outlook, outlook.values)
+            if rounds
+            else rule.wrong_places(outlook.asked, outlook.values)
+        )
+        for outlook in simulate(model, script, rule)
     )
 
 

@@ -31,11 +31,14 @@ def extend(model: Model, variant: Variant, queries: Iterable[Command] | None = N
 
 
 def mend(model: Model, *mistakes: str) -> Model:
-    return {q: tuple(v for v in own if v.mistake not in mistakes) for q, own in model.items()}
+    return {
+        q: tuple(variant for variant in fit if variant.mistake not in mistakes)
+        for q, fit in model.items()
+    }
 
 
 def mistakes_in(model: Model) -> set[str]:
-    return {variant.mistake for own in model.values() for variant in own}
+    return {variant.mistake for fit in model.values() for variant in fit}
 
 
 def simulate(model: Model, script: Script, rule: Rule) -> Iterator[Outlook]:

@@ -29,18 +29,20 @@ class Pair(NamedTuple):
 def formulas_given(pairs: Sequence[Pair], rule: Rule) -> list[Fit]:
     """The simplest ways from those probabilities to those answers. `()` is the right one."""
     least = 200 * rule.unit  # Below this, too few of a probability's digits are known.
-    usable = [each for each in pairs if each.answer and min(each.probabilities) >= least]
-    if len({tuple(each.probabilities) for each in usable}) < _LEAST_EVIDENCE:
+    usable = [pair for pair in pairs if pair.answer and min(pair.probabilities) >= least]
+    if len({tuple(pair.probabilities) for pair in usable}) < _LEAST_EVIDENCE:
         return []
 
     def agrees(fit: Fit, pair: Pair) -> bool:
-        own = Prediction(combine(fit), pair.problem, rule, stored=pair.probabilities)
+        prediction = Prediction(combine(fit), pair.problem, rule, stored=pair.probabilities)
         slack = rule.unit * (1 + 2 / min(pair.probabilities) if pair.problem.query is LOSS else 2)
-        misses = (abs(a - b) for a, b in zip(own.values, pair.answer or ()))
-        return not own.breaks_down and all(miss <= slack for miss in misses)
+        misses = (abs(a - b) for a, b in zip(prediction.values, pair.answer or ()))
+        return not prediction.breaks_down and all(miss <= slack for miss in misses)
 
     query = pairs[0].problem.query
-    variants = [each for each in arithmetic_variants(query) if each.fields <= _AFTER_SOFTMAX]
+    variants = [
+        variant for variant in arithmetic_variants(query) if variant.fields <= _AFTER_SOFTMAX
+    ]
     for size in range(3):
         fits = compatible(variants, size)
         if found := [fit for fit in fits if all(agrees(fit, pair) for pair in usable)]:
@@ -52,10 +54,10 @@ def guard_given(
     formula: Fit, mild: Sequence[Pair], far: Sequence[Pair], rule: Rule
 ) -> Variant | None:
     """What the loss does where the true class lies so far down that its probability is 0."""
-    vanished = [each for each in far if each.probabilities[each.problem.label] == 0]
+    vanished = [pair for pair in far if pair.probabilities[pair.problem.label] == 0]
     if len(vanished) < 2 or any(variant.fields & {"formula", "complement"} for variant in formula):
         return None
-    if not any(each.answer for each in vanished):
+    if not any(pair.answer for pair in vanished):
         is_rounded = _uses_printed_digits(formula, mild, rule)
         return (ROUNDED_PROBABILITY if is_rounded else LOG_OF_PROBABILITY).variants[0]
     # A softmax that clips levels off too, but hardly at a round number.
@@ -63,13 +65,13 @@ def guard_given(
     for guard in map(EPSILON_GUARD.fitted[0].at, (*_MACHINE_EPSILONS, *typed)):
         recipe = combine((*formula, guard))
         if all(
-            each.answer
+            pair.answer
             and math.isclose(
-                Prediction(recipe, each.problem, rule, stored=each.probabilities).values[0],
-                each.answer[0],
+                Prediction(recipe, pair.problem, rule, stored=pair.probabilities).values[0],
+                pair.answer[0],
                 abs_tol=rule.unit,
             )
-            for each in vanished
+            for pair in vanished
         ):
             return guard
     return None
@@ -80,8 +82,8 @@ def _uses_printed_digits(formula: Fit, pairs: Sequence[Pair], rule: Rule) -> boo
     printed = set()
     for problem, probabilities, answer in pairs:
         if answer and 0 < (p := probabilities[problem.label]) < 1 and p != round(p, 2):
-            own = Prediction(combine(formula), problem, rule, stored=probabilities)
-            if not abs(own.values[0] - answer[0]) <= 0.51 * rule.unit:
+            prediction = Prediction(combine(formula), problem, rule, stored=probabilities)
+            if not abs(prediction.values[0] - answer[0]) <= 0.51 * rule.unit:
                 return False
             printed.add(p)
     return math.prod(printed) < 1e-3

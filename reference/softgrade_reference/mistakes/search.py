@@ -87,7 +87,7 @@ class Search:
         def agrees(fit: Fit) -> bool:
             recipe = combine(fit)
             predictions = ((self.predict(recipe, seen), seen.answer) for seen in evidence)
-            is_near = all(roughly_matches(*each) for each in predictions)
+            is_near = all(roughly_matches(*pair) for pair in predictions)
             return is_near and foresees({self.query: fit}, evidence, self.rule)
 
         # A shift that does not cancel shows which shift it is, even on mild logits.
@@ -127,7 +127,8 @@ class Search:
         recipe = combine(fit)
         pairs = ((self.predict(recipe, seen), seen.answer) for seen in self.observations)
         return any(
-            own.may_raise and not (own.undefined or is_telling(own, got)) for own, got in pairs
+            prediction.may_raise and not (prediction.undefined or is_telling(prediction, got))
+            for prediction, got in pairs
         )
 
     def _is_supported(self, fit: Fit) -> bool:
@@ -141,7 +142,7 @@ class Search:
         telling = [s for s in self.observations if is_telling(self.predict(recipe, s), s.answer)]
 
         def is_needed(variant: Variant) -> bool:
-            rest = combine(each for each in fit if each is not variant)
+            rest = combine(other for other in fit if other is not variant)
             # That a variant brings more slack, which tips a rounding tie, is no evidence for it.
             slack = float32_slack(recipe) - float32_slack(rest)
             rest = rest._replace(leeway=rest.leeway + slack / self.rule.unit)
@@ -166,13 +167,21 @@ class Search:
     def _misses(self, fit: Fit) -> list[tuple[Observation, Prediction]]:
         recipe = combine(fit)
         pairs = ((seen, self.predict(recipe, seen)) for seen in self.observations)
-        return [(seen, own) for seen, own in pairs if not matches(own, seen.answer)]
+        return [
+            (seen, prediction) for seen, prediction in pairs if not matches(prediction, seen.answer)
+        ]
 
     def _options(self, formula: Fit, thorough: bool) -> list[Variant]:
         """Gives the variants that are worth a try beside `formula`."""
-        inherited = [v for v in self._known if self.query in v.queries and v not in self._gross]
-        alongside = [each for each in LOSS_ALONGSIDE if each.mistake in self._known_mistakes]
-        subtle = (each for each in self._subtle if thorough or not each.is_rare)
+        inherited = [
+            variant
+            for variant in self._known
+            if self.query in variant.queries and variant not in self._gross
+        ]
+        alongside = [
+            variant for variant in LOSS_ALONGSIDE if variant.mistake in self._known_mistakes
+        ]
+        subtle = (variant for variant in self._subtle if thorough or not variant.is_rare)
         variants = [*inherited, *subtle, *alongside, *self.measured]
         if self._reproduces_all(combine((*formula, *inherited))):
             return self._usable(variants, formula)
@@ -184,20 +193,23 @@ class Search:
 
     def _footholds(self, variants: Sequence[Variant], formula: Fit) -> list[Variant]:
         """Gives the variants that may hide a constant, which shows only once they are supposed."""
-        left = {v: len(self._misses((*formula, v))) for v in self._usable(variants, formula)}
+        left = {
+            variant: len(self._misses((*formula, variant)))
+            for variant in self._usable(variants, formula)
+        }
         nearest = sorted(left, key=left.__getitem__)[:_MOST_FOOTHOLDS]
-        typed = [each for each in left if each.constant and not each.leeway]
+        typed = [variant for variant in left if variant.constant and not variant.leeway]
         # The chain rule is right on paper, so no miss would suggest it.
-        chains = [each for each in self._subtle if each in GRAD_JACOBIAN.variants]
+        chains = [variant for variant in self._subtle if variant in GRAD_JACOBIAN.variants]
         return list(dict.fromkeys([NO_SHIFT.variants[0], *chains, *nearest, *typed[:8]]))
 
     def _usable(self, variants: Sequence[Variant], formula: Fit) -> list[Variant]:
         """Gives each once, without those of other queries and those that `formula` rules out."""
-        unique = {(each.does, each.queries): each for each in reversed(variants)}
+        unique = {(variant.does, variant.queries): variant for variant in reversed(variants)}
         return [
-            each
-            for each in reversed(unique.values())
-            if self.query in each.queries and not any(map(each.excludes, formula))
+            variant
+            for variant in reversed(unique.values())
+            if self.query in variant.queries and not any(map(variant.excludes, formula))
         ]
 
     def _measure(self, given: Fit, thorough: bool) -> list[Variant]:
@@ -207,8 +219,8 @@ class Search:
 
 def _small_constants(query: Command) -> list[Fitted]:
     """Gives the mistakes whose constant can be read off one answer."""
-    own = (way for way in FITTED if way.measure in LOG_RANGES)
-    return [way for way in (*own, *GUARDED_DIVISIONS, PADDED_DENOMINATOR) if query in way.queries]
+    ways = (way for way in FITTED if way.measure in LOG_RANGES)
+    return [way for way in (*ways, *GUARDED_DIVISIONS, PADDED_DENOMINATOR) if query in way.queries]
 
 
 def compatible(variants: Iterable[Variant], size: int) -> Iterator[Fit]:
@@ -221,8 +233,12 @@ def compatible(variants: Iterable[Variant], size: int) -> Iterator[Fit]:
 def arithmetic_variants(query: Command) -> list[Variant]:
     """Those that one answer about one row can show."""
     variants = (variant for mistake in MISTAKES.values() for variant in mistake.variants)
-    own = (variant for variant in variants if query in variant.queries)
-    return [variant for variant in own if not variant.touches(Memory, Process, Batching, Calling)]
+    for_the_query = (variant for variant in variants if query in variant.queries)
+    return [
+        variant
+        for variant in for_the_query
+        if not variant.touches(Memory, Process, Batching, Calling)
+    ]
 
 
 @cache
@@ -230,7 +246,9 @@ def catalogued(mild: tuple[Problem, ...], rule: Rule) -> tuple[list[Variant], li
     """A query's variants: those that show on mild logits, and the others."""
     gross: list[Variant] = []
     subtle: list[Variant] = []
-    telling = sorted((each for each in mild if len(each.logits) > 1), key=lambda q: -len(q.logits))
+    telling = sorted(
+        (problem for problem in mild if len(problem.logits) > 1), key=lambda q: -len(q.logits)
+    )
     answers = list(map(solve, telling))
     for variant in arithmetic_variants(mild[0].query):
         recipe = combine([variant])

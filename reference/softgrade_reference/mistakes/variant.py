@@ -45,7 +45,7 @@ class Variant:
 
     @cached_property
     def fields(self) -> frozenset[str]:
-        return frozenset(field for own in self.changes.values() for field in own)
+        return frozenset(field for changes in self.changes.values() for field in changes)
 
     def touches(self, *stages: type) -> bool:
         return not self.changes.keys().isdisjoint(stages)
@@ -54,8 +54,8 @@ class Variant:
         return not self.fields.isdisjoint(other.fields)
 
     def also(self, *choices: Stage) -> "Variant":
-        own = self.choices if isinstance(self.choices, list) else [self.choices]
-        return replace(self, choices=[*own, *choices])
+        stages = self.choices if isinstance(self.choices, list) else [self.choices]
+        return replace(self, choices=[*stages, *choices])
 
 
 Fit = tuple[Variant, ...]

@@ -64,7 +64,7 @@ class Loader:
     """Finds and loads the student's modules. Making one runs none of their code."""
 
     def __init__(self, plan: dict[str, Any]) -> None:
-        self.files = {name: [Step(*s) for s in own] for name, own in plan["files"].items()}
+        self.files = {name: [Step(*s) for s in steps] for name, steps in plan["files"].items()}
         self.plan, self._functions = plan, set(plan["functions"])
         self.events: list[list[str]] = []  # What the grader may want to warn of.
         self._failures: dict[str, BaseException] = {}  # By the name that each would have bound.
@@ -76,7 +76,7 @@ class Loader:
         self._loan: Loan | None = None
         for source, text in plan["sources"].items():
             linecache.cache[source] = (len(text), None, text.splitlines(True), source)
-        for step in (step for own in self.files.values() for step in own if step.is_kept):
+        for step in (step for steps in self.files.values() for step in steps if step.is_kept):
             try:
                 self._compile(step)
             except Exception:
@@ -92,7 +92,7 @@ class Loader:
         entries = self.plan["entries"]
         self.root = os.path.abspath(os.path.join(os.getcwd(), *[".."] * entries[0].count("/")))
         folders = [e.rsplit("/", up)[0] for e in entries for up in range(1, e.count("/") + 1)]
-        sys.path[:1] = [*(os.path.join(self.root, each) for each in folders), self.root]
+        sys.path[:1] = [*(os.path.join(self.root, folder) for folder in folders), self.root]
         for name, file in self.plan["homes"].items():  # Theirs goes before a library of its name.
             if posixpath.join(posixpath.dirname(entries[0]), f"{name}.py") == file:
                 sys.modules.pop(name, None)
@@ -175,12 +175,14 @@ class Loader:
     def _run_file(self, given: str, names: dict[str, Any], is_shared: bool) -> None:
         """Does what `%run` does."""
         tails = tuple(f"/{posixpath.basename(given)}{end}" for end in ("", ".py", ".ipynb"))
-        file = next((each for each in self.files if f"/{each}".endswith(tails)), None)
+        file = next((file for file in self.files if f"/{file}".endswith(tails)), None)
         if not file:
             raise FileNotFoundError(f"%run needs {given}, which was not handed in")
-        own = names if is_shared or not file.endswith(".py") else {"__name__": "__main__"}
-        self._run(file, own)
-        names.update({name: value for name, value in own.items() if not name.startswith("__")})
+        namespace = names if is_shared or not file.endswith(".py") else {"__name__": "__main__"}
+        self._run(file, namespace)
+        names.update(
+            {name: value for name, value in namespace.items() if not name.startswith("__")}
+        )
 
     def _run(self, file: str, names: dict[str, Any]) -> None:
         names.setdefault("__file__", os.path.join(self.root, file))

@@ -147,7 +147,9 @@ class _Watcher:
 
     def look_at_names(self, values: Sequence[Any]) -> None:
         """Notes a graded name that simply holds a forbidden function."""
-        self.breaches += (Breach(b.rule) for b in self._bans for v in values if b.covers(_bare(v)))
+        self.breaches += (
+            Breach(ban.rule) for ban in self._bans for v in values if ban.covers(_bare(v))
+        )
 
     def __call__(self, frame: FrameType, event: str, _: object) -> Any:
         code = frame.f_code

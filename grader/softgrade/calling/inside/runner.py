@@ -36,12 +36,12 @@ def main() -> None:
     faulthandler.enable(log, all_threads=False)
     if sys.platform == "linux":
         faulthandler.register(signal.SIGURG, log, all_threads=False)
-    own, encode, leave = os.getpid(), json.JSONEncoder().encode, os._exit
+    our_pid, encode, leave = os.getpid(), json.JSONEncoder().encode, os._exit
     ours = [(vars(module), dict(vars(module))) for module in _OURS]
 
     def send(reply: Any) -> None:
         is_intact = all(now.get(name) is was[name] for now, was in ours for name in was)
-        if os.getpid() != own:  # The student's code forked.
+        if os.getpid() != our_pid:  # The student's code forked.
             leave(0)
         replies.write(f"{orders['token']}{encode(reply)}\n" if is_intact else "tampered\n")
         replies.flush()

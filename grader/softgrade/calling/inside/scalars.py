@@ -14,7 +14,9 @@ _REFUSAL = "only 0-dimensional arrays can be converted"
 def is_one_value_as_a_number(error: BaseException) -> bool:
     """NumPy refuses a longer array in the same words, so the failed line is looked at again."""
     step: TracebackType | None = error.__traceback__
-    if not (step and any(_REFUSAL in str(each) for each in (error, error.__cause__))):
+    if not (
+        step and any(_REFUSAL in str(base_exception) for base_exception in (error, error.__cause__))
+    ):
         return False
     while step.tb_next:
         step = step.tb_next

@@ -110,9 +110,9 @@ def as_array(value: Any, depth: int = 0) -> tuple[list[int], list[float]]:
     for item in value:
         if depth > _MOST_DEPTH or len(values) > MOST_VALUES:
             raise NotNumbers(f"a {type(value).__name__} that is too large")
-        shape, own = as_array(item, depth + 1)
+        shape, item_values = as_array(item, depth + 1)
         shapes.add(tuple(shape))
-        values += own
+        values += item_values
     if len(shapes) > 1:
         raise NotNumbers(f"a {type(value).__name__} whose items differ in shape")
     return [len(value), *shapes.pop()], values
@@ -212,7 +212,7 @@ def decode_argument(data: Any, library: str) -> Any:
     if "literal" in data:
         return literal_eval(data["literal"])
     if "parts" in data:
-        parts = [decode_argument(each, library) for each in data["parts"]]
+        parts = [decode_argument(part, library) for part in data["parts"]]
         if "keys" in data:
             return dict(zip(data["keys"], parts))
         return tuple(parts) if data["kind"] == "tuple" else parts

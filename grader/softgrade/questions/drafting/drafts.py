@@ -33,7 +33,7 @@ class Draft:
     @property
     def signature(self) -> str:
         """The function's title, with the parameters that have no default."""
-        names = (each.name for each in self.function.parameters if not each.default)
+        names = (parameter.name for parameter in self.function.parameters if not parameter.default)
         return f"{self.function.title}({', '.join(names)})"
 
     def give_up(self, reason: str) -> None:
@@ -47,7 +47,7 @@ class Draft:
     def as_comment(self) -> str:
         """Returns a question to fill in, for a function that has none."""
         function = self.function
-        names = [each.name for each in function.parameters if not each.default]
+        names = [parameter.name for parameter in function.parameters if not parameter.default]
         callee = f"{function.owner}().{function.name}" if function.has_instance else function.title
         call = f"{callee.replace('().__init__', '')}({', '.join(names)})"
         lines = [f"Not drafted: {self.reason}", f"[questions.{_id_of(function)}]"]
@@ -115,12 +115,15 @@ def drafts(caller: Caller, survey: Survey, graded: Collection[str], say: Say) ->
     batches = [
         [
             job | {"place": place},
-            *([c.pickled for c in log.calls] for log in logs.values() if _has(log, place)),
+            *([call.pickled for call in log.calls] for log in logs.values() if _has(log, place)),
         ]
         for place in open_tasks
     ]
     homes = Counter(
-        name for name, _ in {(f.title.partition(".")[0], f.file) for f in survey.functions}
+        name
+        for name, _ in {
+            (function.title.partition(".")[0], function.file) for function in survey.functions
+        }
     )
     taken = set(graded)
     for place, (replies, ending) in zip(open_tasks, caller.use_tool(_TOOL, batches, forgives=True)):
@@ -129,7 +132,7 @@ def drafts(caller: Caller, survey: Survey, graded: Collection[str], say: Say) ->
             if "question" not in reply:
                 failure = reply.get("reason") or reply.get("fault")
                 raise GraderError(_reason(place, failure or "", ending, survey, logs))
-            if sum(bool(each.question) for each in tasks.values()) == MAX_QUESTIONS:
+            if sum(bool(draft.question) for draft in tasks.values()) == MAX_QUESTIONS:
                 raise GraderError(f"there may be only {MAX_QUESTIONS} questions")
             draft.question = _question(draft.function, reply, homes, taken)
             draft.doubts += map(printable, reply["doubts"])

@@ -45,11 +45,13 @@ class Survey:
         }
         self.marked_files = {name for (name, _), lines in self._marked.items() if lines}
         last = {
-            (each.statement.location.file, each.title): each
-            for each in code.definitions
-            if each.statement and isinstance(each.node, (*FUNCTIONS, ast.Lambda))
+            (definition.statement.location.file, definition.title): definition
+            for definition in code.definitions
+            if definition.statement and isinstance(definition.node, (*FUNCTIONS, ast.Lambda))
         }
-        self.definitions = [each for (file, _), each in last.items() if not self.is_pytest(file)]
+        self.definitions = [
+            definition for (file, _), definition in last.items() if not self.is_pytest(file)
+        ]
         self.functions = list(map(self._function, self.definitions))
 
     def is_pytest(self, file: str) -> bool:
@@ -60,16 +62,25 @@ class Survey:
     @cached_property
     def examples(self) -> list[str]:
         """The notebooks, scripts and files of tests that may call a task."""
-        tasks = {part for each in self.functions if each.is_task for part in each.title.split(".")}
+        tasks = {
+            part
+            for function in self.functions
+            if function.is_task
+            for part in function.title.split(".")
+        }
         found = []
         for file, statements in self.code.by_file.items():
             if self._named not in (None, file):
                 continue
             work = [
-                s for s in statements if s.node and not isinstance(s.node, DEFINITIONS + IMPORTS)
+                statement
+                for statement in statements
+                if statement.node and not isinstance(statement.node, DEFINITIONS + IMPORTS)
             ]
             work = [statement for statement in work if not _is_text(statement.node)]
-            text = " ".join(s.text for s in (statements if self.is_pytest(file) else work))
+            text = " ".join(
+                statement.text for statement in (statements if self.is_pytest(file) else work)
+            )
             is_run = "(" in text and not _ONLY_TESTS.search(file)
             if is_run and not tasks.isdisjoint(self.code.outline.reach(_WORD.findall(text)).names):
                 found.append(file)
@@ -79,20 +90,35 @@ class Survey:
     def vocabulary(self) -> Vocabulary:
         """The names that a call may use, since students know them."""
         docstrings = " ".join(
-            ast.get_docstring(each.node) or ""
-            for each in self.code.definitions
-            if isinstance(each.node, DEFINITIONS)
+            ast.get_docstring(definition.node) or ""
+            for definition in self.code.definitions
+            if isinstance(definition.node, DEFINITIONS)
         )
-        texts = [docstrings, *(p.name for each in self.functions for p in each.parameters)]
+        texts = [
+            docstrings,
+            *(parameter.name for function in self.functions for parameter in function.parameters),
+        ]
         if self.marked_files:
-            cells = (c for n in self.code.by_file for c in cells_of(n, self.code.files[n]))
-            texts += (without_solutions(c.text, c.is_solution) for c in cells if c.is_code)
+            cells = (cell for n in self.code.by_file for cell in cells_of(n, self.code.files[n]))
+            texts += (
+                without_solutions(cell.text, cell.is_solution) for cell in cells if cell.is_code
+            )
         else:
-            outside = (s for s in self.code.statements if not isinstance(s.node, DEFINITIONS))
-            tests = (s for s in self.code.statements if self.is_pytest(s.location.file))
+            outside = (
+                statement
+                for statement in self.code.statements
+                if not isinstance(statement.node, DEFINITIONS)
+            )
+            tests = (
+                statement
+                for statement in self.code.statements
+                if self.is_pytest(statement.location.file)
+            )
             texts += (statement.text for statement in (*outside, *tests))
         attributes = frozenset(re.findall(r"\bself\.\w+", docstrings))
-        updated = frozenset(n for f in self.functions if f.name != "__init__" for n in f.stores)
+        updated = frozenset(
+            n for function in self.functions if function.name != "__init__" for n in function.stores
+        )
         words = frozenset(_WORD.findall(" ".join(texts)))
         return Vocabulary(words, attributes, updated, tuple(self._modes()))
 
@@ -111,14 +137,25 @@ class Survey:
 
     def is_used_by_tasks(self, function: Function, files: set[str]) -> bool:
         """Whether some function in those files may call this one."""
-        names = {part for f in self.functions if f.file in files for part in f.title.split(".")}
+        names = {
+            part
+            for function in self.functions
+            if function.file in files
+            for part in function.title.split(".")
+        }
         return self.code.outline.reach(names).names >= set(function.title.split("."))
 
     @cached_property
     def tested_files(self) -> set[str]:
         """The files that pytest tests import by name. Their functions are the task's."""
-        tests = (s for s in self.code.statements if self.is_pytest(s.location.file))
-        imports = {(m.lstrip("."), member) for s in tests for m, member, _ in imports_in(s)}
+        tests = (
+            statement
+            for statement in self.code.statements
+            if self.is_pytest(statement.location.file)
+        )
+        imports = {
+            (m.lstrip("."), member) for statement in tests for m, member, _ in imports_in(statement)
+        }
         homes = (
             self.code.homes.get(f"{m}.{name}".strip(".")) or self.code.homes.get(m)
             for m, name in imports
@@ -136,7 +173,12 @@ class Survey:
 
     @cached_property
     def _nodes(self) -> list[ast.AST]:
-        return [node for each in self.code.statements if each.node for node in ast.walk(each.node)]
+        return [
+            node
+            for statement in self.code.statements
+            if statement.node
+            for node in ast.walk(statement.node)
+        ]
 
     def _modes(self) -> Iterator[tuple[str, ...]]:
         compared = defaultdict[str, list[str]](list)
@@ -150,12 +192,13 @@ class Survey:
         statement, node = definition.statement, definition.node
         assert statement and isinstance(node, (*FUNCTIONS, ast.Lambda))
         decorators = getattr(node, "decorator_list", [])
-        first = min(each.lineno for each in (node, *decorators))
+        first = min(part.lineno for part in (node, *decorators))
         is_bound = bool(definition.owner) and not any(
-            getattr(each, "id", "") in ("staticmethod", "classmethod") for each in decorators
+            getattr(decorator, "id", "") in ("staticmethod", "classmethod")
+            for decorator in decorators
         )
         attributes = [n for n in ast.walk(node) if isinstance(n, ast.Attribute)]
-        of_self = [each for each in attributes if getattr(each.value, "id", "") == "self"]
+        of_self = [node for node in attributes if getattr(node.value, "id", "") == "self"]
         indexed = {
             n.value
             for n in ast.walk(node)
@@ -173,7 +216,7 @@ class Survey:
             "" if is_hidden else docstring or "",
             self._overview(definition),
             self._result_names(definition),
-            tuple(sorted({each.attr for each in of_self if isinstance(each.ctx, ast.Load)})),
+            tuple(sorted({node.attr for node in of_self if isinstance(node.ctx, ast.Load)})),
             tuple(
                 sorted({e.attr for e in of_self if isinstance(e.ctx, ast.Store) or e in indexed})
             ),
@@ -183,7 +226,9 @@ class Survey:
 
     def _overview(self, definition: Definition) -> str:
         assert definition.statement
-        nodes = [each.node for each in self.code.by_file[definition.statement.location.file]]
+        nodes = [
+            statement.node for statement in self.code.by_file[definition.statement.location.file]
+        ]
         texts = [node.value.value for node in nodes if _is_text(node)]  # type: ignore[union-attr]
         owners = (n for n in nodes if isinstance(n, ast.ClassDef) and n.name == definition.owner)
         return "\n".join([*(ast.get_docstring(owner) or "" for owner in owners), *texts])
@@ -215,7 +260,7 @@ class Survey:
         defaults = [*[None] * (len(positional) - len(arguments.defaults)), *arguments.defaults]
         pairs = list(zip(positional, defaults))
         pairs = pairs[len(pairs) - len(definition.parameters + definition.optional) :]
-        read = {each.id for each in ast.walk(node) if isinstance(each, ast.Name)}
+        read = {part.id for part in ast.walk(node) if isinstance(part, ast.Name)}
         for place, (argument, default) in enumerate(
             [*pairs, *zip(arguments.kwonlyargs, arguments.kw_defaults)]
         ):
@@ -247,7 +292,7 @@ class Survey:
         """What a name is first bound to, or what a fixture of that name returns, if a literal."""
         constants: dict[str, Any] = {}
         ordered = sorted(self.code.statements, key=lambda s: not self.is_pytest(s.location.file))
-        for node in (each.node for each in ordered):
+        for node in (statement.node for statement in ordered):
             match node:
                 case ast.Assign([ast.Name(name)], value) | ast.FunctionDef(
                     name, _, [ast.Return(ast.expr() as value)]

@@ -49,13 +49,15 @@ def condition(trials: Sequence[Trial], allows_cures: bool = True) -> Finding | N
         return _range(failing)
     cases = [(_facts(trial), trial.fails) for trial in trials]
     ranked = []
-    for each in (*_conditions([facts for facts, _ in cases]), *_usual_settings(cases)):
-        suspects = [fails for facts, fails in cases if each.is_suspect(facts)]
+    for candidate in (*_conditions([facts for facts, _ in cases]), *_usual_settings(cases)):
+        suspects = [fails for facts, fails in cases if candidate.is_suspect(facts)]
         is_exact, is_needed = all(suspects), sum(suspects) == len(failing)
         is_telling = len(suspects) < len(cases) and len(failing) >= _LEAST_SHARE * len(suspects)
-        is_allowed = (is_exact or not each.must_be_exact) and (allows_cures or not each.is_the_cure)
+        is_allowed = (is_exact or not candidate.must_be_exact) and (
+            allows_cures or not candidate.is_the_cure
+        )
         if is_needed and is_telling and is_allowed:
-            ranked.append((len(suspects), each.claim(is_exact)))
+            ranked.append((len(suspects), candidate.claim(is_exact)))
     best = min(ranked, key=lambda pair: pair[0], default=None)
     return best and Finding("special-case", best[1])
 

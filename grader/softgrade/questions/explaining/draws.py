@@ -26,7 +26,11 @@ def wrong_draws(question: Question, trial: Trial) -> list[Finding]:
 def _findings(question: Question, trial: Trial) -> Iterator[Finding]:
     deviations, explained = trial.assessment.deviations, set[str]()
     for kind in _TELLING:
-        for deviation in (d for d in deviations if d.statistic.kind == kind and d.is_shifted):
+        for deviation in (
+            deviation
+            for deviation in deviations
+            if deviation.statistic.kind == kind and deviation.is_shifted
+        ):
             _, path, _, partner = deviation.statistic
             is_news = explained.isdisjoint({path, partner})
             if is_news and not (explained and kind == "distinct-overall"):

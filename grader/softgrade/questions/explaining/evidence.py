@@ -43,7 +43,7 @@ def _literal(data: Any, library: str) -> str:
     if "literal" in data:
         return str(data["literal"])
     if "parts" in data:
-        parts = [_literal(each, library) for each in data["parts"]]
+        parts = [_literal(part, library) for part in data["parts"]]
         if "keys" in data:
             return f"{{{', '.join(f'{k!r}: {part}' for k, part in zip(data['keys'], parts))}}}"
         is_list = data["kind"] == "list"

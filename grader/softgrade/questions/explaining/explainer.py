@@ -57,7 +57,7 @@ class Explainer:
         else:
             ordinary = self._findings(trials, dict(list(_SCOPES.items())[1:]))
             # A mistake that is named on ordinary values is apt to show on extreme ones too.
-            if any(each.id in ("near-miss", "ignored-argument") for each in ordinary[:1]):
+            if any(finding.id in ("near-miss", "ignored-argument") for finding in ordinary[:1]):
                 yield self._cause(trials, failed, ordinary)
             else:
                 yield self._cause(trials, ["shapes"], ordinary)
@@ -102,14 +102,14 @@ class Explainer:
             cause,
             id=id,
             title=f"{question.id}: {title}",
-            notes=(*(each.title for each in others), *notes),
+            notes=(*(finding.title for finding in others), *notes),
             help=MISTAKES[id].help,
             constant=constant,
         )
 
     def _witness(self, trials: Sequence[Trial], failed: Sequence[str]) -> Trial:
         """Returns the smallest case that fails as the first one to cost these checks does."""
-        first = next(t for t in trials if self._verdict.check_failed_by(t) in failed)
+        first = next(trial for trial in trials if self._verdict.check_failed_by(trial) in failed)
         if first.case.draws:  # The first is large enough to say most surely what is wrong.
             return first
         alike = (
@@ -125,8 +125,13 @@ class Explainer:
         self, trials: Sequence[Trial], scopes: dict[str, Callable[[Case], bool]]
     ) -> list[Finding]:
         """Returns what the mistake is, or failing that where it shows, and when it does."""
-        subsets = {words: [t for t in trials if is_in(t.case)] for words, is_in in scopes.items()}
-        subsets = {words: some for words, some in subsets.items() if any(t.fails for t in some)}
+        subsets = {
+            words: [trial for trial in trials if is_in(trial.case)]
+            for words, is_in in scopes.items()
+        }
+        subsets = {
+            words: some for words, some in subsets.items() if any(trial.fails for trial in some)
+        }
         found = (
             _scoped(self._related, subsets)
             or self._near_miss_and_ignored(subsets)
@@ -142,7 +147,7 @@ class Explainer:
 
         when = _scoped(conditions, {w: s for w, s in subsets.items() if _has_variety(s)})
         is_vague = all(
-            each.id in ("partly-wrong", "wrong-offset", "slightly-off") for each in found
+            finding.id in ("partly-wrong", "wrong-offset", "slightly-off") for finding in found
         )
         return [*when, *found] if is_vague else [*found, *when]
 
@@ -159,7 +164,9 @@ class Explainer:
 
         def near_miss(some: Sequence[Trial]) -> list[Finding]:
             fits = Matcher(self._asked, some).fits()
-            is_news = fits and not any(each.is_whole and each.about == names for each in fits)
+            is_news = fits and not any(
+                near_miss.is_whole and near_miss.about == names for near_miss in fits
+            )
             return [Finding("near-miss", f"it answers {as_if(fits)}")] if is_news else []
 
         def ignored(some: Sequence[Trial]) -> list[Finding]:
@@ -189,7 +196,7 @@ def _scoped(search: Search, subsets: dict[str, list[Trial]]) -> list[Finding]:
     """Returns the findings on the first subset that has any, with the words that name it."""
     for words, trials in subsets.items():
         if found := search(trials):
-            return [each._replace(title=words + each.title) for each in found]
+            return [finding._replace(title=words + finding.title) for finding in found]
     return []
 
 

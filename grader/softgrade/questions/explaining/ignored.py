@@ -39,7 +39,9 @@ def ignored_inputs(asked: Asked, trials: Sequence[Trial], caller: Caller) -> lis
         return []
     # A few pairs can agree by chance, where the answer is a label. So every case gets a twin.
     seen = {name: [values.get(name) for values in inputs.values()] for name in suspects}
-    batches = [[asked.request(_with_other(t, n, seen[n])) for t in trials] for n in suspects]
+    batches = [
+        [asked.request(_with_other(trial, n, seen[n])) for trial in trials] for n in suspects
+    ]
     exchanges = caller.ask(batches, lambda _, exchange: exchange.responses)
     return [
         name

@@ -24,7 +24,7 @@ def wrong_answers(verdict: Verdict) -> WrongAnswers | None:
     if (
         question.measure
         or not failing
-        or not all(t.wrong and not t.response.breach for t in failing)
+        or not all(trial.wrong and not trial.response.breach for trial in failing)
     ):
         return None
     has_right_basics = "basic" not in verdict.failed
@@ -58,7 +58,7 @@ def _wrong_distribution(verdict: Verdict, trial: Trial, has_right_basics: bool) 
         if deviation.is_shifted and deviation.statistic.kind in ("zeros", "square")
     ]
     place = verdict.asked.entry.cases.index(trial.case)
-    pattern = digest_of(repr((mistakes, place, [each.statistic for each in shifted])), 16)
+    pattern = digest_of(repr((mistakes, place, [deviation.statistic for deviation in shifted])), 16)
     means = tuple(deviation.mean for deviation in shifted)
     is_plausible = bool(mistakes) and not trial.assessment.is_constant
     margins = tuple(_CHANCE * max(mean, 0.5) for mean in means)

@@ -50,7 +50,7 @@ def pattern(question: Question, path: str, trials: Sequence[Trial]) -> Finding |
     pairs = _pairs(trials, path, path)
     if not pairs or any(pair.got.shape != pair.wanted.shape for pair in pairs):
         return None
-    if not any(p.got.size >= _LEAST_VALUES and p.wrong_places.any() for p in pairs):
+    if not any(pair.got.size >= _LEAST_VALUES and pair.wrong_places.any() for pair in pairs):
         return None
     with np.errstate(all="ignore"):
         return next(_patterns(question.label_of(path), pairs), None)
@@ -71,15 +71,15 @@ def _relations(question: Question, path: str, trials: Sequence[Trial]) -> Iterat
     for other in (other for other in wrong if other != path):
         crossed = _pairs(trials, path, other), _pairs(trials, other, path)
         if all(pairs and all(pair.is_as(pair.wanted) for pair in pairs) for pairs in crossed):
-            names = [question.label_of(each) for each in wrong if each in (path, other)]
+            names = [question.label_of(swapped) for swapped in wrong if swapped in (path, other)]
             yield Finding("swapped-results", f"{listed(names)} are swapped")
     if all(is_none(trial.got.get(path, "None")) for trial in trials):
         yield Finding("unimplemented", f"{label} is None")
     if not (pairs := _pairs(trials, path, path)):
         return
-    if all(is_right(p.got.ravel(), p.wanted.ravel(), p.standard) for p in pairs):
+    if all(is_right(pair.got.ravel(), pair.wanted.ravel(), pair.standard) for pair in pairs):
         yield Finding("wrong-shape", f"{label} has the right values, in another shape")
-    if all(p.wanted.ndim > 1 and p.is_as(p.wanted.swapaxes(-1, -2)) for p in pairs):
+    if all(pair.wanted.ndim > 1 and pair.is_as(pair.wanted.swapaxes(-1, -2)) for pair in pairs):
         yield Finding("transposed", f"{label} is transposed")
     if not any(pair.got.any() for pair in pairs):
         yield Finding("unimplemented", f"{label} is always 0")
@@ -98,7 +98,10 @@ def _relations(question: Question, path: str, trials: Sequence[Trial]) -> Iterat
 
 
 def _patterns(label: str, pairs: Sequence[_Pair]) -> Iterator[Finding]:
-    if all(is_right(np.sort(p.got, None), np.sort(p.wanted, None), p.standard) for p in pairs):
+    if all(
+        is_right(np.sort(pair.got, None), np.sort(pair.wanted, None), pair.standard)
+        for pair in pairs
+    ):
         yield Finding("wrong-order", f"{label} has the right values, in the wrong places")
     axes = range(pairs[0].got.ndim) if len({pair.got.ndim for pair in pairs}) == 1 else ()
     for axis in axes:
@@ -115,12 +118,17 @@ def _patterns(label: str, pairs: Sequence[_Pair]) -> Iterator[Finding]:
     if all((pair.got[pair.wrong_places] == 0).all() for pair in pairs):
         yield Finding("partly-wrong", f"{label} is right, but for entries that are left at 0")
     for axis in (axis for axis in axes if any(pair.got.shape[axis] > 2 for pair in pairs)):
-        spreads = (np.ptp(p.got - p.wanted, axis=axis) <= 2 * p.standard.tolerance for p in pairs)
+        spreads = (
+            np.ptp(pair.got - pair.wanted, axis=axis) <= 2 * pair.standard.tolerance
+            for pair in pairs
+        )
         if all(spread.all() for spread in spreads):
             yield Finding(
                 "wrong-offset", f"{label} is off by the same amount all along axis {axis}"
             )
-    if all((abs(p.got - p.wanted) <= _SLIGHT * scale_of(p.wanted)).all() for p in pairs):
+    if all(
+        (abs(pair.got - pair.wanted) <= _SLIGHT * scale_of(pair.wanted)).all() for pair in pairs
+    ):
         yield Finding("slightly-off", f"{label} is off by under {_SLIGHT:.0%} of its largest entry")
 
 

@@ -161,7 +161,10 @@ def try_all(caller: Caller, work: Iterable[tuple[Asked, Sequence[Case]]]) -> dic
                 tried.append(Trial(left[0], Response(), exchange))
                 left = [case for case in left if case.check not in (left[0].check, "")]
             is_lost = exchange.ending and all(
-                any(t.case.check == "basic" and not t.against(v).has_right_values for t in tried)
+                any(
+                    trial.case.check == "basic" and not trial.against(v).has_right_values
+                    for trial in tried
+                )
                 for v in range(asked.entry.versions)
             )
             cases[:] = [] if is_lost else left

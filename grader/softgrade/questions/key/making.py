@@ -82,8 +82,10 @@ def studied(
     """Returns a study of each question that the solution can answer, and why it cannot others."""
     # Those with many inputs take longest, and must not be left to run alone at the end.
     ordered = sorted(questions, key=lambda question: -len(str(question.inputs)))
-    outcomes = caller.use_tool(_MODULE, [[settings.orders_for(each)] for each in ordered])
-    return _studies_of({q: outcomes[ordered.index(q)] for q in questions}, settings.decimals)
+    outcomes = caller.use_tool(_MODULE, [[settings.orders_for(question)] for question in ordered])
+    return _studies_of(
+        {question: outcomes[ordered.index(question)] for question in questions}, settings.decimals
+    )
 
 
 def _studies_of(
@@ -93,21 +95,23 @@ def _studies_of(
     studies, errors = dict[str, Study](), dict[str, Refusal]()
     for question, (replies, ending) in outcomes.items():
         messages = _read(replies)
-        remarks = next((each.remarks for each in messages if each.remarks), None)
+        remarks = next((message.remarks for message in messages if message.remarks), None)
         if not remarks:  # They follow the last of the usual cases.
             errors[question.id] = _error(messages, ending)
             continue
-        cases = sorted((m.case for m in messages if m.case), key=lambda case: case.is_seeded)
-        tried = [each.tried for each in messages if each.tried]
+        cases = sorted(
+            (message.case for message in messages if message.case), key=lambda case: case.is_seeded
+        )
+        tried = [message.tried for message in messages if message.tried]
         entry = Entry(question.digest(decimals), question.dtype, cases, [])
         studies[question.id] = Study(entry, remarks, tried)
     # What one question cannot see may be another's business, as a forward pass's output is.
     settled = {t.id for study in studies.values() for t in study.passing if t.near_miss.behaviours}
     for study in studies.values():
         tried = [t for t in study.passing if t.near_miss.behaviours or t.id not in settled]
-        settled |= {each.id for each in tried}
-        study.entry.near_misses = [each.near_miss for each in tried]
-        study.passing = [each for each in tried if not each.near_miss.behaviours]
+        settled |= {attempt.id for attempt in tried}
+        study.entry.near_misses = [attempt.near_miss for attempt in tried]
+        study.passing = [attempt for attempt in tried if not attempt.near_miss.behaviours]
     return studies, errors
 
 
@@ -136,7 +140,7 @@ def add_version(
     for (question, study), (replies, ending) in zip(studies.items(), outcomes):
         messages, cases = _read(replies), study.entry.cases
         answers = {case: message.answer for case, message in zip(cases, messages) if message.answer}
-        if len(messages) < len(cases) or any(each.error for each in messages):
+        if len(messages) < len(cases) or any(message.error for message in messages):
             errors[question.id] = f"with {name}, {_error(messages, ending).message}"
         elif not any(case.check == "basic" and not case.is_seeded for case in answers):
             errors[question.id] = f"{name} has no fair answer to any ordinary case"
@@ -176,7 +180,11 @@ def _keep_only(entry: Entry, cases: list[Case]) -> None:
     places = {entry.cases.index(case): place for place, case in enumerate(cases)}
     entry.cases = cases
     for index, near_miss in enumerate(entry.near_misses):
-        kept = [b._replace(case=places[b.case]) for b in near_miss.behaviours if b.case in places]
+        kept = [
+            behaviour._replace(case=places[behaviour.case])
+            for behaviour in near_miss.behaviours
+            if behaviour.case in places
+        ]
         entry.near_misses[index] = replace(near_miss, behaviours=kept)
 
 

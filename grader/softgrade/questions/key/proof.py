@@ -59,7 +59,7 @@ def proof_lines(
 def doubts(question: Question, study: Study) -> Iterator[str]:
     """Yields what may be a slip of the solution's, or of the question's."""
     remarks = study.remarks
-    for dropped in [each for each in remarks.dropped if each.flaw is Flaw.EMPTY][:1]:
+    for dropped in [dropped for dropped in remarks.dropped if dropped.flaw is Flaw.EMPTY][:1]:
         when = f" when {dropped.when}" if dropped.when else " on some cases"
         yield (
             f"the solution's {question.label_of(dropped.detail).removeprefix('the ')} is empty"
@@ -102,12 +102,16 @@ def _passing(entry: Entry, study: Study | None, as_if: AsIf) -> list[str]:
     if study:
         texts = (f"{as_if([t.near_miss])}, in {t.where}: {t.source[:80]}" for t in study.passing)
         return list(dict.fromkeys(texts))
-    passing = (each for each in entry.near_misses if each.is_counted and not each.behaviours)
+    passing = (
+        near_miss
+        for near_miss in entry.near_misses
+        if near_miss.is_counted and not near_miss.behaviours
+    )
     return list(dict.fromkeys(as_if([near_miss]) for near_miss in passing))
 
 
 def _asides(study: Study) -> list[str]:
-    flaws = Counter(each.flaw for each in study.remarks.dropped if each.flaw in _REASONS)
+    flaws = Counter(dropped.flaw for dropped in study.remarks.dropped if dropped.flaw in _REASONS)
     left_out = "; ".join(f"{count(n, 'case')}, since {_REASONS[flaw]}" for flaw, n in flaws.items())
     lines = [f"left out: {left_out}"] if flaws else []
     return lines + ([f"also right: {listed(study.versions)}"] if study.versions else [])

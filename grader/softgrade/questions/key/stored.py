@@ -102,7 +102,7 @@ def _settings_in(cases: Collection[Case]) -> set[tuple[str, str]]:
     """Leaves out the cases of other sizes and draws, which a search for near misses may add."""
     sizes = next(iter(cases)).sizes
     inputs = (flat_inputs(case.inputs) for case in cases if case.sizes == sizes)
-    return {(name, repr(v)) for each in inputs for name, v in each.items() if type(v) is not dict}
+    return {(name, repr(v)) for flat in inputs for name, v in flat.items() if type(v) is not dict}
 
 
 def _digests(support: Support) -> dict[str, str]:

@@ -173,13 +173,13 @@ if sys.platform == "linux":
         import ctypes
 
         call = ctypes.CDLL(None, use_errno=True).syscall
-        own = os.open("/proc/self", os.O_PATH)
-        rule = _LANDLOCK_READ.to_bytes(8, sys.byteorder) + own.to_bytes(4, sys.byteorder)
+        process_folder = os.open("/proc/self", os.O_PATH)
+        rule = _LANDLOCK_READ.to_bytes(8, sys.byteorder) + process_folder.to_bytes(4, sys.byteorder)
         if call(_LANDLOCK_ADD_RULE, ruleset, 1, rule, 0) or call(
             _LANDLOCK_RESTRICT_SELF, ruleset, 0
         ):
             raise OSError(f"Landlock: {os.strerror(ctypes.get_errno())}")
-        os.close(own)
+        os.close(process_folder)
         os.close(ruleset)
 
     def _is_shadowed(script: str) -> bool:
@@ -224,7 +224,7 @@ if sys.platform == "linux":
         os._exit(status)
 
     def _flush() -> None:
-        opened = [each for each in gc.get_objects() if issubclass(type(each), _io._IOBase)]
+        opened = [thing for thing in gc.get_objects() if issubclass(type(thing), _io._IOBase)]
         for stream in (sys.stdout, sys.stderr, *opened, sys.__stdout__, sys.__stderr__):
             try:  # noqa: SIM105
                 stream.flush()  # type: ignore[union-attr]

@@ -33,7 +33,9 @@ def trace(folder: str) -> None:
         def on_step(frame: FrameType, event: str, returned: object) -> Any:
             nonlocal line
             values = [*frame.f_locals.values(), returned]
-            broken = [v for v in values if all(v is not each for each in excused) and _is_broken(v)]
+            broken = [
+                v for v in values if all(v is not known for known in excused) and _is_broken(v)
+            ]
             if _DELIBERATE.search(linecache.getline(file, line)) or file.startswith("<"):
                 excused.extend(broken)
             elif broken:

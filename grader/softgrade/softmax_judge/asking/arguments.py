@@ -57,7 +57,7 @@ def _classifier(logits: Sequence[Sequence[float]]) -> tuple[Any, Any, int]:
     if classes > _MOST_EMBEDDED and max(abs(z) for row in logits for z in row) < _SAFE_WEIGHT:
         return _identity(count, count), logits, 0
     # Huge logits cannot be the weights: 0 * sum(W * W) would be nan in sound code.
-    inputs = [[*row, *own] for row, own in zip(logits, _identity(count, count))]
+    inputs = [[*row, *unit_row] for row, unit_row in zip(logits, _identity(count, count))]
     return inputs, _identity(classes + count, classes), classes
 
 

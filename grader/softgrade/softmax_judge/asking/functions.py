@@ -56,7 +56,7 @@ class FunctionAsker(Asker):
     def transcript(self, asked: Sequence[Problem], exchange: Exchange) -> Transcript:
         responses = exchange.responses
         replies = list(map(self.reply, asked, responses))
-        printed = "".join(f"{self._shown(*each)}\n" for each in zip(asked, responses, replies))
+        printed = "".join(f"{self._shown(*triple)}\n" for triple in zip(asked, responses, replies))
         failures = (r.traceback for r, reply in zip(responses, replies) if not reply.values)
         complaint = "".join(list(dict.fromkeys(filter(None, failures)))[:3]) + exchange.complaint
         if is_cut_short := len(replies) < len(asked):
@@ -98,11 +98,11 @@ class FunctionAsker(Asker):
         return (problem.width // shape[-1], shape[-1]) if is_matrix else shape[-1:]
 
     def show(self, script: Script) -> str:
-        libraries = (LIBRARIES[each].import_line for each in self.table.libraries)
+        libraries = (LIBRARIES[library].import_line for library in self.table.libraries)
         lines = list(libraries)
         for problem in problems(script):
-            own, skipped = arguments(problem, self.table)
-            lines += [*own, self.table.call(problem.query)]
+            setup, skipped = arguments(problem, self.table)
+            lines += [*setup, self.table.call(problem.query)]
             lines[-1] += f"  # From row {skipped} on, this is the logits' gradient." * bool(skipped)
         return "".join(f"{line}\n" for line in lines)
 

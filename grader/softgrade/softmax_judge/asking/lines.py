@@ -48,7 +48,7 @@ class LineAsker(Asker):
         return self.read_each(scripts, read)
 
     def read_each(self, scripts: Sequence[Script], reader: Reader) -> list[Transcript]:
-        inputs = [Input(as_text(s), sum(each.command in NEEDS for each in s)) for s in scripts]
+        inputs = [Input(as_text(s), sum(line.command in NEEDS for line in s)) for s in scripts]
         limits = self.program.limits
         return self.program.run_all(inputs, lambda index, run: reader(scripts[index], run, limits))
 

@@ -99,7 +99,7 @@ class _Forgiving(LineAsker):
         ]
         alone = iter(self.read_each(unclear, self._read))
         replies = [
-            next(alone).replies[0] if each == Reply() else each for each in transcript.replies
+            next(alone).replies[0] if reply == Reply() else reply for reply in transcript.replies
         ]
         return transcript._replace(replies=replies)
 

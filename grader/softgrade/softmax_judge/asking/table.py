@@ -37,7 +37,7 @@ class Table(NamedTuple):
 
         Calls of one function stay together, as they fail together."""
         groups: list[dict[Command, str]] = [{} for _ in range(max(len(c) for _, c in self.calls))]
-        for query, call in ((query, call) for query, own in self.calls for call in own):
+        for query, call in ((query, call) for query, texts in self.calls for call in texts):
             free = [group for group in groups if query not in group]
             called = names_in(call).students
             kin = (g for g in free if any(names_in(c).students == called for c in g.values()))
@@ -45,14 +45,14 @@ class Table(NamedTuple):
         return [self._replace(calls=tuple((q, (c,)) for q, c in g.items())) for g in groups]
 
     def by_query(self) -> dict[str, list[Call]]:
-        return {query.lower(): list(map(names_in, own)) for query, own in self.calls}
+        return {query.lower(): list(map(names_in, texts)) for query, texts in self.calls}
 
     def call(self, query: Command) -> str:
         return dict(self.calls)[query][0]
 
     @property
     def form(self) -> Form:
-        names = {query: frozenset(names_in(own[0]).supplied) for query, own in self.calls}
+        names = {query: frozenset(names_in(texts[0]).supplied) for query, texts in self.calls}
         has_rows = self.layout == "rows"
         reduction = self.reduction if has_rows else "mean"
         return Form(names, has_rows, reduction, FLOAT_TYPES[self.dtype], self.penalty)
@@ -63,11 +63,11 @@ class Table(NamedTuple):
 
     @property
     def libraries(self) -> list[str]:
-        named = {library for each in self._names() for library in each.libraries}
+        named = {library for call in self._names() for library in call.libraries}
         return sorted((named | {self.array}) - {"list"})
 
     def _names(self) -> Iterator[Call]:
-        return (names_in(call) for _, own in self.calls for call in own)
+        return (names_in(call) for _, texts in self.calls for call in texts)
 
     def as_table(self) -> dict[str, Any]:
         """Returns its settings, less those that have their default."""
@@ -109,12 +109,12 @@ def functions_table(value: Any) -> Table:
     calls = []
     for query in (query for query in NEEDS if query.lower() in table):
         given = table.pop(query.lower())
-        own = given if isinstance(given, list) else [given]
-        if not 0 < len(own) <= MAX_CALLS or not all(isinstance(call, str) for call in own):
+        texts = given if isinstance(given, list) else [given]
+        if not 0 < len(texts) <= MAX_CALLS or not all(isinstance(call, str) for call in texts):
             raise GraderError(
                 f"functions.{query.lower()} must be a call in quotes, or a list of 1 to {MAX_CALLS}"
             )
-        calls.append((query, tuple(textwrap.dedent(call).strip() for call in own)))
+        calls.append((query, tuple(textwrap.dedent(call).strip() for call in texts)))
         for call in calls[-1][1]:
             require_usable(query, call)
     if not calls:

@@ -23,7 +23,7 @@ Progress = Callable[[int], None]  # Told how many more scripts were tried.
 def fuzz(examiner: Examiner, seed: int, seconds: float, progress: Progress) -> Trial | None:
     """The checks go first, so that no known mistake is left to luck or to the time allowed."""
     deadline, checks = time.monotonic() + seconds, examiner.suite.checks
-    failed = [each.trial for id, each in judge(examiner).failed.items() if checks[id].weight]
+    failed = [witness.trial for id, witness in judge(examiner).failed.items() if checks[id].weight]
     progress(len(examiner.suite.cases))
     found = failed[0] if failed else search(examiner, seed, deadline, progress)
     return found and shrink(found, examiner, _RUNS_TO_SHRINK)
@@ -41,7 +41,7 @@ def search(examiner: Examiner, seed: int, deadline: float, progress: Progress) -
         groups = list(filter(None, (scripts[i::_RUNS_AT_ONCE] for i in range(_RUNS_AT_ONCE))))
         progress(len(scripts))
         for together in _failing(list(map(join, groups)), examiner, rule):
-            group = next(each for each in groups if join(each) == together.script)
+            group = next(candidate for candidate in groups if join(candidate) == together.script)
             # A slow program can reach a limit in a shared run, which is no failure.
             shared = None if together.transcript.limit else together
             if found := next(_failing(group, examiner, rule), shared):
@@ -51,5 +51,5 @@ def search(examiner: Examiner, seed: int, deadline: float, progress: Progress) -
 
 def _failing(scripts: Sequence[Script], examiner: Examiner, rule: Rule) -> Iterator[Trial]:
     """Past the examiner, which would remember them all."""
-    trials = (Trial(*each, rule) for each in zip(scripts, examiner.asker.ask(scripts)))
+    trials = (Trial(*pair, rule) for pair in zip(scripts, examiner.asker.ask(scripts)))
     return (trial for trial in trials if trial.fault or trial.transcript.ending)

@@ -106,8 +106,10 @@ class _Functions(FunctionAsker):
     def ask(self, scripts: Sequence[Script]) -> list[Transcript]:
         asked = (list(problems(script)) for script in scripts)
         return [
-            self.transcript(own, Exchange(list(map(self._response, own, self._act(script)))))
-            for script, own in zip(scripts, asked)
+            self.transcript(
+                its_problems, Exchange(list(map(self._response, its_problems, self._act(script))))
+            )
+            for script, its_problems in zip(scripts, asked)
         ]
 
     def _response(self, problem: Problem, act: _Act) -> Response:

@@ -49,7 +49,9 @@ def reference_accuracy(settings: Settings) -> Accuracy:
 def sound_methods(settings: Settings) -> Iterator[tuple[str, list[str]]]:
     """Each sound method, with the checks that wrongly fail it."""
     for method in METHODS:
-        failed = {id for each in settings.call_sets for id in judge_method(method, each).failed}
+        failed = {
+            id for call_set in settings.call_sets for id in judge_method(method, call_set).failed
+        }
         is_precise = method in PRECISE_METHODS
         yield (
             method.name,
@@ -64,7 +66,9 @@ def faulty_models(mistake: Mistake, settings: Settings) -> Iterator[tuple[str, l
     ):
         form = call_set.suite.form
         asked = list(form.names) if form else queries_with(settings.extras)
-        for variant in (each for each in mistake.examples if form or not _needs_functions(each)):
+        for variant in (
+            variant for variant in mistake.examples if form or not _needs_functions(variant)
+        ):
             everywhere = [query for query in variant.queries if query in asked]
             scopes = {variant.does: everywhere} if everywhere else {}
             if {PROBS, LOSS} <= {*everywhere}:  # The loss often has a softmax of its own.

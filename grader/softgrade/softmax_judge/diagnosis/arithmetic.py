@@ -101,7 +101,7 @@ class _QueryFit:
         return any(self.prober.read(probe).answer for probe in plainest)
 
     def _unseen(self, probes: dict[Script, Problem]) -> list[Script]:
-        seen = {each.problem for each in self.search.observations}
+        seen = {observation.problem for observation in self.search.observations}
         return [script for script, problem in probes.items() if problem not in seen]
 
     def _predictions(self, fit: Fit, probes: dict[Script, Problem]) -> Iterator[Prediction]:
@@ -115,7 +115,11 @@ class _QueryFit:
     def _tests_of(self, fits: list[Fit]) -> list[Script]:
         best, *rivals = fits
         variants = (variant for fit in fits[:_MOST_RIVALS] for variant in fit)
-        guards = (each.constant for each in variants if each.constant and "guard" in each.fields)
+        guards = (
+            variant.constant
+            for variant in variants
+            if variant.constant and "guard" in variant.fields
+        )
         self.probes |= self._asking([guard_probe(self.query, epsilon) for epsilon in guards])
         unseen, breaking = self._unseen(self.probes), self._breaking(best)
         tests = [probe for probe in unseen if probe not in breaking]
@@ -123,7 +127,7 @@ class _QueryFit:
         for rival in rivals[:_MOST_RIVALS]:
             tests += self._telling(best, rival, self.probes)
         for rival in [] if tests else rivals[:_MOST_RIVALS]:
-            if {each.mistake for each in rival} != {each.mistake for each in best}:
+            if {variant.mistake for variant in rival} != {variant.mistake for variant in best}:
                 tests += self._telling(best, rival, self._asking(spare_probes(self.query)))
         return list(dict.fromkeys(tests))
 
@@ -140,7 +144,9 @@ class _QueryFit:
         if not self.has_measured and self.query in SOFTMAXES:
             self.has_measured = True
             edges = [edge for sign in (1, -1) if (edge := self._edge(formulas[0], sign))]
-            self.search.measured = [v for way in FITTED for e in edges for v in from_edge(way, e)]
+            self.search.measured = [
+                variant for way in FITTED for e in edges for variant in from_edge(way, e)
+            ]
         return self.search.fits(thorough=True, strict=strict)
 
     def _edge(self, formula: Fit, sign: int) -> float | None:
@@ -169,7 +175,7 @@ class _QueryFit:
 
     def _each(self, sizes: Sequence[float], sign: int) -> Iterator[tuple[int, Observation]]:
         fair = (self.prober.fair([offset_probe(self.query, sign * size)]) for size in sizes)
-        numbered = [(index, own[0]) for index, own in enumerate(fair) if own]
+        numbered = [(index, probes[0]) for index, probes in enumerate(fair) if probes]
         step = len(sizes) if self.prober.can_share_runs else 4
         for start in range(0, len(numbered), step):
             indices, scripts = zip(*numbered[start : start + step])

@@ -28,22 +28,28 @@ def runs_down_columns(variant: Variant) -> bool:
 def _variants(query: Command) -> list[Variant]:
     others = (mistake for mistake in MISTAKES.values() if mistake is not WRONG_PENALTY)
     variants = (variant for mistake in others for variant in mistake.variants)
-    return [each for each in variants if each.touches(Batching) and query in each.queries]
+    return [
+        variant for variant in variants if variant.touches(Batching) and query in variant.queries
+    ]
 
 
 def _probes(query: Command, rows: Sequence[batches.Rows], prober: Prober) -> list[Script]:
     form = prober.examiner.suite.form
     if not (form and form.has_rows):
         return []
-    scripts = (batches.asking(batches.batch_of(query, each, form)) for each in rows)
+    scripts = (batches.asking(batches.batch_of(query, batch_rows, form)) for batch_rows in rows)
     return list(filter(form.admits, scripts))
 
 
 def explain_axis(query: Command, prober: Prober) -> Explanation:
     """Along the wrong axis even one row goes wrong, so this comes before the models of a row."""
     seen = prober.observe(_probes(query, _MILD, prober))
-    axes = [v for v in WRONG_AXIS.variants if query in v.queries and runs_down_columns(v)]
-    if not (axes and seen and all(each.answer for each in seen)):
+    axes = [
+        variant
+        for variant in WRONG_AXIS.variants
+        if query in variant.queries and runs_down_columns(variant)
+    ]
+    if not (axes and seen and all(observation.answer for observation in seen)):
         return Explanation([], [])
     mild = tuple(next(problems(probe)) for probe in mild_probes(query))
     others = [*_variants(query), *catalogued(mild, prober.rule)[0], NO_SHIFT.variants[0]]
@@ -113,8 +119,12 @@ def _simplest(
     query: Command, candidates: Sequence[Fit], seen: Sequence[Observation], prober: Prober
 ) -> list[Fit]:
     def fitting(size: int) -> Iterator[Fit]:
-        own = (fit for fit in candidates if len(fit) == size)
-        own = (fit for fit in own if all(each.fits({query: fit}, prober.rule) for each in seen))
-        return (fit for fit in own if foresees({query: fit}, seen, prober.rule))
+        fits = (fit for fit in candidates if len(fit) == size)
+        fits = (
+            fit
+            for fit in fits
+            if all(observation.fits({query: fit}, prober.rule) for observation in seen)
+        )
+        return (fit for fit in fits if foresees({query: fit}, seen, prober.rule))
 
     return next(filter(None, map(list, map(fitting, sorted(set(map(len, candidates)))))), [])

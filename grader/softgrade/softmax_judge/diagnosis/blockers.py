@@ -28,14 +28,20 @@ def blockers(failures: Mapping[str, Trial], examiner: Examiner) -> Iterator[Bloc
     """Those that are worth a try. One is confirmed by what shows behind it."""
     clues = (EXTRA_OUTPUT.id, END_OF_INPUT.id)
     noisy = [trial for trial in failures.values() if trial.fault and trial.fault.clue in clues]
-    if noisy and (asker := forgiving(examiner.asker, [(t.script, t.transcript) for t in noisy])):
+    if noisy and (
+        asker := forgiving(examiner.asker, [(trial.script, trial.transcript) for trial in noisy])
+    ):
         witness = min(
             noisy, key=lambda trial: (len(trial.problems[0].logits) > 3, len(trial.script))
         )
         yield Blocker(
             END_OF_INPUT if _repeats_last(witness, examiner) else EXTRA_OUTPUT, witness, asker
         )
-    labelled = (t for t in failures.values() if t.fault and t.failed_problem.query in (LOSS, GRAD))
+    labelled = (
+        trial
+        for trial in failures.values()
+        if trial.fault and trial.failed_problem.query in (LOSS, GRAD)
+    )
     basic = next((trial for trial in labelled if trial.script[0].command is LOGITS), None)
     if basic and not (basic.hit_a_limit or examiner.suite.form) and _lags(basic, examiner):
         yield Blocker(LATE_LABEL, basic, _RepeatingLogits(examiner.asker))
@@ -80,7 +86,7 @@ class _RepeatingLogits(Asker):
 def _with_repeats(script: Script) -> Script:
     sent: list[Line] = []
     logits: list[Line] = []
-    for each in script:
-        logits = [each] if each.command is LOGITS else logits
-        sent += [each, *logits] if each.command is LABEL else [each]
+    for line in script:
+        logits = [line] if line.command is LOGITS else logits
+        sent += [line, *logits] if line.command is LABEL else [line]
     return tuple(sent)

@@ -42,29 +42,35 @@ def causes_of(verdict: Verdict, examiner: Examiner, mended: Sequence[str] = ()) 
             ):
                 return found
     findings = diagnose(verdict, examiner)
-    mistakes = each_once(_named(each, examiner) for each in findings.named)
+    mistakes = each_once(_named(finding, examiner) for finding in findings.named)
     explained = {id for mistake in mistakes for id in mistake.checks}
     others = unexplained(
         {k: v for k, v in failures.items() if k not in explained}, examiner, findings
     )
 
     def priced(causes: list[Cause]) -> list[Cause]:
-        return [replace(c, points=cost(examiner.suite, verdict, c.checks)) for c in causes]
+        return [
+            replace(cause, points=cost(examiner.suite, verdict, cause.checks)) for cause in causes
+        ]
 
     return priced(mistakes), priced(others)
 
 
 def advice(failures: Mapping[str, Trial], examiner: Examiner) -> list[Cause]:
     """On the checks that are worth nothing. What else goes wrong in them is said elsewhere."""
-    own: dict[str, Trial] = {}
+    failing: dict[str, Trial] = {}
     for id in failures:
         cases = (case for case in examiner.suite.cases if case.check == id)
         trials = (
-            examiner.trial(c.script) for c in cases if is_answered(c.script[0].command, examiner)
+            examiner.trial(case.script)
+            for case in cases
+            if is_answered(case.script[0].command, examiner)
         )
         if failed := next((trial for trial in trials if trial.fault), None):
-            own[id] = failed
-    found = (f for f in from_clues(own, examiner) if f.variant.mistake in _ADVISED)
+            failing[id] = failed
+    found = (
+        finding for finding in from_clues(failing, examiner) if finding.variant.mistake in _ADVISED
+    )
     return [_named(finding, examiner) for finding in found]
 
 
@@ -84,10 +90,13 @@ def _behind(
     suite, inner = examiner.suite, Examiner(blocker.asker, examiner.suite)
     without = judge(inner)
     mistakes, others = causes_of(without, inner, (*mended, blocker.mistake.id))
-    score, most = points(suite, without.outcomes), total(c.weight for c in suite.checks.values())
+    score, most = (
+        points(suite, without.outcomes),
+        total(check.weight for check in suite.checks.values()),
+    )
     gain = total([score, -points(suite, verdict.outcomes)])
     # Text is only extra if answers come with it: right ones, or ones that a model explains.
-    if gain <= 0 and not any(each.id != "unimplemented" and each.points for each in mistakes):
+    if gain <= 0 and not any(cause.id != "unimplemented" and cause.points for cause in mistakes):
         return None
     spoiled = (id for id, w in verdict.failed.items() if id not in without.failed or w.trial.fault)
     note = f"without this, the score would be {score:g} of {most:g}"
@@ -96,7 +105,8 @@ def _behind(
 
     def visible(causes: list[Cause]) -> list[Cause]:
         return [
-            replace(c, checks=tuple(id for id in c.checks if id in verdict.failed)) for c in causes
+            replace(cause, checks=tuple(id for id in cause.checks if id in verdict.failed))
+            for cause in causes
         ]
 
     return each_once([own, *visible(mistakes)]), visible(others)
@@ -148,7 +158,7 @@ def unexplained(
             right = "is right" if len(findings.faithful) == 1 else "are right"
             notes.append(f"{listed(findings.faithful)} {right}, given these probabilities")
         if rivals := findings.undecided.get(query):
-            ways = (f"as if it {each.does} ({each.mistake})" for each in rivals[:3])
+            ways = (f"as if it {variant.does} ({variant.mistake})" for variant in rivals[:3])
             notes.insert(
                 0,
                 "it is one or the other, and no input tells which: it behaves "
@@ -171,5 +181,5 @@ def _likeness(trial: Trial, faithful: Sequence[Command]) -> object:
 
 def _rank(trial: Trial, faithful: Sequence[Command]) -> tuple[bool, int]:
     return trial.failed_problem.query in faithful, sum(
-        1 + len(each.values) for each in trial.script
+        1 + len(line.values) for line in trial.script
     )

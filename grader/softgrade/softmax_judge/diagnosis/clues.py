@@ -28,11 +28,11 @@ def from_clues(failures: Mapping[str, Trial], examiner: Examiner) -> Iterator[Fi
     for id, trial in failures.items():
         if mistake := _shown_by(trial, examiner):
             groups.setdefault(mistake, {})[id] = trial
-    for mistake, own in groups.items():
-        witness = min(own.values(), key=lambda t: len(t.problems[0].logits) > _MAX_LOGITS_SHOWN)
-        queries = dict.fromkeys(trial.failed_problem.query for trial in own.values())
+    for mistake, trials in groups.items():
+        witness = min(trials.values(), key=lambda t: len(t.problems[0].logits) > _MAX_LOGITS_SHOWN)
+        queries = dict.fromkeys(trial.failed_problem.query for trial in trials.values())
         named = tuple(queries) if mistake == UNIMPLEMENTED.id else ()
-        yield Finding(MISTAKES[mistake].variants[0], witness, tuple(own), named)
+        yield Finding(MISTAKES[mistake].variants[0], witness, tuple(trials), named)
 
 
 def _shown_by(trial: Trial, examiner: Examiner) -> str:
@@ -59,7 +59,9 @@ def _shown_by(trial: Trial, examiner: Examiner) -> str:
 
 def is_answered(query: Command, examiner: Examiner) -> bool:
     trials = examiner.trials.values()
-    return any(q.query is query and r for t in trials for q, r in zip(t.problems, t.right))
+    return any(
+        q.query is query and r for trial in trials for q, r in zip(trial.problems, trial.right)
+    )
 
 
 def _relatives(problem: Problem) -> Iterator[tuple[str, Problem]]:

@@ -23,9 +23,14 @@ def explain_dependent(query: Command, prober: Prober) -> list[tuple[Variant, Tri
     if guard := guard_given(fits[0], mild, far, prober.rule):
         found.append((guard, far))
     witnesses = (
-        (v, (prober.examiner.trial(script_of(p.problem)) for p in own)) for v, own in found
+        (v, (prober.examiner.trial(script_of(pair.problem)) for pair in pairs))
+        for v, pairs in found
     )
-    return [(v, t) for v, trials in witnesses if (t := next((t for t in trials if t.fault), None))]
+    return [
+        (v, t)
+        for v, trials in witnesses
+        if (t := next((trial for trial in trials if trial.fault), None))
+    ]
 
 
 def _pairs(probes: Sequence[Script], prober: Prober) -> Iterator[Pair]:

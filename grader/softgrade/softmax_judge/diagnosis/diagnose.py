@@ -73,7 +73,9 @@ class _Fitting:
         wrong, hopeless = self._failing(Role.SIMPLEST, Role.PLAIN), self._hopeless()
         self.model = {query: () for query in NEEDS if query in asked - wrong}
         # The loss goes first: where it is computed with everything else, it can crash the rest.
-        suspects = [q for q in dict.fromkeys([LOSS, *NEEDS]) if q in (asked & wrong) - hopeless]
+        suspects = [
+            query for query in dict.fromkeys([LOSS, *NEEDS]) if query in (asked & wrong) - hopeless
+        ]
         is_state_untested = any(checks[id].role is Role.STATE for id in verdict.skipped)
         untested = [query for query in suspects if query in SOFTMAXES and is_state_untested]
         leaks = verdict.leaks_state or depends_on_order(untested, self.prober)
@@ -83,7 +85,7 @@ class _Fitting:
             self._fit_memory()
         skipped = {query for id in verdict.skipped for query in checks[id].needs}
         batched = self._failing(Role.BATCH) | skipped if self.examiner.suite.form else set()
-        for query in [each for each in self.model if each in batched]:
+        for query in [query for query in self.model if query in batched]:
             # What is not written has no other mistake.
             fit = self.model[query]
             if not (any(map(runs_down_columns, fit)) or any(map(_is_stub, fit))):
@@ -94,13 +96,16 @@ class _Fitting:
             if query in self._failing(Role.SIMPLEST) - self.model.keys():
                 self._adopt(query, explain_roughly(query, self._known(), self.prober))
         if WRONG_PENALTY.id not in self.certain:
-            found = (other_penalty(*each, self.prober) for each in self.failures.items())
+            found = (other_penalty(*failure, self.prober) for failure in self.failures.items())
             self.findings.named += filter(None, found)
 
     def _extend(self, query: Command, explanation: Explanation) -> None:
         """Every fit has what was known of one row, but that makes it no more certain."""
         if fits := explanation.fits:
-            added = ({v.mistake for v in fit if v not in self.model[query]} for fit in fits)
+            added = (
+                {variant.mistake for variant in fit if variant not in self.model[query]}
+                for fit in fits
+            )
             self.certain |= set.intersection(*added)
             self.model = {**self.model, query: fits[0]}
             self.observations += explanation.observations
@@ -133,12 +138,16 @@ class _Fitting:
             if query not in self.model or query in self.findings.undecided:
                 self._adopt(query, explain(query, known, self.prober))
         if PROBS in self._failing(Role.SIMPLEST):
-            for query in (q for q in (LOSS, GRAD) if q in suspects and q not in self.model):
+            for query in (
+                query for query in (LOSS, GRAD) if query in suspects and query not in self.model
+            ):
                 self._fit_dependent(query)
 
     def _known(self) -> list[Variant]:
-        variants = (variant for own in self.model.values() for variant in own)
-        return list(dict.fromkeys(each for each in variants if each.mistake in self.certain))
+        variants = (variant for fit in self.model.values() for variant in fit)
+        return list(
+            dict.fromkeys(variant for variant in variants if variant.mistake in self.certain)
+        )
 
     def _adopt(self, query: Command, explanation: Explanation) -> None:
         # A stub gives exactly 0. What is only near that has been computed.
@@ -148,11 +157,18 @@ class _Fitting:
             return
         names = [{variant.mistake for variant in fit} for fit in fits]
         certain = set.intersection(*names)
-        doubtful = {v.mistake: v for fit in fits[::-1] for v in fit if v.mistake not in certain}
+        doubtful = {
+            variant.mistake: variant
+            for fit in fits[::-1]
+            for variant in fit
+            if variant.mistake not in certain
+        }
         doubtful.pop("", None)
         # No shift at all is simpler than one that never has an effect.
-        if NO_SHIFT.id in doubtful and all("shift" in each.fields for each in doubtful.values()):
-            fits = [fit for fit, own in zip(fits, names) if NO_SHIFT.id in own]
+        if NO_SHIFT.id in doubtful and all(
+            "shift" in variant.fields for variant in doubtful.values()
+        ):
+            fits = [fit for fit, mistakes in zip(fits, names) if NO_SHIFT.id in mistakes]
             del doubtful[NO_SHIFT.id]
             self.rivals[NO_SHIFT.id] = doubtful.popitem()[1]
             certain, doubtful = certain | {NO_SHIFT.id}, {}
@@ -168,7 +184,7 @@ class _Fitting:
             return
         checks = tuple(id for id, t in self.failures.items() if t.failed_problem.query is query)
         note = f"that is so even if the probabilities that it gives for {PROBS} are taken as right"
-        self.findings.named += [Finding(*each, checks, (query,), (note,)) for each in found]
+        self.findings.named += [Finding(*pair, checks, (query,), (note,)) for pair in found]
         if all("guard" in variant.fields for variant, _ in found):
             self.findings.faithful.append(query)
 
@@ -180,11 +196,18 @@ class _Fitting:
 
     def named(self) -> Iterator[Finding]:
         for mistake in sorted(self.certain & mistakes_in(self.model) - {""}):
-            own = {q: v for q in NEEDS for v in self.model.get(q, ()) if v.mistake == mistake}
+            variants = {
+                query: variant
+                for query in NEEDS
+                for variant in self.model.get(query, ())
+                if variant.mistake == mistake
+            }
             if witness := self._witness(mistake):
-                variant = own.get(witness.problems[-1].query) or next(iter(own.values()))
+                variant = variants.get(witness.problems[-1].query) or next(iter(variants.values()))
                 checks = tuple(id for id, t in self.failures.items() if self._causes(mistake, t))
-                yield Finding(variant, witness, checks, tuple(own), rival=self.rivals.get(mistake))
+                yield Finding(
+                    variant, witness, checks, tuple(variants), rival=self.rivals.get(mistake)
+                )
 
     def unclean_ending(self) -> Iterator[Finding]:
         """Wrong answers keep the check for a clean exit from ever seeing the end."""
@@ -208,7 +231,9 @@ class _Fitting:
         rank = {probe: index for index, probe in reversed(list(enumerate(plainest)))}
 
         def awkwardness(seen: Observation) -> tuple[bool, bool, int]:
-            by_the_way = any("takes_loss_too" in v.fields for v in self.model[seen.problem.query])
+            by_the_way = any(
+                "takes_loss_too" in variant.fields for variant in self.model[seen.problem.query]
+            )
             return (
                 by_the_way,
                 len(seen.problem.logits) > _MAX_LOGITS_SHOWN,
@@ -223,7 +248,9 @@ class _Fitting:
                     second_best.append(seen.script)
                 elif (trial := self.examiner.trial(seen.script)).fault:
                     return trial
-        return next((t for t in map(self.examiner.trial, second_best[:3]) if t.fault), None)
+        return next(
+            (trial for trial in map(self.examiner.trial, second_best[:3]) if trial.fault), None
+        )
 
     def _causes(self, mistake: str, trial: Trial) -> bool:
         """Whether `mistake` would fail the script: alone, or else together with the others."""

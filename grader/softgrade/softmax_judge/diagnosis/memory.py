@@ -54,10 +54,12 @@ def explain_memory(model: Model, prober: Prober) -> tuple[Model, list[Observatio
         return {query: model[query] + fitted[query] for query in model}, observations
     # Or they tangle with the memory in one query, and leave it plain in the next.
     for query, variants in model.items():
-        own = [seen for seen in observations if {q.query for q in problems(seen.script)} == {query}]
-        fitted = _with_memory({query: variants}, own, prober.rule)
+        about_it = [
+            seen for seen in observations if {q.query for q in problems(seen.script)} == {query}
+        ]
+        fitted = _with_memory({query: variants}, about_it, prober.rule)
         if fitted and fitted[query] != variants:
-            return {**model, **fitted}, own
+            return {**model, **fitted}, about_it
     return model, []
 
 
@@ -68,7 +70,7 @@ def _with_memory(model: Model, observations: Sequence[Observation], rule: Rule) 
         helpful = (
             m for m in _extensions(model) if missed[0].fits(m, rule) or missed[-1].fits(m, rule)
         )
-        outcomes = ((_misses(each, observations, rule), each) for each in helpful)
+        outcomes = ((_misses(candidate, observations, rule), candidate) for candidate in helpful)
         left, model = min(outcomes, key=lambda outcome: len(outcome[0]), default=(missed, model))
         if len(left) >= len(missed):
             return None
@@ -94,5 +96,8 @@ def _scopes(variant: Variant, model: Model) -> list[tuple[Command, ...]]:
     """The groups of queries that might share the code with the mistake, largest first."""
     core = (group for size in (3, 2, 1) for group in combinations(CORE_QUERIES, size))
     groups = [variant.queries, SOFTMAXES, MULTILABEL, *core, *((query,) for query in model)]
-    scopes = (tuple(q for q in group if q in model and q in variant.queries) for group in groups)
+    scopes = (
+        tuple(query for query in group if query in model and query in variant.queries)
+        for group in groups
+    )
     return list(dict.fromkeys(filter(None, scopes)))

@@ -47,15 +47,15 @@ def _onset(trial: Trial, examiner: Examiner) -> Iterator[str]:
         or len(trial.problems) > 1
         or script[0].command is not LOGITS
     ):
-        if all(passes(piece) for own in pieces(script) for piece in own):
+        if all(passes(piece) for its_pieces in pieces(script) for piece in its_pieces):
             alone = "each row is right" if problem.batch else "each query is right"
             yield f"{alone} when it is asked alone"
     elif size > 2 and passes(without_classes(script, range(size - 1, size))):
         yield f"it fails with {size:,} classes and passes with {size - 1:,}"
     elif size <= _MOST_LOGITS and (largest := max(map(abs, problem.logits))) > _SCALES[0]:
-        scales = [each for each in _SCALES if each < largest]
-        logits = (tuple(z / largest * each for z in problem.logits) for each in scales)
-        scripts = [script_of(problem._replace(logits=each)) for each in logits]
+        scales = [scale for scale in _SCALES if scale < largest]
+        logits = (tuple(z / largest * scale for z in problem.logits) for scale in scales)
+        scripts = [script_of(problem._replace(logits=scaled)) for scaled in logits]
         right = 0
         for seen in Prober(examiner).together(list(filter(examiner.admits, scripts))):
             if not seen.answer or len(seen.answer) != problem.width:
@@ -76,7 +76,7 @@ def _laws(failed: Problem, prober: Prober) -> Iterator[str]:
     probes = prober.fair(map(script_of, needed_for_laws(inputs, prober.rule))) if laws else []
     # Query by query, so that one that is not written yet does not end the others' run.
     groups = ([p for p in probes if p[-1] == last] for last in dict.fromkeys(p[-1] for p in probes))
-    seen = [each for group in groups for each in prober.together(group)]
+    seen = [observation for group in groups for observation in prober.together(group)]
     answers = {s.problem: s.answer for s in seen if s.answer and len(s.answer) == s.problem.width}
     answers.setdefault(failed, [math.nan] * failed.width)
     breaches = {law.statement: breach_of(law, inputs, answers, prober.rule) for law in laws}

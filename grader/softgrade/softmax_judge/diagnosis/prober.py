@@ -24,7 +24,9 @@ class Prober:
         adapted = (form.adapted(probe) for probe in probes) if form else probes
         is_fair = self.rule.is_well_conditioned
         return [
-            each for each in dict.fromkeys(adapted) if each and all(map(is_fair, problems(each)))
+            script
+            for script in dict.fromkeys(adapted)
+            if script and all(map(is_fair, problems(script)))
         ]
 
     def alone(self, probes: Sequence[Script]) -> list[Observation]:
@@ -70,7 +72,9 @@ class Prober:
     def _is_buffered(self) -> bool:
         """Unless some crash has been seen to leave answers behind it."""
         transcripts = self.examiner.heard.values()
-        return not any(len(each.replies) > 1 and not each.is_whole for each in transcripts)
+        return not any(
+            len(transcript.replies) > 1 and not transcript.is_whole for transcript in transcripts
+        )
 
     def read(self, script: Script) -> Observation:
         self.examiner.prepare([script])
@@ -83,8 +87,10 @@ class Prober:
     def already_seen(self, probes: Sequence[Script]) -> list[Observation]:
         """Those of `probes` that the checks have run alone, however their numbers were spelled."""
         wanted = {tuple(problems(probe)) for probe in probes}
-        trials = (each for each in self.examiner.trials.values() if len(each.problems) == 1)
-        seen = (each for each in trials if tuple(each.problems) in wanted and not each.hit_a_limit)
+        trials = (trial for trial in self.examiner.trials.values() if len(trial.problems) == 1)
+        seen = (
+            trial for trial in trials if tuple(trial.problems) in wanted and not trial.hit_a_limit
+        )
         return [self.read(trial.script) for trial in list(seen)]
 
 

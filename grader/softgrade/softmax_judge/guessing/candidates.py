@@ -90,21 +90,21 @@ class Candidate(NamedTuple):
 
 def candidates(definitions: Sequence[Definition], has_arrays: bool) -> Iterator[Candidate]:
     """For each definition, the likeliest first."""
-    for each in definitions:
+    for definition in definitions:
         # A method goes by its class, unless its own name says what it is.
-        is_telling = not each.owner or (
-            each.name != "backward" and re.fullmatch(USUAL_NAMES, each.name)
+        is_telling = not definition.owner or (
+            definition.name != "backward" and re.fullmatch(USUAL_NAMES, definition.name)
         )
-        words = (each.name if is_telling else each.title).lower()
-        if each.is_class or each.name == "__init__" or re.search(_NO_ANSWER, words):
+        words = (definition.name if is_telling else definition.title).lower()
+        if definition.is_class or definition.name == "__init__" or re.search(_NO_ANSWER, words):
             continue
         if not re.fullmatch(USUAL_NAMES, words.partition(".")[0]):
             continue
-        is_sure = bool(is_telling) or each.name in (*_FORWARD, "backward")
+        is_sure = bool(is_telling) or definition.name in (*_FORWARD, "backward")
         words = re.sub(r"\.(?!backward).*", "", words)
-        for query, whole, is_named in _calls(each, words, definitions, has_arrays):
+        for query, whole, is_named in _calls(definition, words, definitions, has_arrays):
             for part in ("", "[1]", "[0]") if query in GRADIENTS else ("", "[0]", "[1]"):
-                yield Candidate(query, each.title, whole, part, is_named and is_sure)
+                yield Candidate(query, definition.title, whole, part, is_named and is_sure)
 
 
 def looks_like_ours(definition: Definition) -> bool:
@@ -150,42 +150,51 @@ def _stand_in(parameter: str, has_labels: bool = False) -> str:
 
 
 def _calls(
-    own: Definition, words: str, everything: Sequence[Definition], has_arrays: bool
+    definition: Definition, words: str, everything: Sequence[Definition], has_arrays: bool
 ) -> Iterator[tuple[Command, str, bool]]:
-    callee = f"{_instance(own.owner, everything)}.{own.name}" if own.owner else own.name
+    callee = (
+        f"{_instance(definition.owner, everything)}.{definition.name}"
+        if definition.owner
+        else definition.name
+    )
     is_slope, is_binary = bool(re.search(_SLOPE, words)), bool(re.search(_BINARY, words))
     is_entropy = bool(re.search(_ENTROPY, words) or (is_binary and "sigmoid" not in words))
     loss, grad = (BCE, BCEGRAD) if is_binary else (LOSS, GRAD)
     if not (is_slope or is_entropy or "loss" in words) and (
-        unlabelled := _unlabelled(own.parameters)
+        unlabelled := _unlabelled(definition.parameters)
     ):
         query = (
             SIGMOID if is_binary else LOGPROBS if re.search("log_?(soft|prob)", words) else PROBS
         )
         is_named = bool(re.search("soft_?max|sigmoid", words))
         yield query, f"{callee}({unlabelled})", is_named
-        for kept in _kept_by(own) if own.name in _FORWARD else ():
-            made = f"layer = {_instance(own.owner, everything)}"
-            yield query, f"{made}\nlayer.{own.name}({unlabelled})\nlayer.{kept}", False
+        for kept in _kept_by(definition) if definition.name in _FORWARD else ():
+            made = f"layer = {_instance(definition.owner, everything)}"
+            yield query, f"{made}\nlayer.{definition.name}({unlabelled})\nlayer.{kept}", False
     elif has_arrays and re.search("prob|soft_?max", words) and not (is_slope or is_entropy):
-        given = list(map(_stand_in, own.parameters))  # It may take data and weights.
+        given = list(map(_stand_in, definition.parameters))  # It may take data and weights.
         if {"logits", _IDENTITY} <= {*given} and "None" not in given:
             yield from ((PROBS, f"{callee}({', '.join(given)}){end}", False) for end in ("", ".T"))
-    is_labelled = any(re.match(_TRUTH, parameter) for parameter in own.parameters)
-    for arguments in _labelled(own, is_binary, has_arrays):
+    is_labelled = any(re.match(_TRUTH, parameter) for parameter in definition.parameters)
+    for arguments in _labelled(definition, is_binary, has_arrays):
         call, is_named = (
             f"{callee}({arguments})",
             is_labelled and (is_entropy or words in ("grad", "gradient")),
         )
         yield loss, call, is_named and is_entropy and not is_slope
-        yield grad, call, is_named and (is_slope or "forward" not in own.name)
-        if own.name in _FORWARD:
-            yield from ((grad, each, is_named) for each in _backward(own, arguments, everything))
+        yield grad, call, is_named and (is_slope or "forward" not in definition.name)
+        if definition.name in _FORWARD:
+            yield from (
+                (grad, backward, is_named)
+                for backward in _backward(definition, arguments, everything)
+            )
 
 
 def _instance(owner: str, everything: Sequence[Definition]) -> str:
     needs_arguments = any(
-        d.parameters for d in everything if (d.owner, d.name) == (owner, "__init__")
+        definition.parameters
+        for definition in everything
+        if (definition.owner, definition.name) == (owner, "__init__")
     )
     return f"object.__new__({owner})" if needs_arguments else f"{owner}()"
 
@@ -197,8 +206,8 @@ def _unlabelled(parameters: Sequence[str]) -> str | None:
     return ", ".join(["logits", *settings]) if parameters and all(settings) else None
 
 
-def _labelled(own: Definition, is_binary: bool, has_arrays: bool) -> Iterator[str]:
-    parameters = own.parameters
+def _labelled(definition: Definition, is_binary: bool, has_arrays: bool) -> Iterator[str]:
+    parameters = definition.parameters
     truths = ["targets"] if is_binary else ["labels", "onehot", *["labels[:, None]"] * has_arrays]
     if not any(re.match(_INDEX, parameter) for parameter in parameters):
         truths.sort(key=lambda truth: truth != "onehot")  # Labels may broadcast by accident.
@@ -208,16 +217,16 @@ def _labelled(own: Definition, is_binary: bool, has_arrays: bool) -> Iterator[st
         # What is called logits has to be taken as logits, or a forgotten softmax would pass.
         values = ["logits"] if re.match(_LOGITS, first) else ["logits", "probs"]
         values = values[::-1] if re.match(_PROBS, first) else values
-        is_said = len(first) > 1 and any(re.match(each, first) for each in (_LOGITS, _PROBS))
+        is_said = len(first) > 1 and any(re.match(pattern, first) for pattern in (_LOGITS, _PROBS))
         steps = ((-1, 1) if is_reversed else (1, -1))[: 1 if is_said else 2]
         for step, value, truth in product(steps, values, truths):
             yield ", ".join((value, truth)[::step])
     elif len(parameters) in (3, 4, 5):
-        parameters = (*parameters, *own.optional)[: max(4, len(parameters))]
+        parameters = (*parameters, *definition.optional)[: max(4, len(parameters))]
         roles = [
             next((v for p, v in _LINEAR.items() if re.match(p, name)), "{}") for name in parameters
         ]
-        roles = roles if "reg" in roles else roles[: len(own.parameters)]
+        roles = roles if "reg" in roles else roles[: len(definition.parameters)]
         if len(set(roles)) == len(roles) and {"weights", "inputs", "{}"} <= {*roles}:
             yield from map((arguments := ", ".join(roles)).format, truths)
             if "theta" in parameters:  # It often has a row for each class.
@@ -229,16 +238,18 @@ def _backward(
 ) -> Iterator[str]:
     """A layer keeps what its backward pass needs, and a loss layer may be chained to a softmax."""
     made = f"layer = {_instance(forward.owner, everything)}"
-    for each in (each for each in everything if each.name == "backward"):
-        if each.owner == forward.owner and len(each.parameters) <= 2:
-            ends = [f"\nlayer.{kept}" for kept in _kept_by(each)] or [""]
-            for given, end in product(_given_back(each.parameters, arguments), ends):
+    for definition in (method for method in everything if method.name == "backward"):
+        if definition.owner == forward.owner and len(definition.parameters) <= 2:
+            ends = [f"\nlayer.{kept}" for kept in _kept_by(definition)] or [""]
+            for given, end in product(_given_back(definition.parameters, arguments), ends):
                 yield f"{made}\nlayer.{forward.name}({arguments})\nlayer.backward({given}){end}"
-        elif "softmax" in each.owner.lower() and len(each.parameters) == 1 and "probs" in arguments:
+        elif (
+            "softmax" in definition.owner.lower()
+            and len(definition.parameters) == 1
+            and "probs" in arguments
+        ):
             # Its loss is given probabilities, so its gradient cannot be stable either.
-            first = (
-                f"first = {_instance(each.owner, everything)}\nfirst.forward(np.log(probs))\n{made}"
-            )
+            first = f"first = {_instance(definition.owner, everything)}\nfirst.forward(np.log(probs))\n{made}"
             for given in (arguments, ""):
                 steps = (
                     f"layer.{forward.name}({arguments})\nfirst.backward(layer.backward({given}))"
@@ -258,7 +269,13 @@ def _given_back(parameters: Sequence[str], arguments: str) -> list[str]:
 def _kept_by(method: Definition) -> list[str]:
     """Gives the attributes in which a method that returns nothing may have left its result."""
     nodes = list(ast.walk(method.node)) if method.node else []
-    if any(isinstance(n, ast.Return) and getattr(n.value, "value", n.value) for n in nodes):
+    if any(
+        isinstance(node, ast.Return) and getattr(node.value, "value", node.value) for node in nodes
+    ):
         return []
-    stored = (n.attr for n in nodes if isinstance(n, ast.Attribute) and type(n.ctx) is ast.Store)
+    stored = (
+        node.attr
+        for node in nodes
+        if isinstance(node, ast.Attribute) and type(node.ctx) is ast.Store
+    )
     return list(dict.fromkeys(stored))[-3:]

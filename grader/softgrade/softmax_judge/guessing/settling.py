@@ -53,15 +53,22 @@ class NothingFits(SubmissionError):
     """No function of the hand-in answers as any of ours does."""
 
     def __init__(self, outline: Outline, complaints: Collection[str]) -> None:
-        own = [each for each in outline.definitions if not each.is_class and each.name[:2] != "__"]
-        own.sort(key=lambda d: (not re.search(USUAL_NAMES, d.title), len(d.title)))
-        tries = (first_try(each, outline.definitions) for each in own[:1])
+        functions = [
+            definition
+            for definition in outline.definitions
+            if not definition.is_class and definition.name[:2] != "__"
+        ]
+        functions.sort(key=lambda d: (not re.search(USUAL_NAMES, d.title), len(d.title)))
+        tries = (first_try(definition, outline.definitions) for definition in functions[:1])
         table = toml_lines({query.lower(): call for query, call in tries}, "functions")
         super().__init__(
             "no function could be called as a softmax, a loss or a gradient. "
-            f"Found: {', '.join(each.signature for each in own[:12]) or 'none'}.\n"
-            + "".join(f"A try ended in {each.splitlines()[-1]}\n" for each in [*complaints][:1])
-            + f"Say how to call yours in softgrade.toml, by editing this:\n\n{table}" * bool(own)
+            f"Found: {', '.join(definition.signature for definition in functions[:12]) or 'none'}.\n"
+            + "".join(
+                f"A try ended in {complaint.splitlines()[-1]}\n" for complaint in [*complaints][:1]
+            )
+            + f"Say how to call yours in softgrade.toml, by editing this:\n\n{table}"
+            * bool(functions)
         )
         self.complaints = complaints
 
@@ -73,7 +80,7 @@ class _Choice(NamedTuple):
 
     @property
     def matches(self) -> list[Match]:
-        return [max(match for match, _ in own) for own in self.chosen.values()]
+        return [max(match for match, _ in calls) for calls in self.chosen.values()]
 
 
 def guess(
@@ -84,15 +91,17 @@ def guess(
     complaints: dict[str, None] = {}
     everything: list[Tried] = []
     wanted = _wanted(list(candidates(outline.definitions, True)), extras)
-    reaches = {name: outline.reach(name.split(".")) for name in {each.name for each in wanted}}
+    reaches = {
+        name: outline.reach(name.split(".")) for name in {candidate.name for candidate in wanted}
+    }
     for_batches = {name for name, reach in reaches.items() if _BATCHES.search(reach.source)}
     used = {library for reach in reaches.values() for library in reach.libraries}
     first = "torch" if "torch" in used else "numpy" if used & {"numpy", "scipy"} else "list"
     for base in _bases([first, *arrays]):
-        own = _wanted(list(candidates(outline.definitions, base.array != "list")), extras)
-        tried = try_all(own, for_batches, base, caller)
+        suitable = _wanted(list(candidates(outline.definitions, base.array != "list")), extras)
+        tried = try_all(suitable, for_batches, base, caller)
         # What one of our own calls raises says nothing of the student's code.
-        firsts = (each.responses[0] for each in tried if not each.responses[0].is_in_call)
+        firsts = (attempt.responses[0] for attempt in tried if not attempt.responses[0].is_in_call)
         complaints |= {first.traceback: None for first in firsts if first.traceback}
         everything += tried
         choices += (_choice(tried, base, layout) for layout in LAYOUTS)
@@ -104,18 +113,22 @@ def guess(
     table = _table(best)
     if has_half_the_penalty(table, caller):
         table = table._replace(penalty=0.5)
-    unusual = [each for each in (best.layout, table.reduction) if each in _CONVENTIONS]
-    notes = [_CONVENTIONS[each] for each in unusual]
-    is_doubtful = any(_is_unproven(best, each) for each in unusual)
+    unusual = [
+        convention for convention in (best.layout, table.reduction) if convention in _CONVENTIONS
+    ]
+    notes = [_CONVENTIONS[convention] for convention in unusual]
+    is_doubtful = any(_is_unproven(best, convention) for convention in unusual)
     return Guess(table, notes, is_doubtful, _suspects(outline, everything))
 
 
 def _suspects(outline: Outline, tried: Sequence[Tried]) -> set[str]:
-    titles = {each.title for each in outline.definitions if looks_like_ours(each)}
+    titles = {definition.title for definition in outline.definitions if looks_like_ours(definition)}
     titles |= {
-        each.candidate.name for each in tried if each.candidate.is_named and each.always_raises
+        attempt.candidate.name
+        for attempt in tried
+        if attempt.candidate.is_named and attempt.always_raises
     }
-    for each in (each for each in tried if each.candidate.name in titles):
+    for each in (attempt for attempt in tried if attempt.candidate.name in titles):
         matches = set(map(each.match, CHOICES["reduction"]))
         if Match.OTHER in matches or max(matches) >= Match.ONE_ROW:
             titles.discard(each.candidate.name)
@@ -129,7 +142,9 @@ def _is_unproven(best: _Choice, convention: str) -> bool:
 
 def _merit(choice: _Choice) -> int:
     matches = dict(zip(choice.chosen, choice.matches))
-    return sum(matches.get(q, 0) for q in (LOSSES if matches.keys() & LOSSES else GRADIENTS))
+    return sum(
+        matches.get(query, 0) for query in (LOSSES if matches.keys() & LOSSES else GRADIENTS)
+    )
 
 
 def _table(best: _Choice) -> Table:
@@ -139,8 +154,8 @@ def _table(best: _Choice) -> Table:
     end = ".mean()" * (is_mean and best.base.array != "list")
     return best.base._replace(
         calls=tuple(
-            (query, tuple(tried.call + end * (query in LOSSES) for _, tried in own))
-            for query, own in best.chosen.items()
+            (query, tuple(tried.call + end * (query in LOSSES) for _, tried in calls))
+            for query, calls in best.chosen.items()
         ),
         layout="vector" if best.layout == "vector" else "rows",
         reduction="mean" if end else best.base.reduction,
@@ -156,9 +171,11 @@ def _bases(arrays: Sequence[str]) -> Iterator[Table]:
 def _wanted(found: list[Candidate], extras: Collection[str]) -> list[Candidate]:
     """Leaves out a sigmoid beside a softmax, which is usually a hidden layer's."""
     if "multilabel" not in extras:
-        found = [each for each in found if each.query not in MULTILABEL] or found
-    names = list(dict.fromkeys(each.name for each in sorted(found, key=lambda c: not c.is_named)))
-    return [each for each in found if each.name in names[:_MOST_DEFINITIONS]]
+        found = [candidate for candidate in found if candidate.query not in MULTILABEL] or found
+    names = list(
+        dict.fromkeys(candidate.name for candidate in sorted(found, key=lambda c: not c.is_named))
+    )
+    return [candidate for candidate in found if candidate.name in names[:_MOST_DEFINITIONS]]
 
 
 def _choice(tried: Sequence[Tried], base: Table, layout: str) -> _Choice:
@@ -167,10 +184,10 @@ def _choice(tried: Sequence[Tried], base: Table, layout: str) -> _Choice:
     def under(reduction: str) -> _Choice:
         chosen: Chosen = {}
         for query in NEEDS:
-            own = [t for t in tried if t.candidate.query is query]
+            attempts = [t for t in tried if t.candidate.query is query]
             for _, loss in chosen.get(LOSS, ()):
-                own = list(_beside(loss.candidate, own))
-            chosen |= {query: best} if (best := _best(own, layout, reduction)) else {}
+                attempts = list(_beside(loss.candidate, attempts))
+            chosen |= {query: best} if (best := _best(attempts, layout, reduction)) else {}
         return _Choice(base._replace(reduction=reduction), layout, chosen)
 
     return max(map(under, CHOICES["reduction"][: 1 if layout == "vector" else None]), key=_merit)
@@ -178,20 +195,20 @@ def _choice(tried: Sequence[Tried], base: Table, layout: str) -> _Choice:
 
 def _beside(loss: Candidate, tried: Sequence[Tried]) -> Iterator[Tried]:
     """Has the loss's own function take what the loss takes, and its `backward` be the gradient."""
-    for each in tried:
-        own = each.candidate
-        if own.name != loss.name:
-            yield each
-        elif own.takes_probabilities == loss.takes_probabilities:
-            is_named = own.is_named or own.is_only_a_gradient
-            yield each._replace(candidate=own._replace(is_named=is_named))
+    for attempt in tried:
+        candidate = attempt.candidate
+        if candidate.name != loss.name:
+            yield attempt
+        elif candidate.takes_probabilities == loss.takes_probabilities:
+            is_named = candidate.is_named or candidate.is_only_a_gradient
+            yield attempt._replace(candidate=candidate._replace(is_named=is_named))
 
 
 def _best(tried: Sequence[Tried], layout: str, reduction: str) -> list[tuple[Match, Tried]]:
     """Gives one query's best call of the likeliest definition, and of its twin if it has one."""
-    matches = [(each.match(reduction), each) for each in tried]
+    matches = [(attempt.match(reduction), attempt) for attempt in tried]
     best: dict[str, tuple[Match, Tried]] = {}
-    for name in dict.fromkeys(each.candidate.name for each in tried):
+    for name in dict.fromkeys(attempt.candidate.name for attempt in tried):
         anywhere = [pair for pair in matches if pair[1].candidate.name == name]
         here = [pair for pair in anywhere if pair[1].layout == layout]
         worst, at_best = (pick(match for match, _ in anywhere) for pick in (min, max))
@@ -204,20 +221,24 @@ def _best(tried: Sequence[Tried], layout: str, reduction: str) -> list[tuple[Mat
         return []
     first = max(best, key=lambda name: _rank(*best[name]))
     stem = re.sub(_ONE_OF_A_PAIR, "", first)
-    twins = [own for name, own in best.items() if name != stem == re.sub(_ONE_OF_A_PAIR, "", name)]
+    twins = [
+        pair for name, pair in best.items() if name != stem == re.sub(_ONE_OF_A_PAIR, "", name)
+    ]
     return twins if len(twins) > 1 and first != stem else [best[first]]
 
 
 def _rank(match: Match, tried: Tried) -> tuple[int, ...]:
     """Puts the answer before its drafts, helpers and wrappers. The others are `ungraded`."""
-    own = tried.candidate
-    says_so = 2 * bool(re.search(_PREFERRED, own.name)) + bool(re.fullmatch(_PLAIN, own.name))
+    candidate = tried.candidate
+    says_so = 2 * bool(re.search(_PREFERRED, candidate.name)) + bool(
+        re.fullmatch(_PLAIN, candidate.name)
+    )
     works = match >= Match.SHAPED or bool(says_so)
     return (
         works,
-        not own.takes_probabilities,
-        own.is_named,
+        not candidate.takes_probabilities,
+        candidate.is_named,
         says_so,
-        "weights" not in own.whole,
+        "weights" not in candidate.whole,
         match,
     )

@@ -56,11 +56,14 @@ class Tried(NamedTuple):
 
     @property
     def always_raises(self) -> bool:
-        return all(_UNDER_ANY_CONVENTION.match(each.raised) for each in self.responses)
+        return all(_UNDER_ANY_CONVENTION.match(response.raised) for response in self.responses)
 
     def match(self, reduction: str) -> Match:
         asked, last = _problems(self.candidate, self.layout, reduction), self.responses[-1]
-        got, wanted = [values_of(each.value) for each in self.responses], list(map(solve, asked))
+        got, wanted = (
+            [values_of(response.value) for response in self.responses],
+            list(map(solve, asked)),
+        )
         right = [_is_multiple([a], [b], 1.0) for a, b in zip(got, wanted)]
         if self.layout != "vector" and right[-1]:
             return Match.RIGHT
@@ -84,15 +87,15 @@ def try_all(
 ) -> list[Tried]:
     """Gives each definition a run, so that one that hangs does not take the others along."""
     plans: dict[str, list[Tried]] = {}
-    for each in candidates:
+    for candidate in candidates:
         layouts = (layout for layout in LAYOUTS if layout != "columns" or base.array != "list")
-        own = plans.setdefault(each.name, [])
-        own += (Tried(each, layout, each.name in for_batches) for layout in layouts)
-    batches = [[r for each in own for r in _requests(each, base)] for own in plans.values()]
+        plan = plans.setdefault(candidate.name, [])
+        plan += (Tried(candidate, layout, candidate.name in for_batches) for layout in layouts)
+    batches = [[r for attempt in own for r in _requests(attempt, base)] for own in plans.values()]
     tried = []
-    for own, responses in zip(plans.values(), caller.ask(batches, lambda _, e: e.responses)):
+    for plan, responses in zip(plans.values(), caller.ask(batches, lambda _, e: e.responses)):
         rest = chain(responses, repeat(_STOPPED))
-        tried += [t._replace(responses=[*islice(rest, 3 - (t.layout == "vector"))]) for t in own]
+        tried += [t._replace(responses=[*islice(rest, 3 - (t.layout == "vector"))]) for t in plan]
     wholes = {(t.candidate.whole, t.layout): t.responses[0] for t in tried if not t.candidate.part}
     return [
         t for t in tried if not t.candidate.part or _has_parts(wholes[t.candidate.whole, t.layout])
@@ -105,7 +108,10 @@ def has_half_the_penalty(table: Table, caller: Caller) -> bool:
     for query in halved.form.naming("reg")[:1]:
         (problem,) = problems(penalty_cases(query, halved.form)[0])
         (responses,) = caller.ask([[request(problem, halved)]], lambda _, e: e.responses)
-        return any(_is_multiple([values_of(r.value)], [solve(problem)], 1.0) for r in responses)
+        return any(
+            _is_multiple([values_of(response.value)], [solve(problem)], 1.0)
+            for response in responses
+        )
     return False
 
 

@@ -34,7 +34,11 @@ class Examiner:
 
     @property
     def has_heard_numbers(self) -> bool:
-        return any(r.values or r.misshapen for each in self.heard.values() for r in each.replies)
+        return any(
+            reply.values or reply.misshapen
+            for transcript in self.heard.values()
+            for reply in transcript.replies
+        )
 
     def trial(self, script: Script, rule: Rule | None = None) -> Trial:
         key = script, rule or self.rule

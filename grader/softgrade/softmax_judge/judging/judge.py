@@ -41,7 +41,9 @@ def judge(examiner: Examiner, on_progress: Callable[[Verdict], None] | None = No
     settled: set[str] = set()
     for group in in_order:
         runs.settle(group)
-        settled |= {c.check for c in group if ledger.role(c) not in (Role.STATE, Role.CLEAN_EXIT)}
+        settled |= {
+            case.check for case in group if ledger.role(case) not in (Role.STATE, Role.CLEAN_EXIT)
+        }
         if on_progress:
             verdict = attribute(suite, ledger.evidence)
             decided = {id: outcome for id, outcome in verdict.outcomes.items() if id in settled}
@@ -59,7 +61,9 @@ class _Runs:
     def first_round(self, groups: Sequence[Group]) -> None:
         """Runs the simplest cases, then each group once. For sound code, that decides it all."""
         ledger = self.ledger
-        firsts = _first_of_each(c for c in self.suite.cases if ledger.role(c) is Role.SIMPLEST)
+        firsts = _first_of_each(
+            case for case in self.suite.cases if ledger.role(case) is Role.SIMPLEST
+        )
         # One query each, and before the rest, so that a hang is waited for only once.
         scouts = {case: next(parts(case.script)) for case in firsts}
         self.examiner.prepare(scouts.values())
@@ -94,7 +98,9 @@ class _Runs:
     def look_for_an_unclean_exit(self) -> None:
         """Fails that check if any run got all its answers right, and then ended badly."""
         trials = self.examiner.trials.values()
-        unclean = [t for t in trials if t.transcript.ending and t.transcript.is_whole]
+        unclean = [
+            trial for trial in trials if trial.transcript.ending and trial.transcript.is_whole
+        ]
         for case in self.suite.cases if unclean else ():
             if self.ledger.role(case) is Role.CLEAN_EXIT and not self.ledger.is_waiting(case):
                 others = (self._shortened(trial) for trial in unclean if not trial.fault)
@@ -147,7 +153,9 @@ class _Runs:
             ledger.note_right([case])
             return False
         if ledger.role(case) in COMPOUND:
-            doubtful = (own for own, right in zip(pieces(script), trial.right) if not right)
+            doubtful = (
+                its_pieces for its_pieces, right in zip(pieces(script), trial.right) if not right
+            )
             self.examiner.prepare(filter(ledger.is_charged_for, chain.from_iterable(doubtful)))
         if ledger.script(case) != script:  # Some piece fails by itself, and is now left out.
             self._fails_alone(case)
@@ -184,4 +192,4 @@ def _first_of_each(cases: Iterable[Case], many: int = 1) -> list[Case]:
     firsts: dict[str, list[Case]] = {}
     for case in cases:
         firsts.setdefault(case.check, []).append(case)
-    return [case for own in firsts.values() for case in own[:many]]
+    return [case for its_cases in firsts.values() for case in its_cases[:many]]

@@ -43,7 +43,9 @@ class Ledger:
         if self.role(case) not in COMPOUND or not self.failed_checks:
             return case.script
         heard = self._examiner.heard
-        known = (piece for own in pieces(case.script) for piece in own if piece in heard)
+        known = (
+            piece for its_pieces in pieces(case.script) for piece in its_pieces if piece in heard
+        )
         wrong = [p for p in known if self.is_charged_for(p) and self._examiner.trial(p).fault]
         fatal = [piece for piece in wrong if not heard[piece].is_whole]
         script = without(case.script, wrong, fatal) if wrong else case.script

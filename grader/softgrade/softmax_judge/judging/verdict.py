@@ -51,7 +51,7 @@ def attribute(suite: Suite, evidence: Evidence) -> Verdict:
         elif case.name not in evidence.right:
             unproven.add(case.check)
     broken = set(evidence.broken)
-    for witness in [each for each in failed.values() if each.case.is_basic]:
+    for witness in [witness for witness in failed.values() if witness.case.is_basic]:
         if (query := witness.trial.failed_problem.query) not in broken:
             failed[f"{query.lower()}-basic"] = witness
             broken.add(query)
@@ -87,7 +87,10 @@ def waiting_for(suite: Suite, verdict: Verdict, skipped: str) -> list[str]:
         for id, witness in verdict.failed.items()
         if suite.checks[id].role is Role.SIMPLEST
         and needs.intersection(suite.checks[id].needs)
-        and (witness.case.is_basic or witness.case == next(c for c in suite.cases if c.check == id))
+        and (
+            witness.case.is_basic
+            or witness.case == next(case for case in suite.cases if case.check == id)
+        )
     ]
 
 

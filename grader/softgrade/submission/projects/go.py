@@ -67,11 +67,11 @@ def _for_installed(manifest: str, installed: Version) -> str:
 
 def lacking(layout: Layout, complaint: str, version: Version) -> str | None:
     manifest = text_of(layout.files.get(posixpath.join(layout.build_home, "go.mod"), b""))
-    own = re.findall(r"(?m)^module[ \t]+(\S+)", manifest)
+    modules = re.findall(r"(?m)^module[ \t]+(\S+)", manifest)
     for package in re.findall(
         r"(?:provid\w+|cannot find) package \"?([\w.-]+\.\w+/[\w./-]*\w)", complaint
     ):
-        if not package.startswith(tuple(own)):
+        if not package.startswith(tuple(modules)):
             return f"the module {package}"
     if module := re.search(
         r"([\w.-]+\.\w+/[\w./-]+)@v\S+: (missing go.sum|module lookup)", complaint

@@ -27,9 +27,11 @@ def lay_out(source: Source, version: Version) -> Layout:
 
 
 def lacking(layout: Layout, complaint: str, version: Version) -> str | None:
-    own = {posixpath.splitext(part)[0] for name in layout.files for part in name.split("/")}
+    local_names = {posixpath.splitext(part)[0] for name in layout.files for part in name.split("/")}
     for package in re.findall(r"Cannot find (?:module|package) '(@?\w[\w./-]*)'", complaint):
-        is_file = package.endswith((".js", ".mjs", ".cjs")) or package.partition("/")[0] in own
+        is_file = (
+            package.endswith((".js", ".mjs", ".cjs")) or package.partition("/")[0] in local_names
+        )
         if not is_file:
             return f"the package {package}"
     return newer("Node", _SIGNS, "\n".join(line[:300] for line in complaint.split("\n")), version)

@@ -42,14 +42,14 @@ def at_home(layout: Layout, entry: str, default: str) -> Layout:
     code = (text_of(c) for n, c in files.items() if is_code(n) and language_of(n) is language)
     quoted = {path for text in code for path in _QUOTED_PATH.findall(text)}
     known = {name.lower(): name for name in files}
-    known |= {str(p).lower(): "" for name in files for p in PurePosixPath(name).parents[:-1]}
+    known |= {str(path).lower(): "" for name in files for path in PurePosixPath(name).parents[:-1]}
 
     def spelled(home: str) -> list[str]:
         paths = (posixpath.normpath(posixpath.join(home, path)) for path in quoted)
         return [p + end for p in paths for end in ("", ".js") if (p + end).lower() in known]
 
-    parents = ("" if str(each) == "." else str(each) for each in PurePosixPath(entry).parents)
-    home = max([default, *parents], key=lambda each: len(spelled(each)))
+    parents = ("" if str(path) == "." else str(path) for path in PurePosixPath(entry).parents)
+    home = max([default, *parents], key=lambda folder: len(spelled(folder)))
     for path in (*spelled(home), *spelled(posixpath.dirname(entry))):
         if real := known[path.lower()]:
             files.setdefault(path, files[real])
@@ -93,7 +93,7 @@ def needed(
 def each_once(*builds: Sequence[Step]) -> list[Sequence[Step]]:
     distinct: dict[object, Sequence[Step]] = {}
     for steps in builds:
-        distinct.setdefault(tuple((frozenset(s.sources), s.options) for s in steps), steps)
+        distinct.setdefault(tuple((frozenset(step.sources), step.options) for step in steps), steps)
     return list(distinct.values())
 
 

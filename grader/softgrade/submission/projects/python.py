@@ -106,12 +106,16 @@ def package_root(entry: str, files: Files, text: str) -> tuple[str | None, str]:
         modules = _modules_in("/".join(folders[:depth]), files)
         if any(name.partition(".")[0] in modules for name in foreign):
             return "/".join(folders[:depth]), ""
-    own = _modules_in("", files)
+    local_modules = _modules_in("", files)
     for package, module in re.findall(
         r"(?m)^[ \t]*(?:from|import) +(\w+)(?:\.| import )(\w+)", text
     ):
-        is_library = package in PRELOADABLE or package in own | beside
-        if module in own and not is_library and (own & {"__init__", "__main__"} or any(dots)):
+        is_library = package in PRELOADABLE or package in local_modules | beside
+        if (
+            module in local_modules
+            and not is_library
+            and (local_modules & {"__init__", "__main__"} or any(dots))
+        ):
             return "", package
     if not any(dots):
         return None, ""
@@ -131,12 +135,14 @@ def _modules_in(folder: str, files: Files) -> set[str]:
 
 
 def lacking(layout: Layout, complaint: str, version: Version) -> str | None:
-    own = {stem(part) for name in layout.files if name.endswith(".py") for part in name.split("/")}
+    local_names = {
+        stem(part) for name in layout.files if name.endswith(".py") for part in name.split("/")
+    }
     for module in re.findall(
         r"(?m)^ModuleNotFoundError: No module named '(\w+)[\w.]*'$", complaint
     ):
         is_part = f"named '{module}." in complaint  # Of a package that is there.
-        if module not in own and not is_part:
+        if module not in local_names and not is_part:
             return str(module)
     if magic := re.search(r"(?m)^RuntimeError: softgrade cannot run (the magic %+\w+)$", complaint):
         return magic[1]

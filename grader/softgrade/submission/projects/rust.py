@@ -21,8 +21,11 @@ def lay_out(source: Source, version: Version) -> Layout:
     libraries: dict[str, Step] = {}
     options: tuple[str, ...] = ("--edition=2021",)
     if package:
-        own = _library(package, files, libraries)
-        options = (*_options(package, files, libraries), *([f"--extern={own}"] if own else []))
+        library = _library(package, files, libraries)
+        options = (
+            *_options(package, files, libraries),
+            *([f"--extern={library}"] if library else []),
+        )
     program = Step(entry, (entry,), ("--crate-name=main", *options))
     home = "" if package in (None, ".") else str(package)
     return at_home(Layout(files, entry, [[*libraries.values(), program]]), entry, home)
@@ -78,10 +81,10 @@ def lacking(layout: Layout, complaint: str, version: Version) -> str | None:
         for folder in folders
         for name in _table(_manifest(folder, layout.files), "dependencies")
     }
-    own = {posixpath.splitext(part)[0] for name in layout.files for part in name.split("/")}
+    local_names = {posixpath.splitext(part)[0] for name in layout.files for part in name.split("/")}
     for crate in re.findall(_CRATE, complaint):
         is_used = re.search(rf"(use|extern crate) {crate}\b".encode(), layout.files[layout.entry])
-        is_foreign = crate not in {*own, "std", "core", "crate", "self", "super"}
+        is_foreign = crate not in {*local_names, "std", "core", "crate", "self", "super"}
         if is_foreign and (crate in declared if folders else is_used):
             return f"the crate {crate}"
     return None

@@ -66,8 +66,10 @@ def assess(got: Value, right: Answer, inputs: object) -> Assessment:
         return Assessment(first_draw, miscalculated or set(moments), misshapen)
     with np.errstate(all="ignore"):
         deviations = list(_deviations(summaries(arrays, right.profile.baseline), right.profile))
-    miscalculated.update(each.statistic.partner or each.statistic.path for each in deviations)
-    is_random = any(any(each.deviations) for each in moments.values())
+    miscalculated.update(
+        deviation.statistic.partner or deviation.statistic.path for deviation in deviations
+    )
+    is_random = any(any(moment.deviations) for moment in moments.values())
     is_constant = is_random and all((array == array[..., :1]).all() for array in arrays.values())
     return Assessment(first_draw, miscalculated, misshapen, deviations, is_constant)
 

@@ -77,7 +77,7 @@ def summaries(arrays: Mapping[str, Any], baseline: Baseline) -> dict[Statistic, 
         found[Statistic("link", path, 0, partner)] = correlations @ products / len(pairs)
     if random := [path for path in moments if any(moments[path].deviations)][1:]:
         entries = np.concatenate([_entries(array) for array in arrays.values()])
-        tolerance = max(each.tolerance for each in moments.values())
+        tolerance = max(moment.tolerance for moment in moments.values())
         found[Statistic("distinct-overall", random[0])] = _distinct_share(entries, tolerance)
     return found
 

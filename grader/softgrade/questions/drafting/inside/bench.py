@@ -52,9 +52,9 @@ class Bench:
     def __init__(self, sketches: Sequence[Sketch], names: Mapping[str, Any], loader: Loader):
         self.sketch = sketch = sketches[0]
         self._names, self._loader = names, loader
-        found = [dict(_leaves_of(each.inputs)) for each in sketches]
+        found = [dict(_leaves_of(sketch.inputs)) for sketch in sketches]
         self.leaves = {
-            path: Leaf(path, [each[path] for each in found], sketch.axes.get(path, ()))
+            path: Leaf(path, [leaves[path] for leaves in found], sketch.axes.get(path, ()))
             for path in found[0]
         }
         arrays = [leaf for leaf in self.leaves.values() if leaf.is_array]
@@ -65,7 +65,7 @@ class Bench:
         self.followers = {
             path: follower
             for path, follower in sketch.followers.items()
-            if self.leaves[path].is_real and all(path in each.followers for each in sketches)
+            if self.leaves[path].is_real and all(path in sketch.followers for sketch in sketches)
         }
         self._seconds = _FIRST_SECONDS
         self._outcomes: dict[str, Outcome] = {}
@@ -165,7 +165,7 @@ class Bench:
         lines[made] = f"_pin()\n{lines[made]}"
         for path, follower in sorted(self.followers.items(), key=lambda item: -item[1].line):
             lines.insert(follower.line, f"{path} = _follow({path!r}, {follower.leader})")
-        hidden = [each.leader for each in self.followers.values() if each.is_hidden]
+        hidden = [follower.leader for follower in self.followers.values() if follower.is_hidden]
         outputs = ", ".join([*hidden, *(name for name, _ in sketch.outputs)])
         answers = ", ".join(f"{name!r}: {name}" for name in sketch.answers)
         return "\n".join([*lines, f"_note({outputs})", f"{{{answers}}}"])

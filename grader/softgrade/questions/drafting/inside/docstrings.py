@@ -35,7 +35,11 @@ def imagined(
     floats = Seen("array", dtype=dtype, library=library)
     yield from _calls(steps, functions, {}, floats)
     # A docstring may give several names to one size, as to the sides of a square matrix.
-    names = [name for p in function.parameters for name in (p.name, *axes_in(function, p.name))]
+    names = [
+        name
+        for parameter in function.parameters
+        for name in (parameter.name, *axes_in(function, parameter.name))
+    ]
     if len(shared := {name for name in names if names.count(name) > 1}) > 1:
         yield from _calls(steps, functions, dict.fromkeys(shared, _size(0)), floats)
 
@@ -59,7 +63,9 @@ def _calls(
         for call in calls:
             _give_each_row_a_label(call.arguments)
             call.class_name, call.result = function.owner, Seen("unknown")
-            call.defaults = frozenset(p.name for p in call.function.parameters) - {*call.arguments}
+            call.defaults = frozenset(parameter.name for parameter in call.function.parameters) - {
+                *call.arguments
+            }
         yield calls
 
 
@@ -74,7 +80,9 @@ def _give_each_row_a_label(arguments: dict[str, Seen]) -> None:
 
 def axes_in(function: Function, name: str) -> tuple[str, ...]:
     """Returns the names of a parameter's axes, if the function's docstring or header has them."""
-    annotation = next((p.annotation for p in function.parameters if p.name == name), "")
+    annotation = next(
+        (parameter.annotation for parameter in function.parameters if parameter.name == name), ""
+    )
     if annotated := _ANNOTATED.search(annotation):
         return tuple(annotated[2].replace("*", "").split())
     text = _paragraph(function.docstring, name)
@@ -91,12 +99,14 @@ def _setup(function: Function, functions: Sequence[Function]) -> list[Function]:
     if not function.has_instance or function.name == "__init__":
         return []
     methods = [
-        each for each in functions if (each.file, each.owner) == (function.file, function.owner)
+        sibling
+        for sibling in functions
+        if (sibling.file, sibling.owner) == (function.file, function.owner)
     ]
     needed = {*function.reads} - {*function.stores}
     storing = (m for m in methods if needed & {*m.stores} and m is not function)
     return sorted(
-        {*storing, *(each for each in methods if each.name == "__init__")},
+        {*storing, *(function for function in methods if function.name == "__init__")},
         key=lambda method: (method.name != "__init__", method.line),
     )
 
@@ -132,7 +142,12 @@ def _guesses(
     )
     siblings.append(function._replace(docstring=function.overview))
     documented = next(
-        (f for f in siblings if axes_in(f, name) or _paragraph(f.docstring, name)), function
+        (
+            function
+            for function in siblings
+            if axes_in(function, name) or _paragraph(function.docstring, name)
+        ),
+        function,
     )
     text = _paragraph(documented.docstring, name).partition(name)[2]
     axes, annotation = axes_in(documented, name), parameter.annotation
@@ -143,7 +158,7 @@ def _guesses(
     values: list[Any] = list(parameter.literals)
     with suppress(ValueError, SyntaxError):
         values += [ast.literal_eval(parameter.default)] if parameter.default else []
-    if settings := [each for each in values if type(each) in (int, float, str)]:
+    if settings := [value for value in values if type(value) in (int, float, str)]:
         first = Seen("setting", 0, settings[0], written=tuple(settings[1:]))
         return [first, *[Seen("setting", 0, 2)] * (type(first.value) is int and first.value != 2)]
     if parameter.default:

@@ -169,9 +169,13 @@ class Freeing:
         """
         numbers = {symbol: self.ties.usual[symbol] for symbol in self.ties.whole_settings}
         sizes = [size for size in self.ties.sizes if not size.formula]
-        numbers.update({s.symbol: s.value for s in sizes if VALUE in dict(s.slots).values()})
+        numbers.update(
+            {size.symbol: size.value for size in sizes if VALUE in dict(size.slots).values()}
+        )
         for symbol, number in numbers.items():
-            multiples = [s for s in sizes if s.symbol != symbol and s.value % max(number, 1) == 0]
+            multiples = [
+                size for size in sizes if size.symbol != symbol and size.value % max(number, 1) == 0
+            ]
             uneven = {size.symbol: size.value + 1 for size in multiples}
             if not self.ties.runs(uneven) and all(
                 self.ties.runs(dict([u])) for u in uneven.items()
@@ -212,11 +216,11 @@ class Freeing:
         for form in self._forms(size):
             formulas = {**self.formulas, size.symbol: form}
             if fewest and self._works(formulas, {}):
-                misses = (each for each in others if not self._works(formulas, each))
+                misses = (changed for changed in others if not self._works(formulas, changed))
                 if len(missed := list(islice(misses, fewest))) < fewest:
                     best, fewest = form, len(missed)
                 # What one form misses, the next is likely to miss too.
-                others.sort(key=lambda each: each not in missed)
+                others.sort(key=lambda changed: changed not in missed)
         self.formulas.update({size.symbol: best} if best else {})
 
     def _works(self, formulas: Mapping[str, str], changed: Changes) -> bool:

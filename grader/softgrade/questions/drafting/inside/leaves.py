@@ -21,7 +21,7 @@ class Leaf:
         # Zeros and ones are only how weights start out, so they say nothing of the task.
         varied = [seen for seen in examples if "constant" not in seen.traits]
         self.traits = (
-            frozenset.intersection(*(s.traits for s in varied)) if varied else {"positive"}
+            frozenset.intersection(*(seen.traits for seen in varied)) if varied else {"positive"}
         )
         dtypes = {seen.dtype for seen in examples}
         self.dtype = dtypes.pop() if len(dtypes) == 1 else "float"

@@ -47,7 +47,8 @@ class Function(NamedTuple):
     def trains(self) -> bool:
         """Whether its name, or a parameter's, says that it runs a training loop."""
         counts = (
-            re.search(r"epochs|iter(ation)?s$|max_iter", each.name) for each in self.parameters
+            re.search(r"epochs|iter(ation)?s$|max_iter", parameter.name)
+            for parameter in self.parameters
         )
         return bool(re.search(r"(^|_)(train|fit)(_|$)", self.name)) or any(counts)
 

@@ -86,7 +86,9 @@ def describe(value: Any, name_of: Callable[[Any], str], depth: int = 0) -> Seen:
     if depth > _MOST_DEPTH or isinstance(value, GeneratorType):
         return opaque
     if isinstance(value, (dict, list, tuple)) and len(value) <= _MOST_PARTS:
-        kind = next(each.__name__ for each in (dict, list, tuple) if isinstance(value, each))
+        kind = next(
+            container.__name__ for container in (dict, list, tuple) if isinstance(value, container)
+        )
         items = value.items() if isinstance(value, dict) else enumerate(value)
         parts = {key: describe(part, name_of, depth + 1) for key, part in items}
         return (
@@ -115,7 +117,7 @@ def state_of(instance: Any, name_of: Callable[[Any], str], depth: int = 0) -> di
         return {f".{name}": describe(value, name_of, depth) for name, value in attributes}
     plain = {f".{name}": value for name, value in attributes if name[0] != "_"}
     weights = instance.state_dict(keep_vars=True) if hasattr(instance, "_modules") else {}
-    named = {**plain, **{f".state_dict()[{name!r}]": each for name, each in weights.items()}}
+    named = {**plain, **{f".state_dict()[{name!r}]": weight for name, weight in weights.items()}}
     return {path: describe(value, name_of, depth) for path, value in named.items()}
 
 

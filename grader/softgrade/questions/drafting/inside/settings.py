@@ -30,10 +30,12 @@ def other_values(
     elif type(usual) is float:
         values = [_far_from(usual), *seen[:3]]
     elif type(usual) is str:
-        modes = (each for modes in vocabulary.modes if usual in modes for each in modes)
+        modes = (mode for modes in vocabulary.modes if usual in modes for mode in modes)
         # A mode that only a helper knows is an accident of how the solution is written.
         values = [*seen, *(m for m in modes if m in vocabulary.words and m in function.quoted)]
-    elif type(usual) is bool and leaf.path in [p.name for p in function.parameters if p.is_read]:
+    elif type(usual) is bool and leaf.path in [
+        parameter.name for parameter in function.parameters if parameter.is_read
+    ]:
         values = [not usual]  # A constructor's flag stays, since it may decide what is stored.
     else:
         values = seen

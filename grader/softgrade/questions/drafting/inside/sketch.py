@@ -51,7 +51,7 @@ class Sketch:
         self.files: dict[str, str] = {}  # Where each name of the homework's is defined.
         self.private: list[str] = []  # Names that students cannot know, and have to use.
         self.axes: dict[str, tuple[str, ...]] = {}  # By input, as a docstring names them.
-        self._taken = {*_RESERVED, *(c.function.title.partition(".")[0] for c in log)}
+        self._taken = {*_RESERVED, *(call.function.title.partition(".")[0] for call in log)}
         self._known: dict[int, str] = {}  # An expression for each value that the call has made.
         self._made: dict[Observed, list[str]] = {}
         self._states: dict[int, dict[str, Seen]] = {}
@@ -77,7 +77,11 @@ class Sketch:
 
     def constructed_state(self, instance: int) -> dict[str, Seen]:
         """Returns the leaves that an object had once its constructor had run."""
-        made = [c for c in self._log if c.instance == instance and c.function.name == "__init__"]
+        made = [
+            call
+            for call in self._log
+            if call.instance == instance and call.function.name == "__init__"
+        ]
         return flat(made[-1].new_state) if made else {}
 
     def expression_for(self, identity: int) -> str:
@@ -209,8 +213,8 @@ class Sketch:
         earlier = self._log[: self._log.index(user)] if user in self._log else self._log
         for maker in earlier[::-1]:
             parts = list(maker.result.parts.values()) if maker.result.kind == "tuple" else []
-            given = {each.identity for each in maker.arguments.values()}
-            is_its = seen.identity in [each.identity for each in (maker.result, *parts)]
+            given = {seen.identity for seen in maker.arguments.values()}
+            is_its = seen.identity in [seen.identity for seen in (maker.result, *parts)]
             # What a call only hands back, as an update in place does, is not of its making.
             is_new = seen.identity not in given or CACHE.search(name)
             is_task = maker.function.is_task or not _is_plain(seen)
@@ -267,7 +271,11 @@ class Sketch:
 
     def _constructed(self, identity: int, class_name: str, held: dict[str, Seen]) -> str:
         """Writes the making of an object, with its constructor's arguments as they now are."""
-        made = [c for c in self._log if c.instance == identity and c.function.name == "__init__"]
+        made = [
+            call
+            for call in self._log
+            if call.instance == identity and call.function.name == "__init__"
+        ]
         if made:
             values = {
                 **made[-1].arguments,
@@ -301,7 +309,7 @@ class Sketch:
             for earlier in self._earlier_calls(call):
                 self._write(earlier)
         variable = self._known[call.instance]
-        held = {leaf.identity for each in call.held.values() for _, leaf in each.leaves()}
+        held = {leaf.identity for seen in call.held.values() for _, leaf in seen.leaves()}
         self._set_state(variable, call.instance, call.class_name, call.state, held)
         return variable
 
@@ -309,7 +317,7 @@ class Sketch:
         """Returns the last call of each other method that this one may build on."""
         earlier = self._log[: self._log.index(call)] if call in self._log else self._log
         last: dict[str, Observed] = {}
-        for other in (each for each in earlier if each.instance == call.instance):
+        for other in (before for before in earlier if before.instance == call.instance):
             name = other.function.name
             stores = other.result.kind == "unknown" or any(changes(other.state, other.new_state))
             is_other = name not in ("__init__", call.function.name) and other.caller == call.caller
@@ -384,7 +392,7 @@ class Sketch:
             keys = {
                 w.rstrip("0123456789") for k in re.findall("'(.*?)'", path) for w in k.split(".")
             }
-            names = (each for each in attributes if _WEIGHTS not in each)
+            names = (attribute for attribute in attributes if _WEIGHTS not in attribute)
             if keys <= stems and all(n in known or f"self.{last_word(n)}" in known for n in names):
                 public.add(path)
         return public

@@ -131,7 +131,9 @@ class Ties:
 
     def _shrink(self) -> None:
         """Gives large sizes small values. Raises `Unusable` if the solution runs on none."""
-        large = sorted((s for s in self.sizes if s.value > _SMALL), key=lambda size: size.value)
+        large = sorted(
+            (size for size in self.sizes if size.value > _SMALL), key=lambda size: size.value
+        )
         taken = {size.value for size in self.sizes}
         for size in large:
             # It stays a multiple of what it was cut into, such as heads or groups.
@@ -171,7 +173,7 @@ class Ties:
     def _part(self, slot: Slot, size: Size, values: Mapping[Slot, Any]) -> None:
         """Makes the number a size of its own if it is a weight's, and else a setting."""
         before, after = (self.bench.run(v) for v in (values, {**values, slot: values[slot] + 1}))
-        weights = [p for p, each in self.bench.followers.items() if "." in each.leader]
+        weights = [p for p, follower in self.bench.followers.items() if "." in follower.leader]
         if not after.error and any(before.followers[p] != after.followers[p] for p in weights):
             self._add_size([slot], size.seen).value = size.value
         else:
@@ -193,10 +195,16 @@ class Ties:
                 if is_above and (max(seen) == leaf.high + 1 or self._is_limit(path, slot)):
                     del self.settings[symbol], self.usual[symbol]
                     self._add_size([slot], seen).value = min(seen[0], _SMALL)
-            above = [s for s in self.sizes if all(n > high for n, high in zip(s.seen, highs))]
+            above = [
+                size for size in self.sizes if all(n > high for n, high in zip(size.seen, highs))
+            ]
             above.sort(key=lambda size: (any(p == path for p, _ in size.slots), size.seen))
             limits = (size for size in above if self._is_limit(path, size.slots[0]))
-            exact = (s for s in above if max(s.seen) == leaf.high + 1 and s.slots[0][0] != path)
+            exact = (
+                size
+                for size in above
+                if max(size.seen) == leaf.high + 1 and size.slots[0][0] != path
+            )
             numbers = (size for size in exact if any(axis == VALUE for _, axis in size.slots))
             if bound := next(limits, None) or next(numbers, None):
                 bound.slots.append((path, BOUND))
@@ -229,9 +237,9 @@ class Ties:
             return False
         grown = [{**values, **{s: values[s] + self.stride for s in side}} for side in (one, other)]
         if all(names):
-            return any(not self.bench.run(each).error for each in grown)
-        return all(not self.bench.run(each).error for each in grown) and all(
-            self._reads_last(each, slot) for each, side in zip(grown, sides) for slot in side
+            return any(not self.bench.run(larger).error for larger in grown)
+        return all(not self.bench.run(larger).error for larger in grown) and all(
+            self._reads_last(larger, slot) for larger, side in zip(grown, sides) for slot in side
         )
 
     def _reads_last(self, values: Mapping[Slot, Any], slot: Slot) -> bool:

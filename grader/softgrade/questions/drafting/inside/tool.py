@@ -44,9 +44,12 @@ def serve(loader: Loader, orders: Mapping[str, Any], requests: list[Any], send: 
 
 
 def _function(fields: Sequence[Any]) -> Function:
-    values: list[Any] = [tuple(each) if isinstance(each, list) else each for each in fields]
+    values: list[Any] = [tuple(field) if isinstance(field, list) else field for field in fields]
     function = Function(*values)
-    parameters = (Parameter._make([*each[:-1], tuple(each[-1])]) for each in function.parameters)
+    parameters = (
+        Parameter._make([*parameter[:-1], tuple(parameter[-1])])
+        for parameter in function.parameters
+    )
     return function._replace(parameters=tuple(parameters))
 
 
@@ -112,7 +115,7 @@ class _Drafter:
         module = self._loader.module(function.file)
         library = (
             "torch"
-            if any(each is sys.modules.get("torch", 0) for each in vars(module).values())
+            if any(value is sys.modules.get("torch", 0) for value in vars(module).values())
             else "numpy"
         )
         is_double = "float64" in self._vocabulary.words
@@ -135,10 +138,10 @@ class _Drafter:
         }
         # An example may spell out a number that is the default too.
         passed |= {
-            (call.function.title, each.name)
+            (call.function.title, parameter.name)
             for call in calls
-            for each in call.function.parameters
-            if each.is_read and any(type(literal) is int for literal in each.literals)
+            for parameter in call.function.parameters
+            if parameter.is_read and any(type(literal) is int for literal in parameter.literals)
         }
         kinds: dict[str, list[Sketch]] = {}
         ranks: dict[str, tuple[Any, ...]] = {}
@@ -183,11 +186,15 @@ class _Drafter:
         return {"question": writer.table(), "files": files, "doubts": list(writer.doubts())}
 
     def _home_of(self, name: str) -> str:
-        homes = (each.file for each in self._functions if each.title.partition(".")[0] == name)
+        homes = (
+            function.file
+            for function in self._functions
+            if function.title.partition(".")[0] == name
+        )
         defining = (
             f
             for f, steps in self._loader.files.items()
-            if any(name in s.binds and s.is_own for s in steps)
+            if any(name in step.binds and step.is_own for step in steps)
         )
         if home := next(homes, "") or next(defining, ""):
             return home
@@ -198,7 +205,7 @@ def _is_about(call: Observed, function: Function, earlier: Sequence[Observed]) -
     """A function that returns a class is tried through the methods of that class."""
     if call.function == function:
         return call.result.kind != "literal"
-    classes = {each.result.identity for each in earlier if each.function == function}
+    classes = {call.result.identity for call in earlier if call.function == function}
     return (
         call.is_direct and call.function.name != "__init__" and call.class_identity in classes - {0}
     )

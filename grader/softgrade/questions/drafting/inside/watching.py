@@ -31,7 +31,7 @@ class Watcher:
 
     def __init__(self, functions: Sequence[Function], root: str) -> None:
         self._unsent: list[Observed] = []
-        self._functions = {(each.source, each.line): each for each in functions}
+        self._functions = {(function.source, function.line): function for function in functions}
         self._root = root
         self._by_code: dict[CodeType, Function | None] = {}
         self._counts: Counter[object] = Counter()
@@ -68,7 +68,7 @@ class Watcher:
     def _name_of(self, value: Any) -> str:
         """Returns the name of a function or a class, if it is one of the homework's."""
         if isinstance(value, type):
-            members = (each for base in value.__mro__[:-1] for each in vars(base).values())
+            members = (member for base in value.__mro__[:-1] for member in vars(base).values())
             codes = (getattr(getattr(m, "__func__", m), "__code__", None) for m in members)
             is_ours = any(isinstance(code, CodeType) and self._function_of(code) for code in codes)
             return value.__name__ if is_ours else ""
@@ -88,13 +88,15 @@ class Watcher:
         self._serial += 1
         outer, variables = self._open[-1] if self._open else None, frame.f_locals
         self._open.append((frame, function, self._serial))
-        arguments = {p.name: variables.get(p.name) for p in function.parameters}
+        arguments = {
+            parameter.name: variables.get(parameter.name) for parameter in function.parameters
+        }
         instance = variables.get(frame.f_code.co_varnames[0]) if function.has_instance else None
         is_inner = any(  # Such as a base class's constructor, which the outer call makes again.
             other.has_instance and inner.f_locals.get(inner.f_code.co_varnames[0]) is instance
             for inner, other, _ in self._open[:-1]
         )
-        is_scalar = all(isinstance(each, (int, float)) for each in arguments.values())
+        is_scalar = all(isinstance(argument, (int, float)) for argument in arguments.values())
         site = frame.f_code, *self._site_of(frame)
         self._counts[site] += 1
         most = _MOST_OF_SCALARS if is_scalar and not instance else _MOST_FROM_ONE_LINE
@@ -134,7 +136,7 @@ class Watcher:
                     is_inside = "self" in (*code.co_varnames[:1], *code.co_freevars)
                     if not (is_inside and frame.f_locals.get("self") is instance):
                         owners = type(instance).__name__, id(instance)
-                        self.attributes.update(f"{each}.{name}" for each in owners)
+                        self.attributes.update(f"{owner}.{name}" for owner in owners)
                 return method(instance, name, *value)
 
             return access
@@ -176,10 +178,12 @@ class Watcher:
         call.result, call.after = describe(value, self._name_of), self._describe(arguments)
         if instance is not None:
             held = self._held.get(id(instance), {})
-            for name in (n for n, each in held.items() if inspect.isgenerator(each)):
+            for name in (n for n, value in held.items() if inspect.isgenerator(value)):
                 # An optimiser has used up the generator of its parameters.
                 groups = getattr(instance, "param_groups", ())
-                held[name] = [each for group in groups for each in group["params"]] or held[name]
+                held[name] = [
+                    parameter for group in groups for parameter in group["params"]
+                ] or held[name]
             call.new_state, call.new_held = state_of(instance, self._name_of), self._describe(held)
         for part in value if isinstance(value, tuple) else [value]:
             if getattr(part, "requires_grad", False) and getattr(part, "grad_fn", None):
@@ -195,7 +199,11 @@ class Watcher:
 
 
 def _discards_its_result(caller: FrameType) -> bool:
-    rest = (each for each in dis.get_instructions(caller.f_code) if each.offset > caller.f_lasti)
+    rest = (
+        instruction
+        for instruction in dis.get_instructions(caller.f_code)
+        if instruction.offset > caller.f_lasti
+    )
     return next(rest).opname == "POP_TOP"
 
 
@@ -209,5 +217,9 @@ def _defaults(function: Function, arguments: dict[str, Any]) -> frozenset[str]:
             return callable(value) or not hasattr(value, "shape")
         return type(default) is type(value) and bool(default == value)
 
-    defaulted = (each for each in function.parameters if each.default)
-    return frozenset(p.name for p in defaulted if is_default(p.default, arguments[p.name]))
+    defaulted = (parameter for parameter in function.parameters if parameter.default)
+    return frozenset(
+        parameter.name
+        for parameter in defaulted
+        if is_default(parameter.default, arguments[parameter.name])
+    )

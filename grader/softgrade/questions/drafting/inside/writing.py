@@ -92,7 +92,10 @@ class Writer:
         ]
         if fixed:
             yield f"{' and '.join(fixed)}, since the solution did not run with the others tried"
-        used = {*function.reads, *(each.name for each in function.parameters if each.is_read)}
+        used = {
+            *function.reads,
+            *(parameter.name for parameter in function.parameters if parameter.is_read),
+        }
         for symbol, (path, _) in self._ties.settings.items():
             if path in used and self._freeing.is_idle(symbol):
                 yield f"`{path}` has no effect on the answers, so a mistake in its use would pass"

@@ -103,7 +103,7 @@ class Editor:
 
     def _add_sites(self, tree: ast.Module, code: CodeType) -> None:
         nodes = list(ast.walk(tree))
-        self.parents.update({child: n for n in nodes for child in ast.iter_child_nodes(n)})
+        self.parents.update({child: node for node in nodes for child in ast.iter_child_nodes(node)})
         namespace = self.functions[_place_of(code)][0].__globals__
         known = {site.node for site in self.sites}  # An inner function's are its outer one's.
         for function in (node for node in nodes if _is_compiled_to(node, code)):

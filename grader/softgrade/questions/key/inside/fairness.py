@@ -48,7 +48,7 @@ class Fairness:
         self._nudge, self._nudges_share = _NUDGES[question["dtype"]]
         self._scales = Scales(samples, question["decimals"], question["dtype"])
         self._basics = [sample for sample in samples if self._is_usable_basic(sample)][:3]
-        vetted = ((each.flaw, self._vetted(each)) for each in variants(editor.sites))
+        vetted = ((variant.flaw, self._vetted(variant)) for variant in variants(editor.sites))
         self._variants = [(flaw, mutant) for flaw, mutant in vetted if mutant]
         if question["up_to_sign"]:
             self._scales.signless = self._signless(samples[0])
@@ -133,7 +133,7 @@ class Fairness:
             return mutant
         edits = []
         for choices in variant.choices:
-            edits += next(([e] for e in choices if self._harmless([e], variant.flaw)), [])
+            edits += next(([edit] for edit in choices if self._harmless([edit], variant.flaw)), [])
         return self._harmless(edits, variant.flaw) if edits else None
 
     def _harmless(self, edits: list[Edit], flaw: Flaw) -> Mutant | None:

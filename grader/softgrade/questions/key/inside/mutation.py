@@ -34,8 +34,10 @@ class Mutation:
     def __init__(self, solution: Solution, editor: Editor, chosen: Sequence[Chosen]) -> None:
         self._solution, self._chosen = solution, chosen
         self._deadline: float = time.process_time() + _PATIENCE * solution.question["seconds"]
-        ordinary = [each for each in chosen if not each.case.extreme]
-        variables = public_variables([c.trace for c in ordinary], [c.case.sizes for c in ordinary])
+        ordinary = [pick for pick in chosen if not pick.case.extreme]
+        variables = public_variables(
+            [chosen.trace for chosen in ordinary], [chosen.case.sizes for chosen in ordinary]
+        )
         found = slips(editor.sites, variables)
         mutants = ((slip, editor.mutant(slip.edits)) for slip in found)
         self._mutants = [(slip, mutant) for slip, mutant in mutants if mutant]
@@ -65,7 +67,11 @@ class Mutation:
             if self._is_late():
                 return
             is_counted = slip.near_miss.is_counted
-            if self._is_noticed(slip, mutant) if is_counted else any(b.wrong for b in behaviours):
+            if (
+                self._is_noticed(slip, mutant)
+                if is_counted
+                else any(behaviour.wrong for behaviour in behaviours)
+            ):
                 near_miss = replace(slip.near_miss, behaviours=behaviours)
             elif is_counted and slip.matters:
                 near_miss = slip.near_miss
@@ -110,7 +116,7 @@ class Mutation:
         """Whether the planned case plainly notices one of these near misses."""
         sample = cases.sample(plan)
         trace, answer = cases.trace(sample), cases.fairness.unchecked_answer(sample)
-        lenient = Answer(answer.encoded, [each.times(_MARGIN) for each in answer.standards])
+        lenient = Answer(answer.encoded, [standard.times(_MARGIN) for standard in answer.standards])
         case = Case(plan.check, False, {}, None, dict(sample.inputs), [], [lenient])
         return any(
             _is_run(slip, trace) and self._run(mutant, case, trace).fails

@@ -119,7 +119,9 @@ def _mix_ups(sites: Sequence[Site], variables: Variables) -> Iterator[Slip]:
                 reads.setdefault(public[spelling_of(site.node)], []).append(site)
         for variable, places in reads.items():
             if variable.role is float:
-                edits = [Edit(s, ast.BinOp(ast.Constant(1), ast.Sub(), s.node)) for s in places]
+                edits = [
+                    Edit(site, ast.BinOp(ast.Constant(1), ast.Sub(), site.node)) for site in places
+                ]
                 yield Slip(NearMiss("complement", [variable.name], True, False), edits)
         for (meant, places), (used, others) in permutations(reads.items(), 2):
             if meant.role == used.role:

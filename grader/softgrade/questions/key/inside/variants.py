@@ -45,9 +45,13 @@ def variants(sites: Sequence[Site]) -> list[Variant]:
         Variant(Flaw.GUARD, [[edit] for site in unguarded for edit in _added_guard(site)]),
     ]
     for way in (1, -1):
-        found.append(Variant(Flaw.TIE, [[e] for site in sites for e in _other_tie(site, way)]))
+        found.append(
+            Variant(Flaw.TIE, [[edit] for site in sites for edit in _other_tie(site, way)])
+        )
     for stride in (1, 2):
-        found.append(Variant(Flaw.SIGN, [[e] for s in sites for e in _other_signs(s, stride)]))
+        found.append(
+            Variant(Flaw.SIGN, [[edit] for site in sites for edit in _other_signs(site, stride)])
+        )
     return [variant for variant in found if variant.choices]
 
 
@@ -116,7 +120,7 @@ def _other_tie(site: Site, way: int) -> Iterator[Edit]:
     if isinstance(node, ast.Compare) and type(node.ops[0]) in _LOOSENED and way > 0:
         # As in `if count > best: best = count`.
         body = site.parent.body if isinstance(site.parent, ast.If) else ()
-        kept = {n.id for step in body for n in ast.walk(step) if _is_stored(n)}  # type: ignore[attr-defined]
+        kept = {node.id for step in body for node in ast.walk(step) if _is_stored(node)}  # type: ignore[attr-defined]
         if {spelling_of(node.left), spelling_of(node.comparators[0])} & kept:
             yield Edit(site, changed(node, ops=[_LOOSENED[type(node.ops[0])](), *node.ops[1:]]))
     if not name or (operand := operand_of(site)) is None:
