@@ -11,7 +11,7 @@ import tomli_w
 from softgrade.calling.inside.loader import Step
 from softgrade.questions.key.inside.cases import Cases
 from softgrade.questions.key.inside.solution import Solution
-from softgrade.questions.key.making import Settings
+from softgrade.questions.key.making import KeySettings
 from softgrade.questions.key.stored import Entry, write_key
 from tests.programs import CORPUS, edited
 
@@ -54,7 +54,7 @@ def with_quick_key(settings, seed=0, source=SOLUTION):
     )
     names, entries = names_of(source), {}
     for question in settings.questions:
-        orders = Settings(settings.decimals, seed, 60).orders_for(question)
+        orders = KeySettings(settings.decimals, seed, 60).orders_for(question)
         made = Cases(Solution(orders, names, loader))
         cases = [*(chosen.case for chosen in made.chosen), *made.seeded(made.chosen, seed)]
         cases += made.secret(seed)

@@ -1,1 +1,1 @@
-"""What is asked: the checks, their cases, and the probes that tell mistakes apart."""
+"""Holds what is asked: the checks, their cases, and the probes that tell mistakes apart."""

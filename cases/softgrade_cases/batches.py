@@ -1,4 +1,5 @@
-"""Batches: the cases of the checks that only functions have, and the probes for their mistakes.
+"""Makes batches: the cases of the checks that only functions have, and the probes for their
+mistakes.
 
 Every number is a small multiple of 1/8, so it and its products are exact in float32 too.
 """
@@ -54,6 +55,8 @@ _DENSE = [
 
 
 def batch_of(query: Command, rows: Rows, form: Form) -> Batch:
+    """Makes a batch from rows of logits with their labels."""
+
     def problem(logits: Sequence[float], label: int) -> Problem:
         targets = tuple(float(index in (label, label + 2)) for index in range(len(logits)))
         return Problem(
@@ -67,10 +70,12 @@ def batch_of(query: Command, rows: Rows, form: Form) -> Batch:
 
 
 def asking(batch: Batch) -> Script:
+    """Returns the script that asks about one batch."""
     return (Line(batch.rows[0].query, batch=batch),)
 
 
 def drawn_rows(dice: Dice) -> Rows:
+    """Draws ordinary rows, always more of them than there are classes."""
     classes = 2 + dice.below(3)
     return [
         ([dice.below(15) / 8 - 0.875 for _ in range(classes)], dice.below(classes))
@@ -79,6 +84,7 @@ def drawn_rows(dice: Dice) -> Rows:
 
 
 def drawn_apart(dice: Dice) -> Rows:
+    """Draws rows that lie so far from one another that no one shift suits them all."""
     far = 1000 + dice.below(1000)
     return dice.shuffled([([0, 1, 2], 1), ([far, far, far + 1], 0), ([-far, -far, 1 - far], 0)])
 
@@ -90,7 +96,7 @@ def _through(query: Command, linear: Linear, label: int, form: Form) -> Script:
 
 
 def dense_cases(query: Command, form: Form, reg: float = 0.0) -> list[Script]:
-    """One example each, so that what only a batch shows is not charged again."""
+    """Returns cases with one example each, so that what only a batch shows is not charged again."""
     return [_through(query, Linear(x, w, reg, form.penalty), c, form) for x, w, c in _DENSE]
 
 
@@ -107,7 +113,9 @@ def drawn_like(case: Script, form: Form, dice: Dice) -> Script:
 
 
 def penalty_cases(query: Command, form: Form) -> list[Script]:
-    """The penalty stands alone here, since every example is rightly and firmly classified."""
+    """Returns cases in which the penalty stands alone, since every example is rightly and firmly
+    classified.
+    """
     weights: Matrix = ((2, -1), (0.5, 0.25), (-0.75, 1))
     sizes = (1, 2) if form.has_rows else (1,)
     return [

@@ -1,4 +1,4 @@
-"""A check is one claim, with a weight and many cases as evidence."""
+"""Defines a check, which is one claim with a weight and many cases as evidence."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from softgrade_reference.protocol import Command, Script
 
 
 class Role(Enum):
-    """The part that a check plays in judging."""
+    """A role is the part that a check plays in judging."""
 
     SIMPLEST = auto()  # If its first case fails, the checks that need its query are skipped.
     PLAIN = auto()
@@ -21,6 +21,8 @@ class Role(Enum):
 
 @dataclass(frozen=True)
 class Check:
+    """A check is a claim about a submission, with its points and the source of its cases."""
+
     id: str  # Permanent: configs name it.
     title: str
     weight: float
@@ -38,11 +40,12 @@ class Check:
 
     @property
     def precise(self) -> bool:
+        """Returns whether the check allows nothing for cancellation."""
         return self.extra == "precision"
 
 
 class Case(NamedTuple):
-    """One script of a check."""
+    """A case is one script of a check."""
 
     check: str
     name: str

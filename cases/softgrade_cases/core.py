@@ -1,4 +1,4 @@
-"""The core checks, worth 100 points."""
+"""Lists the core checks, worth 100 points."""
 
 from collections.abc import Callable
 

@@ -1,4 +1,4 @@
-"""The checks of the extras. Their points come on top of the core's."""
+"""Lists the checks of the extras. Their points come on top of the core's."""
 
 from softgrade_cases import seeded
 from softgrade_cases.check import Check, Role

@@ -1,4 +1,4 @@
-"""The form in which functions are asked, and which problems are fair in it."""
+"""Describes the form in which functions are asked, and which problems are fair in it."""
 
 import math
 from collections.abc import Sequence
@@ -25,7 +25,7 @@ _GUARD, _MOST_GUARD_EFFECT = 1e-7, 2.5e-5
 
 
 class Form(NamedTuple):
-    """How a config's functions take their inputs, which decides what they can be asked."""
+    """A form says how a config's functions take their inputs, and so what they can be asked."""
 
     names: dict[Command, frozenset[str]]  # The queries that are asked, with what each call names.
     has_rows: bool = True
@@ -34,13 +34,18 @@ class Form(NamedTuple):
     penalty: float = 1.0
 
     def naming(self, name: str) -> tuple[Command, ...]:
+        """Returns the queries whose calls use a name, such as `reg`."""
         return tuple(query for query, names in self.names.items() if name in names)
 
     def admits(self, script: Script) -> bool:
+        """Returns whether every problem of a script is fair in this form."""
         return all(self._is_fair(row) for problem in problems(script) for row in problem.rows)
 
     def adapted(self, script: Script) -> Script:
-        """In its floats, and with only the queries that are asked and fair. It may be empty."""
+        """Returns a script in the form's floats, with only the queries that are asked and fair.
+
+        It may be empty.
+        """
         rounded = tuple(map(self._rounded, script))
         fair = (all(map(self._is_fair, problem.rows)) for problem in problems(rounded))
         kept = tuple(line for line in rounded if line.command not in NEEDS or next(fair))
@@ -69,7 +74,7 @@ class Form(NamedTuple):
 
 
 def withstands_a_guard(problem: Problem) -> bool:
-    """Whether a guard of up to 1e-7 in the logarithm leaves the loss right."""
+    """Returns whether a guard of up to 1e-7 in the logarithm leaves the loss right."""
     choices = _choices(problem)
     if any(p[true] < _LEAST_TRUE_PROBABILITY for p, true in choices):
         return False

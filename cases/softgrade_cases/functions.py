@@ -1,4 +1,4 @@
-"""The checks for functions: those of programs that apply, and those that only functions have."""
+"""Lists the checks for functions: those that they share with programs, and some more."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -17,7 +17,10 @@ _ONLY_FOR_PROGRAMS = ("state-logits", "state-label", "clean-exit")
 
 
 def checks_for(form: Form, extras: Sequence[str]) -> list[Check]:
-    """A call for a query brings in its checks, so only `precision` has to be asked for."""
+    """Returns the checks for functions of a form.
+
+    A call for a query brings in its checks, so only `precision` has to be asked for.
+    """
     shared = [
         check for check in (*CORE, *EXTRA) if check.extra != "precision" or check.extra in extras
     ]
@@ -91,5 +94,6 @@ def _advice(form: Form) -> Iterator[Check]:
 
 
 def only_for_functions() -> list[Check]:
+    """Returns the checks that a program never has."""
     everything = Form(dict.fromkeys(NEEDS, frozenset({"logits", "weights", "reg"})))
     return [check for check in checks_for(everything, ()) if check.role is Role.BATCH]

@@ -1,4 +1,4 @@
-"""An instructor's own `.in` scripts. The reference supplies their answers."""
+"""Reads an instructor's `.in` scripts. The reference supplies their answers."""
 
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
@@ -13,7 +13,7 @@ MAX_ANSWER_VALUES = 100_000
 
 
 def load_scripts(folder: Path) -> tuple[tuple[str, Script], ...]:
-    """Each script in clean form, with its file's name."""
+    """Returns each script in clean form, with its file's name."""
     files = sorted(
         path
         for path in folder.rglob("*")
@@ -45,7 +45,7 @@ def _load(path: Path) -> Script:
 
 
 def require_extras(scripts: Sequence[tuple[str, Script]], extras: Collection[str]) -> None:
-    """Refuse a script that uses a command which the students were not asked for."""
+    """Refuses a script that uses a command which the students were not asked for."""
     for name, script in scripts:
         for extra in EXTRAS.keys() - extras:
             commands = {
@@ -58,6 +58,7 @@ def require_extras(scripts: Sequence[tuple[str, Script]], extras: Collection[str
 
 
 def warnings(scripts: Sequence[tuple[str, Script]], rule: Rule) -> Iterator[str]:
+    """Yields a warning for each script on which sound methods disagree."""
     for name, script in scripts:
         if not all(map(rule.is_well_conditioned, problems(script))):
             yield (

@@ -88,20 +88,22 @@ def _ask_each(query: Command, inputs: Iterable[Input]) -> list[Script]:
 
 
 def mild_probes(query: Command, offset: float = 0) -> list[Script]:
+    """Returns probes with small logits, all moved by `offset`."""
     return _ask_each(query, (([offset + logit for logit in z], label) for z, label in _MILD))
 
 
 def probes(query: Command) -> list[Script]:
+    """Returns the usual probes: mild, extreme and wide."""
     return _ask_each(query, _MILD + _EXTREME + _WIDE)
 
 
 def cautious_probes(query: Command) -> list[Script]:
-    """The same probes, with the ones that may end the run last."""
+    """Returns the usual probes, with the ones that may end the run last."""
     return _ask_each(query, _MILD + _WIDE + _EXTREME)
 
 
 def guard_probe(query: Command, epsilon: float) -> Script:
-    """A probability near `epsilon`, where adding it and clipping to it differ."""
+    """Asks about a probability near `epsilon`, where adding it and clipping to it differ."""
     return ask(query, line(LOGITS, [0, round(math.log(epsilon))]), 1)
 
 
@@ -111,7 +113,10 @@ def offset_probe(query: Command, top: float) -> Script:
 
 
 def spare_probes(query: Command) -> list[Script]:
-    """To tell apart models that agree on all the others. Few of these are ever run."""
+    """Returns probes that tell apart models which agree on all the others.
+
+    Few of these are ever run.
+    """
     sizes = [sign * size for size in (5, 30, 80, 120, 500, 730, 3000, 1e5, 1e7) for sign in (1, -1)]
     pairs = ([top - gap, top] for top in (0, *sizes) for gap in (2, 22, 50, 200, 730, 2000))
     # With several largest logits, a floor on an exponential is no floor on its probability.
@@ -120,28 +125,30 @@ def spare_probes(query: Command) -> list[Script]:
 
 
 def vanishing_probes(query: Command) -> list[Script]:
-    """The true class lies so far down that even a poor softmax gives it 0."""
+    """Returns probes whose true class lies so far down that even a poor softmax gives it 0."""
     return _ask_each(query, [([0, -5000], 1), ([0, 0, -20000], 2), ([-9000, 1], 0)])
 
 
 def spread_probes(query: Command) -> list[Script]:
-    """Mild, and positive too, so that a poor softmax still gives probabilities."""
+    """Returns mild, positive probes, on which a poor softmax still gives probabilities."""
     return _ask_each(query, [([1, 2], 0), ([2, 1, 3], 2), ([1, 1.5, 2, 3], 1), ([3, 2], 1), *_MILD])
 
 
 def label_probes(query: Command) -> list[Script]:
-    """Label 1 comes before the logits, then also 2 after them, and last 2 before them."""
+    """Returns probes in which label 1 comes before the logits, then also 2 after them, and last 2
+    before them.
+    """
     one, two, logits = line(LABEL, [1]), line(LABEL, [2]), line(LOGITS, [0.5, 1.5, 3, 1])
     return [(*setup, Line(query)) for setup in ((one, logits), (one, logits, two), (two, logits))]
 
 
 def order_probes(query: Command) -> list[Script]:
-    """Two scripts whose answers depend on their order if the program carries anything over."""
+    """Returns two scripts whose order changes the answers of a program that keeps state."""
     return _ask_each(query, [([600, 599], 1), ([-600, -598], 1)])
 
 
 def state_probes(queries: Sequence[Command]) -> list[Script]:
-    """Short sequences in which only memory can make a later answer wrong."""
+    """Returns short sequences in which only memory can make a later answer wrong."""
 
     def sequence(query: Command, *logits: Sequence[float]) -> Script:
         first, *later = (line(LOGITS, z) for z in logits)
@@ -173,6 +180,6 @@ def state_probes(queries: Sequence[Command]) -> list[Script]:
 
 
 def law_inputs() -> list[Problem]:
-    """The smallest first."""
+    """Returns the inputs on which the laws are tested, the smallest first."""
     inputs = [((0.0, 0.0), 0), ((0.0, 1.0), 1), ((0.0, 1.0, 2.0), 1), ((2.0, -1.0, 0.5, 1.0), 3)]
     return [Problem(Command.PROBS, *arguments) for arguments in inputs]

@@ -85,7 +85,7 @@ def _with_far_rows_apart(suite: Suite, query: Command, is_free: bool) -> Suite:
 
 
 def _tells_of_a_guard(case: Case) -> bool:
-    """Whether a small guard would fail the case, which is the business of `loss-underflow`."""
+    """Returns whether a small guard would fail the case, which belongs to `loss-underflow`."""
     is_mild = case.check in ("loss-basic", "loss-many")
     return is_mild and not all(map(withstands_a_guard, problems(case.script)))
 

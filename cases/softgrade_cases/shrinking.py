@@ -1,4 +1,4 @@
-"""The moves that make a script smaller."""
+"""Holds the moves that make a script smaller."""
 
 from collections.abc import Collection, Iterator
 from itertools import islice
@@ -20,7 +20,7 @@ from softgrade_reference.protocol import (
 
 
 def pieces(script: Script) -> list[list[Script]]:
-    """For each query, itself alone, or else each row of its batch alone."""
+    """Returns for each query a script that asks it alone, or else one for each row of its batch."""
     return [
         [script_of(row) for row in batch.rows] if (batch := part[-1].batch) else [part]
         for part in parts(script)
@@ -28,7 +28,10 @@ def pieces(script: Script) -> list[list[Script]]:
 
 
 def without(script: Script, wrong: Collection[Script], fatal: Collection[Script]) -> Script:
-    """Less the `wrong` pieces. A `fatal` one takes its LOGITS line and all its queries along."""
+    """Returns the script less the `wrong` pieces.
+
+    A `fatal` one takes its LOGITS line and all its queries along.
+    """
     poisoned = {piece[0] for piece in fatal}
     kept: list[Line] = []
     meant: dict[Command, Line] = {}  # The setters in force in `script`,
@@ -78,6 +81,8 @@ def _fewer_classes(script: Script) -> Iterator[Script]:
 
 
 def without_classes(script: Script, dropped: range) -> Script:
+    """Returns the script with some classes taken out."""
+
     def trim(step: Line) -> Line:
         if step.command in (LOGITS, TARGETS):
             kept = (word for index, word in enumerate(step.words.split()) if index not in dropped)

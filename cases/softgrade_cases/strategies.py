@@ -38,7 +38,7 @@ _POWERS = st.builds(lambda m, e: float(f"{m}e{e}"), st.integers(-4, 4), st.integ
 
 @st.composite
 def logit_lists(draw: st.DrawFn, bound: float = MAX_SPREAD / 2) -> list[float]:
-    """A few scattered logits, a cluster around one offset, or a long repeated pattern."""
+    """Generates a few scattered logits, a cluster around one offset, or a long repeated pattern."""
     anywhere = _CLOSE | st.integers(-2000, 2000).map(float) | _EDGES | _POWERS | _floats(bound)
     shape = draw(st.integers(0, 3))
     if shape == 0:
@@ -55,6 +55,7 @@ def logit_lists(draw: st.DrawFn, bound: float = MAX_SPREAD / 2) -> list[float]:
 def any_problems(
     draw: st.DrawFn, queries: Sequence[Command], bound: float = MAX_SPREAD / 2
 ) -> Problem:
+    """Generates a problem for one of the queries, fair or not."""
     logits = draw(logit_lists(bound))
     label = draw(st.integers(0, len(logits) - 1))
     pattern = draw(st.lists(st.sampled_from([0.0, 1.0]), min_size=1, max_size=5))
@@ -87,13 +88,16 @@ def _steps(draw: st.DrawFn, queries: Sequence[Command], rule: Rule) -> Script:
 
 
 def fair_scripts(queries: Sequence[Command], rule: Rule) -> st.SearchStrategy[Script]:
-    """Valid scripts on which every sound method prints the same."""
+    """Generates valid scripts on which every sound method prints the same."""
     return st.lists(_steps(queries, rule), min_size=1, max_size=12).map(join).filter(is_sendable)
 
 
 @st.composite
 def _batches(draw: st.DrawFn, queries: Sequence[Command], form: Form) -> Script:
-    """Rows that lie far above and below one another. Each value is exact in float32 too."""
+    """Generates rows that lie far above and below one another.
+
+    Each value is exact in float32 too.
+    """
     classes, rows = draw(st.integers(2, 6)), []
     eighths = st.lists(st.integers(-40, 40), min_size=classes, max_size=classes)
     for _ in range(draw(st.integers(1, 7))):
@@ -103,7 +107,7 @@ def _batches(draw: st.DrawFn, queries: Sequence[Command], form: Form) -> Script:
 
 
 def scripts_for(suite: Suite, rule: Rule) -> st.SearchStrategy[Script]:
-    """Fair scripts, in the form and with the queries that `suite` has."""
+    """Generates fair scripts, in the form and with the queries that `suite` has."""
     queries = [
         query for query in NEEDS if any(query in check.needs for check in suite.checks.values())
     ]

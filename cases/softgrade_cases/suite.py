@@ -1,4 +1,4 @@
-"""The checks and cases that one configuration and seed ask for."""
+"""Builds the checks and cases that one configuration and seed ask for."""
 
 import hashlib
 import math
@@ -23,6 +23,7 @@ _MOST_DRAWS = 1000  # For a check. A form may admit none of them.
 
 @cache
 def every_check() -> dict[str, Check]:
+    """Returns every check that any config can have, by id."""
     from softgrade_cases.functions import only_for_functions
 
     return {check.id: check for check in (*CORE, *EXTRA, *only_for_functions(), INSTRUCTOR)}
@@ -30,28 +31,33 @@ def every_check() -> dict[str, Check]:
 
 @dataclass(frozen=True)
 class Suite:
+    """A suite is the checks of one config, with their cases."""
+
     checks: Mapping[str, Check]
     cases: Sequence[Case]
     decimals: int
     form: Form | None = None  # None: for a program.
 
     def rule(self, check: str = "") -> Rule:
+        """Returns the verdict rule, which is stricter for a check of precision."""
         precise = check in self.checks and self.checks[check].precise
         return Rule(self.decimals, precise, self.form.floats if self.form else FLOAT64)
 
     def admits(self, script: Script) -> bool:
+        """Returns whether a script is fair in the suite's form."""
         return not self.form or self.form.admits(script)
 
     def without_seeded_cases(self) -> Self:
+        """Returns the suite with only the cases that are the same for every seed."""
         return replace(self, cases=[case for case in self.cases if not case.seeded])
 
     def shared(self, ways: Mapping[str, int]) -> Self:
-        """With each check's points divided by the number of suites that have it."""
+        """Divides each check's points by the number of suites that have it."""
         checks = {id: replace(c, weight=c.weight / ways[id]) for id, c in self.checks.items()}
         return replace(self, checks=checks)
 
     def weighted(self, weights: Mapping[str, float], advised: Collection[str]) -> Self:
-        """Gives it other points. A check that has none is left out, unless it is advice."""
+        """Gives a check other points. A check that has none is left out, unless it is advice."""
         checks = {
             id: replace(check, weight=weights[id])
             for id, check in self.checks.items()
@@ -63,7 +69,7 @@ class Suite:
 
     @cached_property
     def digest(self) -> str:
-        """The digest covers the points, and every case with its batches."""
+        """Returns a digest of the points, and of every case with its batches."""
         weights = [(check.id, float(check.weight)) for check in self.checks.values()]
         cases = [
             (case.check, as_text(case.script), [line.batch for line in case.script])
@@ -77,22 +83,29 @@ def build_suite(
     decimals: int,
     extras: Sequence[str] = (),
     weights: Sequence[tuple[str, float]] = (),
-    own_scripts: Sequence[tuple[str, Script]] = (),
+    instructor_scripts: Sequence[tuple[str, Script]] = (),
     form: Form | None = None,
 ) -> Suite:
-    """A check is left out if it has no case, or no weight and is not advice."""
+    """Builds the suite for a config.
+
+    A check is left out if it has no case, or no weight and is not advice.
+    """
     wanted = [check for check in (*CORE, *EXTRA) if check.extra in ("", *extras)]
     if form:
         from softgrade_cases.functions import checks_for
 
         wanted = checks_for(form, extras)
-        own_scripts = [(name, s) for name, script in own_scripts if (s := form.adapted(script))]
-    asked = {problem.query for _, script in own_scripts for problem in problems(script)}
+        instructor_scripts = [
+            (name, s) for name, script in instructor_scripts if (s := form.adapted(script))
+        ]
+    asked = {problem.query for _, script in instructor_scripts for problem in problems(script)}
     wanted.append(replace(INSTRUCTOR, needs=tuple(sorted(asked))))
     checks, cases = {}, []
     for check in wanted:
         weight = dict(weights).get(check.id, check.weight)
-        its_cases = [Case(check.id, *named) for named in own_scripts if check.id == INSTRUCTOR.id]
+        its_cases = [
+            Case(check.id, *named) for named in instructor_scripts if check.id == INSTRUCTOR.id
+        ]
         if (weight or check.is_advice) and (
             its_cases := its_cases or [*_cases(check, seed, decimals, form)]
         ):
@@ -124,6 +137,9 @@ def _cases(check: Check, seed: int, decimals: int, form: Form | None) -> Iterato
 
 
 def _can_be_rounded(script: Script, decimals: int) -> bool:
-    """Whether rounding by way of x * 10^decimals is safe. Only beyond 8 decimals is it not."""
+    """Returns whether rounding by way of x * 10^decimals is safe.
+
+    Only beyond 8 decimals is it not.
+    """
     spreads = (max(line.values) - min(line.values) for line in script if line.values)
     return all(math.isfinite(spread * 10.0**decimals) for spread in spreads)

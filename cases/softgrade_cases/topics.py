@@ -1,4 +1,4 @@
-"""The inputs that each softmax query is asked about, as `logits; label`.
+"""Lists the inputs that each softmax query is asked about, as `logits; label`.
 
 A sentinel's loss lies under 1% of a unit above a rounding boundary. It catches the least error
 that could tip one of the topic's seeded cases, so that no score depends on the seed.
@@ -15,7 +15,7 @@ from softgrade_reference.protocol import LOGITS, Command, Line, Script, ask, lin
 
 
 class Topic(NamedTuple):
-    """One kind of input, such as huge logits: fixed examples, and how to draw more."""
+    """A topic is one kind of input, such as huge logits: fixed examples, and how to draw more."""
 
     inputs: list[tuple[Line, int]]
     draw: Callable[[seeded.Dice], seeded.Draw]
@@ -132,7 +132,7 @@ UNDERFLOW = Topic(
 def about(
     query: Command, topic: Topic, id: str, weight: float, title: str, extra: str = ""
 ) -> Check:
-    """The check that asks `query` about each input of `topic`."""
+    """Returns the check that asks `query` about each input of `topic`."""
 
     def asked(draw: Callable[[seeded.Dice], seeded.Draw], dice: seeded.Dice) -> Script:
         logits, label = draw(dice)

@@ -1,4 +1,4 @@
-"""softgrade's public API. These names keep working; the modules below them may change."""
+"""Exports softgrade's public API. These names keep working; the modules below them may change."""
 
 from softgrade.base import VERSION as __version__
 

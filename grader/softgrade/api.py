@@ -1,4 +1,4 @@
-"""The functions of the public API that grade."""
+"""Defines the functions of the public API that grade."""
 
 import os
 import sys
@@ -27,7 +27,7 @@ def grade(
     cmd: str | None = None,
     sandbox: str = "off",
 ) -> Result:
-    """Grade one file or folder, as `softgrade check` does with the flags of the same names.
+    """Grades one file or folder, as `softgrade check` does with the flags of the same names.
 
     Nothing is raised: where there is no verdict, the result's status is `error`.
     """
@@ -47,7 +47,7 @@ def check(
     only: str | Iterable[str] = (),
     **table: object,
 ) -> Result:
-    """Grade live functions, as in a notebook, and show the report. There is no sandbox.
+    """Grades live functions, as in a notebook, and shows the report. There is no sandbox.
 
     With no `functions`, the caller's own are looked through. `only` is a question or a check. The
     other keywords are those of [functions]; with none, and no config, the table is inferred.
@@ -58,7 +58,7 @@ def check(
 
 
 def points(question: str, *, config: AnyPath | None = None) -> float:
-    """Show one question's report, and give its score, as an nbgrader test cell needs.
+    """Shows one question's report and returns its score, as an nbgrader test cell needs.
 
     Raises RuntimeError where there is no verdict, which must not look like a score.
     """
@@ -71,7 +71,7 @@ def points(question: str, *, config: AnyPath | None = None) -> float:
 
 
 def require(check: str, names: Mapping[str, object], *, config: AnyPath | None = None) -> None:
-    """Raise AssertionError, with the report's words, unless the functions in `names` pass."""
+    """Raises AssertionError, with the report's words, unless the functions in `names` pass."""
     from softgrade.reports.wording import explanation
 
     result = _graded_live(names, (), config, check)
@@ -84,7 +84,7 @@ def require(check: str, names: Mapping[str, object], *, config: AnyPath | None =
 
 
 def explain(id: str | None = None, *, config: AnyPath | None = None) -> None:
-    """Show the lesson behind an id in a report, as `softgrade explain` does."""
+    """Shows the lesson behind an id in a report, as `softgrade explain` does."""
     from softgrade.cli.explain import explanation
 
     try:
@@ -130,7 +130,7 @@ def _graded_live(
 
 
 def pytest_checks(folder: AnyPath) -> Callable[[str], None]:
-    """A pytest test with one case for each check, which grades `folder` once.
+    """Returns a pytest test with one case for each check, which grades `folder` once.
 
     Give it a name that pytest collects: `test_check = pytest_checks(Path(__file__).parent)`.
     """

@@ -1,4 +1,4 @@
-"""The seam between the platform, which knows no exercise, and a judge, which knows one."""
+"""Defines the seam between the platform, which knows no exercise, and a judge, which knows one."""
 
 import operator
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
@@ -22,7 +22,7 @@ class Subject(NamedTuple):
 
 
 class Causes(NamedTuple):
-    """Why a part's checks failed: mistakes with a name, failures without one, and advice."""
+    """The causes are a part's named mistakes, its unexplained failures and its advice."""
 
     named: list[Cause]
     unexplained: list[Cause]
@@ -30,7 +30,7 @@ class Causes(NamedTuple):
 
 
 class WrongAnswers(NamedTuple):
-    """A summary of one hand-in's wrong answers to one question, to hold against another's."""
+    """This sums up one hand-in's wrong answers to a question, to hold against another's."""
 
     pattern: str  # A digest of which cases fail, in which arrays, and with which shapes.
     totals: tuple[float, ...]  # A weighted sum of each wrong array of the first such cases,
@@ -39,26 +39,30 @@ class WrongAnswers(NamedTuple):
     has_right_basics: bool
 
     def is_like(self, other: "WrongAnswers") -> bool:
-        """Whether the two hand-ins give the same answers, but for rounding."""
+        """Returns whether the two hand-ins give the same answers, but for rounding."""
         gaps = (abs(ours - theirs) for ours, theirs in zip(self.totals, other.totals))
         return self.pattern == other.pattern and all(map(operator.le, gaps, self.margins))
 
 
 class Judgement(Protocol):
-    """How a submission did on one part. The score is settled before the causes are sought."""
+    """A judgement says how a submission did on one part.
+
+    The score is settled before the causes are sought.
+    """
 
     @property
-    def checks(self) -> Sequence[CheckResult]: ...
+    def checks(self) -> Sequence[CheckResult]:
+        """Returns the part's checks, with their outcomes and points."""
 
     @property
     def has_numbers(self) -> bool:
-        """Whether any answer came at all."""
+        """Returns whether any answer came at all."""
 
     def complaints(self) -> Iterable[str]:
-        """Gives every error text that the submission caused."""
+        """Returns every error text that the submission caused."""
 
     def simplest_failures(self) -> list[dict[str, Any]]:
-        """Gives the request for each function's simplest case, where that fails."""
+        """Returns the request for each function's simplest case, where that fails."""
 
     def failing_requests(self) -> Mapping[str, Sequence[dict[str, Any]]]:
         """Returns a request that fails for each failed check, by question, for follow-through."""
@@ -71,21 +75,23 @@ class Judgement(Protocol):
 
 
 class Part(Protocol):
-    """The checks that one judge has under one config."""
+    """A part is the checks that one judge has under one config."""
 
     @property
     def checks(self) -> Sequence[CheckResult]:
-        """Those that carry points, each as if it had been skipped."""
+        """Returns the checks that carry points, each as if it had been skipped."""
 
     @property
     def advised(self) -> Mapping[str, str]:
-        """The question of each check that is run and explained, but is free."""
+        """Returns the question of each check that is run and explained, but is free."""
 
     @property
-    def digest(self) -> str: ...
+    def digest(self) -> str:
+        """Returns text that changes whenever the part's cases or points do."""
 
     @property
-    def warnings(self) -> Sequence[str]: ...
+    def warnings(self) -> Sequence[str]:
+        """Returns what is doubtful about the part's settings."""
 
     def judge(self, subject: Subject, hides: bool, progress: Progress | None) -> Judgement:
-        """With `hides`, no evidence may depend on the seed."""
+        """Runs the checks on a hand-in. With `hides`, no evidence may depend on the seed."""

@@ -1,1 +1,1 @@
-"""What is true: the protocol, the right answers, and models of the wrong ones."""
+"""Holds what is true: the protocol, the right answers, and models of the wrong ones."""

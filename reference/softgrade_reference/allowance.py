@@ -1,4 +1,4 @@
-"""The rounding error that a sound method may make. docs/protocol.md derives it."""
+"""Bounds the rounding error that a sound method may make. docs/protocol.md derives it."""
 
 import math
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ _LAST_STEPS = 16
 def allowance(
     problem: Problem, *, precise: bool = False, u: float = FLOAT64.roundoff
 ) -> list[float]:
-    """A bound for each value of the answer. `precise` allows nothing for cancellation."""
+    """Returns a bound for each value of the answer. `precise` allows nothing for cancellation."""
     query, logits, _, _, batch = problem
     last = _LAST_STEPS * u
     if batch:
@@ -49,7 +49,7 @@ def _of_batch(query: Command, batch: Batch, precise: bool, u: float) -> list[flo
 
 
 def _log_sum_error(logits: Sequence[float], precise: bool, u: float) -> float:
-    """The absolute error of a sound ln Σ e^z[i]."""
+    """Bounds the absolute error of a sound ln Σ e^z[i]."""
     count, peak, total = len(logits), max(logits), log_total(logits)
     summation = 4 * u * count
     # Holding m + L in a float costs u·|m + L|, up to n times in a chain. But m is itself a

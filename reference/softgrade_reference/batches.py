@@ -1,4 +1,4 @@
-"""A batch's answer, made from the answers to its rows."""
+"""Makes a batch's answer from the answers to its rows."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -7,7 +7,7 @@ from softgrade_reference.protocol import GRADIENTS, LOSSES, Batch, Command
 
 
 def combined(query: Command, batch: Batch, answers: Sequence[Sequence[Any]]) -> list[Any]:
-    """Flat, row after row. The values may be floats or mpmath's."""
+    """Returns a batch's answer, flat and row after row. The values may be floats or mpmath's."""
     divisor = len(answers) if batch.reduction == "mean" and query in LOSSES + GRADIENTS else 1
     rows = [[value / divisor for value in answer] for answer in answers]
     linear = batch.linear
@@ -27,7 +27,9 @@ def combined(query: Command, batch: Batch, answers: Sequence[Sequence[Any]]) -> 
 
 
 def in_magnitudes(batch: Batch) -> Batch:
-    """With which `combined` bounds the size of every partial sum, and so carries errors."""
+    """Returns the batch with absolute values, so that `combined` bounds the size of every partial
+    sum, and so carries errors.
+    """
     if not (linear := batch.linear):
         return batch
     inputs, weights = (
@@ -37,4 +39,5 @@ def in_magnitudes(batch: Batch) -> Batch:
 
 
 def without_penalty(batch: Batch) -> Batch:
+    """Returns the batch with no penalty on its weights."""
     return batch._replace(linear=batch.linear and batch.linear._replace(reg=0.0))

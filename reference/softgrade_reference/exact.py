@@ -1,4 +1,4 @@
-"""Exact values, straight from the definitions.
+"""Computes exact values, straight from the definitions.
 
 mpmath's exponents are unbounded, so e^1e300 is an ordinary number and nothing needs a shift.
 No arithmetic is shared with the float64 solution, which these values are there to check.
@@ -19,6 +19,7 @@ _mp.prec = 160  # Errors stay some 2^100 times below the least allowance.
 
 @lru_cache(maxsize=64)
 def exact(problem: Problem) -> list[Any]:
+    """Returns the answer to a problem in mpmath's numbers."""
     query, logits, label, targets, batch = problem
     if batch:
         return combined(query, batch, [exact(row) for row in batch.rows])
@@ -51,5 +52,5 @@ def _multilabel(query: Command, logits: Sequence[float], targets: Sequence[float
 
 
 def errors(problem: Problem, values: Sequence[float]) -> list[float]:
-    """How far each of `values` lies from the exact answer."""
+    """Returns how far each of `values` lies from the exact answer."""
     return [float(abs(truth - value)) for truth, value in zip(exact(problem), values)]

@@ -1,4 +1,4 @@
-"""The two kinds of float in which the exercise is set."""
+"""Describes the two kinds of float in which the exercise is set."""
 
 import math
 import struct
@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 
 def to_float32(value: float) -> float:
+    """Rounds to the nearest float32, which is infinite past its range."""
     try:
         return float(struct.unpack("f", struct.pack("f", value))[0])
     except OverflowError:
@@ -15,6 +16,8 @@ def to_float32(value: float) -> float:
 
 
 class FloatType(NamedTuple):
+    """A float type has a unit roundoff, a least normal value and a way to round to it."""
+
     roundoff: float
     least: float  # Of the normal, positive ones.
     round: Callable[[float], float]

@@ -1,4 +1,4 @@
-"""What any right answers obey. Which laws wrong answers keep says where to look."""
+"""States what any right answers obey. Which laws wrong answers keep says where to look."""
 
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -20,7 +20,7 @@ class _Unknown(KeyError):
 
 
 class _At(NamedTuple):
-    """One input, and what a program answered at it and nearby."""
+    """This is one input, and what a program answered at it and nearby."""
 
     logits: tuple[float, ...]
     label: int
@@ -100,7 +100,7 @@ def _is_the_slope(at: _At) -> str:
 
 
 class Law(NamedTuple):
-    """A statement that right answers to a query obey, and a test for its breach."""
+    """A law is a statement that right answers to a query obey, and a test for its breach."""
 
     query: Command
     statement: str
@@ -119,6 +119,7 @@ LAWS = [
 
 
 def needed_for_laws(inputs: Sequence[Problem], rule: Rule) -> Iterator[Problem]:
+    """Yields the problems whose answers are needed to test the laws on `inputs`."""
     for at in (_At(problem.logits, problem.label, {}, rule) for problem in inputs):
         yield from (at.problem(query, at.shift) for query in (PROBS, LOSS))
         yield from map(at.problem, (PROBS, LOSS, GRAD))
@@ -127,7 +128,10 @@ def needed_for_laws(inputs: Sequence[Problem], rule: Rule) -> Iterator[Problem]:
 
 
 def breach_of(law: Law, inputs: Sequence[Problem], answers: Answers, rule: Rule) -> str | None:
-    """At the first of `inputs` that shows one. Empty if the law holds, and None if untested."""
+    """Describes a breach at the first of `inputs` that shows one.
+
+    Returns empty text if the law holds, and None if it is untested.
+    """
     outcome = None
     for problem in inputs:
         try:
@@ -142,7 +146,7 @@ def breach_of(law: Law, inputs: Sequence[Problem], answers: Answers, rule: Rule)
 
 
 def symptoms(problem: Problem, printed: Sequence[float], rule: Rule) -> Iterator[str]:
-    """What one wrong answer shows by itself."""
+    """Yields what one wrong answer shows by itself."""
     query, right = problem.query, solve(problem)
     if not math.isfinite(sum(printed)):
         return

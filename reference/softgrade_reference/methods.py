@@ -1,4 +1,7 @@
-"""Sound ways to solve the exercise, built differently. The allowance has to admit them all."""
+"""Holds sound ways to solve the exercise, built differently.
+
+The allowance has to admit them all.
+"""
 
 import math
 from collections.abc import Callable, Sequence
@@ -60,10 +63,13 @@ def _base_two(z: Logits) -> Distribution:
 
 
 class Method(NamedTuple):
+    """A method is one sound way to get the probabilities and their logarithms."""
+
     name: str
     distribution: Callable[[Logits], Distribution]
 
     def solve(self, problem: Problem) -> list[float]:
+        """Answers a problem by this method."""
         query, z, label, targets, batch = problem
         if batch:
             return combined(query, batch, [self.solve(row) for row in batch.rows])

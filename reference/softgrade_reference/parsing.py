@@ -34,12 +34,12 @@ class ScriptError(ValueError):
 
 
 def read_lines(source: Iterable[str]) -> Iterator[Line]:
-    """The commands of `source`, each as soon as it is read. Every query has an answer."""
+    """Returns the commands of `source`, each as soon as it is read. Every query has an answer."""
     return (line for _, line, _ in _numbered(source))
 
 
 def read_script(source: Iterable[str]) -> Script:
-    """The clean form of `source`, which is fit to send to a submission."""
+    """Returns the clean form of `source`, which is fit to send to a submission."""
     lines = []
     for number, parsed, state in _numbered(source):
         with _at_line(number):
@@ -49,6 +49,7 @@ def read_script(source: Iterable[str]) -> Script:
 
 
 def is_sendable(lines: Script) -> bool:
+    """Returns whether a script is valid and asks something."""
     try:
         read_script(str(line) for line in lines if not line.batch)
     except ScriptError:

@@ -1,4 +1,4 @@
-"""The commands of the exercise, and the scripts that are made of them."""
+"""Defines the commands of the exercise, and the scripts that are made of them."""
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
@@ -10,6 +10,8 @@ MAX_LOGITS = 1000
 
 
 class Command(StrEnum):
+    """Each member is a command that a script can have: a setter or a query."""
+
     LOGITS = "LOGITS"
     LABEL = "LABEL"
     TARGETS = "TARGETS"
@@ -45,6 +47,7 @@ EXTRAS: dict[str, tuple[Command, ...]] = {
 
 
 def queries_with(extras: Iterable[str]) -> tuple[Command, ...]:
+    """Returns the core queries, and those of the extras."""
     return CORE_QUERIES + tuple(query for extra in extras for query in EXTRAS[extra])
 
 
@@ -52,7 +55,7 @@ Matrix = tuple[tuple[float, ...], ...]
 
 
 class Linear(NamedTuple):
-    """A classifier whose logits are `inputs @ weights`, with the penalty k·reg·Σ weights²."""
+    """This classifier has the logits `inputs @ weights`, and the penalty k·reg·Σ weights²."""
 
     inputs: Matrix
     weights: Matrix
@@ -71,7 +74,7 @@ class Batch(NamedTuple):
 
 
 class Line(NamedTuple):
-    """One command. `words` keeps the values' spelling, which a program has to parse."""
+    """A line is one command. `words` keeps the values' spelling, which a program has to parse."""
 
     command: Command
     words: str = ""
@@ -86,23 +89,27 @@ Script = tuple[Line, ...]
 
 
 def spell(value: float) -> str:
-    """The shortest token that parses back to `value`."""
+    """Returns the shortest token that parses back to `value`."""
     return repr(value).removesuffix(".0").replace("e+", "e")
 
 
 def line(command: Command, values: str | Iterable[float] = "") -> Line:
+    """Makes a line of a script from a command and its values."""
     words = values if isinstance(values, str) else " ".join(map(spell, values))
     return Line(command, words, tuple(map(float, words.split())))
 
 
 def script(source: str) -> Script:
-    """A script of ours, written on one line: `LOGITS 0 1; PROBS`."""
+    """Reads a script of ours that is written on one line, as in `LOGITS 0 1; PROBS`."""
     commands = (part.strip().partition(" ") for part in source.split(";"))
     return tuple(line(Command(name), words) for name, _, words in commands)
 
 
 def ask(query: Command, logits: Line, label: int = 0) -> Script:
-    """The shortest script that asks `query`. The label's class is the one target, if needed."""
+    """Returns the shortest script that asks `query`.
+
+    The label's class is the one target, if needed.
+    """
     one_hot = (int(index == label) for index in range(len(logits.values)))
     if LABEL in NEEDS[query]:
         return logits, line(LABEL, [label]), Line(query)
@@ -112,11 +119,12 @@ def ask(query: Command, logits: Line, label: int = 0) -> Script:
 
 
 def as_text(lines: Script) -> str:
+    """Writes a script as a program is sent it."""
     return "".join(f"{line}\n" for line in lines)
 
 
 class Problem(NamedTuple):
-    """A query, and the state in which it is asked."""
+    """A problem is a query, and the state in which it is asked."""
 
     query: Command
     logits: tuple[float, ...]
@@ -126,10 +134,12 @@ class Problem(NamedTuple):
 
     @property
     def rows(self) -> tuple["Problem", ...]:
+        """Returns the rows of the batch, or the problem itself if it has none."""
         return self.batch.rows if self.batch else (self,)
 
     @property
     def shape(self) -> tuple[int, ...]:
+        """Returns the shape of the answer."""
         batch, classes = self.batch, len(self.logits)
         if self.query in LOSSES:
             return (len(batch.rows),) if batch and batch.reduction == "none" else ()
@@ -139,12 +149,12 @@ class Problem(NamedTuple):
 
     @property
     def width(self) -> int:
-        """How many values the answer has."""
+        """Returns how many values the answer has."""
         return math.prod(self.shape)
 
 
 def script_of(problem: Problem) -> Script:
-    """The shortest script that asks it."""
+    """Returns the shortest script that asks a problem."""
     if problem.batch:
         return (Line(problem.query, batch=problem.batch),)
     given = {LOGITS: problem.logits, LABEL: (problem.label,), TARGETS: problem.targets}
@@ -152,7 +162,7 @@ def script_of(problem: Problem) -> Script:
 
 
 def parts(lines: Iterable[Line]) -> Iterator[Script]:
-    """Each query of a script as a script of its own: the setters it needs, then the query."""
+    """Yields each query as a script of its own: the setters it needs, then the query."""
     latest: dict[Command, Line] = {}
     for step in lines:
         if step.batch:
@@ -164,6 +174,7 @@ def parts(lines: Iterable[Line]) -> Iterator[Script]:
 
 
 def problems(lines: Iterable[Line]) -> Iterator[Problem]:
+    """Yields the problem that each query of a script poses."""
     for part in parts(lines):
         if batch := part[-1].batch:
             yield batch.rows[0]._replace(batch=batch)
@@ -174,7 +185,7 @@ def problems(lines: Iterable[Line]) -> Iterator[Problem]:
 
 
 def join(scripts: Iterable[Script]) -> Script:
-    """Valid scripts as one, with the filler that keeps it valid across the seams.
+    """Joins valid scripts into one, with the filler that keeps it valid across the seams.
 
     A label has to fit the logits after every line, and targets at every query.
     """
@@ -201,4 +212,5 @@ def join(scripts: Iterable[Script]) -> Script:
 
 
 def format_answer(values: Sequence[float], decimals: int) -> str:
+    """Writes an answer as a program should print it."""
     return " ".join(f"{value:z.{decimals}f}" for value in values)

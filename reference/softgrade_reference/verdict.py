@@ -1,4 +1,6 @@
-"""The verdict rule: right means within half a printed unit, plus the allowance, of the truth."""
+"""States the verdict rule: right means within half a printed unit, plus the allowance, of the
+truth.
+"""
 
 import math
 from collections.abc import Sequence
@@ -25,13 +27,15 @@ class Rule(NamedTuple):
 
     @property
     def unit(self) -> float:
+        """Returns the value of the last printed decimal."""
         return 10.0**-self.decimals
 
     def allowance(self, problem: Problem) -> list[float]:
+        """Returns the rounding error that a sound method may make in each value."""
         return allowance(problem, precise=self.precise, u=self.floats.roundoff)
 
     def wrong_places(self, problem: Problem, printed: Sequence[float]) -> list[int]:
-        """Which of the `printed` values are wrong."""
+        """Returns the places of the `printed` values that are wrong."""
         # The float64 solution is within a quarter of the allowance of the truth. So it gives
         # mpmath's verdict on all but the closest calls, and spares most runs the slow import.
         half, batch = self.unit / 2, problem.batch
@@ -55,13 +59,13 @@ class Rule(NamedTuple):
         return [place for place in doubtful if not is_right(place)]
 
     def is_well_conditioned(self, problem: Problem) -> bool:
-        """Whether all sound methods agree on the answer to far below its last decimal."""
+        """Returns whether all sound methods agree on the answer to far below its last decimal."""
         coarseness = self.floats.roundoff / FLOAT64.roundoff  # float32 cannot reach the margin.
         least = max(MARGIN * self.unit, 1e-12 * coarseness)
         bounds = zip(solve(problem), self.allowance(problem))
         return all(bound <= max(least, 1e-13 * coarseness * abs(value)) for value, bound in bounds)
 
     def is_clear_of_ties(self, problem: Problem) -> bool:
-        """Whether an error too small to matter cannot change how the answer rounds."""
+        """Returns whether an error too small to matter cannot change how the answer rounds."""
         fractions = (math.fmod(abs(value), self.unit) / self.unit for value in _solved(problem))
         return all(abs(fraction - 0.5) > MARGIN for fraction in fractions)

@@ -239,7 +239,7 @@ def test_a_grade_never_rests_on_a_guess():
 def test_init_takes_the_table_from_a_solution_and_nothing_else():
     write("solution.py", BATCHES.replace("logits.max(axis=1, keepdims=True))", "logits.max())"))
     done = softgrade("init", "lab", "--from", "solution.py")
-    assert "fails probs-batch, grad-batch" in done.stdout
+    assert "fails probs-apart, grad-apart" in done.stdout
     assert TABLE in Path("lab/softgrade.toml").read_text()
     texts = [path.read_bytes() for path in Path("lab").rglob("*") if path.is_file()]
     assert texts and not any(b"slopes[" in text for text in texts)

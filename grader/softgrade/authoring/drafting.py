@@ -36,7 +36,7 @@ _SOFTMAX_CHECKS = ("state", "linear", "instructor", "input", "integer", "precisi
 
 
 class Drafted(NamedTuple):
-    """A drafted config, and what the instructor should know of it."""
+    """This is a drafted config, with what the instructor should know of it."""
 
     config: Config
     drafts: list[Draft]
@@ -48,7 +48,7 @@ class Drafted(NamedTuple):
 
 
 def drafted(path: Path, settings: Config, containment: Containment, say: Say) -> Drafted:
-    """`settings` has the rest, such as the decimals and the limits."""
+    """Drafts a config from the solution at `path`. The decimals and limits come from `settings`."""
     config = replace(settings, functions=None, questions=(), points=(), advice=(), weights=())
     source, named = whole_solution(path)
     survey = Survey(Code(source), named)

@@ -23,7 +23,7 @@ from softgrade.submission.local import read_hand_in
 from softgrade.submission.source import Source
 
 if TYPE_CHECKING:
-    from softgrade.questions.key.making import Refusal, Settings, Study
+    from softgrade.questions.key.making import KeySettings, Refusal, Study
     from softgrade.questions.question import Question
 
 # Making a key takes this many times the limits that a submission's run has. A seed adds a twin of
@@ -33,7 +33,7 @@ _MAX_DATA_MB = 200
 
 
 class Keyed(NamedTuple):
-    """A config with its new key, and what came of making that."""
+    """This is a config with its new key, and what came of making that."""
 
     config: Config
     studies: "dict[str, Study]"
@@ -129,10 +129,10 @@ def with_key_of(config: Config, studies: "Mapping[str, Study]") -> Config:
     return replace(config, key=key)
 
 
-def _settings(config: Config) -> "Settings":
-    from softgrade.questions.key.making import Settings
+def _settings(config: Config) -> "KeySettings":
+    from softgrade.questions.key.making import KeySettings
 
-    return Settings(config.decimals, config.seed or 0, config.limits.cpu_seconds)
+    return KeySettings(config.decimals, config.seed or 0, config.limits.cpu_seconds)
 
 
 def patient(config: Config) -> Config:
@@ -187,10 +187,12 @@ def with_fewer_versions(config: Config, earlier: Path) -> list[str]:
 
 
 def failed_checks(result: Result) -> list[str]:
+    """Returns the ids of the checks that failed."""
     return [check.id for check in result.checks if check.outcome is Outcome.FAILED]
 
 
 def shortfall(result: Result) -> str:
+    """Says why a solution did not get full marks, for an error message."""
     if result.error:
         return result.error
     failed = failed_checks(result)

@@ -1,3 +1,3 @@
-"""What every layer shares: errors, text, storage, the result, limits and languages."""
+"""Holds what every layer shares: errors, text, storage, the result, limits and languages."""
 
 VERSION = "0.2.0"

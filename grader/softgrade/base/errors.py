@@ -1,4 +1,4 @@
-"""The reasons for which there is no verdict. Neither ever becomes a score."""
+"""Defines the errors that leave a hand-in with no verdict. Neither ever becomes a score."""
 
 
 class GraderError(Exception):

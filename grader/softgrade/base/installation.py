@@ -15,7 +15,7 @@ from softgrade.base.packages import FOLDERS
 
 
 def files() -> dict[str, Path]:
-    """Every file, by the path that it has in site-packages."""
+    """Returns every file of softgrade, by the path that it has in site-packages."""
     return {
         path.relative_to(folder.parent).as_posix(): path
         for folder in FOLDERS
@@ -31,6 +31,7 @@ def code_digest() -> str:
 
 
 def requirements() -> list[str]:
+    """Returns the packages that softgrade needs, leaving out those of its extras."""
     return [
         requirement
         for requirement in metadata.requires("softgrade") or []
@@ -39,7 +40,9 @@ def requirements() -> list[str]:
 
 
 def origin() -> str | None:
-    """A URL from which pip would install this copy again, pinned to its commit if it has one."""
+    """Returns a URL from which pip would install this copy again, pinned to its commit if it has
+    one.
+    """
     records = (
         distribution.read_text("direct_url.json")
         for distribution in metadata.distributions(name="softgrade")
@@ -55,7 +58,7 @@ def origin() -> str | None:
 
 
 def pinned_checkout(folder: Path) -> str | None:
-    """The commit that `folder` has checked out, at the remote that it was cloned from."""
+    """Returns a URL for the commit that `folder` has checked out, at its remote."""
 
     def git(*arguments: str) -> str:
         command = ["git", "-C", str(folder), *arguments]

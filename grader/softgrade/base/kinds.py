@@ -1,4 +1,4 @@
-"""The kinds of failure that any exercise can have, each with the next step to take."""
+"""Lists the kinds of failure that any exercise can have, each with the next step to take."""
 
 import re
 from collections.abc import Iterable
@@ -13,7 +13,7 @@ HIDDEN = Failure("hidden-case", "the program fails a case whose input is not sho
 
 
 class Kind(StrEnum):
-    """How an answer failed, whatever the exercise."""
+    """A kind says how an answer failed, whatever the exercise."""
 
     WRONG_ANSWER = "wrong-answer"
     WRONG_COUNT = "wrong-count"
@@ -31,7 +31,7 @@ class Kind(StrEnum):
 
 
 class Reason(NamedTuple):
-    """Why there is no answer to judge."""
+    """A reason says why there is no answer to judge."""
 
     kind: Kind | Limit
     message: str  # In it, {query} stands for the query.
@@ -40,7 +40,7 @@ class Reason(NamedTuple):
 
 
 class Lesson(NamedTuple):
-    """What `softgrade explain` says of an id."""
+    """A lesson is what `softgrade explain` says of an id."""
 
     title: str
     text: str
@@ -140,6 +140,7 @@ KINDS = {
     ),
 }
 
+BAD_INDEX = "an index is out of range; print it, and the shape of what it indexes"
 _SIGNS = {
     r"Missing parentheses in call to 'print'|name '(xrange|raw_input)'": (
         "this is Python 2; write print(...), range and input, as Python 3 does"
@@ -150,9 +151,7 @@ _SIGNS = {
     r"NameError|ReferenceError|UnboundLocalError": (
         "a name is used before it has a value; is it misspelled, or its import missing?"
     ),
-    r"IndexError|IndexOutOfBounds|index out of (range|bounds)|SIGSEGV|stack smashing": (
-        "an index is out of range; print it, and the shape of what it indexes"
-    ),
+    r"IndexError|IndexOutOfBounds|index out of (range|bounds)|SIGSEGV|stack smashing": BAD_INDEX,
     r"could not be broadcast|shape mismatch|not aligned|must match the size|AxisError": (
         "two shapes do not fit; print the shape of each array on that line"
     ),
@@ -167,6 +166,7 @@ _NOT_A_NUMBER = (
 
 
 def next_step(failure: Failure) -> str:
+    """Returns the advice that fits a failure for which no mistake was named."""
     if failure.kind == "wrong-answer" and re.search(r"(?i)\b(nan|inf)", failure.got):
         return _NOT_A_NUMBER
     said = failure.message + failure.stderr[-1000:] if failure.kind == "crash" else ""

@@ -17,12 +17,16 @@ PLACEHOLDERS = ("toolchain", "entry", "sources", "program", "out", "main_class",
 
 
 class Commands(NamedTuple):
+    """A language's commands are the one that runs a program and, if it needs one, the one that
+    builds it.
+    """
+
     run: Words
     build: Words = ()
 
 
 class Language(NamedTuple):
-    """How one language is recognised, built and run, and how its errors read."""
+    """This says how one language is recognised, built and run, and how its errors read."""
 
     name: str
     title: str
@@ -197,9 +201,10 @@ _BY_SUFFIX = {suffix: language for language in LANGUAGES.values() for suffix in 
 
 
 def language_of(file_name: str) -> Language | None:
+    """Returns the language that a file's suffix stands for, if it is one that we know."""
     return _BY_SUFFIX.get(posixpath.splitext(file_name)[1].lower())
 
 
 def version_of(text: str) -> tuple[int, ...]:
-    """The major and the minor number."""
+    """Returns the major and the minor number of the version in a tool's output."""
     return tuple(map(int, re.findall(r"\d{1,6}", text)[:2]))

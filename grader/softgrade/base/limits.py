@@ -1,4 +1,4 @@
-"""What one run may use, and what it leaves behind."""
+"""Describes what one run may use, and what it leaves behind."""
 
 import signal
 from enum import StrEnum
@@ -11,7 +11,10 @@ _CLOCK_FOR_CPU = 2  # Runs share the cores, so each may get only half of one.
 
 
 class Limits(NamedTuple):
-    """What a run may use. Each is for one run, over all its processes, except `total_seconds`."""
+    """The limits say what a run may use.
+
+    Each is for one run, over all its processes, except `total_seconds`.
+    """
 
     cpu_seconds: float = 4
     wall_seconds: float = 6
@@ -33,6 +36,8 @@ BUILD_LIMITS = Limits(cpu_seconds=90, wall_seconds=180, memory_mb=2048, disk_mb=
 
 
 class Limit(StrEnum):
+    """Each member is a limit that can end a run."""
+
     CPU = "cpu-limit"
     WALL = "wall-limit"
     MEMORY = "memory-limit"
@@ -41,6 +46,7 @@ class Limit(StrEnum):
     DISK = "disk-limit"
 
     def describe(self, limits: Limits) -> str:
+        """Names the limit with its size, as in "the CPU time limit of 2 s"."""
         return {
             Limit.CPU: f"the CPU time limit of {limits.cpu_seconds:g} s",
             Limit.WALL: f"the wall time limit of {limits.wall_seconds:g} s",
@@ -52,7 +58,7 @@ class Limit(StrEnum):
 
 
 class Run(NamedTuple):
-    """What a finished process left: its output, its status, and any limit that it met."""
+    """A run is what a finished process left: its output, its status, and any limit that it met."""
 
     stdout: str
     stderr: str = ""

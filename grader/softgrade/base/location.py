@@ -1,4 +1,4 @@
-"""A place in the student's own code."""
+"""Describes a place in the student's own code."""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -8,13 +8,15 @@ from softgrade.base.text import printable_name
 
 
 class Location(NamedTuple):
+    """A location is a line of a file, or of one cell of a notebook."""
+
     file: str
     line: int
     cell: int | None = None  # In a notebook, where `line` counts from the cell's top.
 
     @property
     def source(self) -> str:
-        """The file, or the cell, as a traceback names it."""
+        """Returns the file, or the cell, as a traceback names it."""
         return f"{self.file}, cell {self.cell}" if self.cell else self.file
 
     def __str__(self) -> str:
@@ -22,7 +24,7 @@ class Location(NamedTuple):
 
 
 def at(failure: Failure, location: Location | None) -> Failure:
-    """Gives the failure with its place in the student's code, if that is known."""
+    """Returns the failure with its place in the student's code, if that is known."""
     if not location:
         return failure
     file, line, cell = location

@@ -1,4 +1,4 @@
-"""The packages that softgrade installs, and where this copy has them."""
+"""Names the packages that softgrade installs, and finds where this copy has them."""
 
 from importlib.util import find_spec
 from pathlib import Path

@@ -7,11 +7,12 @@ SHARES = {"basic": 0.4, "shapes": 0.4, "extreme": 0.2}
 
 
 def total(points: Iterable[float]) -> float:
+    """Adds up points, and rounds away the error that floats bring."""
     return round(math.fsum(points), 6)
 
 
 def is_meant(words: Collection[str], check: str, question: str = "") -> bool:
-    """Whether one of `words` is the check's id, a word of that, or its question."""
+    """Returns whether one of `words` is the check's id, a word of that, or its question."""
     return not {check, *check.split("-"), question}.isdisjoint(filter(None, words))
 
 

@@ -1,4 +1,4 @@
-"""The frozen result of grading one submission. All its text is already safe to show."""
+"""Defines the frozen result of grading one submission. All its text is already safe to show."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -7,7 +7,7 @@ from softgrade.base import VERSION
 
 
 class Status(StrEnum):
-    """The verdict on a whole submission. With ERROR there is none, and no score."""
+    """The status is the verdict on a whole submission. With ERROR there is none, and no score."""
 
     PASSED = "passed"
     FAILED = "failed"
@@ -15,7 +15,7 @@ class Status(StrEnum):
 
 
 class Outcome(StrEnum):
-    """The verdict on one check."""
+    """An outcome is the verdict on one check."""
 
     PASSED = "passed"
     FAILED = "failed"
@@ -24,7 +24,7 @@ class Outcome(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Difference:
-    """One value of a wrong answer, beside the right one."""
+    """A difference is one value of a wrong answer, beside the right one."""
 
     place: int
     expected: str
@@ -34,7 +34,7 @@ class Difference:
 
 @dataclass(frozen=True, slots=True)
 class Failure:
-    """A script that fails when run alone, and how it fails."""
+    """A failure is a script that fails when run alone, and how it fails."""
 
     kind: str
     message: str
@@ -50,6 +50,8 @@ class Failure:
 
 @dataclass(frozen=True, slots=True)
 class CheckResult:
+    """A check's result is its outcome, its points and, if it failed, the evidence."""
+
     id: str
     title: str
     outcome: Outcome
@@ -65,6 +67,8 @@ class CheckResult:
 
 @dataclass(frozen=True, slots=True)
 class QuestionResult:
+    """A question's result is the sum of its checks' points."""
+
     id: str
     score: float | None  # None where there is no verdict.
     max_score: float
@@ -72,7 +76,10 @@ class QuestionResult:
 
 @dataclass(frozen=True, slots=True)
 class Cause:
-    """One reason for which checks failed. `id` names the mistake, or else the kind of failure."""
+    """A cause is one reason for which checks failed.
+
+    `id` names the mistake, or else the kind of failure.
+    """
 
     id: str
     title: str
@@ -89,7 +96,7 @@ class Cause:
 
 @dataclass(frozen=True, slots=True)
 class Suggestion:
-    """A cell of adjustments.csv that would settle an error or a doubt."""
+    """A suggestion is a cell of adjustments.csv that would settle an error or a doubt."""
 
     settles: str  # The error or the doubt, as the result has it.
     column: str
@@ -98,7 +105,7 @@ class Suggestion:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Result:
-    """Everything that a report may say about one submission."""
+    """A result holds everything that a report may say about one submission."""
 
     schema: int = 1
     status: Status
@@ -131,5 +138,5 @@ class Result:
 
     @property
     def causes(self) -> tuple[Cause, ...]:
-        """The one that costs most comes first."""
+        """Returns every cause of lost points, with the one that costs most first."""
         return tuple(sorted(self.mistakes + self.unexplained, key=lambda cause: -cause.points))

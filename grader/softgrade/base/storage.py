@@ -7,7 +7,10 @@ from typing import Any
 
 
 def write_atomically(path: Path, content: bytes) -> None:
-    """A link at `path` is replaced and not followed, since a submission may have put it there."""
+    """Writes a file whole or not at all.
+
+    A link at `path` is replaced and not followed, since a submission may have put it there.
+    """
     if _is_a_stream(path):
         path.write_bytes(content)
         return
@@ -21,7 +24,11 @@ def write_atomically(path: Path, content: bytes) -> None:
 
 
 def _is_a_stream(path: Path) -> bool:
-    """As /dev/stdout is, and the /dev/fd/63 of a shell's >(...). /dev/shm has ordinary files."""
+    """Returns whether a path is a stream, such as /dev/stdout or the /dev/fd/63 of a shell's
+    >(...).
+
+    /dev/shm has ordinary files.
+    """
     if path.parent in (Path("/dev"), Path("/dev/fd"), Path("/proc/self/fd")):
         return True
     return not path.is_symlink() and (path.is_fifo() or path.is_char_device())

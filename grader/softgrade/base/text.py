@@ -9,12 +9,15 @@ _DIRECTIVES = re.compile(r"(?<=##)\[|(?<=\[)\[(?=ATTACHMENT)")
 
 
 def printable(text: str, limit: int = 2000) -> str:
-    """`text` with its middle cut to fit `limit`, and anything that a reader might obey escaped."""
+    """Returns `text` with its middle cut to fit `limit`, and anything that a reader might obey
+    escaped.
+    """
     escaped = "".join(map(_escape, shortened(text, limit).replace("\r\n", "\n").expandtabs(4)))
     return _DIRECTIVES.sub(r"\\x5b", escaped)
 
 
 def shortened(text: str, limit: int) -> str:
+    """Returns `text` with its middle cut out, if it is longer than `limit`."""
     if len(text) <= limit:
         return text
     omitted = f"\n[... {len(text) - limit:,} characters omitted ...]\n"
@@ -22,6 +25,7 @@ def shortened(text: str, limit: int) -> str:
 
 
 def printable_name(name: str) -> str:
+    """Returns a name as one short line that is safe to show."""
     return printable(name, 300).replace("\n", "\\n")
 
 
@@ -34,17 +38,19 @@ def _escape(character: str) -> str:
 
 
 def count(number: int, noun: str) -> str:
+    """Returns a number with its noun, as in "1 file" or "2 files"."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def unknown(what: str, name: object, allowed: Iterable[str]) -> str:
-    """The message for a name that is not one of `allowed`."""
+    """Returns the message for a name that is not one of `allowed`."""
     names = list(allowed)
     guess = "".join(f" Did you mean {n}?" for n in get_close_matches(str(name), names, 1))
     return f"unknown {what} {name!r}.{guess} Allowed: {', '.join(names)}"
 
 
 def listed(items: Iterable[str], conjunction: str = "and") -> str:
+    """Joins items as a sentence does, as in "a, b and c"."""
     *first, last = items
     return f"{', '.join(first)} {conjunction} {last}" if first else last
 

@@ -28,7 +28,10 @@ _EVENTS = {
 
 
 class Exchange(NamedTuple):
-    """What came of some requests in one process. If responses are lacking, `ending` says why."""
+    """An exchange is what came of some requests in one process.
+
+    If responses are lacking, `ending` says why.
+    """
 
     responses: list[Response]
     ending: str = ""
@@ -36,6 +39,7 @@ class Exchange(NamedTuple):
     complaint: str = ""
 
     def why_ended(self, name: str) -> Reason:
+        """Returns the reason why the function `name` gave no answer before its process ended."""
         return Reason(self.limit or Kind.CRASH, f"{name} {self.ending}")
 
 
@@ -61,6 +65,9 @@ class Caller:
         )
 
     def with_everything(self) -> "Caller":
+        """Returns a caller that runs all of the hand-in's statements, and not only those that are
+        needed.
+        """
         other = Caller(self.runner, self._code, everything=True)
         other.graded = self.graded
         return other
@@ -159,6 +166,7 @@ class Caller:
         return reason
 
     def locate(self, complaint: str) -> Location | None:
+        """Returns the student's line that an error message points at."""
         return location_in(complaint, self._code.files if self._code else ())
 
     def trace(self, requests: Sequence[Request]) -> Location | None:
@@ -171,7 +179,7 @@ class Caller:
 
     @property
     def doubts(self) -> list[str]:
-        """What the runs showed that merits a person's look."""
+        """Returns what the runs showed that merits a person's look."""
         events = sorted(self._events)
         return [
             _EVENTS[kind].format(name, where) for kind, name, where in events if kind in _EVENTS
@@ -179,7 +187,9 @@ class Caller:
 
     @property
     def notes(self) -> list[str]:
-        """What they showed that does not."""
+        """Returns what the runs showed that is worth telling the student, and needs no person's
+        look.
+        """
         notes = [name_reused(name, where) for kind, name, where in self._events if kind == "reused"]
         raised = [event for event in self._events if event[0] == "raised"]
         return notes + [

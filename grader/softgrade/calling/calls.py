@@ -16,7 +16,7 @@ _BY_ALIAS = {library.alias: name for name, library in LIBRARIES.items()}
 
 
 class Call(NamedTuple):
-    """A call as the config writes it, with its names sorted by who provides them."""
+    """This is a call as the config writes it, with its names sorted by who provides them."""
 
     text: str
     supplied: tuple[str, ...]  # The arguments that it names.
@@ -28,7 +28,7 @@ class Call(NamedTuple):
 
     @property
     def subject(self) -> str:
-        """What gives the answer: the last function or method that it calls."""
+        """Returns the name of what gives the answer: the last function or method that is called."""
         return self.callees[-1][1] if self.callees else ""
 
     def callee_at(self, line: int) -> str:
@@ -37,7 +37,7 @@ class Call(NamedTuple):
 
     @property
     def words(self) -> set[str]:
-        """The student's names in it, and the attributes."""
+        """Returns the student's names that the call uses, and the attributes."""
         return {*self.students, *re.findall(r"\.([^\W\d]\w*)", self.text)}
 
 
@@ -82,7 +82,7 @@ def read_call(text: str, arguments: tuple[str, ...]) -> Call:
 
 
 def is_of_the_hand_in(node: ast.ImportFrom) -> bool:
-    """Whether a call's import is from the student's files, as opposed to a library."""
+    """Returns whether a call's import is from the student's files, as opposed to a library."""
     package = (node.module or "").partition(".")[0]
     is_plain = not node.level and not any(alias.asname for alias in node.names)
     return is_plain and package not in sys.stdlib_module_names | PRELOADABLE
@@ -122,6 +122,7 @@ def _callees(
 
 
 def students_names(calls: Iterable[Call]) -> list[str]:
+    """Returns the names that the calls expect a hand-in to define."""
     return sorted({name for call in calls for name in call.students})
 
 

@@ -1,4 +1,4 @@
-"""The Python of a hand-in: the files that its entry reaches, as statements in the order run."""
+"""Reads the Python files that a hand-in's entry reaches, as statements in the order run."""
 
 import ast
 import posixpath
@@ -23,11 +23,12 @@ _MOST_PARSED = 4 * MEGABYTE  # Of neighbouring files. Python imports the others 
 
 
 def is_python(name: str) -> bool:
+    """Returns whether a file's name is that of a Python script or a notebook."""
     return name.lower().endswith(".py") or is_notebook(name)
 
 
 def written_by(name: str, files: Files) -> Files:
-    """Gives the files that the `%%writefile` cells of a notebook leave beside it."""
+    """Returns the files that the `%%writefile` cells of a notebook leave beside it."""
     written: Files = {}
     for magic in (statement.magic for statement in statements_of(name, files[name])):
         if magic and magic.name in magics.WRITES_ITS_BODY:
@@ -43,7 +44,7 @@ def written_by(name: str, files: Files) -> Files:
 
 
 class Code:
-    """A hand-in's Python, parsed and not run."""
+    """This is a hand-in's Python, parsed and not run."""
 
     def __init__(self, source: Source, imports: Iterable[tuple[str, str, str]] = ()) -> None:
         """`imports` are those that the config's calls make, as `imports_in` gives them."""
@@ -96,11 +97,12 @@ class Code:
 
     @cached_property
     def definitions(self) -> list[Definition]:
+        """Returns every function, class and method that the files define."""
         return list(definitions_in(self.statements))
 
     @cached_property
-    def own_definitions(self) -> list[Definition]:
-        """Those of the entries, with only the last of each name."""
+    def graded_definitions(self) -> list[Definition]:
+        """Returns the definitions in the files that are graded, with only the last of each name."""
         last = {
             definition.title: definition
             for definition in self.definitions
@@ -109,14 +111,17 @@ class Code:
         return list(last.values())
 
     def is_graded(self, definition: Definition) -> bool:
-        """Whether it stands in an entry, and is no stub beside another entry's written version."""
+        """Returns whether it stands in an entry, and is no stub beside another entry's written
+        version.
+        """
         file = definition.statement.location.file if definition.statement else ""
         definer = self.definers.get(definition.owner or definition.name, file)
         return file in self.entries and file == definer
 
     @property
     def outline(self) -> Outline:
-        return Outline(self.own_definitions, self._reach)
+        """Returns the graded definitions, with a way to tell which of them reach which."""
+        return Outline(self.graded_definitions, self._reach)
 
     def _reach(self, names: Iterable[str]) -> Reach:
         reached, sources = set(names), []
@@ -131,7 +136,10 @@ class Code:
 
     @cached_property
     def _mentions(self) -> dict[str, list[tuple[set[str], str]]]:
-        """The words and the text of whatever binds each name. A class leads to what runs it."""
+        """Returns the words and the text of whatever binds each name.
+
+        A class leads to what runs it.
+        """
         found: dict[str, list[tuple[set[str], str]]] = {}
         for definition in self.definitions:
             is_implied = definition.owner and (
@@ -162,14 +170,17 @@ class Code:
         return found
 
     def is_in_an_entry(self, statement: Statement | None) -> bool:
+        """Returns whether a statement is in one of the files that are graded."""
         return statement is not None and statement.location.file in self.entries
 
     @cached_property
     def effects(self) -> dict[Statement, Effects]:
+        """Returns what each statement reads, binds and changes."""
         return {statement: effects_of(statement, self.scope) for statement in self.statements}
 
     @cached_property
     def scope(self) -> Scope:
+        """Tells the imported libraries from the student's modules."""
         libraries, modules = {}, {*self.homes} | {p for n in self.homes for p in n.split(".")}
         for module, member, name in (
             one for statement in self.statements for one in imports_in(statement)
@@ -183,7 +194,7 @@ class Code:
 
     @cached_property
     def homes(self) -> dict[str, str]:
-        """The student's file that each imported module may be, wherever that file was put.
+        """Returns the student's file that each imported module may be, wherever that file was put.
 
         A package that leads to one, and has no file of its own, has an empty name.
         """
@@ -211,7 +222,7 @@ class Code:
 
 
 def imports_in(statement: Statement) -> Iterator[tuple[str, str, str]]:
-    """Gives the module, the member if there is one, and the name that each import binds."""
+    """Yields the module, the member if there is one, and the name that each import binds."""
     for node in ast.walk(statement.node) if statement.node and "import" in statement.text else ():
         if isinstance(node, ast.Import):
             yield from ((a.name, "", a.asname or a.name.partition(".")[0]) for a in node.names)
@@ -234,7 +245,7 @@ def _run_files(statement: Statement) -> Iterator[str]:
 
 
 def _words(tree: ast.AST, are_global: set[str], all_are: bool) -> set[str]:
-    """Gives the attributes and the global names in `tree`."""
+    """Returns the attributes and the global names in `tree`."""
     nodes = list(ast.walk(tree))
     names = {node.id for node in nodes if isinstance(node, ast.Name)}
     attributes = {node.attr for node in nodes if isinstance(node, ast.Attribute)}

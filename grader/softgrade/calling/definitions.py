@@ -11,7 +11,7 @@ _HEADER = re.compile(r"(?m)^([ \t]*)(?:c?p?def|(class))\b[^(:\n]*?(\w+)[ \t]*(?:
 
 
 class Definition(NamedTuple):
-    """A function, class or method, as its header describes it."""
+    """A definition is a function, class or method, as its header describes it."""
 
     name: str
     parameters: tuple[str, ...] = ()  # Those without a default, less a method's instance.
@@ -23,15 +23,17 @@ class Definition(NamedTuple):
 
     @property
     def title(self) -> str:
+        """Returns the name with its class, as in `Linear.forward`."""
         return f"{self.owner}.{self.name}".lstrip(".")
 
     @property
     def signature(self) -> str:
+        """Returns the title with the parameters, as in `softmax(z, axis)`."""
         return f"{self.title}({', '.join(self.parameters)})"
 
     @property
     def steps(self) -> list[ast.AST]:
-        """The statements of its body, less the docstring."""
+        """Returns the statements of its body, less the docstring."""
         body = getattr(self.node, "body", [])
         statements: list[ast.AST] = body if isinstance(body, list) else [body]
         return [
@@ -42,7 +44,7 @@ class Definition(NamedTuple):
 
 
 def definitions_in(statements: Iterable[Statement]) -> Iterator[Definition]:
-    """Gives them in page order, so the last of a name is the one that counts."""
+    """Yields the definitions in page order, so the last of a name is the one that counts."""
     for statement in statements:
         found = _in_node(statement.node) if statement.node else _in_text(statement.text)
         yield from (definition._replace(statement=statement) for definition in found)
@@ -90,7 +92,7 @@ def _in_text(text: str) -> Iterator[Definition]:
 
 
 class Reach(NamedTuple):
-    """What some names lead to, through the student's own code."""
+    """A reach is what some names lead to, through the student's own code."""
 
     names: set[str]  # With those of attributes.
     source: str
@@ -98,12 +100,13 @@ class Reach(NamedTuple):
 
 
 class Outline(NamedTuple):
-    """What a hand-in defines, whether it is files or lives in this process."""
+    """An outline is what a hand-in defines, whether it is files or lives in this process."""
 
     definitions: list[Definition]
     reach: Callable[[Iterable[str]], Reach]
 
     def unreached(self, names: Iterable[str]) -> list[str]:
+        """Returns the titles of the functions that no call of `names` can reach."""
         reached = self.reach(names).names | {""}
         functions = (
             definition

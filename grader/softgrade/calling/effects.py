@@ -26,13 +26,13 @@ _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 
 
 def state_of(library: str) -> str:
-    """Gives the name under which a library's own state is followed, as if it were a variable."""
+    """Returns the name under which a library's own state is followed, as if it were a variable."""
     return f"<{library}>"
 
 
 @dataclass
 class Names:
-    """The global names that some code uses, by what it does with them."""
+    """These are the global names that some code uses, by what it does with them."""
 
     binds: set[str] = field(default_factory=set)
     reads: set[str] = field(default_factory=set)
@@ -43,14 +43,14 @@ class Names:
 
 
 class Effects(NamedTuple):
-    """What a statement does when it runs, and what its functions do when they are called."""
+    """These are what a statement does when it runs, and what its functions do when called."""
 
     now: Names  # When the statement runs.
     later: Names  # When a function that it defines is called.
 
 
 class Scope(NamedTuple):
-    """What the names of a hand-in stand for, as far as its imports and definitions tell."""
+    """A scope says what a hand-in's names stand for, going by its imports and definitions."""
 
     libraries: Mapping[str, str]  # The package, by the name that an import binds.
     modules: Collection[str]  # The names of the student's own files.
@@ -58,6 +58,7 @@ class Scope(NamedTuple):
 
 
 def effects_of(statement: Statement, scope: Scope) -> Effects:
+    """Works out what a statement reads, binds and changes, from its words if it does not parse."""
     if statement.node:
         with suppress(RecursionError, SyntaxError, ValueError):
             return _Walker(scope).effects(statement)
@@ -249,7 +250,7 @@ class _Walker:
 
 
 def _chain(node: ast.expr, through_calls: bool = False) -> list[str]:
-    """Gives the names of `a.b[0].c`, or none if it does not start with a name."""
+    """Returns the names of `a.b[0].c`, or none if it does not start with a name."""
     names = []
     while not isinstance(node, ast.Name):
         if isinstance(node, ast.Attribute | ast.Subscript):
@@ -263,7 +264,7 @@ def _chain(node: ast.expr, through_calls: bool = False) -> list[str]:
 
 
 def _globals_of_functions(text: str) -> tuple[set[str], set[str]]:
-    """Gives the global names that the functions in `text` use, and those that they bind."""
+    """Returns the global names that the functions in `text` use, and those that they bind."""
     tables = symtable.symtable(text, "<statement>", "exec").get_children()
     for table in tables:
         tables += table.get_children()

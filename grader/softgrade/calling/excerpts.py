@@ -14,7 +14,7 @@ _ANY_MODULE = "type('Module', (), {'__getattr__': lambda it, name: globals().get
 
 
 class Excerpt(NamedTuple):
-    """Python that defines one function, class or method, and runs by itself."""
+    """An excerpt is Python that defines one function, class or method, and runs by itself."""
 
     text: str
     defines: tuple[str, ...]  # The titles of all the functions, classes and methods in it.

@@ -29,12 +29,14 @@ class Functions(NamedTuple):
     imports: tuple[tuple[str, str], ...] = ()  # Names that calls import, each with its module.
 
     def accepts(self, name: str) -> bool:
+        """Returns whether a file could hold the functions."""
         return is_python(name)
 
     def __str__(self) -> str:
         return ".py and .ipynb"
 
     def among(self, files: Files, chosen: str = "") -> Candidates:
+        """Returns the files that define the wanted functions, from which one is to be graded."""
         code = self._code_in(files)
         versions = self._versions(code)
         if not versions:
@@ -101,6 +103,7 @@ class Functions(NamedTuple):
         return {name: by_file for name, by_file in outside.items() if by_file} or versions
 
     def defined_in(self, name: str, files: Files) -> set[str]:
+        """Returns the wanted names that one file defines."""
         names = (definition.name for definition in definitions_in(self._statements(name, files)))
         return set(filter(self._is_wanted, names))
 
@@ -108,7 +111,10 @@ class Functions(NamedTuple):
         return bool(re.fullmatch(self.wanted, name))
 
     def _statements(self, name: str, files: Files) -> list[Statement]:
-        """Gives none for a file that cannot be read. It is refused if it is the one chosen."""
+        """Returns a file's statements, or none if it cannot be read.
+
+        It is refused later if it is chosen.
+        """
         if is_notebook(name) or any(map(self._is_wanted, {*_words(files[name])})):
             with suppress(SubmissionError):
                 with_written = {name: files[name]} | _written(name, files)

@@ -35,6 +35,7 @@ class LiveRunner:
         self._names = names
 
     def run_all(self, inputs: Sequence[Input], read: Callable[[int, Run], T]) -> list[T]:
+        """Answers each input in this very process, and returns what `read` makes of each run."""
         return [read(index, self._run(given)) for index, given in enumerate(inputs)]
 
     def _run(self, given: Input) -> Run:
@@ -101,6 +102,7 @@ def _closed_over(value: Any) -> list[Any]:
 
 
 def live_outline(names: Mapping[str, Any], chosen: Iterable[str]) -> Outline:
+    """Returns the outline of a notebook's live functions, as `Code.outline` does for files."""
     definitions = [definition for name in chosen for definition in _definitions(name, names[name])]
     return Outline(definitions, lambda start: _reach(names, start))
 

@@ -12,6 +12,7 @@ _CELL = re.compile(r"(.*), cell (\d+)")
 
 
 def location_in(complaint: str, files: Iterable[str]) -> Location | None:
+    """Returns the student's line that a traceback or a compiler's message points at."""
     by_name = {name.rpartition("/")[2]: name for name in sorted(files, key=len, reverse=True)}
     found = []
     for text in complaint.splitlines():

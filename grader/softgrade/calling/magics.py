@@ -20,13 +20,15 @@ _MOST_WORK = 2_000_000
 
 
 class Magic(NamedTuple):
+    """A magic is an IPython command, such as `%run`, with the rest of its line and cell."""
+
     name: str
     line: str
     body: str = ""
 
 
 def transformed(text: str) -> str:
-    """Gives the Python that IPython would run for a cell, on the same line numbers."""
+    """Returns the Python that IPython would run for a cell, on the same line numbers."""
     if len(text) * (1 + len(re.findall(r"(?m)(^|=)[ \t]*[%!?,;/]|\?$", text))) > _MOST_WORK:
         return text
     from IPython.core.inputtransformer2 import TransformerManager
@@ -53,7 +55,7 @@ def inlined(text: str) -> str:
 
 
 def magic_in(node: ast.AST | None, kind: str) -> Magic | None:
-    """Gives the magic that a statement or a call is, if it is one of this kind: line or cell."""
+    """Returns the magic that a statement or a call is, if it is one of this kind: line or cell."""
     match node.value if isinstance(node, ast.Expr) else node:
         case ast.Call(ast.Attribute(attr=method), words) if method == f"run_{kind}_magic":
             texts = [

@@ -14,7 +14,7 @@ BLANK = "raise NotImplementedError"
 
 
 class Region(NamedTuple):
-    """Some lines of a cell or a file that students do not get. They count from 0."""
+    """A region is some lines of a cell or a file that students do not get. They count from 0."""
 
     opener: int
     start: int  # The first line that goes, after any instructions.
@@ -79,7 +79,7 @@ def without_solutions(text: str, is_solution: bool = False, is_code: bool = True
 
 
 def has_markers(text: str) -> bool:
-    """Whether the text opens or closes a region in words that mean nothing else."""
+    """Returns whether the text opens or closes a region in words that mean nothing else."""
     return bool(_OPENS.search(text) or _CLOSES.search(text) or _HIDDEN.search(text))
 
 
@@ -107,7 +107,7 @@ def _after_instructions(lines: list[str], number: int) -> int:
 
 
 def _leads_up_to(lines: list[str]) -> bool:
-    """Whether a box, and any code that is given below it, belong to the last line's marker."""
+    """Returns whether a box, and any code below it, belong to the last line's marker."""
     if _OPENS.search(lines[-1]):
         return not any(re.match(r"\s*(def|class) ", line) for line in lines)
     return all(not line.strip() or line.lstrip().startswith("#") for line in lines)

@@ -14,6 +14,8 @@ _NO_CELLS = "{} is JSON, but has no cells that can be read"
 
 
 class Cell(NamedTuple):
+    """A cell is one of a notebook's. A script is read as one cell with the number 0."""
+
     number: int  # From 1, in page order, counting cells of every kind.
     text: str
     is_code: bool = True
@@ -22,6 +24,7 @@ class Cell(NamedTuple):
 
 @lru_cache(maxsize=4)
 def cells_of(name: str, content: bytes) -> list[Cell]:
+    """Returns the cells of a notebook, or a script as a single cell."""
     if not is_notebook(name):
         return [Cell(0, _decoded(name, content))]
     notebook = read_notebook(name, content)
@@ -64,7 +67,7 @@ def _decoded(name: str, content: bytes) -> str:
 
 
 def _current(notebook: Any) -> Any:
-    """Gives the notebook in version 4. nbformat is slow to import, so only older ones use it."""
+    """Returns the notebook in version 4. nbformat is slow to import, so only older ones use it."""
     if "cells" in notebook:
         return notebook
     import nbformat

@@ -16,6 +16,7 @@ from softgrade.calling.statements import DEFINITIONS, IMPORTS
 
 
 def name_reused(name: str, where: object) -> str:
+    """Returns the note for a function whose name is later given to something else."""
     return (
         f"the name {name} is used again for something else in {where}; the function was graded, "
         "but after that line it can no longer be called"
@@ -23,7 +24,7 @@ def name_reused(name: str, where: object) -> str:
 
 
 def doubts(code: Code, selection: Selection, graded: Iterable[str]) -> Iterator[str]:
-    """Gives the warnings that can be had without running anything, and that merit a look."""
+    """Yields the warnings that can be had without running anything, and that merit a look."""
     for name in graded:
         versions = [
             definition
@@ -38,9 +39,10 @@ def doubts(code: Code, selection: Selection, graded: Iterable[str]) -> Iterator[
                 definition.statement and definition.statement.location
                 for definition in (versions[0], versions[-1])
             )
+            how_often = "twice" if len(versions) == 2 else f"{len(versions)} times"
             yield (
-                f"{name} is defined {'twice' if len(versions) == 2 else f'{len(versions)} times'}, with "
-                f"different bodies; the one in {last} was graded, and not that in {first}"
+                f"{name} is defined {how_often}, with different bodies; the one in {last} was "
+                f"graded, and not that in {first}"
             )
     for name in sorted(selection.called & vars(builtins).keys()):
         kept = (statement for statement in selection.binders(name) if statement in selection.kept)
@@ -48,18 +50,18 @@ def doubts(code: Code, selection: Selection, graded: Iterable[str]) -> Iterator[
             statement for statement in kept if not isinstance(statement.node, DEFINITIONS + IMPORTS)
         ][:1]:
             yield (
-                f"the built-in {name} is bound to something else in {rebinding.location}, and after "
-                "that line the functions can no longer call it"
+                f"the built-in {name} is bound to something else in {rebinding.location}, and "
+                "after that line the functions can no longer call it"
             )
 
 
 def stand_ins(code: Code, name: str, calls: Sequence[Call]) -> list[Definition]:
-    """Gives the other functions that could be called as the missing `name` is, likeliest first."""
+    """Returns the functions that could stand for the missing `name`, likeliest first."""
     sizes = {size for call in calls for called, size in call.arities if called == name}
     graded = {word for call in calls for word in call.students}
     fitting = {
         definition.name: definition
-        for definition in code.own_definitions
+        for definition in code.graded_definitions
         if not (definition.owner or definition.is_class or definition.name in graded)
         and any(
             0 <= size - len(definition.parameters) <= len(definition.optional) for size in sizes
@@ -79,7 +81,7 @@ def whereabouts(code: Code, name: str, taken: Collection[str] = ()) -> str:
             return f" in any code cell; it is in cell {cell.number}, which is Markdown or raw"
     free = (
         definition
-        for definition in code.own_definitions
+        for definition in code.graded_definitions
         if not (definition.owner or definition.name in taken)
     )
     lowered = {definition.name.lower(): definition.name for definition in free}
@@ -93,9 +95,7 @@ def whereabouts(code: Code, name: str, taken: Collection[str] = ()) -> str:
 def bare_end(code: Code, call: Call) -> Location | None:
     """Finds where a function that computes something ends without giving it back."""
     for definition in (
-        own_definition
-        for own_definition in code.own_definitions
-        if own_definition.title == call.subject
+        graded for graded in code.graded_definitions if graded.title == call.subject
     ):
         if not (
             definition.node

@@ -1,4 +1,4 @@
-"""What comes back from one call, and why it is no answer if it is none.
+"""Reads what comes back from one call, and says why it is no answer if it is none.
 
 The student's code shares a process with the runner and may have forged any of it, so every
 field's type and size is checked here.
@@ -22,7 +22,9 @@ _OTHER_RESULTS = re.compile(r"subscriptable|unpack|invalid index|IndexError|KeyE
 
 
 class Response(NamedTuple):
-    """The runner's report of one call: a value, an exception, or a name that is missing."""
+    """A response is the runner's report of one call: a value, an exception, or a name that is
+    missing.
+    """
 
     value: Value | None = None  # None if the call raised.
     otherwise: Value | None = None  # Of the request's second try.

@@ -15,7 +15,7 @@ _MOST_STEPS = 200  # For one statement. Past them, there is doubt.
 
 
 def bindings_in(nodes: Iterable[ast.AST], deep: bool = False) -> Bindings:
-    """Gives what each name is bound to. With `deep`, functions' bodies count too."""
+    """Returns what each name is bound to. With `deep`, functions' bodies count too."""
     found: defaultdict[str, list[ast.AST]] = defaultdict(list)
     pending = list(nodes)
     for node in pending:
@@ -57,7 +57,7 @@ class Results:
         self._libraries, self._steps = libraries, 0
 
     def is_result(self, name: str, statement: Statement, deep: bool = False) -> bool:
-        """Whether the statement plainly binds `name` to something that is no function."""
+        """Returns whether the statement plainly binds `name` to something that is no function."""
         if not statement.node:
             return False
         self._steps = 0

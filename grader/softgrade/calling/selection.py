@@ -3,6 +3,9 @@
 A statement is kept if it binds a name that is reached, or if it, or a function that it calls,
 may change what such a name holds. When in doubt, it is kept. All the hand-in's files share one
 set of names here, which can only keep more.
+
+A statement has effects `now`, when it runs, and `later`, when a function that it defines is
+called. It is guarded if it stands under `if __name__ == "__main__"`.
 """
 
 import ast
@@ -24,7 +27,7 @@ Index = defaultdict[str, list[Statement]]
 
 
 class Selection:
-    """The statements that some names need.
+    """A selection is the statements that some names need.
 
     Each name and each statement is looked at a bounded number of times, so this is linear.
     """
@@ -50,7 +53,7 @@ class Selection:
         )
         self._unguarded = {*vars(builtins)}.union(*bound)
         self._indexes: dict[tuple[str, str], Index] = {}
-        self._progress: dict[tuple[str, bool], int] = {}
+        self._binders_done: dict[tuple[str, bool], int] = {}
         self._done: set[tuple[object, ...]] = set()
         self._pending: list[Callable[[], None]] = []
         for name in (*self.called, STAR, *map(state_of, (*_ALWAYS_IN_USE, *libraries))):
@@ -60,17 +63,18 @@ class Selection:
 
     @property
     def leaves_work_out(self) -> bool:
-        """Whether a statement is left out that does more than define or import."""
+        """Returns whether a statement is left out that does more than define or import."""
         left_out = (
             statement.node for statement in self._code.statements if statement not in self.kept
         )
         return any(node and not isinstance(node, DEFINITIONS + IMPORTS) for node in left_out)
 
     def binders(self, name: str) -> list[Statement]:
+        """Returns the statements that bind a name when they run."""
         return self._index("now", "binds").get(name, [])
 
     def _index(self, when: str, *kinds: str) -> Index:
-        """Gives the statements by each name that has one of these effects in them."""
+        """Returns the statements by each name that has one of these effects in them."""
         if (key := (when, " ".join(kinds))) not in self._indexes:
             index = self._indexes[key] = defaultdict(list)
             for statement, effects in self._effects.items():
@@ -79,11 +83,13 @@ class Selection:
         return self._indexes[key]
 
     def _is_new(self, *task: object) -> bool:
+        """Returns whether a task has yet to be done, and notes it as done."""
         is_new = task not in self._done
         self._done.add(task)
         return is_new
 
     def _keep(self, statement: Statement) -> None:
+        """Keeps a statement, and asks in turn for the names and the packages that it uses."""
         if statement in self.kept:
             return
         self.kept.add(statement)
@@ -99,59 +105,81 @@ class Selection:
 
     def _need(self, name: str, before: float = math.inf, as_value: bool = False) -> None:
         """Keeps what binds `name` before a place in the code, and what may change its value."""
-        binders = self.binders(name)
-        # What stands under `if __name__ == "__main__"` counts only where nothing else binds it.
-        is_mains = name.isidentifier() and name not in self._unguarded
+        # Guarded statements count only for a name that nothing else binds.
+        with_guarded = name.isidentifier() and name not in self._unguarded
         is_function = not as_value and name in self._code.scope.defined
-        done = self._progress.get((name, is_function), 0)
+        self._keep_binders(name, before, is_function, with_guarded)
+        self._keep_rebinding_calls(name, is_function, with_guarded)
+        self._keep_changers(name, with_guarded)
+
+    def _keep_binders(
+        self, name: str, before: float, is_function: bool, with_guarded: bool
+    ) -> None:
+        """Keeps the statements that bind `name` before a place, from where it last stopped.
+
+        One that stores a function's result under the function's name is left out.
+        """
+        binders = self.binders(name)
+        done = self._binders_done.get((name, is_function), 0)
         while done < len(binders) and self._order[binders[done]] < before:
             binder, done = binders[done], done + 1
-            if binder.is_guarded and not is_mains:
+            if binder.is_guarded and not with_guarded:
                 continue
             if is_function and self._results.is_result(name, binder):
                 self.results[name] = binder
             else:
                 self._keep(binder)
-        self._progress[name, is_function] = done
+        self._binders_done[name, is_function] = done
+
+    def _keep_rebinding_calls(self, name: str, is_function: bool, with_guarded: bool) -> None:
+        """Keeps the calls of any function that binds `name` as a global."""
         if self._is_new("rebinding", name, is_function):
             for statement in self._index("later", "binds")[name]:
                 if not (is_function and self._results.is_result(name, statement, deep=True)):
-                    self._keep_callers(statement, is_mains)
-        self._keep_changers(name, is_mains)
+                    self._keep_callers(statement, with_guarded)
 
-    def _keep_changers(self, name: str, is_mains: bool) -> None:
-        if not self._is_new("changers", name, is_mains):
+    def _keep_changers(self, name: str, with_guarded: bool) -> None:
+        """Keeps what may change the value of `name` in place, now or in a function it calls."""
+        if not self._is_new("changers", name, with_guarded):
             return
-        kinds = ["changes", *(["exposes", "calls"] if self._is_mutable(name) else [])]
+        kinds = ["changes", "exposes", "calls"] if self._is_mutable(name) else ["changes"]
         for statement in self._index("now", *kinds)[name]:
-            self._keep_changer(statement, is_mains)
+            self._keep_changer(statement, with_guarded)
         for statement in self._index("later", *kinds)[name]:
-            self._keep_callers(statement, is_mains)
-        if name in self._classes:  # A function that is given a class may add a method to it.
-            # And to define a subclass runs the class's hook, if it has one.
-            kinds = ["exposes", *(["calls"] if name in self._hooked else [])]
-            for statement in self._index("now", *kinds)[name]:
-                self._keep_changer(statement, is_mains)
+            self._keep_callers(statement, with_guarded)
+        if name in self._classes:
+            self._keep_class_changers(name, with_guarded)
 
-    def _keep_changer(self, statement: Statement, is_mains: bool) -> None:
-        """What it binds may be another name for the same thing, so that is followed too."""
-        if (is_mains or not statement.is_guarded) and self._is_new("changer", statement, is_mains):
+    def _keep_class_changers(self, name: str, with_guarded: bool) -> None:
+        """Keeps what hands a class to a function, which may add a method to it.
+
+        If the class has `__init_subclass__`, to define a subclass runs that, and is kept too.
+        """
+        kinds = ["exposes", "calls"] if name in self._hooked else ["exposes"]
+        for statement in self._index("now", *kinds)[name]:
+            self._keep_changer(statement, with_guarded)
+
+    def _keep_changer(self, statement: Statement, with_guarded: bool) -> None:
+        """Keeps a statement, and follows what it binds, which may name the changed value too."""
+        if (with_guarded or not statement.is_guarded) and self._is_new(
+            "changer", statement, with_guarded
+        ):
             self._keep(statement)
             for name in self._effects[statement].now.binds:
-                self._pending.append(partial(self._keep_changers, name, is_mains))
-            self._keep_callers(statement, is_mains)
+                self._pending.append(partial(self._keep_changers, name, with_guarded))
+            self._keep_callers(statement, with_guarded)
 
-    def _keep_callers(self, definition: Statement, is_mains: bool) -> None:
+    def _keep_callers(self, definition: Statement, with_guarded: bool) -> None:
         """Keeps what calls a function that `definition` binds, directly or through others."""
         for name in self._effects[definition].now.binds:
-            if name.isidentifier() and self._is_new("callers", name, is_mains):
+            if name.isidentifier() and self._is_new("callers", name, with_guarded):
                 for statement in self._index("now", "calls", "exposes")[name]:
-                    self._pending.append(partial(self._keep_changer, statement, is_mains))
+                    self._pending.append(partial(self._keep_changer, statement, with_guarded))
                 for statement in self._index("later", "calls", "exposes")[name]:
-                    self._pending.append(partial(self._keep_callers, statement, is_mains))
+                    self._pending.append(partial(self._keep_callers, statement, with_guarded))
 
     def _is_mutable(self, name: str) -> bool:
-        """Whether it is data, and of a kind that can be changed in place."""
+        """Returns whether it is data, and of a kind that can be changed in place."""
         scope = self._code.scope
         if name in scope.defined or name in scope.libraries or name in scope.modules:
             return False
@@ -162,7 +190,7 @@ class Selection:
         )
 
     def _binds_a_function(self, statement: Statement, name: str) -> bool:
-        """Whether it only gives a function another name, as `exp = np.exp` does."""
+        """Returns whether it only gives a function another name, as `exp = np.exp` does."""
         scope = self._code.scope
         match statement.node:
             case ast.Assign([ast.Name()], ast.Name(id)):

@@ -31,7 +31,7 @@ def stage(
     libraries: Sequence[str],
     tools: str = "",
 ) -> Layout:
-    """Gives the layout. `names` has the student's name for each that the calls use.
+    """Returns the layout. `names` has the student's name for each that the calls use.
 
     `tools` is a package of ours whose `inside` folders are needed too.
     """
@@ -91,7 +91,7 @@ def stage(
 
 
 def _step(statement: Statement, code: Code, selection: Selection) -> list[object]:
-    """Gives the fields of the loader's `Step`."""
+    """Returns the fields from which the loader makes its record of a statement."""
     now = code.effects[statement].now
     node, magic = statement.node, statement.magic
     return [

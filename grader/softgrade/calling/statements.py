@@ -31,7 +31,7 @@ _MOST_NESTED_MAGICS = 5
 
 @dataclass(frozen=True, eq=False)
 class Statement:
-    """One top-level statement, and where the student wrote it."""
+    """This is one top-level statement, with where the student wrote it."""
 
     location: Location
     text: str  # It compiles by itself, if it parses at all.
@@ -40,13 +40,14 @@ class Statement:
     magic: magics.Magic | None = None  # A cell magic that is not understood, or that writes a file.
 
     def location_of(self, lineno: int) -> Location:
-        """Gives the place of a line that `node` has, which counts from where it was parsed."""
+        """Returns the place of a line that `node` has, which counts from where it was parsed."""
         below = ((self.node and self.node.end_lineno) or 0) - lineno
         return self.location._replace(line=self.location.line + self.text.count("\n") - below)
 
 
 @lru_cache(maxsize=64)
 def statements_of(name: str, content: bytes) -> list[Statement]:
+    """Splits a script or a notebook into its top-level statements, even where some do not parse."""
     found: list[Statement] = []
     with warnings.catch_warnings(action="ignore"):  # Such as for an escape that is unknown.
         for cell in cells_of(name, content):
@@ -56,6 +57,7 @@ def statements_of(name: str, content: bytes) -> list[Statement]:
 
 
 def parsed(text: str) -> list[ast.stmt] | None:
+    """Returns the statements in `text`, or None if it does not parse."""
     try:
         return ast.parse(text).body
     except _UNPARSABLE:
@@ -129,7 +131,7 @@ def _is_main_guard(test: ast.expr) -> bool:
 
 
 def _source(node: ast.stmt, lines: list[bytes]) -> tuple[int, str]:
-    """Gives a statement's first line and its text. An indented block gets an `if` above it."""
+    """Returns a statement's first line and its text. An indented block gets an `if` above it."""
     first = min(part.lineno for part in (node, *getattr(node, "decorator_list", ())))
     its_lines = lines[first - 1 : node.end_lineno]
     its_lines[-1] = its_lines[-1][: node.end_col_offset]

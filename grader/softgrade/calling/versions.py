@@ -20,12 +20,12 @@ def steps_of(definitions: Iterable[Definition]) -> Steps:
 
 
 def has_work(steps: Steps) -> bool:
-    """Whether some step is more than a placeholder."""
+    """Returns whether some step is more than a placeholder."""
     return not all(_PLACEHOLDER.fullmatch(text[:200]) for text in steps)
 
 
 def is_blank(definition: Definition) -> bool:
-    """Whether the function computes nothing and calls nothing, as a starter's does."""
+    """Returns whether the function computes nothing and calls nothing, as a starter's does."""
     nodes = (
         node
         for step in definition.steps
@@ -39,7 +39,9 @@ def is_blank(definition: Definition) -> bool:
 
 
 def is_stub_of(steps: Steps, other: Steps) -> bool:
-    """Whether `other` has work that these steps lack, and they have only placeholders instead."""
+    """Returns whether `other` has work that these steps lack, and they have only placeholders
+    instead.
+    """
     if not has_work(other - steps):
         return False
     if not has_work(frozenset(text for text in steps if not _FRAME.fullmatch(text[:200]))):
@@ -49,7 +51,7 @@ def is_stub_of(steps: Steps, other: Steps) -> bool:
 
 
 def _has_a_blank(steps: Steps) -> bool:
-    """Whether nothing is done, or a name is bound to a placeholder and to nothing else."""
+    """Returns whether nothing is done, or a name is bound to a placeholder and to nothing else."""
     bound: dict[bool, set[str]] = {True: set(), False: set()}
     for text in steps:
         targets = " ".join(re.findall(r"(?m)^(.*?) [-+*/]?= ", text))

@@ -23,7 +23,10 @@ _ACCEPTED = "accepted"  # The folder that keeps each hand-in as it was when it w
 
 
 class _Acceptance(NamedTuple):
-    """The task of adding one student's answers to the key. It runs wherever grading does."""
+    """An acceptance is the task of adding one student's answers to the key.
+
+    It runs wherever grading does.
+    """
 
     job: Job
     name: str

@@ -1,4 +1,4 @@
-"""adjustments.csv: the instructor's decisions, which every run applies and none overwrites."""
+"""Reads adjustments.csv, whose decisions every run applies and none overwrites."""
 
 import math
 import re
@@ -32,7 +32,7 @@ _MOST_COMPLAINTS = 10
 
 
 class Adjustment(NamedTuple):
-    """What the instructor has decided about one person."""
+    """An adjustment is what the instructor has decided about one person."""
 
     score: float | None = None
     is_excused: bool = False
@@ -48,15 +48,18 @@ class Adjustment(NamedTuple):
 
     @property
     def shown_reason(self) -> str:
+        """Returns the reason as the student sees it, without what is only for the staff."""
         return "; ".join(p for p in self.reason.split("; ") if p.lower() != LOOKED_AT)
 
 
 class Adjustments(NamedTuple):
+    """The adjustments are each person's decisions, with the sheet that they were read from."""
+
     by_person: dict[Person, Adjustment]
     sheet: Sheet
 
     def line(self, cells: dict[str, str]) -> str:
-        """Gives a row for this very file. If that lacks a column, a new header comes first."""
+        """Returns a row for this very file. If that lacks a column, a new header comes first."""
         present = list(map(column_key, self.sheet.header))
         given = {column_key(name): text for name, text in cells.items()}
         header = [*present, *(name for name in given if name not in present)]

@@ -19,7 +19,9 @@ _SCORE = {"score": "SCORE"}
 
 
 class Look(NamedTuple):
-    """Something about a grade that a person should look at, and a line that would settle it."""
+    """This is something about a grade that a person should look at, with a line that would settle
+    it.
+    """
 
     grade: Grade
     reason: str
@@ -29,7 +31,7 @@ class Look(NamedTuple):
 
 
 class _Matter(NamedTuple):
-    """A reason for a look, and the cells of the adjustment that would settle it."""
+    """A matter is a reason for a look, and the cells of the adjustment that would settle it."""
 
     reason: str
     cells: dict[str, str]  # What is in capitals is for the instructor to fill in.
@@ -62,14 +64,14 @@ def looks(
     by_person: dict[Person | None, Grade] = {grade.person: grade for grade in grades}
     found = []
     for grade in grades:
-        person, own = grade.person, grade.adjustment
+        person, adjustment = grade.person, grade.adjustment
         matters = [] if grade.is_decided else list(_matters(grade, config))
-        matters += _in_the_gradebook(grade, by_person.get(own.same_as))
-        if has_roster and not (person.students or person in partners or own.is_excused):
+        matters += _in_the_gradebook(grade, by_person.get(adjustment.same_as))
+        if has_roster and not (person.students or person in partners or adjustment.is_excused):
             cells = {"student": "ROSTER_ID", "same_as": grade.name}
             matters.append(_Matter("it matches no single row of the roster", cells, True))
         if (then := history[key_of(grade)].override_of) and then != grade.max_score:
-            scaled = number(round((own.score or 0) / then * grade.max_score, 2))
+            scaled = number(round((adjustment.score or 0) / then * grade.max_score, 2))
             reason = (
                 f"the score of {grade.text} was set when the total was {number(then)}, and it is "
                 f"{number(grade.max_score)} now; change that row's score, or its reason to keep it"

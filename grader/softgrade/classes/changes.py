@@ -6,7 +6,7 @@ from typing import NamedTuple
 from softgrade.base.text import printable_name
 from softgrade.classes.deciding import Grade
 from softgrade.classes.folder import ADJUSTMENTS
-from softgrade.classes.history import Entry, Grounds, History, key_of
+from softgrade.classes.history import Grounds, History, LastGrade, key_of
 from softgrade.classes.spreadsheet import number_in
 from softgrade.reports.wording import number
 
@@ -15,7 +15,7 @@ _CONFIG_CHANGED = "the config changed"
 
 
 class Change(NamedTuple):
-    """One row of changes.csv."""
+    """This is one row of changes.csv."""
 
     who: str
     before: str
@@ -24,14 +24,14 @@ class Change(NamedTuple):
 
 
 class _Uploaded(NamedTuple):
-    """A grade as the gradebook gets it."""
+    """An uploaded is a grade as the gradebook gets it."""
 
     text: str
     out_of: float | None = None  # None where it is on the roster's scale, which never changes.
 
     @property
     def worth(self) -> float | str:
-        """Two grades are the same if this is: their share of the points, or else their text."""
+        """Returns what grades are compared by: their share of the points, or else their text."""
         value = number_in(self.text)
         return self.text if value is None else round(value / (self.out_of or 1), 9)
 
@@ -46,7 +46,7 @@ def changes(grades: Sequence[Grade], before: History, after: History) -> Iterato
     """Yields each student whose final grade has moved, on the scale that is uploaded."""
     for grade in grades:
         old, new = before.get(key_of(grade)), after[key_of(grade)]
-        was, now = _uploaded(old or Entry(), grade), _uploaded(new, grade)
+        was, now = _uploaded(old or LastGrade(), grade), _uploaded(new, grade)
         if was.worth != now.worth and (grade.is_listed or (old and old.score)):
             yield Change(grade.name, was.beside(now), now.beside(was), _why(grade, old, new))
     for name in sorted(before.keys() - map(key_of, grades)):
@@ -54,7 +54,7 @@ def changes(grades: Sequence[Grade], before: History, after: History) -> Iterato
             yield Change(name, score, "", _GONE)
 
 
-def _uploaded(entry: Entry, grade: Grade) -> _Uploaded:
+def _uploaded(entry: LastGrade, grade: Grade) -> _Uploaded:
     students, score = grade.person.students, number_in(entry.score)
     if not students or students[0].maximum is None:
         return _Uploaded(entry.entered or entry.score, entry.max_score)
@@ -63,7 +63,7 @@ def _uploaded(entry: Entry, grade: Grade) -> _Uploaded:
     return _Uploaded(number(students[0].scaled(score / entry.max_score, entry.max_score)))
 
 
-def _why(grade: Grade, old: Entry | None, new: Entry) -> str:
+def _why(grade: Grade, old: LastGrade | None, new: LastGrade) -> str:
     if not grade.is_listed:
         return _GONE
     if new.entered:

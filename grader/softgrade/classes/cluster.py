@@ -21,6 +21,7 @@ _LOOK_SECONDS = 2
 
 @contextmanager
 def cluster(address: str, sandbox: str, jobs: int | None, patience: float) -> Iterator[Graders]:
+    """Connects to a Dask scheduler, and yields its workers as graders."""
     try:
         from distributed import Client
     except ImportError:
@@ -88,7 +89,10 @@ class _Remote:
                 raise self._abandoned(f"has finished nothing for {longest + self._patience:g} s")
 
     def is_whole(self) -> bool:
-        """Whether the scheduler and every worker answer. Raises once patience is at an end."""
+        """Returns whether the scheduler and every worker answer.
+
+        Raises once patience is at an end.
+        """
         with self._looking:
             if self._gone_since and time.monotonic() > self._gone_since + self._patience:
                 raise self._abandoned(f"has been gone for {self._patience:g} s: {self._trouble}")

@@ -10,13 +10,16 @@ from softgrade.classes.traits import statements_in
 from softgrade.grading.teaching import starter_texts
 
 # The three functions, written as the lesson has them, come to about 100 tokens.
-LEAST_OWN_TOKENS = 140
+LEAST_WRITTEN_TOKENS = 140
 # What this share of the different submissions has is the course's starter, or the obvious way.
 _COMMON_SHARE, _LEAST_SHARING = 0.25, 4
 
 
 def identical(rows: Sequence[Row]) -> dict[str, list[str]]:
-    """Gives each one's likes. Two that pass other checks are not alike, however they look."""
+    """Returns the submissions that are like each one.
+
+    Two that pass other checks are not alike, however they look.
+    """
     groups: dict[tuple[tuple[int, int], ...], list[Row]] = {}
     for row in rows:
         if row.traits.statements and (row.score or "unimplemented" not in row.mistakes):
@@ -32,7 +35,7 @@ def identical(rows: Sequence[Row]) -> dict[str, list[str]]:
         if (
             members[1:]
             and sum(statement[1] for statement in written if sharing[statement] < common)
-            >= LEAST_OWN_TOKENS
+            >= LEAST_WRITTEN_TOKENS
         ):
             for row in members:
                 alike.setdefault((written, tuple(row.passed.items()), row.mistakes), []).append(

@@ -18,7 +18,7 @@ from softgrade.reports.wording import number
 
 
 class Final(NamedTuple):
-    """What counts for one student, on the scale that is uploaded."""
+    """This is what counts for one student, on the scale that is uploaded."""
 
     text: str  # A number, EX, a grade as a person entered it, or nothing.
     out_of: float
@@ -28,7 +28,9 @@ class Final(NamedTuple):
 
 @dataclass(eq=False)
 class Grade:
-    """One person's score after every adjustment, and what counts for each of their students."""
+    """A grade is one person's score after every adjustment, and what counts for each of their
+    students.
+    """
 
     person: Person
     adjustment: Adjustment
@@ -50,68 +52,82 @@ class Grade:
 
     @property
     def name(self) -> str:
+        """Returns the person's name, safe to show."""
         return printable_name(self.person.name)
 
     @property
     def handle(self) -> str:
-        """What names this person in adjustments.csv."""
+        """Returns the text that names this person in adjustments.csv."""
         person = self.person
         return self.name if person.submission else printable_name(person.students[0].id)
 
     @property
     def label(self) -> str:
-        """The roster's name, with the submission's."""
+        """Returns the person's name on the roster, with that of the submission."""
         known, has_work = self.person.roster_name, self.person.submission
         return f"{known} ({self.name})" if known and has_work else known or self.name
 
     @property
     def text(self) -> str:
+        """Returns the grade as a cell of a sheet has it, which is empty where there is none."""
         if self.adjustment.is_excused:
             return EXCUSED
         return "" if self.score is None else number(self.score)
 
     @property
     def reason(self) -> str:
-        """The remark that gives the instructor's reason, if there is one."""
+        """Returns the remark that gives the instructor's reason, if there is one."""
         shown = self.adjustment.shown_reason
         return f"Reason: {printable(shown)}" if shown else ""
 
     @property
     def share(self) -> float | None:
+        """Returns the score as a share of the maximum."""
         return None if self.score is None else self.score / self.max_score
 
     @property
     def final(self) -> Final:
-        """The first member's that softgrade gives, or else the first's. With no roster, points."""
+        """Returns the grade that the pages show.
+
+        In a team, that is one which softgrade gave, if any member has one, rather than one that a
+        person entered.
+        """
         finals = sorted(self.finals.values(), key=lambda final: final.is_entered)
         return finals[0] if finals else Final(self.text, self.max_score)
 
     @property
     def entered(self) -> list[str]:
+        """Returns the grades that a person has already entered in the gradebook for the members."""
         return [final.text for final in self.finals.values() if final.is_entered]
 
     @property
     def is_late(self) -> bool:
+        """Returns whether the work came late, even if it is not known by how much."""
         return bool(
             self.days_late or (self.days_late is None and self.row and self.row.submission.late)
         )
 
     @property
     def is_draft(self) -> bool:
+        """Returns whether the platform holds the work as a draft that was never submitted."""
         return bool(self.row) and any(is_draft(student.status) for student in self.person.students)
 
     @property
     def is_decided(self) -> bool:
+        """Returns whether the instructor has set the score or excused the student."""
         return self.adjustment.is_excused or self.adjustment.score is not None
 
     @property
     def is_listed(self) -> bool:
-        """Someone with neither a submission nor a decision has no grade, and no row."""
+        """Returns whether grades.csv has a row for this person.
+
+        Someone with neither a submission nor a decision has none.
+        """
         return bool(self.row or self.adjustment.manual) or self.is_decided
 
     @property
     def unmarked(self) -> list[str]:
-        """The columns of [manual] for want of which there is no score."""
+        """Returns the parts of [manual] that have to be marked before there is a score."""
         is_waiting = self.score is None and self.is_listed and not self.is_decided
         return [name for name, points in self.manual.items() if points is None and is_waiting]
 
@@ -122,7 +138,7 @@ def decide(
     adjustments: Mapping[Person, Adjustment],
     config: Config,
 ) -> Grade:
-    """Gives the score in the config's points: partners, lateness and the instructor's word."""
+    """Returns the score in the config's points: partners, lateness and the instructor's word."""
     adjustment = adjustments.get(person, Adjustment())
     row = rows[person.submission.name] if person.submission else None
     grade = Grade(person, adjustment, row, None, config.max_total, _days_late(person, config.late))

@@ -26,7 +26,7 @@ _CANVAS = [
 ]
 _CLASH_SUFFIX = re.compile(r"-(\d|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12})(?=(\.\w+)+$)")
 
-_PLATFORMS_OWN = ("submission_metadata.yml", "submission_metadata.csv")
+_PLATFORM_FILES = ("submission_metadata.yml", "submission_metadata.csv")
 _reading = threading.Lock()  # A tar has one position for all its members.
 
 # The members of one top-level entry, as if it had the given name.
@@ -35,7 +35,7 @@ Lister = Callable[[PurePosixPath], Iterable[Member]]
 
 @dataclass
 class Submission:
-    """One entry of the download: whose it is, and how to read its files."""
+    """A submission is one entry of the download: whose it is, and how to read its files."""
 
     name: str
     student: str
@@ -49,7 +49,10 @@ class Submission:
     entries: dict[str, Lister] = field(default_factory=dict)  # The latest upload last.
 
     def read(self, wanted: str = "") -> HandIn:
-        """`wanted` is the name by which the instructor asks for a file."""
+        """Reads the submission's files.
+
+        `wanted` is the name by which the instructor asks for a file.
+        """
         listed = (lister(PurePosixPath(name)) for name, lister in self.entries.items())
         with _reading, reading("the submission"):
             members = list(islice(chain.from_iterable(listed), MAX_LISTED))
@@ -64,7 +67,10 @@ class Submission:
         return self._without_suffixes(hand_in, wanted) if self.platform == CANVAS else hand_in
 
     def _without_suffixes(self, hand_in: HandIn, wanted: str) -> HandIn:
-        """Canvas turns a second main.py into main-1.py. But lab-3.h may be meant as it is."""
+        """Takes off the number that Canvas adds to a second upload, as in main-1.py.
+
+        A name such as lab-3.h may be meant as it is.
+        """
         code = b" ".join([wanted.encode(), *hand_in.files.values()])
         meant = {name.partition(".")[0] for name in hand_in.files if _is_named_in(name, code)}
         files = {}
@@ -79,20 +85,28 @@ class Submission:
 
 
 def _is_named_in(name: str, code: bytes) -> bool:
-    """In quotes, or as the first word. A comment at the top of a file often names that file."""
+    """Returns whether the code names a file, in quotes or as its first word.
+
+    A comment at the top of a file often names that file.
+    """
     stem = re.escape(name.partition(".")[0].encode(errors="replace"))
     return bool(re.search(rb"""(^|["'</])%s[."']""" % stem, code))
 
 
 class Download(NamedTuple):
+    """A download is the submissions that a platform packed, and the names of what was none."""
+
     submissions: list[Submission]
     ignored: list[str]  # Debris, and the instructor's own files.
 
 
-def read_downloads(sources: Sequence[Path], own_files: Collection[Path] = ()) -> Download:
-    """A student's latest upload counts: by Canvas's ids, or else by the order of `sources`."""
+def read_downloads(sources: Sequence[Path], staff_files: Collection[Path] = ()) -> Download:
+    """Merges several downloads.
+
+    A student's latest upload counts: by Canvas's ids, or else by the order of `sources`.
+    """
     latest: dict[str, Submission] = {}
-    downloads = [read_download(source, own_files) for source in dict.fromkeys(sources)]
+    downloads = [read_download(source, staff_files) for source in dict.fromkeys(sources)]
     everyone = (submission for download in downloads for submission in download.submissions)
     for submission in sorted(everyone, key=lambda submission: submission.upload):
         older = latest.get(submission.name)
@@ -105,7 +119,8 @@ def read_downloads(sources: Sequence[Path], own_files: Collection[Path] = ()) ->
     )
 
 
-def read_download(source: Path, own_files: Collection[Path] = ()) -> Download:
+def read_download(source: Path, staff_files: Collection[Path] = ()) -> Download:
+    """Lists the submissions in a folder or a zip file, without reading them yet."""
     if not source.exists():
         raise GraderError(f"{source}: no such folder or zip file")
     if source.is_dir():
@@ -115,9 +130,9 @@ def read_download(source: Path, own_files: Collection[Path] = ()) -> Download:
             entries = _zip_entries(list(list_archive(source.name, source.open("rb"))))
     if len(entries) > MAX_ENTRIES:
         raise GraderError(f"{source} has over the limit of {MAX_ENTRIES:,} entries")
-    staff_names = {path.name for path in own_files if path.resolve().parent == source.resolve()}
+    staff_names = {path.name for path in staff_files if path.resolve().parent == source.resolve()}
     ignored = sorted(
-        name for name in entries if is_debris(name) or name in (*staff_names, *_PLATFORMS_OWN)
+        name for name in entries if is_debris(name) or name in (*staff_names, *_PLATFORM_FILES)
     )
     entries = {name: entries[name] for name in sorted(entries.keys() - ignored)}
     if not entries:

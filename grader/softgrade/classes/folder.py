@@ -1,4 +1,4 @@
-"""A class's output folder: its seed, its config and roster, and a record of each submission."""
+"""Keeps a class's output folder: its seed, config and roster, and each submission's record."""
 
 import hashlib
 import json
@@ -37,7 +37,7 @@ _STAFF, _MARKING, _WORK = "staff", "marking", "work"
 
 
 class Record(NamedTuple):
-    """A stored result, with what tells whether it still holds."""
+    """A record is a stored result, with what tells whether it still holds."""
 
     submission: Submission  # Without its entries.
     result: Result
@@ -52,6 +52,7 @@ class Record(NamedTuple):
 
 
 def require_ours(path: Path) -> None:
+    """Refuses an output folder in which softgrade would overwrite files that it did not write."""
     taken = [
         name
         for name in (GRADES, INDEX, UPLOAD, FEEDBACK, CHANGES, "kept", _STAFF, _MARKING, _WORK)
@@ -63,7 +64,10 @@ def require_ours(path: Path) -> None:
 
 @contextmanager
 def locked(path: Path) -> Iterator["OutputFolder"]:
-    """The system ends the lock with its process, however that ends."""
+    """Holds the output folder for one run.
+
+    The system ends the lock with its process, however that ends.
+    """
     require_ours(path)
     seal(path)
     lock = FileLock(path / ".lock", timeout=0, mode=0o666)
@@ -114,7 +118,7 @@ class OutputFolder:
         return kept.adjusted(seed=self.secret_seed if kept.seed is None else kept.seed)
 
     def records(self) -> Iterator[Record]:
-        """Gives those that are whole. The others are left in `damaged`."""
+        """Yields those that are whole. The others are left in `damaged`."""
         files = sorted(self.path.glob("results/*.json"), key=lambda path: path.lstat().st_mtime_ns)
         for file in files:
             try:
@@ -136,7 +140,7 @@ class OutputFolder:
             )
 
     def admit(self, names: Iterable[str]) -> None:
-        """Give each new name a harmless file name, distinct even where case is ignored."""
+        """Gives each new submission a harmless file name, distinct even where case is ignored."""
         new = (name for name in names if name not in self._stems)
         plain = {name: re.sub(r"[^\w.-]|^[.-]", "_", name, flags=re.ASCII)[:80] for name in new}
         uses = Counter(stem.lower() for stem in (*plain.values(), *self._stems.values()))
@@ -146,9 +150,11 @@ class OutputFolder:
             self._stems[name] = stem if is_distinct else f"{stem}-{digest}"
 
     def stem_of(self, name: str) -> str:
+        """Returns the file name, without a suffix, under which a submission is stored."""
         return self._stems[name]
 
     def page_of(self, name: str) -> str:
+        """Returns the path of a submission's page of feedback."""
         return f"feedback/{self._stems[name]}.html"
 
     def staff_page_of(self, name: str) -> str:
@@ -187,9 +193,11 @@ class OutputFolder:
                 stale.unlink()
 
     def result_of(self, name: str) -> Result:
+        """Reads a submission's stored result."""
         return _record(self._record_file(name)).result
 
     def store(self, record: Record) -> None:
+        """Writes a submission's record, with its result and where it came from."""
         origin = {k: v for k, v in vars(record.submission).items() if k != "entries"}
         about = {"submission": record.submission.name, "result": None, "origin": origin}
         stored = asdict(record.result) | record._asdict() | about

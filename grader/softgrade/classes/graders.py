@@ -29,7 +29,7 @@ Product = TypeVar("Product", covariant=True)
 
 
 class Graded(NamedTuple):
-    """What a job finds out about a submission."""
+    """This is what a job finds out about a submission."""
 
     result: Result  # As the student may see it. The rest is for the staff alone.
     traits: Traits = Traits()
@@ -39,15 +39,20 @@ class Graded(NamedTuple):
 
 
 class Task(Protocol[Product]):
-    """Something that runs a student's code, and can be sent to another process or machine."""
+    """A task is something that runs a student's code, and can be sent to another process or
+    machine.
+    """
 
     @property
-    def config(self) -> Config: ...
+    def config(self) -> Config:
+        """Returns the config that the task grades by."""
 
     @property
-    def containment(self) -> Containment: ...
+    def containment(self) -> Containment:
+        """Returns the sandbox that the task asks for."""
 
-    def run(self) -> Product: ...
+    def run(self) -> Product:
+        """Does the work, in whichever process the task was sent to."""
 
 
 class Abandoned(GraderError):
@@ -55,7 +60,7 @@ class Abandoned(GraderError):
 
 
 class Job(NamedTuple):
-    """One submission to grade. All that it takes, so that it can be sent elsewhere."""
+    """A job is one submission to grade, with all that it takes to do so on another machine."""
 
     hand_in: HandIn
     file: str  # The one that the instructor chose, if any.
@@ -105,7 +110,7 @@ class Job(NamedTuple):
 
 
 class Graders(NamedTuple):
-    """Where jobs are graded, and how many at a time."""
+    """This says where jobs are graded, and how many at a time."""
 
     run: Callable[[Task[Any]], Any]  # Returns what the task does.
     at_once: int
@@ -125,6 +130,7 @@ def run_in_a_worker(task: Task[Product]) -> Product:
 
 @contextmanager
 def local(sandbox: str, jobs: int | None, limits: Limits) -> Iterator[Graders]:
+    """Yields graders that are processes on this machine, and ends them afterwards."""
     try:
         yield Graders(
             run_in_a_worker, jobs or capacity().at_once(limits, cores()), choose_backend(sandbox)

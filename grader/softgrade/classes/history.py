@@ -14,7 +14,7 @@ from softgrade.classes.spreadsheet import as_text
 
 
 class Grounds(msgspec.Struct, frozen=True):
-    """What a grade rests on. Each field is a text that changes whenever that does."""
+    """This is what a grade rests on. Each field is a text that changes whenever that does."""
 
     decisions: str  # The adjustments that move the score.
     upload: str
@@ -23,8 +23,8 @@ class Grounds(msgspec.Struct, frozen=True):
     accepted: str = ""  # The students' versions that count as right, in words.
 
 
-class Entry(msgspec.Struct, frozen=True):
-    """One student's last grade."""
+class LastGrade(msgspec.Struct, frozen=True):
+    """This is one student's last grade."""
 
     score: str = ""
     shares: list[float] = []  # Every share of the points that was ever given.
@@ -36,7 +36,7 @@ class Entry(msgspec.Struct, frozen=True):
     was_excused: bool = False  # At any time.
 
 
-History = dict[str, Entry]  # By the name that grades.csv has.
+History = dict[str, LastGrade]  # By the name that grades.csv has.
 
 
 def key_of(grade: Grade) -> str:
@@ -58,14 +58,14 @@ def write_history(folder: Path, history: History) -> None:
     write_atomically(folder / HISTORY, json.dumps(msgspec.to_builtins(history)).encode())
 
 
-def entry_of(grade: Grade, before: Entry, accepted: str) -> Entry:
+def entry_of(grade: Grade, before: LastGrade, accepted: str) -> LastGrade:
     """Returns what is remembered of a grade. `accepted` lists the class's accepted versions."""
     row, adjustment = grade.row, grade.adjustment
     upload, config = (row.contents, row.suite) if row else ("", "")
     shares = {*before.shares} if grade.share is None else {*before.shares, grade.share}
     override = "" if adjustment.score is None else f"{adjustment.score} {adjustment.reason}"
     total_then = before.override_of if override == before.override else None
-    return Entry(
+    return LastGrade(
         score=grade.text,
         shares=sorted(shares),
         grounds=Grounds(_decisions(grade), upload, config, grade.late_penalty, accepted),

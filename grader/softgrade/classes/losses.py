@@ -12,7 +12,10 @@ _NAMED_BY_TITLE = ("near-miss", "ignored-argument", "special-case")
 
 
 class Loss(NamedTuple):
-    """What one cause has cost one student on one question. A program's has no question."""
+    """A loss is what one cause has cost one student on one question.
+
+    A program's has no question.
+    """
 
     question: str
     cause: str
@@ -20,8 +23,8 @@ class Loss(NamedTuple):
     points: float
 
 
-class Topic(NamedTuple):
-    """A cause that some students share on one question."""
+class SharedCause(NamedTuple):
+    """This is a cause that some students share on one question."""
 
     question: str
     cause: str
@@ -41,7 +44,7 @@ def losses_in(result: Result) -> Iterator[Loss]:
             yield Loss(question, cause.id, title, cause.points * points / sum(worth.values()))
 
 
-def topics(losses: Mapping[str, Sequence[Loss]]) -> list[Topic]:
+def topics(losses: Mapping[str, Sequence[Loss]]) -> list[SharedCause]:
     """Returns what the class got wrong, the costliest first. `losses` are by submission."""
     groups = defaultdict[tuple[str, str, str], list[tuple[str, Loss]]](list)
     for name in losses:
@@ -53,5 +56,5 @@ def topics(losses: Mapping[str, Sequence[Loss]]) -> list[Topic]:
         title = Counter(loss.title for _, loss in members).most_common(1)[0][0]
         names = [name for name, _ in sorted(members, key=lambda pair: pair[1].title != title)]
         points = round(sum(loss.points for _, loss in members), 2)
-        found.append(Topic(question, cause, title, points, list(dict.fromkeys(names))))
+        found.append(SharedCause(question, cause, title, points, list(dict.fromkeys(names))))
     return sorted(found, key=lambda topic: (-topic.points, topic[:3]))

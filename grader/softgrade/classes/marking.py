@@ -29,7 +29,7 @@ _UNSTARTED = {"build-error", "crash", "no-answer", "missing-function"}
 
 
 class Row(NamedTuple):
-    """As much of a record as the class's reports need. The rest stays on disk."""
+    """A row is as much of a record as the class's reports need. The rest stays on disk."""
 
     submission: Submission
     status: Status
@@ -63,6 +63,7 @@ class Row(NamedTuple):
 
     @property
     def name(self) -> str:
+        """Returns the submission's name."""
         return self.submission.name
 
     def cells_that_settle(self, message: str) -> dict[str, str]:
@@ -75,6 +76,7 @@ class Row(NamedTuple):
 
     @classmethod
     def of(cls, record: Record) -> Self:
+        """Keeps from a record what the class's pages need, so that the rest can be dropped."""
         submission, result = record.submission, record.result
         kinds = {check.failure.kind for check in result.checks if check.failure}
         notes = [result.error or "", *(cause.title for cause in result.unexplained[:1])]
@@ -107,13 +109,14 @@ class Row(NamedTuple):
 
 
 class Choice(NamedTuple):
-    """What the instructor has said about how to grade one submission."""
+    """A choice is what the instructor has said about how to grade one submission."""
 
     file: str = ""
     renames: tuple[tuple[str, str], ...] = ()
 
     @property
     def renamed(self) -> str:
+        """Returns the renamed functions as adjustments.csv writes them."""
         return " ".join(map("=".join, self.renames))
 
 
@@ -128,7 +131,7 @@ class Marker(NamedTuple):
     choices: Mapping[str, Choice]  # By the submission's name.
 
     def mark(self, submissions: Sequence[Submission]) -> Generator[Row, None, None]:
-        """The rows, as they are finished."""
+        """Grades the submissions, and yields each row as it is finished."""
         sources, stopping = {submission.source for submission in submissions}, threading.Event()
         backend = self.containment.backend
         libraries = fingerprint(self.config.requires, backend)

@@ -10,7 +10,7 @@ from softgrade.classes.roster import Roster, Student
 
 
 def match(roster: Roster, submissions: Sequence[Submission]) -> dict[str, list[Student]]:
-    """By the submission's name. A team has several students."""
+    """Returns the roster's students for each submission's name. A team has several."""
     index = _Index(roster)
     matches = {submission.name: index.students_for(submission) for submission in submissions}
     claims = Counter(student for students in matches.values() for student in students)
@@ -55,7 +55,7 @@ class _Index:
 
 
 def is_named_after(submission: Submission, student: Student) -> bool:
-    """Whether a download from Canvas bears the student's name, which it strips of accents."""
+    """Returns whether a download bears the student's name, which Canvas strips of accents."""
     names = (_key(name).encode("ascii", "ignore") for name in (student.name, submission.student))
     return len(set(names)) == 1
 

@@ -1,4 +1,4 @@
-"""Everyone in a class: those who handed something in, and those whom only the roster knows."""
+"""Lists everyone in a class, whether they handed something in or are only on the roster."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -14,7 +14,7 @@ from softgrade.classes.spreadsheet import as_text, tidy, whole
 
 @dataclass(eq=False)
 class Person:
-    """A student, or a team that handed in one piece of work."""
+    """A person is a student, or a team that handed in one piece of work."""
 
     name: str
     submission: Submission | None
@@ -22,11 +22,13 @@ class Person:
 
     @property
     def roster_name(self) -> str:
-        """Empty for someone whom the roster does not name."""
+        """Returns the name on the roster, which is empty for someone whom it does not list."""
         return printable_name("; ".join(filter(None, (student.name for student in self.students))))
 
 
 class People:
+    """The people of a class can be looked up by whatever an instructor would call them."""
+
     def __init__(self, submissions: Sequence[Submission], roster: Roster | None) -> None:
         matches = match(roster, submissions) if roster else {}
         self.all = [
@@ -58,10 +60,14 @@ class People:
             self._by_id[_key(person.submission.lms_id)].append((person, None))
 
     def knows(self, text: str) -> bool:
+        """Returns whether anyone has this name or id."""
         return bool(self._by_name.get(_key(text)) or self._by_id.get(_key(whole(text))))
 
     def find(self, text: str, alone: bool = False) -> Person:
-        """With `alone`, one member of a team is set apart from the others."""
+        """Returns the one person whom `text` names.
+
+        With `alone`, a member of a team is set apart from the others.
+        """
         named = self._by_name[_key(text)]
         exact = [person for person in named if person.name == text]
         found = [(person, None) for person in exact or named] or self._by_id[_key(whole(text))]

@@ -11,7 +11,7 @@ from softgrade.classes.adjustments import Adjustments
 from softgrade.classes.attention import Look
 from softgrade.classes.changes import Change
 from softgrade.classes.folder import CHANGES, FEEDBACK, GRADES, INDEX, UPLOAD
-from softgrade.classes.history import Entry, History, write_history
+from softgrade.classes.history import History, LastGrade, write_history
 from softgrade.classes.returning import feedback_zip, page
 from softgrade.classes.roster import Roster
 from softgrade.classes.spreadsheet import table
@@ -21,7 +21,7 @@ from softgrade.reports import html
 
 
 class Publication(NamedTuple):
-    """Everything that one run has decided, ready to be written."""
+    """A publication is everything that one run has decided, ready to be written."""
 
     summary: Summary
     adjustments: Adjustments
@@ -33,7 +33,7 @@ class Publication(NamedTuple):
     is_roster_stale: bool  # Then it says who is who, but no upload is made from it.
 
     def publish(self, **facts: object) -> tuple[list[str], list[str]]:
-        """Gives the files' names, and warnings. `facts` are for the class's page."""
+        """Returns the files' names, and warnings. `facts` are for the class's page."""
         summary, adjustments, looks, roster, before, after, changed, is_stale = self
         folder, grades = summary.folder, summary.grades
         feedback, unreached = feedback_zip(grades, roster, folder)
@@ -68,7 +68,7 @@ class Publication(NamedTuple):
             )
         if before:  # Whatever gets out, even if the run stops here, has to be known for ours.
             known = {
-                n: replace(before.get(n, Entry()), shares=entry.shares)
+                n: replace(before.get(n, LastGrade()), shares=entry.shares)
                 for n, entry in after.items()
             }
             write_history(folder.path, before | known)
@@ -81,7 +81,7 @@ class Publication(NamedTuple):
         for name, content in files.items():
             write_atomically(folder.path / name, content)
         gone = {
-            name: Entry(shares=entry.shares, was_excused=entry.was_excused)
+            name: LastGrade(shares=entry.shares, was_excused=entry.was_excused)
             for name, entry in before.items()
         }
         write_history(folder.path, gone | after)

@@ -40,7 +40,9 @@ def put_on_the_rosters_scale(grade: Grade, earlier: Sequence[float], was_excused
 
 
 def _is_a_policys(student: Student, grade: Grade, given: set[float]) -> bool:
-    """Whether Canvas may have written it: 0 while late work was missing, or ours less a penalty."""
+    """Returns whether Canvas may have written it: 0 while late work was missing, or ours less a
+    penalty.
+    """
     value = number_in(student.grade)
     if value is None or student.platform != CANVAS or not (grade.row and grade.row.submission.late):
         return False

@@ -17,7 +17,7 @@ from softgrade.reports.wording import number, points
 
 
 class _Told(NamedTuple):
-    """The score and the remarks that one page shows."""
+    """A told is the score and the remarks that one page shows."""
 
     score: float | None
     most: float
@@ -49,6 +49,7 @@ def _told(grade: Grade, final: Final) -> _Told:
 
 
 def page(grade: Grade, folder: OutputFolder) -> str:
+    """Returns the page of feedback that a student gets."""
     score, most, remarks, has_result = _told(grade, grade.final)
     if grade.entered and not grade.final.is_entered:
         remarks.append("A grade that a person entered for a member counts in place of this one.")
@@ -70,6 +71,7 @@ def text(grade: Grade, student: Student | None, is_shared: bool = False) -> str:
 
 
 def fill_in(roster: Roster, grades: Sequence[Grade]) -> None:
+    """Enters grades and comments in the roster, except where a person has entered a grade."""
     for grade in grades:
         for student, final in grade.finals.items():
             if not (final.is_entered or final.is_there):
@@ -80,7 +82,7 @@ def fill_in(roster: Roster, grades: Sequence[Grade]) -> None:
 def feedback_zip(
     grades: Sequence[Grade], roster: Roster | None, folder: OutputFolder
 ) -> tuple[bytes, list[str]]:
-    """Gives the zip, and the names of those whom it cannot reach."""
+    """Returns the zip, and the names of those whom it cannot reach."""
     content, unreached = io.BytesIO(), []
     end = "_" * any(grade.row.submission.has_old_folder for grade in grades if grade.row)
     partners = {grade.adjustment.same_as for grade in grades}
@@ -95,7 +97,10 @@ def feedback_zip(
 
 
 def _may_be_a_canvas_group(grade: Grade, has_partner: bool) -> bool:
-    """Canvas posts a group's file to every member. It names the download after the group."""
+    """Returns whether a submission may be a Canvas group's.
+
+    Canvas names such a download after the group, and posts its file to every member.
+    """
     submission, students = grade.person.submission, grade.person.students
     if not (submission and submission.platform == CANVAS):
         return False
@@ -110,8 +115,10 @@ def _places(
     if platform == MOODLE:
         # A team's folder has the group's id, which could be a student's. Only the roster tells.
         for student in grade.person.students:
-            is_own = submission and submission.lms_id == student.id and len(grade.finals) == 1
-            name = submission.student if submission and is_own else student.name
+            is_the_sender = (
+                submission and submission.lms_id == student.id and len(grade.finals) == 1
+            )
+            name = submission.student if submission and is_the_sender else student.name
             name = re.sub(r"[_/\\\x00-\x1f]+|^[.~]+", " ", name).strip()[:150] or "student"
             yield f"{name}_{student.id}_assignsubmission_file{end}/feedback.txt", student
     elif not (submission and submission.platform == CANVAS):

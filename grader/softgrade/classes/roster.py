@@ -42,7 +42,7 @@ _NEITHER = (
 
 @dataclass(eq=False)
 class Student:
-    """One row of the roster."""
+    """A student is one row of the roster."""
 
     cells: list[str]
     id: str
@@ -56,33 +56,40 @@ class Student:
     decimals: int = 2  # To which the platform rounds a grade.
 
     def shows(self, grade: float) -> bool:
-        """Whether the roster has this grade, as the platform would round it."""
+        """Returns whether the roster has this grade, as the platform would round it."""
         value = number_in(self.grade)
         return value is not None and abs(grade - value) <= 0.5 * 10**-self.decimals + 0.001
 
     @property
     def label(self) -> str:
+        """Returns the student's name and id, safe to show."""
         return printable_name(f"{self.name} ({self.id})" if self.name else self.id)
 
     @property
     def handles(self) -> list[str]:
-        """Whatever picks this student out: an id, a login, or the full name either way round."""
+        """Returns whatever picks this student out: an id, a login, or the full name either way
+        round.
+        """
         last, _, first = self.name.partition(", ")
         names = [self.name, f"{first} {last}".strip(), f"{last} {first}".strip()]
         return [*dict.fromkeys(filter(None, [self.id, self.cells[0], *self.aliases, *names]))]
 
     @property
     def has_grade(self) -> bool:
-        """Canvas writes N/A for a student who is not assigned the work, and Moodle a dash."""
+        """Returns whether the roster holds a grade.
+
+        Canvas writes N/A for a student who is not assigned the work, and Moodle a dash.
+        """
         return self.grade.upper() not in ("", "-", "N/A")
 
     def scaled(self, share: float, max_score: float) -> float:
+        """Turns a share of the marks into points, out of the roster's maximum if it has one."""
         return round(share * (max_score if self.maximum is None else self.maximum), 2)
 
 
 @dataclass
 class Roster:
-    """A platform's sheet of students, and the column that takes the grades."""
+    """A roster is a platform's sheet of students, and the column that takes the grades."""
 
     platform: str
     sheet: Sheet
@@ -93,11 +100,14 @@ class Roster:
 
     @property
     def order(self) -> str:
-        """Advice on the order in which to upload, where that matters."""
+        """Returns advice on the order in which to upload, where that matters."""
         return _MOODLE_ORDER if self.platform == MOODLE else ""
 
     def set_grade(self, student: Student, grade: str) -> None:
-        """Moodle has no grade for the excused, so there it stays empty."""
+        """Enters a student's grade.
+
+        Moodle has no grade for the excused, so there it stays empty.
+        """
         self._graded |= {student} if grade else set()
         is_unknown = grade == EXCUSED and self.platform != CANVAS
         self._set(student, self.column, "" if is_unknown else grade.replace(".", self.decimal_mark))
@@ -119,7 +129,7 @@ class Roster:
         student.cells[column] = text
 
     def upload(self) -> bytes:
-        """Gives the file to import.
+        """Returns the file to import.
 
         Canvas takes every cell that differs for a change, and gives it to the student's whole
         group. So other assignments are left out, and so is each row that was given no new grade.
@@ -140,6 +150,7 @@ def _if_edited(comment: re.Match[str]) -> str:
 
 
 def read_roster(path: Path, wanted: str | None) -> Roster:
+    """Reads a Canvas gradebook or a Moodle worksheet."""
     try:
         return _roster(read_sheet(path, _find_header, _NEITHER), wanted)
     except GraderError as error:

@@ -15,7 +15,7 @@ from softgrade.classes.deciding import Grade, decide
 from softgrade.classes.download import CANVAS, Download
 from softgrade.classes.folder import ADJUSTMENTS, OutputFolder
 from softgrade.classes.graders import Graders
-from softgrade.classes.history import Entry, History, entry_of, key_of, read_history
+from softgrade.classes.history import History, LastGrade, entry_of, key_of, read_history
 from softgrade.classes.marking import Choice, Marker, Row
 from softgrade.classes.marks import with_marks
 from softgrade.classes.people import People
@@ -31,13 +31,15 @@ Progress = Callable[[Iterator[Row], int], Iterator[Row]]
 
 
 class Finished(NamedTuple):
+    """A finished run says what it published, which files it wrote and what to warn of."""
+
     publication: Publication
     files: list[str]
     warnings: list[str]
 
 
 class ClassRun(NamedTuple):
-    """All that one run over a class starts from."""
+    """This is all that one run over a class starts from."""
 
     download: Download
     config: Config  # With its seed and its key.
@@ -50,7 +52,10 @@ class ClassRun(NamedTuple):
     def carry_out(
         self, graders: Graders, progress: Progress, kept: Mapping[str, bytes]
     ) -> Finished:
-        """`kept` are the files to keep for the next run, once this one is known to go ahead."""
+        """Grades the class and writes its folder.
+
+        `kept` are the files to keep for the next run, once this one is known to go ahead.
+        """
         download, config, roster, folder, private, is_roster_stale, marks = self
         folder.migrate(config)
         history = read_history(folder.path)
@@ -91,7 +96,7 @@ class ClassRun(NamedTuple):
 
         grades = self._replace(config=config)._decided(people, rows, adjustments, history)
         after = {
-            key_of(grade): entry_of(grade, history.get(key_of(grade), Entry()), versions)
+            key_of(grade): entry_of(grade, history.get(key_of(grade), LastGrade()), versions)
             for grade in grades
         }
         publication = Publication(
@@ -117,7 +122,7 @@ class ClassRun(NamedTuple):
         grades = [decide(person, rows, adjustments.by_person, self.config) for person in everyone]
         copies = identical(list(rows.values()))
         for grade in grades:
-            before, name = history.get(key_of(grade), Entry()), grade.person.name
+            before, name = history.get(key_of(grade), LastGrade()), grade.person.name
             put_on_the_rosters_scale(grade, before.shares, before.was_excused)
             for other in sorted(copies.get(name, ())):
                 grade.identical_to.append(printable_name(other))

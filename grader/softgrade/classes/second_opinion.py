@@ -12,7 +12,7 @@ _MOST_VARIANTS = 200  # With one pattern. Each student is held against so many a
 
 
 class Group(NamedTuple):
-    """Two or more submissions with the same wrong answers to a question."""
+    """A group is two or more submissions with the same wrong answers to a question."""
 
     question: str
     members: list[Row]

@@ -23,7 +23,7 @@ class BadRow(GraderError):
 
 
 class Sheet(NamedTuple):
-    """A CSV file's rows, and how it was saved, so that it is written back alike."""
+    """A sheet is a CSV file's rows, and how it was saved, so that it is written back alike."""
 
     rows: Rows
     start: int = 0  # The header's row.
@@ -33,9 +33,11 @@ class Sheet(NamedTuple):
 
     @property
     def header(self) -> list[str]:
+        """Returns the names of the columns."""
         return list(map(tidy, self.rows[self.start]))
 
     def to_bytes(self) -> bytes:
+        """Encodes the sheet with the delimiter, line ends and encoding that it came with."""
         text = io.StringIO()
         csv.writer(text, delimiter=self.delimiter, lineterminator=self.newline).writerows(self.rows)
         return text.getvalue().encode(self.encoding)
@@ -78,6 +80,8 @@ def _require_closed_quotes(text: str, delimiter: str, rows: Rows) -> None:
 
 
 def with_column(name: str) -> Callable[[Rows], int | None]:
+    """Returns a function that finds the first row with a column of this name."""
+
     def find(rows: Rows) -> int | None:
         return next(
             (i for i, row in enumerate(rows) if name in map(str.lower, map(tidy, row))), None
@@ -87,26 +91,31 @@ def with_column(name: str) -> Callable[[Rows], int | None]:
 
 
 def tidy(text: str) -> str:
+    """Trims a cell's text, and makes each run of white space one space."""
     return " ".join(text.split())
 
 
 def cell(row: Sequence[str], index: int | None) -> str:
+    """Returns a cell's text, which is empty if the row has no such column."""
     return tidy(row[index]) if index is not None and index < len(row) else ""
 
 
 def whole(id: str) -> str:
-    """A spreadsheet may have turned 1001 into 1001.0."""
+    """Returns an id without decimals, since a spreadsheet may have turned 1001 into 1001.0."""
     return re.sub(r"^(\d+)[.,]0+$", r"\1", id)
 
 
 def number_in(text: str) -> float | None:
+    """Reads a cell as a number, with a decimal point or comma, or returns None."""
     return (
         float(text.replace(",", ".")) if re.fullmatch(r"\d*[.,]?\d+([Ee]\+?\d\d?)?", text) else None
     )
 
 
 def as_text(text: str) -> str:
-    """Never a formula, even to a spreadsheet that starts a new cell at each semicolon."""
+    """Escapes a cell so that it is never a formula, even to a spreadsheet that splits it at
+    semicolons.
+    """
     parts = text.split(";")
     return ";".join(f"'{p}" if p.lstrip(' "').startswith(_FORMULA_STARTS) else p for p in parts)
 
@@ -120,4 +129,5 @@ def from_text(text: str) -> str:
 
 
 def table(columns: Iterable[str], rows: Iterable[Iterable[str]]) -> bytes:
+    """Returns a CSV file in which every cell is safe to open in a spreadsheet."""
     return Sheet([[*map(as_text, row)] for row in (columns, *rows)]).to_bytes()

@@ -22,8 +22,8 @@ from softgrade.reports.wording import unwritten
 _MOST_GROUPS = 5  # Of one question.
 
 
-class Fault(NamedTuple):
-    """A cause, beside the student's functions that its question calls."""
+class ShownCause(NamedTuple):
+    """This is a cause, beside the student's functions that its question calls."""
 
     cause: Cause
     question: str
@@ -32,11 +32,11 @@ class Fault(NamedTuple):
 
 
 class ShownGroup(NamedTuple):
-    """A group with the same wrong answers, and the member whose work stands for it."""
+    """This is a group with the same wrong answers, and the member whose work stands for it."""
 
     group: Group
     member: Grade
-    faults: list[Fault]
+    faults: list[ShownCause]
     line: str  # Of adjustments.csv, to accept that member's version.
 
 
@@ -96,7 +96,7 @@ def _write_students_page(grade: Grade, summary: Summary, adjustments: Adjustment
     return name
 
 
-def _faults(row: Row, result: Result, passages: Passages) -> Iterator[Fault]:
+def _faults(row: Row, result: Result, passages: Passages) -> Iterator[ShownCause]:
     """Yields each cause, with the failed secret cases in the place of the note that hides them."""
     questions = {check.id: check.question for check in result.checks}
     public = [
@@ -108,7 +108,7 @@ def _faults(row: Row, result: Result, passages: Passages) -> Iterator[Fault]:
         check = cause.checks[0] if cause.checks else ""
         question = questions.get(check) or check.partition("-")[0]
         listings = passages.functions.get(question, ())
-        yield Fault(cause, question, cause in row.secret_causes, listings)
+        yield ShownCause(cause, question, cause in row.secret_causes, listings)
 
 
 def _write_marking_page(part: str, most: float, summary: Summary) -> str:

@@ -15,11 +15,15 @@ _SECONDS_IN = {
 
 
 def is_draft(status: str) -> bool:
+    """Returns whether Moodle's status says that the work was never submitted."""
     return bool(_DRAFT.search(status))
 
 
 def delay_in(status: str) -> timedelta | None:
-    """None if it may be late, but by how much cannot be read."""
+    """Reads from Moodle's status how late the work was.
+
+    Returns None if it may be late, but by how much cannot be read.
+    """
     for phrase in filter(_LATE.search, status.split(" - ")):
         amounts = re.findall(r"(\d{1,4}) (\w+)", phrase.lower())
         seconds = (

@@ -1,4 +1,4 @@
-"""The class at a glance: grades.csv, and the figures for the page that says what to reteach."""
+"""Sums up the class: grades.csv, and the figures for the page that says what to reteach."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -11,7 +11,7 @@ from softgrade.base.text import printable_name
 from softgrade.classes.changes import Change
 from softgrade.classes.deciding import Grade
 from softgrade.classes.folder import OutputFolder
-from softgrade.classes.losses import Topic, topics
+from softgrade.classes.losses import SharedCause, topics
 from softgrade.classes.second_opinion import Group, groups
 from softgrade.classes.spreadsheet import number_in, table, tidy
 from softgrade.grading.config import Config
@@ -25,23 +25,28 @@ _COLUMNS = (
 
 
 class QuestionFigures(NamedTuple):
-    """How the class did on one question. A program is one question, without an id."""
+    """This says how the class did on one question. A program is one question, without an id."""
 
     id: str
     mean: float
     max_score: float
     full_marks: int
     students: int
-    topics: list[Topic]  # The costliest first.
+    topics: list[SharedCause]  # The costliest first.
 
     @property
     def points_lost(self) -> float:
-        """The points that mistakes have cost, as opposed to functions that were not written."""
+        """Returns the points that mistakes have cost, as opposed to functions that were not
+        written.
+        """
         return round(sum(topic.points for topic in self.topics), 2)
 
 
 class Summary:
-    """The figures of one run. A submission that stands for a roster's student counts once."""
+    """A summary is the figures of one run.
+
+    A submission that stands for a roster's student counts once.
+    """
 
     def __init__(self, grades: Sequence[Grade], folder: OutputFolder, config: Config) -> None:
         self.grades, self.folder, self.config = grades, folder, config
@@ -62,18 +67,18 @@ class Summary:
         self.question_ids = list(dict.fromkeys(check.question for check in checks))
 
     @cached_property
-    def topics(self) -> list[Topic]:
-        """The causes on every question, the costliest first."""
+    def topics(self) -> list[SharedCause]:
+        """Returns the causes on every question, the costliest first."""
         return topics({row.name: row.losses for row in self.rows})
 
     @cached_property
     def groups(self) -> list[Group]:
-        """The groups with the same wrong answers, those that doubt the solution first."""
+        """Returns the groups with the same wrong answers, those that doubt the solution first."""
         return groups(self.rows)
 
     @cached_property
     def questions(self) -> list[QuestionFigures]:
-        """The figures of each question, and first of the one where mistakes cost the most."""
+        """Returns each question's figures, in the order of the points that mistakes cost."""
         found = []
         for id in self.question_ids or [""]:
             results = [row.questions.get(id) if id else row for row in self.rows]
@@ -84,7 +89,7 @@ class Summary:
                 found.append(QuestionFigures(id, mean, pairs[0][1], full, len(pairs), about_it))
         return sorted(found, key=lambda question: -question.points_lost)
 
-    def example_of(self, topic: Topic) -> Cause:
+    def example_of(self, topic: SharedCause) -> Cause:
         """Returns the cause as one of the topic's students has it."""
         causes = self.folder.result_of(topic.submissions[0]).causes
         return next(
@@ -103,7 +108,7 @@ class Summary:
 
     @cached_property
     def lists_of(self) -> dict[str, list[str]]:
-        """For each submission, the topics and the groups that it is in, as `t0` and `g2`."""
+        """Returns for each submission the topics and the groups that it is in, as `t0` and `g2`."""
         found = defaultdict[str, list[str]](list)
         for place, topic in enumerate(self.topics):
             for name in topic.submissions:
@@ -115,12 +120,12 @@ class Summary:
 
     @property
     def late(self) -> list[Grade]:
-        """Those who handed in late."""
+        """Returns the grades of those who handed in late."""
         return [grade for grade in self._counted if grade.is_late]
 
     @property
     def figures(self) -> dict[str, str]:
-        """The numbers that head the class's page, by their captions."""
+        """Returns the numbers that head the class's page, by their captions."""
         figures = {"submissions": f"{len(self.rows):,}"}
         if self.scores:
             on_the_checks = " on the checks" * bool(self.unmarked)
@@ -135,23 +140,25 @@ class Summary:
 
     @property
     def histogram(self) -> list[int]:
-        """How many scores fall in each tenth, and last how many are perfect."""
+        """Counts the scores in each tenth of the maximum, and last those that are perfect."""
         tenths = Counter(int(10 * score / self.max_score + 1e-9) for score in self.scores)
         return [tenths[tenth] for tenth in range(11)]
 
     @property
     def pass_rates(self) -> Iterator[tuple[str, int, int]]:
-        """Each check, with how many passed it of how many."""
+        """Returns each check, with how many passed it of how many."""
         tried = Counter(id for row in self.rows for id in row.passed)
         passed = Counter(id for row in self.rows for id, passes in row.passed.items() if passes)
         return ((id, passed[id], total) for id, total in tried.items())
 
     @property
     def to_install(self) -> list[tuple[str, int]]:
+        """Returns what this machine lacks, with how many submissions wait for each thing."""
         waiting = (grade.row.missing for grade in self.grades if grade.row and not grade.text)
         return Counter(filter(None, waiting)).most_common()
 
     def describe(self, change: Change) -> str:
+        """Says in one line whose grade changed, how and why."""
         who = self._labels.get(change.who, change.who)
         return f"{who}: {change.before or 'none'} to {change.after or 'none'} ({change.why})"
 
@@ -185,6 +192,7 @@ class Summary:
         return notes
 
     def grades_csv(self) -> bytes:
+        """Returns the content of grades.csv."""
         question_columns = (
             f"{id} (question)" if id in _COLUMNS.split() else id for id in self.question_ids
         )
@@ -234,7 +242,7 @@ def _share_of_the_checks(grade: Grade) -> float | None:
 
 
 def _share(grade: Grade) -> float | None:
-    """Gives the share of the points that counts, which may be a person's grade."""
+    """Returns the share of the points that counts, which may be a person's grade."""
     if not grade.final.is_entered:
         return grade.share
     value = number_in(grade.final.text)

@@ -34,12 +34,15 @@ _DEFINITION = re.compile(r"(?m)^(?:def|class) .*(?:\n(?:[ \t)].*|$))*+")
 
 
 class Traits(NamedTuple):
+    """A submission's traits are what is compared in the search for copied code."""
+
     statements: list[tuple[int, int]] = []  # noqa: RUF012 - each one's checksum and its length.
     library: str = ""  # The ready-made softmax or cross-entropy that it calls.
     program: str = ""  # A digest that only comments, spacing and its own names leave the same.
 
 
 def traits_of(source: Source, is_functions: bool) -> Traits:
+    """Reads the traits of the code that was graded."""
     if is_functions:
         texts = [statement.text for statement in Code(source).statements]
     else:
@@ -107,7 +110,9 @@ def _bare(code: str, language: str) -> str:
 
 
 def statements_in(code: str, language: str) -> list[tuple[int, int]]:
-    """The same whatever the comments, the spacing and the names."""
+    """Returns a fingerprint of each statement, which is the same whatever the comments, the spacing
+    and the names.
+    """
     statements = filter(None, _split(_TOKEN.findall(_bare(code, language)), language))
     return [
         (zlib.crc32(" ".join(_nameless(statement)).encode()), len(statement))

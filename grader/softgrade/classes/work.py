@@ -27,21 +27,21 @@ _PROSE = (".md", ".txt", ".rst", ".tex")
 
 
 class Listing(NamedTuple):
-    """One function of the student's, highlighted."""
+    """A listing is one function of the student's, highlighted."""
 
     place: str
     html: str
 
 
 class Passages(NamedTuple):
-    """The parts of a hand-in that pages about the whole class show too."""
+    """These are the parts of a hand-in that pages about the whole class show too."""
 
     functions: dict[str, list[Listing]] = {}  # noqa: RUF012 - by question, for those that fail.
     answers: dict[str, str] = {}  # noqa: RUF012 - by part of [manual].
 
 
 class Work(NamedTuple):
-    """A hand-in as HTML."""
+    """The work is a hand-in as HTML."""
 
     passages: Passages
     whole: str

@@ -78,7 +78,10 @@ def _continues(cell: ShownCell) -> bool:
 
 
 def _otter_blocks(cells: Cells) -> list[Cells]:
-    """One cell may close a question and open the next."""
+    """Returns the cells between each pair of otter's marks.
+
+    One cell may close a question and open the next.
+    """
     closers = [place for place, cell in enumerate(cells) if _OTTER_CLOSES in cell.text]
     return [
         cells[start : next((end for end in closers if end > start), len(cells))]

@@ -1,1 +1,1 @@
-"""The command line. Each command imports what it needs when it is run."""
+"""Holds the command line. Each command imports what it needs when it is run."""

@@ -1,4 +1,4 @@
-"""Every command and flag. This is all that `--help` imports."""
+"""Declares every command and flag. This is all that `--help` imports."""
 
 import math
 from argparse import ArgumentParser, ArgumentTypeError, RawDescriptionHelpFormatter
@@ -16,6 +16,7 @@ _EXIT_STATUSES = "exit status: 0 passed, 1 the submission failed, 2 no verdict c
 
 
 def build_parser() -> ArgumentParser:
+    """Returns the parser for the whole command line."""
     parser = ArgumentParser(
         prog="softgrade",
         description=(

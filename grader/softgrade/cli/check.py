@@ -1,4 +1,4 @@
-"""`softgrade check`: grades one hand-in, and reports."""
+"""Carries out `softgrade check`, which grades one hand-in, and reports."""
 
 import os
 import sys
@@ -19,6 +19,7 @@ from softgrade.running.server import end_spares
 
 
 def run(options: Namespace) -> int:
+    """Checks the hand-in, once or at each save, and returns the exit status."""
     adopt_orphans()
     if [vars(options)[format] for format in FORMATS].count("-") > 1:
         raise GraderError("only one report can go to standard output")
@@ -35,7 +36,7 @@ def run(options: Namespace) -> int:
 
 
 def check(options: Namespace) -> Result:
-    """Grade once, and write every report."""
+    """Grades once, and writes every report."""
     with _watcher(options) as watcher:
         # A grade that a platform records never rests on a guess.
         may_guess = not (options.gradescope or options.classroom50)

@@ -1,4 +1,4 @@
-"""`softgrade explain`: prints the lesson for a mistake or a check."""
+"""Carries out `softgrade explain`, which prints the lesson for a mistake or a check."""
 
 import textwrap
 from argparse import Namespace
@@ -38,20 +38,23 @@ _LINEAR = {name: f"{name}(weights, inputs, labels, reg)" for name in ("loss", "g
 
 
 def run(options: Namespace) -> int:
+    """Prints the lesson, and returns the exit status."""
     out = console()
     out.print(explanation(options.id, load_config(options.config), min(out.width, 100)))
     return 0
 
 
 def explanation(id: str | None, config: Config, width: int) -> Text:
-    """Gives the lesson behind an id, or with None the list of them."""
+    """Returns the lesson behind an id, or with None the list of them."""
     questions = {question.id: question for question in config.questions}
-    own = {check.id: check.question for part in config.parts for check in part.checks}
-    own |= {check: question for part in config.parts for check, question in part.advised.items()}
+    question_of = {check.id: check.question for part in config.parts for check in part.checks}
+    question_of |= {
+        check: question for part in config.parts for check, question in part.advised.items()
+    }
     lines: Iterable[Text]
     if id is None:
         lines = _index(config)
-    elif question := questions.get(own.get(id, id)):
+    elif question := questions.get(question_of.get(id, id)):
         lines = _question(question, config, width)
     elif id in OF_QUESTIONS and (id not in MISTAKES or not config.softmax):
         title, help, lesson = OF_QUESTIONS[id]
@@ -72,7 +75,7 @@ def explanation(id: str | None, config: Config, width: int) -> Text:
         ]
     else:
         raise GraderError(
-            unknown("id", id, {**MISTAKES, **OF_QUESTIONS, **own, **every_check(), **KINDS})
+            unknown("id", id, {**MISTAKES, **OF_QUESTIONS, **question_of, **every_check(), **KINDS})
         )
     return Text("\n").join(lines)
 
@@ -111,14 +114,15 @@ def _index(config: Config) -> Iterator[Text]:
     yield from (
         Text(f"  {id:<23}{lesson.title}") for id, lesson in KINDS.items() if id not in MISTAKES
     )
-    if own_checks := [
+    if question_checks := [
         check
         for check in config.checks.values()
         if check.question in dict(config.calls) and config.is_by_question
     ]:
         yield Text("\nThis course's checks, with points", "bold")
         yield from (
-            Text(f"  {check.id:<28} {check.max_score:>4g} {check.title}") for check in own_checks
+            Text(f"  {check.id:<28} {check.max_score:>4g} {check.title}")
+            for check in question_checks
         )
     heading = None
     for check in () if config.is_by_question else every_check().values():
@@ -139,7 +143,7 @@ def _paragraph(text: str, width: int) -> Text:
 
 
 def _stages(config: Config) -> Iterator[Settings]:
-    """Gives the course's own settings, and then usual ones, for what that one cannot show."""
+    """Yields the course's own settings, and then usual ones, for what that one cannot show."""
     yield from [config.softmax.settings] if config.softmax else []
     yield from (Settings(), Settings(extras=tuple(EXTRAS)))
     yield from (Settings(table=starter_table("numpy", extras)) for extras in ((), tuple(EXTRAS)))

@@ -1,4 +1,4 @@
-"""`softgrade export cases`: writes the cases and their answers as files."""
+"""Carries out `softgrade export cases`, which writes the cases and their answers as files."""
 
 import re
 from argparse import Namespace
@@ -13,6 +13,7 @@ from softgrade_reference.protocol import as_text, format_answer, problems
 
 
 def run(options: Namespace) -> int:
+    """Writes the cases, and returns the exit status."""
     config = request_of(options).load_config()
     if config.grades_functions or not config.softmax:
         raise GraderError(

@@ -1,4 +1,4 @@
-"""`softgrade export gradescope`: writes the autograder's zip."""
+"""Carries out `softgrade export gradescope`, which writes the autograder's zip."""
 
 from argparse import Namespace
 from dataclasses import replace
@@ -15,6 +15,7 @@ from softgrade.running.choice import safest
 
 
 def run(options: Namespace) -> int:
+    """Writes the zip, and returns the exit status."""
     config = request_of(options).load_config(needs_key=not options.solution)
     config = replace(
         config,

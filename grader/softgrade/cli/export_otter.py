@@ -1,4 +1,4 @@
-"""`softgrade export otter`: writes a test file for each question."""
+"""Carries out `softgrade export otter`, which writes a test file for each question."""
 
 from argparse import Namespace
 from dataclasses import replace
@@ -16,6 +16,7 @@ from softgrade.running.choice import safest
 
 
 def run(options: Namespace) -> int:
+    """Writes the test files, and returns the exit status."""
     config = request_of(options).load_config(needs_key=not options.solution)
     if not config.grades_functions:
         raise GraderError("otter grades functions, and the config has no questions or [functions]")

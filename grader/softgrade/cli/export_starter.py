@@ -1,4 +1,4 @@
-"""`softgrade export starter`: writes the students' copy of the solution's files."""
+"""Carries out `softgrade export starter`, which writes the students' copy of the solution."""
 
 from argparse import Namespace
 from contextlib import suppress
@@ -20,6 +20,7 @@ from softgrade.submission.files import Files, HandIn
 
 
 def run(options: Namespace) -> int:
+    """Writes the starter files, and returns the exit status."""
     folder, solution = options.folder, options.solution
     require_outside(folder, solution)
     beside = folder / FILE_NAME

@@ -1,4 +1,4 @@
-"""`softgrade fuzz`: searches for an input that a hand-in gets wrong."""
+"""Carries out `softgrade fuzz`, which searches for an input that a hand-in gets wrong."""
 
 import sys
 import time
@@ -29,6 +29,7 @@ from softgrade_reference.protocol import as_text
 
 
 def run(options: Namespace) -> int:
+    """Runs the search, shows what it found, and returns the exit status."""
     adopt_orphans()
     request, out = request_of(options), console()
     config = request.load_config()

@@ -1,4 +1,4 @@
-"""`softgrade class`: grades a download, and says what was written."""
+"""Carries out `softgrade class`, which grades a download, and says what was written."""
 
 import stat
 import sys
@@ -49,6 +49,7 @@ _PROGRESS_SECONDS = 5
 
 
 def run(options: Namespace) -> int:
+    """Grades the class, and returns the exit status."""
     sources, out = options.sources, options.out
     for source in sources:
         if out.resolve().is_relative_to(source.resolve()):
@@ -145,7 +146,7 @@ def _roster(options: Namespace) -> Roster | None:
 
 
 def _is_of_an_earlier_day(given: Path | None, kept: Path) -> bool:
-    """Whether the roster is one that a run took before today, and was not exported again."""
+    """Returns whether a run took this roster before today, with no export since."""
     if not kept.exists() or (given and given.read_bytes() != kept.read_bytes()):
         return False
     return (

@@ -21,6 +21,7 @@ _MOST_READ = 100_000  # Bytes of the config.
 
 
 def head_start(options: Namespace) -> None:
+    """Starts the student's Python early, so that it loads its libraries while softgrade does."""
     # A sandbox's Python cannot start before the hand-in is read, since its files are mounted.
     if options.sandbox != "off" or options.cmd or not system.HAS_FORK_SERVER or cores() < 2:
         return

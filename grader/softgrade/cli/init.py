@@ -1,4 +1,6 @@
-"""`softgrade init`: writes a course repository, and never a file that is there already."""
+"""Carries out `softgrade init`, which writes a course repository, and never a file that is there
+already.
+"""
 
 import os
 import shlex
@@ -29,6 +31,7 @@ from softgrade.softmax_judge import starters
 
 
 def run(options: Namespace) -> int:
+    """Writes the repository, and returns the exit status."""
     folder, (source, wheel) = options.folder, delivery(options.source)
     path = folder / FILE_NAME
     is_functions = options.functions or options.solution
@@ -96,7 +99,7 @@ def run(options: Namespace) -> int:
 
 
 def _with_a_starter(options: Namespace, config: Config) -> tuple[Config, dict[str, str]]:
-    """Gives the starter by its name. There is none for functions that are the course's own."""
+    """Returns the starter by its name. There is none for functions that are the course's own."""
     if options.functions:
         table = starters.starter_table(options.functions, config.extras)
         text = starters.function_starter(options.functions, config.extras)

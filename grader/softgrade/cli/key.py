@@ -1,4 +1,4 @@
-"""`softgrade key`: runs the solution, and writes the key beside the config."""
+"""Carries out `softgrade key`, which runs the solution, and writes the key beside the config."""
 
 from argparse import Namespace
 from collections.abc import Mapping
@@ -25,6 +25,7 @@ _COPY_MARK = "softgrade.txt"
 
 
 def run(options: Namespace) -> int:
+    """Makes the key, and returns the exit status."""
     adopt_orphans()
     request, path = request_of(options), options.config or Path(FILE_NAME)
     config = request.load_config(needs_key=False)

@@ -1,4 +1,4 @@
-"""The entry point: parse the arguments, run one command, and turn errors into exit status 2."""
+"""Parses the arguments, runs one command, and turns errors into exit status 2."""
 
 import atexit
 import gc
@@ -14,6 +14,7 @@ PASSED, FAILED, NO_VERDICT, INTERRUPTED = 0, 1, 2, 130
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    """Runs the command that the arguments name, and returns its exit status."""
     gc.set_threshold(100_000)  # Importing makes many objects and no garbage.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its threads only slow NumPy's import.
     for stream in (sys.stdout, sys.stderr):

@@ -1,4 +1,4 @@
-"""`softgrade solve`: prints the reference's answers to a script."""
+"""Carries out `softgrade solve`, which prints the reference's answers to a script."""
 
 import sys
 from argparse import Namespace
@@ -11,6 +11,7 @@ from softgrade_reference.solution import solve
 
 
 def run(options: Namespace) -> int:
+    """Answers the script on standard input, and returns the exit status."""
     decimals = load_config(options.config, needs_key=False).decimals
     with open(sys.stdin.fileno(), encoding="utf-8-sig", errors="replace", closefd=False) as source:
         try:

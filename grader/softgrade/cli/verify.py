@@ -1,4 +1,4 @@
-"""`softgrade verify`: shows the evidence that a config grades rightly."""
+"""Carries out `softgrade verify`, which shows the evidence that a config grades rightly."""
 
 from argparse import Namespace
 from collections import Counter
@@ -24,6 +24,7 @@ from softgrade_reference.verdict import Rule
 
 
 def run(options: Namespace) -> int:
+    """Shows the evidence, and returns an exit status that says whether all of it holds."""
     config, out = request_of(options).load_config(), console()
     problems = _verify_softmax(config.softmax.settings, out) if config.softmax else 0
     if config.questions:
@@ -36,7 +37,7 @@ def run(options: Namespace) -> int:
 
 
 def _verify_softmax(settings: Settings, out: Console) -> int:
-    """Gives the number of problems."""
+    """Shows the evidence for the softmax checks, and returns the number of problems."""
     problems = 0
 
     def report(holds: bool, text: str) -> None:
@@ -71,7 +72,7 @@ def _verify_softmax(settings: Settings, out: Console) -> int:
 
 
 def _catchers(models: dict[str, list[str]]) -> str:
-    """A few checks that between them catch every model."""
+    """Returns a few checks that between them catch every model."""
     left, chosen = list(models.values()), []
     while left:
         ((check, _),) = Counter(id for failed in left for id in failed).most_common(1)

@@ -1,4 +1,4 @@
-"""`softgrade check --watch`: checks again each time a file is saved."""
+"""Carries out `softgrade check --watch`, which checks again each time a file is saved."""
 
 import sys
 from argparse import Namespace
@@ -23,6 +23,7 @@ _NOT_SOURCE = (".log", ".txt", ".out", ".tmp", "~")
 
 
 def watch(options: Namespace, check: Callable[[Namespace], Result]) -> int:
+    """Calls `check` now and after each save, until it is interrupted."""
     if not options.path.exists():
         raise GraderError(f"{options.path}: no such file or folder")
     reports = [vars(options)[format] for format in FORMATS]

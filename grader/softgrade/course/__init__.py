@@ -1,1 +1,1 @@
-"""What a course gives out: starter repositories and autograders."""
+"""Makes what a course gives out: starter repositories and autograders."""

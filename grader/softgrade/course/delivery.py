@@ -1,4 +1,4 @@
-"""How softgrade itself reaches the students: from a URL, or as a wheel in the handout."""
+"""Decides how softgrade itself reaches the students: from a URL, or as a wheel in the handout."""
 
 import base64
 import hashlib
@@ -18,7 +18,9 @@ _INFO = f"softgrade-{VERSION}.dist-info"
 
 
 class Delivery(NamedTuple):
-    """What students install softgrade from, and any files that must go with the handout."""
+    """A delivery is what students install softgrade from, and any files that must go with the
+    handout.
+    """
 
     source: (
         str  # For pip. softgrade is not on PyPI, where its bare name could be anybody's package.
@@ -27,7 +29,10 @@ class Delivery(NamedTuple):
 
 
 def delivery(given: str | None) -> Delivery:
-    """A source that only its owner can reach is replaced by a wheel, unless it was asked for."""
+    """Returns where students install softgrade from.
+
+    A source that only its owner can reach is replaced by a wheel, unless it was asked for.
+    """
     source = given or installation.origin() or ""
     if given and "://" not in given and Path(given).exists():
         source = installation.pinned_checkout(Path(given)) or Path(given).resolve().as_uri()
@@ -44,7 +49,7 @@ def delivery(given: str | None) -> Delivery:
 
 
 def _wheel() -> bytes:
-    """Of this very copy. An installed one has no pyproject.toml to build from."""
+    """Builds a wheel of this very copy by hand, since an installed one has no pyproject.toml."""
     distribution = metadata.distribution("softgrade")
     files = {name: path.read_bytes() for name, path in installation.files().items()}
     files |= {
@@ -65,6 +70,7 @@ def _digest(content: bytes) -> str:
 
 
 def zipped(files: Mapping[str, bytes], executable: Collection[str] = ()) -> bytes:
+    """Returns a zip of the files, which has the same bytes each time."""
     archive = io.BytesIO()
     with zipfile.ZipFile(archive, "w") as writer:
         for name, content in files.items():

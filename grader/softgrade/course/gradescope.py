@@ -1,4 +1,4 @@
-"""An autograder zip for Gradescope, carrying this very copy of softgrade."""
+"""Builds an autograder zip for Gradescope, carrying this very copy of softgrade."""
 
 import re
 
@@ -15,7 +15,7 @@ _SCRIPTS = ("setup.sh", "run_autograder")
 
 
 def autograder_zip(config: Config) -> bytes:
-    """Gives the zip. `config` has its language, seed and key chosen."""
+    """Returns the zip. `config` has its language, seed and key chosen."""
     assert config.language
     language = LANGUAGES[config.language]
     libraries = to_install(config.requires, [*language.libraries, *config.libraries])

@@ -1,4 +1,4 @@
-"""Test files for otter-grader, so that a course can adopt softgrade for one question."""
+"""Writes test files for otter-grader, so that a course can adopt softgrade for one question."""
 
 import base64
 import hashlib
@@ -11,7 +11,10 @@ from softgrade.grading.config_file import config_files
 
 
 def otter_files(config: Config) -> dict[str, str]:
-    """Gives one for each question. otter copies only these, so each holds config and key."""
+    """Returns a test file for each question.
+
+    otter copies only these, so each holds the config and the key.
+    """
     shows = bool(config.show_seeded_cases) if config.seed else None
     carried = config_files(replace(config, show_seeded_cases=shows))
     files = base64.b64encode(zipped(carried)).decode()
@@ -30,7 +33,7 @@ def otter_files(config: Config) -> dict[str, str]:
 
 
 def is_unedited(text: str) -> bool:
-    """Whether a test file is still as `otter_files` made it."""
+    """Returns whether a test file is still as `otter_files` made it."""
     mark, _, rest = text.partition("\n")
     return mark == _mark(rest)
 

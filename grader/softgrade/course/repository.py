@@ -1,4 +1,4 @@
-"""The files of a course repository, and keeping those that follow the config up to date."""
+"""Writes the files of a course repository, and keeps those that follow the config up to date."""
 
 import re
 import textwrap
@@ -42,7 +42,7 @@ _TASK = re.compile(rf"(?s)<!-- softgrade (\w+): [^\n]*\n(.*?){_END}")
 
 
 class Comments(NamedTuple):
-    """What a drafted config says besides its questions."""
+    """This is what a drafted config says besides its questions."""
 
     doubts: Mapping[str, Sequence[str]] = {}  # By question.
     undrafted: Sequence[str] = ()  # Questions to fill in, as comments.
@@ -51,7 +51,7 @@ class Comments(NamedTuple):
 def repository_files(
     language: Language, config: Config, starter: str, source: str, comments: Comments
 ) -> dict[str, bytes]:
-    """Gives each file but the starter, whose name that is. `comments` go into the config."""
+    """Returns each file of the repository but the starter. `comments` go into the config."""
     libraries = to_install(config.requires, [*language.libraries, *config.libraries])
     values = {
         "language": language,
@@ -129,7 +129,7 @@ def _task(config: Config) -> str:
 
 
 def _bundle(config: Config) -> bytes:
-    """Gives one file with softgrade, the config, the key and the course's own files."""
+    """Returns one file with softgrade, the config, the key and the course's own files."""
     if config.key and not has_public_key(config):
         raise GraderError(
             f"{KEY_NAME} has a secret seed, and must not be handed out. "

@@ -23,7 +23,7 @@ _COMPILED = (".pyc", ".pyo", ".so", ".pyd")
 
 
 def is_marked(files: Files) -> bool:
-    """Whether any of the files marks the students' work."""
+    """Returns whether any of the files marks the students' work."""
     cells = (cell for name in filter(is_python, files) for cell in cells_of(name, files[name]))
     return any(
         marked_lines(cell.text, cell.is_solution) or _BLOCK.match(cell.text) for cell in cells

@@ -31,7 +31,7 @@ class NoTable(SubmissionError):
 
 
 def choose(hand_in: HandIn, config: Config, entry: str | None = None) -> Source:
-    """Gives what is to be graded. `entry` is the file that the user named, if any."""
+    """Returns what is to be graded. `entry` is the file that the user named, if any."""
     if config.grades_functions:
         wanted = "|".join(wanted_names(config).values())
         return choose_functions(hand_in, config, entry, wanted, is_exact=True)
@@ -46,7 +46,7 @@ def choose(hand_in: HandIn, config: Config, entry: str | None = None) -> Source:
 
 
 def wanted_names(config: Config) -> dict[str, str]:
-    """Gives the student's name for each that the calls use."""
+    """Returns the student's name for each that the calls use."""
     renamed = {called: written for written, called in config.renames}
     return {name: renamed.get(name, name) for name in config.students_names}
 
@@ -58,7 +58,7 @@ def choose_functions(
     wanted: str = USUAL_NAMES,
     is_exact: bool = False,
 ) -> Source:
-    """Gives the file that defines names like `wanted`, with the course's own files beside it."""
+    """Returns the file that defines names like `wanted`, with the course's own files beside it."""
     from softgrade.calling.finding import Functions
 
     support = dict(config.support)

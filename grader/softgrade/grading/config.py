@@ -1,4 +1,4 @@
-"""The settings of a course, and the parts and checks that they ask for."""
+"""Holds the settings of a course, and the parts and checks that they ask for."""
 
 import hashlib
 import os
@@ -34,7 +34,7 @@ Pairs = tuple[tuple[str, float], ...]
 
 
 class Late(NamedTuple):
-    """The policy for late work."""
+    """This is the policy for late work."""
 
     percent_per_day: float = 0
     grace_minutes: float = 0
@@ -43,7 +43,9 @@ class Late(NamedTuple):
 
 @dataclass(frozen=True)
 class Config:
-    """All that grading needs, so that it can be sent to a machine that has none of our files."""
+    """A config is all that grading needs, so that it can be sent to a machine that has none of our
+    files.
+    """
 
     decimals: int = 4
     extras: tuple[str, ...] = ()
@@ -76,20 +78,28 @@ class Config:
 
     @property
     def grades_functions(self) -> bool:
+        """Returns whether the hand-ins are functions, as opposed to programs."""
         return bool(self.functions or self.questions)
 
     @property
     def softmax(self) -> "SoftmaxPart | None":
-        """Without functions or questions, it is a softmax program that is graded."""
+        """Returns the softmax part, if there is one.
+
+        A config with neither functions nor questions grades a softmax program.
+        """
         return None if self.questions and not self.functions else _softmax_part(self)
 
     @property
     def every_part(self) -> list[Part]:
+        """Returns the parts of both judges, whatever `--only` leaves out."""
         return [*filter(None, [self.softmax]), *self._questions_part(self.questions)]
 
     @cached_property
     def parts(self) -> list[Part]:
-        """Those that have a check to show. A question that has none is not even asked."""
+        """Returns the parts that have a check to show.
+
+        A question that has none is not even asked.
+        """
         shown = {
             check.question
             for part in self.every_part
@@ -122,58 +132,62 @@ class Config:
         return read_key(self.key).twins_of(question)
 
     def shows(self, check: str, question: str) -> bool:
+        """Returns whether `--only` lets a check through."""
         return not self.only or is_meant(self.only, check, question)
 
     @cached_property
     def checks(self) -> dict[str, CheckResult]:
-        """Those that carry points and are shown, each as if it had been skipped."""
+        """Returns the checks that carry points and are shown, each as if it had been skipped."""
         every_check = (check for part in self.parts for check in part.checks)
         return {check.id: check for check in every_check if self.shows(check.id, check.question)}
 
     @property
     def max_score(self) -> float:
+        """Returns the points that the checks add up to."""
         return total(check.max_score for check in self.checks.values())
 
     @property
     def max_total(self) -> float:
-        """With what a person grades."""
+        """Returns the points of the checks and of the parts that a person grades."""
         return total([self.max_score, *dict(self.manual).values()])
 
     @property
     def is_by_question(self) -> bool:
+        """Returns whether reports group the checks by question."""
         return bool(self.questions or self.points)
 
     @property
     def calls(self) -> "dict[str, list[Call]]":
-        """By question."""
+        """Returns the calls that each question makes."""
         queries = self.functions.by_query() if self.functions else {}
         return queries | {question.id: [question.names] for question in self.questions}
 
     @property
     def students_names(self) -> list[str]:
+        """Returns the names that a hand-in has to define."""
         return sorted(
             {name for calls in self.calls.values() for call in calls for name in call.students}
         )
 
     @property
     def imports(self) -> list[tuple[str, str]]:
-        """Each name that a question's call imports from the hand-in, with the module."""
+        """Returns each name that a question's call imports from the hand-in, with the module."""
         return sorted({pair for question in self.questions for pair in question.names.imports})
 
     @cached_property
     def warnings(self) -> tuple[str, ...]:
-        """These are about the config itself, and every result has them."""
+        """Returns the warnings about the config itself, which every result carries."""
         return tuple(warning for part in self.parts for warning in part.warnings)
 
     @property
     def spare_seconds(self) -> float:
-        """The most CPU time that a question gives its runs beyond the usual limit."""
+        """Returns the most CPU time that a question gives its runs beyond the usual limit."""
         longest = max((question.cpu_seconds or 0 for question in self.questions), default=0)
         return max(longest - self.limits.cpu_seconds, 0)
 
     @property
     def withheld_files(self) -> set[str]:
-        """The files that hold what a measure keeps from the student's code, such as labels."""
+        """Returns the files that a measure keeps from the student's code, such as labels."""
         return {
             name
             for question in self.questions
@@ -182,12 +196,13 @@ class Config:
 
     @property
     def libraries(self) -> list[str]:
+        """Returns the array libraries that the calls need."""
         used = {library for question in self.questions for library in question.libraries}
         return sorted(used.union(self.functions.libraries if self.functions else ()))
 
     @cached_property
     def digest(self) -> str:
-        """The digest covers the cases, and every setting that a class's results depend on."""
+        """Returns a digest of the cases, and of every setting that a class's results depend on."""
         names = (setting.name for setting in fields(self) if setting.name not in _NOT_IN_THE_DIGEST)
         settings = [getattr(self, name) for name in names]
         facts = (
@@ -237,9 +252,11 @@ def _part_for(*settings: Any) -> "SoftmaxPart":
 
 
 def secret_seed() -> int:
+    """Draws a seed that no student can guess."""
     return int.from_bytes(os.urandom(6))
 
 
 def known_extras(names: list[Any]) -> tuple[str, ...]:
+    """Returns the extras in their usual order, and refuses a name that is not one."""
     require_known("extra", names, EXTRAS)
     return tuple(extra for extra in EXTRAS if extra in names)

@@ -63,7 +63,10 @@ def load_config(path: Path | None, needs_key: bool = True) -> Config:
 
 
 def with_key(config: Config, path: Path, renewal: str) -> Config:
-    """Gives the config with the key at `path`. One that does not fit is refused with `renewal`."""
+    """Returns the config with the key at `path`.
+
+    One that does not fit is refused with `renewal`.
+    """
     if not config.questions:
         return config
     from softgrade.questions.key import stored as key
@@ -95,6 +98,7 @@ def _excerpts(path: Path, renewal: str) -> bytes:
 
 
 def read_config(text: str, folder: Path) -> Config:
+    """Reads the text of softgrade.toml. Paths in it are relative to `folder`."""
     import tomllib
 
     try:
@@ -114,7 +118,7 @@ def read_config(text: str, folder: Path) -> Config:
 
 
 def config_files(config: Config) -> dict[str, bytes]:
-    """Gives the config with its cases, support and key, as files that load to the same config."""
+    """Returns the config with its cases, support and key, as files that load to the same config."""
     import tomli_w
 
     table = {key: getattr(config, key) for key in _KEYS}
@@ -144,6 +148,7 @@ def official_files(config: Config) -> dict[str, bytes]:
 
 
 def split_command(command: str) -> Words:
+    """Splits a command into words as a shell would, keeping Windows's backslashes."""
     try:
         # Backslashes separate folders on Windows.
         words = shlex.split(command.replace("\\", "\\\\") if os.name == "nt" else command)

@@ -1,4 +1,4 @@
-"""The course's libraries, held against those of the Python that runs the students' code."""
+"""Holds the course's libraries against those of the Python that runs the students' code."""
 
 import json
 import shlex

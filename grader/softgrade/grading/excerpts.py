@@ -1,4 +1,4 @@
-"""The solution's graded functions, which an official run keeps for follow-through marks."""
+"""Stores the solution's graded functions, which an official run keeps for follow-through marks."""
 
 import json
 from dataclasses import dataclass

@@ -31,7 +31,7 @@ _FAILED_HELPER = "failed-helper"
 
 
 class Excuse(NamedTuple):
-    """What stands in the place of a question's own verdict and diagnosis."""
+    """An excuse is what stands in the place of a question's own verdict and diagnosis."""
 
     checks: list[CheckResult]
     note: str = ""
@@ -39,7 +39,7 @@ class Excuse(NamedTuple):
 
 
 class FollowThrough:
-    """The checks and the causes of one hand-in, with each mistake charged once."""
+    """These are the checks and the causes of one hand-in, with each mistake charged once."""
 
     def __init__(self, judgements: Sequence[Judgement], config: Config) -> None:
         self._judgements, self._config = judgements, config
@@ -92,13 +92,13 @@ class FollowThrough:
 
     @property
     def checks(self) -> list[CheckResult]:
-        """Every check, as it finally stands."""
+        """Returns every check, as it finally stands."""
         final = {check.id: check for excuse in self._excuses.values() for check in excuse.checks}
         return [final.get(check.id, check) for check in self._checks]
 
     @property
     def notes(self) -> list[str]:
-        """What the report says of each question that is excused."""
+        """Returns what the report says of each question that is excused."""
         return [excuse.note for excuse in self._excuses.values() if excuse.note]
 
     def causes(self) -> list[Causes]:

@@ -66,7 +66,9 @@ def functions_mentioned(question: str, ownership: Ownership, outline: "Outline")
 
 
 def without_circles(helpers: Mapping[str, set[str]], ownership: Ownership) -> dict[str, set[str]]:
-    """Two blank functions that call each other must not each excuse the other."""
+    """Drops the helpers that lead back to their question, so that two blank functions which call
+    each other do not each excuse the other.
+    """
 
     def leads_back(title: str, question: str) -> bool:
         reached = ownership.questions_about([title])

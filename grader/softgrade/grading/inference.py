@@ -31,6 +31,7 @@ def grade_by_inference(
     containment: Containment,
     watcher: Watcher,
 ) -> Result:
+    """Grades a hand-in that has no config, by the table that its functions suggest."""
     result = introduced(blank_result(config, containment), source)
     try:
         with inferred(source, config, containment) as (submission, found):
@@ -52,7 +53,7 @@ def inferred(
     code = Code(source)
     usual = (
         definition.owner or definition.name
-        for definition in code.own_definitions
+        for definition in code.graded_definitions
         if re.search(USUAL_NAMES, definition.title)
     )
     names = {name: name for name in sorted(set(usual))[:_MOST_NAMES]}

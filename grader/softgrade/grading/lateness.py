@@ -1,4 +1,4 @@
-"""What lateness costs."""
+"""Works out what lateness costs."""
 
 import json
 import math
@@ -13,11 +13,12 @@ from softgrade.grading.config import Late
 
 
 def days_late(delay: timedelta, policy: Late) -> int:
+    """Counts the days of a delay after the grace period, with a started day as a whole one."""
     return max(0, math.ceil((delay - timedelta(minutes=policy.grace_minutes)) / timedelta(days=1)))
 
 
 def penalised(score: float, max_score: float, days: int, policy: Late) -> tuple[float, str]:
-    """The score that is left, and a sentence for the student."""
+    """Returns the score that is left, and a sentence for the student."""
     percent = min(days * policy.percent_per_day, policy.max_percent)
     left = round(max(score - max_score * percent / 100, 0), 6)
     cost = f": {percent:g}% of the points are taken off, from {score:g} to {left:g}"
@@ -25,7 +26,9 @@ def penalised(score: float, max_score: float, days: int, policy: Late) -> tuple[
 
 
 def late_on_gradescope(result: Result, metadata: Path, policy: Late) -> Result:
-    """By the time of the upload and never by the clock, which a regrade would move."""
+    """Applies the late penalty by the time of the upload, and never by the clock, which a regrade
+    would move.
+    """
     if result.score is None or not policy.percent_per_day:
         return result
     try:

@@ -64,7 +64,7 @@ def _is_from(value: Any, module: object) -> bool:
 
 
 def _name_of(function: Any, names: Mapping[str, Any], config: Config) -> str:
-    """Gives the name under which it is graded. Beside a config, that has to be one of its own."""
+    """Returns the name under which it is graded. Beside a config, that has to be one of its own."""
     if not callable(function):
         raise GraderError(f"check takes functions and classes, not a {type(function).__name__}")
     bound = [name for name, value in names.items() if value is function and name[0] != "_"]

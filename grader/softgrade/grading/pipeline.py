@@ -24,7 +24,7 @@ Watcher = Callable[[Result], None]
 
 
 def unwatched(result: Result) -> None:
-    pass
+    """Ignores a result in progress, for when nobody is watching."""
 
 
 def grade(
@@ -58,7 +58,7 @@ def graded(
     watcher: Watcher,
     wrong_answers: dict[str, WrongAnswers] | None = None,
 ) -> Result:
-    """Gives `result` with its score and its causes, unless the machine is to blame for those."""
+    """Returns `result` with its score and its causes, unless the machine is to blame for those."""
     judgements = judged(submission.subject, result, config, watcher)
     if result.sandbox != "off":
         submission, judgements = _with_a_second_chance(submission, judgements, result, config)
@@ -120,6 +120,7 @@ def _retry(submission: Opened, config: Config) -> Retry | None:
 def judged(
     subject: Subject, result: Result, config: Config, watcher: Watcher = unwatched
 ) -> list[Judgement]:
+    """Has each part judge the subject, and returns their judgements."""
     judgements: list[Judgement] = []
 
     def tell(checks: Sequence[CheckResult]) -> None:
@@ -191,7 +192,7 @@ def _partly_graded(
 
 
 def blank_result(config: Config, containment: Containment) -> Result:
-    """Gives what is known before the submission is looked at."""
+    """Returns what is known before the submission is looked at."""
     hides = config.show_seeded_cases is False
     public = replace(config, seed=None, key=b"", excerpts=b"") if hides else config
     return Result(
@@ -205,6 +206,7 @@ def blank_result(config: Config, containment: Containment) -> Result:
 
 
 def introduced(result: Result, source: Source) -> Result:
+    """Returns the result with the hand-in's name, language and notes filled in."""
     return replace(
         result,
         program=printable_name(source.entry or " ".join(source.command)),
@@ -214,6 +216,7 @@ def introduced(result: Result, source: Source) -> Result:
 
 
 def without_verdict(error: Exception, known: Result | None = None) -> Result:
+    """Returns a result that says why there is no verdict, and whose fault that is."""
     message = str(error)
     if not isinstance(error, GraderError | OSError):
         import traceback

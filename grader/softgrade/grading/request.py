@@ -1,4 +1,4 @@
-"""What the user asked to have graded, from the command line or from Python."""
+"""Describes what the user asked to have graded, from the command line or from Python."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -19,7 +19,7 @@ from softgrade.submission.source import Source
 
 
 class Request(NamedTuple):
-    """What to grade, and how. Each field is the flag of that name."""
+    """A request says what to grade, and how. Each field is the flag of that name."""
 
     path: Path = Path()
     cmd: str | None = None
@@ -31,14 +31,17 @@ class Request(NamedTuple):
     refuses_public_key: bool = False  # This one is no flag.
 
     def load_config(self, needs_key: bool = True) -> Config:
+        """Loads the config, with the request's seed, extras and `only` applied."""
         return load_config(self.config, needs_key).adjusted(self.seed, self.extras, self.only)
 
     def containment(self) -> Containment:
+        """Returns the sandbox to use, with the config and the key hidden from it."""
         config = config_path(self.config) or Path(FILE_NAME)
         private = config, config.with_name(KEY_NAME), config.with_name(EXCERPTS_NAME)
         return Containment(choose_backend(self.sandbox), private)
 
     def source(self, config: Config) -> Source:
+        """Finds the code to grade at the request's path."""
         if self.cmd is None:
             hand_in, entry = read_hand_in(self.path)
             return choose(hand_in, config, entry)
@@ -49,7 +52,7 @@ class Request(NamedTuple):
         )
 
     def source_or_guess(self, config: Config, may_guess: bool = True) -> tuple[Source, bool]:
-        """Gives the source, and whether it is functions whose table has to be inferred."""
+        """Returns the source, and whether it is functions whose table has to be inferred."""
         try:
             return self.source(config), False
         except NoTable as error:
@@ -58,6 +61,7 @@ class Request(NamedTuple):
             return error.source, True
 
     def grade(self, watcher: Watcher = unwatched, may_guess: bool = True) -> Result:
+        """Grades the hand-in. An error becomes a result with no verdict."""
         try:
             config, containment = self._replace(only=()).load_config(), self.containment()
             if self.refuses_public_key:
@@ -89,6 +93,7 @@ def _warnings(config: Config, containment: Containment) -> Iterator[str]:
 
 
 def request_of(flags: object) -> Request:
+    """Makes a request from the command line's flags."""
     return Request(
         **{name: value for name, value in vars(flags).items() if name in Request._fields}
     )

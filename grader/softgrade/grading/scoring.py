@@ -11,7 +11,7 @@ from softgrade.part import Causes
 
 
 def with_checks(result: Result, checks: Iterable[CheckResult], config: Config) -> Result:
-    """Gives `result` with those of `checks` that are shown, and as yet no score."""
+    """Returns `result` with those of `checks` that are shown, and as yet no score."""
     shown = [check for check in checks if check.id in config.checks]
     if not config.is_by_question:
         return replace(result, checks=tuple(replace(check, question="") for check in shown))
@@ -30,6 +30,7 @@ def with_checks(result: Result, checks: Iterable[CheckResult], config: Config) -
 
 
 def scored(result: Result, checks: Iterable[CheckResult], config: Config) -> Result:
+    """Returns the result with its final checks, score and status."""
     result = with_checks(result, checks, config)
     passes = all(check.outcome is Outcome.PASSED for check in result.checks)
     status = Status.PASSED if passes else Status.FAILED
@@ -37,6 +38,9 @@ def scored(result: Result, checks: Iterable[CheckResult], config: Config) -> Res
 
 
 def with_causes(result: Result, found: Sequence[Causes], config: Config) -> Result:
+    """Returns the result with the mistakes, the unexplained failures and the advice that were
+    found.
+    """
     named, others, advice = ([cause for causes in kind for cause in causes] for kind in zip(*found))
     questions = {check.id: check.question for part in config.parts for check in part.checks}
     questions |= {id: question for part in config.parts for id, question in part.advised.items()}
@@ -49,7 +53,7 @@ def with_causes(result: Result, found: Sequence[Causes], config: Config) -> Resu
 
 
 def _lost_to(cause: Cause, result: Result) -> list[CheckResult]:
-    """Gives its checks, with those that they keep from running."""
+    """Returns a mistake's checks, with those that they keep from running."""
     return [
         check
         for check in result.checks

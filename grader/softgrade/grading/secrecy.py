@@ -15,7 +15,7 @@ WITH_SOLUTION = "Pass --solution FILE for a secret one"
 
 
 def has_public_key(config: Config) -> bool:
-    """Whether the config has questions, and the key that students get."""
+    """Returns whether the config has questions, and the key that students get."""
     if not config.key:
         return False
     from softgrade.questions.key.stored import read_key
@@ -34,7 +34,7 @@ def key_at(path: Path) -> "Key | None":
 
 
 def is_public_key(path: Path) -> bool:
-    """Whether the file is whole, and is the key that students get."""
+    """Returns whether the file is whole, and is the key that students get."""
     key = key_at(path)
     return key is not None and not key.seed
 

@@ -20,7 +20,10 @@ __all__ = [
 
 
 def lessons(for_questions: bool = False) -> dict[str, Lesson]:
-    """Gives each mistake's. Where both judges have an id, `for_questions` says whose counts."""
+    """Returns each mistake's lesson.
+
+    Where both judges have an id, `for_questions` says whose counts.
+    """
     from softgrade.questions.explaining.lessons import MISTAKES
     from softgrade.softmax_judge.teaching import LESSONS
 
@@ -52,7 +55,7 @@ def task_texts(config: Config) -> dict[str, Any]:
 
 
 def starter(language: Language, config: Config) -> tuple[dict[str, str], Config]:
-    """Gives a starter that is run as the config's hand-ins are, with a config that grades it."""
+    """Returns a starter that is run as the config's hand-ins are, with a config that grades it."""
     from softgrade.softmax_judge import starters
 
     bare = Config(limits=config.limits, languages=config.languages)
@@ -64,7 +67,7 @@ def starter(language: Language, config: Config) -> tuple[dict[str, str], Config]
 
 
 def starter_texts(language: Language) -> list[str]:
-    """Gives all that softgrade's starters in this language could hold."""
+    """Returns all that softgrade's starters in this language could hold."""
     from softgrade.softmax_judge.starters import function_starter, program_starter
 
     texts = [program_starter(language, extras, 4)[1] for extras in ((), EXTRAS)]
@@ -72,4 +75,5 @@ def starter_texts(language: Language) -> list[str]:
 
 
 def every_id() -> list[str]:
+    """Returns every id that `softgrade explain` has a lesson for."""
     return list(lessons() | KINDS)

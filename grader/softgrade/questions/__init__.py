@@ -1,1 +1,1 @@
-"""The judge of any function of arrays, by a key that is made from the instructor's solution."""
+"""Judges any function of arrays, by a key that is made from the instructor's solution."""

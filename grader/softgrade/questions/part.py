@@ -1,4 +1,4 @@
-"""The questions' judge as a `Part`."""
+"""Presents the questions' judge as a `Part`."""
 
 import math
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -25,7 +25,7 @@ CLAIMS = {
 
 
 class Scoring(NamedTuple):
-    """The config's settings that decide what a question's checks are worth."""
+    """A scoring is the config's settings that decide what a question's checks are worth."""
 
     points: Mapping[str, float]
     weights: Mapping[str, float]
@@ -33,13 +33,15 @@ class Scoring(NamedTuple):
 
 
 class Conditions(NamedTuple):
-    """The config's settings under which the student's code is called."""
+    """These are the config's settings under which the student's code is called."""
 
     cpu_seconds: float
     support: Sequence[str]
 
 
 class QuestionsPart:
+    """This part grades a config's questions by their key."""
+
     warnings = ()
 
     def __init__(
@@ -69,10 +71,12 @@ class QuestionsPart:
 
     @cached_property
     def checks(self) -> list[CheckResult]:
+        """Returns each question's checks, as if they had been skipped."""
         return [
             CheckResult(
                 f"{question.id}-{kind}",
-                f"{question.title or question.id} {'reaches its goal' if question.measure else CLAIMS[kind]}",
+                f"{question.title or question.id} "
+                + ("reaches its goal" if question.measure else CLAIMS[kind]),
                 Outcome.SKIPPED,
                 0.0,
                 float(points),
@@ -85,6 +89,7 @@ class QuestionsPart:
         ]
 
     def judge(self, subject: Subject, hides: bool, progress: Progress | None) -> "_Judgement":
+        """Runs the hand-in on the key's cases."""
         assert subject.caller
         judgement = _Judgement(self, subject.caller, hides)
         if progress:
@@ -93,7 +98,7 @@ class QuestionsPart:
 
 
 class _Judgement:
-    """How one hand-in did on the questions."""
+    """A judgement says how one hand-in did on the questions."""
 
     def __init__(self, part: QuestionsPart, caller: Caller, hides: bool) -> None:
         self._part, self._caller, self._hides = part, caller, hides

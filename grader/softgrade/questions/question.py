@@ -1,4 +1,4 @@
-"""A question, as [questions.NAME] gives it in the config."""
+"""Reads a question, as [questions.NAME] gives it in the config."""
 
 import ast
 import builtins
@@ -30,6 +30,8 @@ _SWITCHES = ("up_to_sign", "random")
 
 
 class Question(NamedTuple):
+    """A question is a call, the inputs that it is made on, and how its answer is compared."""
+
     id: str
     call: str
     answers: tuple[str, ...] = ()
@@ -47,17 +49,20 @@ class Question(NamedTuple):
 
     @property
     def names(self) -> Call:
+        """Returns the call, read for the names that it uses."""
         return read_call(self.call, tuple(dict(self.inputs)))
 
     @property
     def sent(self) -> list[str]:
-        """The inputs that the student's code is sent: those that the call or the answers name."""
+        """Returns the inputs that the student's code is sent: those that the call or the answers
+        name.
+        """
         named = {*self.names.supplied, *self.answers}
         return [name for name, _ in self.inputs if name in named]
 
     @property
     def measured_names(self) -> set[str]:
-        """The variables that its measure reads."""
+        """Returns the variables that the question's measure reads."""
         nodes = list(ast.walk(ast.parse(self.measure)))
         names = [node for node in nodes if isinstance(node, ast.Name)]
         bound = {name.id for name in names if isinstance(name.ctx, ast.Store)}
@@ -66,7 +71,7 @@ class Question(NamedTuple):
 
     @property
     def withheld(self) -> set[str]:
-        """The inputs that only its measure sees."""
+        """Returns the inputs that only the question's measure sees."""
         return self.measured_names.intersection(dict(self.inputs)).difference(self.sent)
 
     def files_read_by(self, names: Collection[str]) -> set[str]:
@@ -87,11 +92,12 @@ class Question(NamedTuple):
 
     @property
     def libraries(self) -> list[str]:
+        """Returns the array libraries that the question needs."""
         return sorted({"numpy", self.array, *self.names.libraries})
 
     @property
     def sizes(self) -> list[str]:
-        """Its letters, in the order in which the inputs name them."""
+        """Returns the letters that stand for sizes, in the order in which the inputs name them."""
         found: dict[str, None] = {}
         for place, (_, text) in enumerate(self.inputs):
             nodes = [node for node in ast.walk(ast.parse(text)) if isinstance(node, ast.Name)]
@@ -106,7 +112,7 @@ class Question(NamedTuple):
 
     @property
     def request(self) -> dict[str, Any]:
-        """What every call of it is sent, besides the inputs."""
+        """Returns what every call of the question is sent, besides the inputs."""
         last = ", ".join(f"{name!r}: {name}" for name in self.answers)
         call = with_optional_imports(self.call) if self.names.imports else self.call
         call = f"{call}\n{{{last}}}" if last else call
@@ -139,6 +145,7 @@ class Question(NamedTuple):
 
 
 def read_questions(value: Any, defaults: Mapping[str, Any] = {}) -> tuple[Question, ...]:
+    """Reads and checks the config's [questions] table."""
     tables = table_of("questions", value)
     if len(tables) > MAX_QUESTIONS:
         raise GraderError(f"there are {len(tables)} questions, over the limit of {MAX_QUESTIONS}")

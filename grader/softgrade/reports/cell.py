@@ -1,4 +1,4 @@
-"""The report in a notebook's cell: the terminal's, as HTML where there is a page to show it on."""
+"""Shows the report in a notebook's cell: the terminal's, as HTML where there is a page for it."""
 
 import io
 import sys
@@ -14,7 +14,7 @@ _FRAME = '<pre style="white-space: pre-wrap; line-height: 1.3">{code}</pre>'
 
 
 class _Shown(Result):
-    """A result whose report has been shown.
+    """This is a result whose report has been shown.
 
     As the last value of a cell, it is not printed again.
     """
@@ -24,6 +24,7 @@ class _Shown(Result):
 
 
 def show_in_cell(result: Result) -> Result:
+    """Shows a result in the running notebook, or in the terminal if there is none."""
     shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
     if shell is None:
         terminal.show(result, (), terminal.console())

@@ -1,4 +1,7 @@
-"""Classroom 50's result.json, whose scores are integers. Its runner adds the owner's fields."""
+"""Writes Classroom 50's result.json, whose scores are integers.
+
+Its runner adds the owner's fields.
+"""
 
 import json
 import os
@@ -9,6 +12,7 @@ from softgrade.reports.wording import explanation, is_ungradable
 
 
 def render(result: Result) -> str | None:
+    """Returns the text of result.json, or None if the platform must not record a score."""
     if is_ungradable(result):
         return None
     # Rounding would change the grade, so fractional weights are counted in smaller units.

@@ -1,4 +1,7 @@
-"""The report files. A format is a module here with a `render` function, and an entry below."""
+"""Writes the report files.
+
+A format is a module here with a `render` function, and an entry below.
+"""
 
 import sys
 from importlib import import_module
@@ -18,7 +21,10 @@ FORMATS = {
 
 
 def write_report(format: str, result: "Result", destination: str) -> None:
-    """A format renders None to say that its platform must be left without a report."""
+    """Writes one report.
+
+    A format renders None to say that its platform must be left without one.
+    """
     from softgrade.base.storage import write_atomically
 
     text: str | None = import_module(f"{__package__}.{format}").render(result)

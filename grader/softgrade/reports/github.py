@@ -1,4 +1,4 @@
-"""A job summary and annotations, for when the grader finds itself in GitHub Actions."""
+"""Writes a job summary and annotations, for when the grader finds itself in GitHub Actions."""
 
 import glob
 import os
@@ -18,7 +18,7 @@ _MAX_MESSAGE = 4000
 
 @contextmanager
 def commands_stopped(log: IO[str]) -> Iterator[None]:
-    """The runner obeys nothing that is printed inside, up to a token that no student can know."""
+    """Stops the runner from obeying what is printed, up to a token that no student can know."""
     token = os.urandom(16).hex()
     print(f"::stop-commands::{token}", file=log, flush=True)
     try:
@@ -28,7 +28,7 @@ def commands_stopped(log: IO[str]) -> Iterator[None]:
 
 
 def announce(result: Result, path: Path, log: IO[str]) -> None:
-    """`path` is what was graded."""
+    """Writes the annotations and the job summary for the hand-in at `path`."""
     for cause in result.causes[:_MAX_ANNOTATIONS]:
         where = _where(cause, result, path) if result.language else {}
         print(_annotation("error", cause_as_text(cause), title=cause.id, **where), file=log)

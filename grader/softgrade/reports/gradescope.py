@@ -1,4 +1,4 @@
-"""Gradescope's results.json. It never shows the seed."""
+"""Writes Gradescope's results.json. It never shows the seed."""
 
 import json
 
@@ -7,6 +7,7 @@ from softgrade.reports.wording import cause_as_text, explanation, headline, is_u
 
 
 def render(result: Result) -> str | None:
+    """Returns the text of results.json, or None if the platform must not record a score."""
     if is_ungradable(result):
         return None  # A missing file is how Gradescope hears that the autograder failed.
     summary = [result.error or headline(result), *map(cause_as_text, result.causes)]

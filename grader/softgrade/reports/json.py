@@ -1,4 +1,4 @@
-"""The result as JSON, field for field."""
+"""Writes the result as JSON, field for field."""
 
 import json
 from dataclasses import asdict
@@ -7,4 +7,5 @@ from softgrade.base.result import Result
 
 
 def render(result: Result) -> str:
+    """Returns the result as JSON."""
     return json.dumps(asdict(result), indent=2, allow_nan=False) + "\n"

@@ -1,4 +1,4 @@
-"""JUnit XML, with one test for each check. Jenkins reads `message`, and GitLab the text."""
+"""Writes JUnit XML, with one test for each check. Jenkins reads `message`, and GitLab the text."""
 
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
@@ -7,6 +7,7 @@ from softgrade.reports.wording import explanation, measurement, skipped
 
 
 def render(result: Result) -> str:
+    """Returns the result as JUnit XML."""
     root = Element("testsuites")
     suite = SubElement(root, "testsuite", name="softgrade")
 

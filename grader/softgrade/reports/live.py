@@ -1,4 +1,4 @@
-"""The checks as they are decided, and the score, while someone at a terminal waits."""
+"""Shows the checks as they are decided, and the score, while someone at a terminal waits."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -12,7 +12,10 @@ from softgrade.reports.terminal import score_line, styled, table_lines
 
 @contextmanager
 def watching(out: Console) -> Iterator[Callable[[Result], None]]:
-    """What it shows is wiped at the end, to make way for the report."""
+    """Yields a function that shows a result in progress.
+
+    That is wiped at the end, to make way for the report.
+    """
     redirects = {"redirect_stdout": False, "redirect_stderr": False}
     with Live(console=out, transient=True, auto_refresh=False, **redirects) as live:  # type: ignore[arg-type]
 

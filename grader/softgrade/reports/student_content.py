@@ -28,7 +28,7 @@ _MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 
 
 class ShownCell(NamedTuple):
-    """A notebook's cell, or a whole file, ready for a page."""
+    """This is a notebook's cell, or a whole file, ready for a page."""
 
     html: str
     text: str = ""
@@ -83,7 +83,7 @@ def media_type(name: str) -> str:
 
 
 def is_image(name: str) -> bool:
-    """Whether a browser can show the file as a picture."""
+    """Returns whether a browser can show the file as a picture."""
     return media_type(name) in _IMAGE_TYPES
 
 

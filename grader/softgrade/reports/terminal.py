@@ -1,4 +1,4 @@
-"""The report for a terminal. Nothing in it is read as markup."""
+"""Prints the report for a terminal. Nothing in it is read as markup."""
 
 import os
 import re
@@ -38,6 +38,7 @@ _WIDEST = 100
 
 
 def console(file: IO[str] | None = None) -> "Console":
+    """Returns a Rich console that reads nothing as markup."""
     from rich.console import Console
 
     return Console(
@@ -46,13 +47,17 @@ def console(file: IO[str] | None = None) -> "Console":
 
 
 def styled(lines: Iterable[Line]) -> "Text":
+    """Joins lines of styled pieces into one Rich text."""
     from rich.text import Text
 
     return Text("\n").join(Text.assemble(*line) for line in lines)
 
 
 def show(result: Result, command: Sequence[str], out: "Console") -> None:
-    """`command` is what would grade the submission again. There is none in a notebook's cell."""
+    """Prints the report.
+
+    `command` is what would grade the submission again, and a notebook's cell has none.
+    """
     out.print(styled(_lines(result, command, min(out.width, _WIDEST))))
 
 
@@ -96,6 +101,7 @@ def _lines(result: Result, command: Sequence[str], width: int) -> Iterator[Line]
 
 
 def table_lines(result: Result) -> Iterator[Line]:
+    """Yields the report's heading and its table of checks."""
     seed = "" if result.seed is None else f"  (seed {result.seed})"
     yield ((result.program, "bold"), (seed, "dim"))
     rows = list(table_rows(result))
@@ -108,10 +114,12 @@ def table_lines(result: Result) -> Iterator[Line]:
 
 
 def score_line(result: Result) -> Line:
+    """Returns the line with the score, in the verdict's colour."""
     return [(headline(result), "bold green" if result.status is Status.PASSED else "bold red")]
 
 
 def cause_lines(cause: Cause, width: int, severity: str = "error") -> Iterator[Line]:
+    """Yields the lines that show one mistake: its title, its evidence and the advice."""
     label, style = f"{severity}[{cause.id}]", "bold red" if severity == "error" else "bold yellow"
     unbroken = re.sub(r" (?=points?\)$)", "\0", f"{label}: {heading(cause)}")
     wrapped = textwrap.wrap(unbroken, width, subsequent_indent="    ")
@@ -123,6 +131,7 @@ def cause_lines(cause: Cause, width: int, severity: str = "error") -> Iterator[L
 
 
 def evidence_lines(failure: Failure, width: int) -> Iterator[Line]:
+    """Yields the lines that show a failure's input, and the expected and given answers."""
     for row in evidence(failure, width - 4):
         labelled = row.role != "input" and bool(failure.input)
         prefix = f"{row.label:>8}  " if labelled else ""

@@ -21,7 +21,7 @@ WHAT_TO_DO = "This is not a zero. Mend that and hand in again, or ask your instr
 
 
 class EvidenceLine(NamedTuple):
-    """A line of evidence. `role` is input, expected, got, marks or stderr."""
+    """This is one line of evidence. `role` is input, expected, got, marks or stderr."""
 
     role: str
     text: str
@@ -29,7 +29,7 @@ class EvidenceLine(NamedTuple):
 
 
 class TableRow(NamedTuple):
-    """A question or a check, in the table at the top of a report."""
+    """A row shows a question or a check in the table at the top of a report."""
 
     id: str
     title: str
@@ -41,12 +41,15 @@ class TableRow(NamedTuple):
 
     @property
     def verdict(self) -> str:
-        """Its outcome in a word. A question that has earned some points has not simply failed."""
+        """Returns the outcome in a word.
+
+        A question that has earned some points has not simply failed.
+        """
         return "partly" if self.score and self.outcome is not Outcome.PASSED else str(self.outcome)
 
 
 def table_rows(result: Result) -> Iterator[TableRow]:
-    """Gives a row for each check, or if there are questions one for each that passes."""
+    """Yields a row for each check, or if there are questions one for each that passes."""
 
     def of(check: CheckResult, is_inner: bool) -> TableRow:
         remark = skipped(check) if check.outcome is Outcome.SKIPPED and not result.error else ""
@@ -80,7 +83,9 @@ def unwritten(result: Result) -> list[Cause]:
 
 
 def is_blank(result: Result) -> bool:
-    """Whether the hand-in has none of the homework's functions written, as the starter has not."""
+    """Returns whether the hand-in has none of the homework's functions written, as the starter has
+    not.
+    """
     return result.score == 0 and 0 < len(unwritten(result)) == len(result.causes)
 
 
@@ -98,20 +103,24 @@ def measurement(check: CheckResult) -> str:
 
 
 def ungraded(result: Result) -> str:
+    """Returns the sentence that lists the functions which were not graded, if there are any."""
     more = f", and {len(result.ungraded) - _MAX_NAMES} more" * (len(result.ungraded) > _MAX_NAMES)
     names = ", ".join(result.ungraded[:_MAX_NAMES])
     return f"Not graded, as the table does not reach them: {names}{more}"
 
 
 def points(score: float | None, most: float) -> str:
+    """Writes a score with its maximum, as in "7.5/10"."""
     return f"{number(score or 0)}/{number(most)}"
 
 
 def number(value: float) -> str:
+    """Writes points with no needless zeros."""
     return f"{value:.6f}".rstrip("0").removesuffix(".")
 
 
 def headline(result: Result) -> str:
+    """Returns the line that sums up a result."""
     if result.score is None:
         return "No verdict"
     score = points(result.score, result.max_score)
@@ -123,7 +132,7 @@ def headline(result: Result) -> str:
 
 
 def evidence(failure: Failure, width: int = 72) -> list[EvidenceLine]:
-    """The failure in few lines, none much wider than `width`."""
+    """Returns the failure in few lines, none much wider than `width`."""
     script = _abridged(failure.input.splitlines(), _MAX_SCRIPT_LINES)
     rows = [EvidenceLine("input", _clip_input(line, width)) for line in script]
     if failure.values:
@@ -155,31 +164,38 @@ def notes(cause: Cause) -> Iterator[tuple[str, str]]:
 
 
 def _repeats(cause: Cause) -> bool:
-    """Whether the failure's message says nothing that the title or a note does not."""
+    """Returns whether the failure's message says nothing that the title or a note does not."""
     message = cause.failure.message
     return cause.title.endswith(message) or any(note.startswith(message) for note in cause.notes)
 
 
 def where(failure: Failure) -> str:
+    """Names the failure's file, cell and line, if they are known."""
     cell = f", cell {failure.cell}" if failure.cell else ""
     return f"{failure.file}{cell}, line {failure.line}" if failure.file else ""
 
 
 def heading(cause: Cause) -> str:
+    """Returns a cause's title with the points that it cost."""
     cost = f" ({number(round(cause.points, 2))} point{'s' * (cause.points != 1)})"
     return cause.title + (cost if cause.points else "")
 
 
 def skipped(check: CheckResult) -> str:
+    """Says which checks a skipped one waits for."""
     return f"Skipped until {listed(check.waits_for or ['the check that it builds on'])} passes."
 
 
 def is_ungradable(result: Result) -> bool:
-    """A platform that must record a score is then told that the autograder failed."""
+    """Returns whether the fault is ours or the machine's.
+
+    A platform that must record a score is then told that the autograder failed.
+    """
     return result.error_source == "grader" or bool(result.missing)
 
 
 def rerun(cause: Cause, command: Sequence[str]) -> str:
+    """Returns the command that runs a cause's check again."""
     words = [*command, *(["--only", cause.checks[0]] if cause.checks and cause.input else [])]
     return (
         " ".join(f'"{w}"' if " " in w else w for w in words)
@@ -189,7 +205,7 @@ def rerun(cause: Cause, command: Sequence[str]) -> str:
 
 
 def cause_as_text(cause: Cause, severity: str = "error") -> str:
-    """For formats that show plain text. No line starts with the student's own characters."""
+    """Writes a cause as plain text. No line starts with the student's characters."""
     rows = (
         f"  | {row.label:>8}  {row.text}" if row.role != "input" else f"  | {row.text}"
         for row in evidence(cause.failure)
@@ -199,7 +215,7 @@ def cause_as_text(cause: Cause, severity: str = "error") -> str:
 
 
 def feedback_text(result: Result) -> str:
-    """All that a student is told but the score, which lateness may change."""
+    """Returns all that a student is told but the score, which lateness may change."""
     if result.error:
         ours = (
             "The grader could not finish. That says nothing about your work, and is ours to mend."
@@ -222,7 +238,7 @@ def feedback_text(result: Result) -> str:
 
 
 def explanation(check: CheckResult, result: Result) -> str:
-    """Why `check` did not pass."""
+    """Says why `check` did not pass."""
     if not check.failure:
         if check.outcome is not Outcome.SKIPPED:
             return measurement(check)
@@ -250,11 +266,11 @@ def _side_by_side(values: Sequence[Difference], width: int) -> list[EvidenceLine
         columns.pop(0 if first_wrong >= len(columns) / 2 else -1)
     lead = "... " if columns[0][2].place else ""
     expected, got, marks = lead, lead, " " * len(lead)
-    for wanted, printed, each in columns:
+    for wanted, printed, difference in columns:
         size = 1 + max(len(wanted), len(printed))
         expected += wanted.ljust(size)
         got += printed.ljust(size)
-        marks += ("^" * len(printed) if each.wrong else "").ljust(size)
+        marks += ("^" * len(printed) if difference.wrong else "").ljust(size)
     return [
         EvidenceLine("expected", expected.rstrip(), "expected"),
         EvidenceLine("got", got.rstrip(), "got"),
@@ -263,7 +279,7 @@ def _side_by_side(values: Sequence[Difference], width: int) -> list[EvidenceLine
 
 
 def _short(value: str) -> str:
-    """A 300-digit loss, in the digits that matter."""
+    """Cuts a very long number, such as a 300-digit loss, to the digits that matter."""
     return value if len(value) <= _MAX_VALUE_WIDTH else repr(float(value))
 
 

@@ -18,6 +18,8 @@ _PYTHON_LIBRARIES = ("", "python*/*-packages/", "lib*/python*/*-packages/", "loc
 
 
 class Access(NamedTuple):
+    """An access lists the paths that a sandbox shows, hides and lets a program write."""
+
     readable: tuple[Path, ...]
     hidden: tuple[Path, ...]  # Exceptions, inside what is readable.
     links: tuple[tuple[Path, Path], ...] = ()  # Second names for what is readable, as /lib is.
@@ -27,7 +29,7 @@ class Access(NamedTuple):
 
 @cache
 def access_to(toolchain: tuple[Path, ...] = (), private: tuple[Path, ...] = ()) -> Access:
-    """The system and a toolchain, less our code and whatever else is `private`."""
+    """Returns access to the system and a toolchain, less our code and what is `private`."""
     system = [Path("/", name) for name in _SYSTEM if Path("/", name).exists()]
     system += [path for pattern in _SETTINGS for path in Path("/etc").glob(pattern)]
     wanted = _outermost(path for path in (*system, *toolchain) if path.exists())
@@ -56,7 +58,7 @@ def _outermost(paths: Iterable[Path]) -> tuple[Path, ...]:
 
 
 def is_public(path: Path) -> bool:
-    """Whether any user may walk down to `path`."""
+    """Returns whether any user may walk down to `path`."""
     with suppress(OSError):
         return all(parent.stat().st_mode & stat.S_IXOTH for parent in path.resolve().parents)
     return False

@@ -22,12 +22,17 @@ _PAGE_BYTES = 4096
 
 
 def jail_user(backend: str) -> int | None:
-    """Whom root turns into: one user for each grading process, from systemd's dynamic range."""
+    """Returns the user that root turns into: one for each grading process, from systemd's dynamic
+    range.
+    """
     return 61184 + os.getpid() % 4096 if backend != "off" and system.is_root() else None
 
 
 def search_path(backend: str) -> str:
-    """Where to look for toolchains. `user` cannot open a private folder for its jail user."""
+    """Returns where to look for toolchains.
+
+    The backend `user` cannot open a private folder for its jail user.
+    """
     folders = os.get_exec_path()
     return os.pathsep.join(f for f in folders if backend != "user" or is_public(Path(f)))
 
@@ -53,13 +58,13 @@ def _thread_limit(limits: Limits) -> int:
 
 @cache
 def _can_size_a_tmpfs() -> bool:
-    """Ubuntu 22.04's bubblewrap cannot."""
+    """Returns whether bubblewrap can limit a tmpfs, which that of Ubuntu 22.04 cannot."""
     usage = subprocess.run([_tool("bwrap"), "--help"], capture_output=True, check=False)
     return b"--size" in usage.stdout
 
 
 def _scratch_mounts(launch: Launch, limits: Limits) -> tuple[list[str], list[str]]:
-    """For /dev/shm and for the scratch folder."""
+    """Returns bubblewrap's arguments that mount /dev/shm and the scratch folder."""
     scratch, most = str(launch.scratch), room(launch, limits)
     if not _can_size_a_tmpfs():  # Then both lie on the host, where their size is polled.
         inner, shared = launch.scratch / "scratch", launch.scratch / "shm"

@@ -16,12 +16,12 @@ from softgrade.running.program import Input, Program
 from softgrade.running.toolchain import Toolchain, find_toolchain, installed
 from softgrade.running.workspace import Containment, Invocation, Workspace, private_folder
 from softgrade.submission.projects import project_of
-from softgrade.submission.projects.layout import Layout, Step
+from softgrade.submission.projects.layout import BuildStep, Layout
 from softgrade.submission.source import Source
 
 
 class Setup(NamedTuple):
-    """The limits, the commands and the sandbox with which a submission is built and run."""
+    """A setup is the limits, commands and sandbox with which a submission is built and run."""
 
     limits: Limits = Limits()
     languages: Sequence[tuple[str, Commands]] = ()
@@ -53,7 +53,7 @@ class Builder:
 
     @contextmanager
     def built(self) -> Iterator[Program]:
-        """The submission, ready to run. On leaving, its processes and files are gone."""
+        """Yields the submission, ready to run. On leaving, its processes and files are gone."""
         try:
             with self._built() as program:
                 yield program
@@ -77,7 +77,7 @@ class Builder:
         return f". The Python that was used is {self._toolchain.location}" if is_python else ""
 
     def require_working_toolchain(self) -> None:
-        """Before a student gets nothing, see that a trivial program would have fared better."""
+        """Checks that a trivial program would have fared better, before a student gets nothing."""
         if not (language := self._language):
             return
         name = f"main{language.suffixes[0]}"
@@ -95,7 +95,7 @@ class Builder:
         )
 
     def _find_toolchain(self) -> Toolchain:
-        """The language's tools if the commands use them, and whatever else the commands name."""
+        """Finds the language's tools if the commands use them, and whatever else they name."""
         toolchain, path = Toolchain("", ()), search_path(self._setup.containment.backend)
         words = (*self._commands.build, *self._commands.run)
         if self._language and any("{toolchain}" in word for word in words):
@@ -124,7 +124,7 @@ class Builder:
             if language:
                 self._compile(workspace, tuple(extra))
                 is_usual = self._commands == language.commands
-                words = self._expand(self._commands.run, Step(layout.entry), workspace)
+                words = self._expand(self._commands.run, BuildStep(layout.entry), workspace)
                 command = Invocation(
                     words, layout.home, preload=layout.preload if is_usual else None
                 )
@@ -134,7 +134,7 @@ class Builder:
 
     def _compile(self, workspace: Workspace, extra: Words) -> None:
         build, layout, failures = self._commands.build, self.layout, []
-        ways = layout.builds or [[Step(layout.entry, (layout.entry,))]]
+        ways = layout.builds or [[BuildStep(layout.entry, (layout.entry,))]]
         for steps in ways if build else ():
             for step in steps if "{options}" in build else steps[-1:]:
                 words = self._expand(build, step._replace(sources=step.sources + extra), workspace)
@@ -151,7 +151,7 @@ class Builder:
         if "{program}" in self._commands.run and not _program(workspace).exists():
             raise BuildError(Run("The build made no program."))
 
-    def _expand(self, template: Words, step: Step, workspace: Workspace) -> Words:
+    def _expand(self, template: Words, step: BuildStep, workspace: Workspace) -> Words:
         home = workspace.tools if step.entry in self.layout.tools else workspace.source
         values = {
             "toolchain": self._toolchain.location,
@@ -176,7 +176,7 @@ def _program(workspace: Workspace) -> Path:
 
 
 def _main_class(classes: Path, entry: Path) -> str:
-    """The compiled class that has a `main`, preferably one that came from `entry`."""
+    """Finds the compiled class that has a `main`, preferably one that came from `entry`."""
     name_in_constant_pool = b"\x01\x00\x04main"
     compiled = {path: path.read_bytes() for path in sorted(classes.rglob("*.class"))}
     candidates = [path for path, code in compiled.items() if name_in_constant_pool in code]

@@ -24,7 +24,7 @@ Or pass --sandbox off, for code that you trust."""
 
 
 def choose_backend(wanted: str) -> str:
-    """`wanted`, or for `auto` the strongest backend, provided that it really works here."""
+    """Returns `wanted`, or for `auto` the strongest backend, provided that it really works here."""
     if wanted == "off":
         return wanted
     if wanted == WHERE_POSSIBLE:

@@ -24,7 +24,9 @@ _MACHINE_FACTS = ("/proc/cpuinfo", "/proc/meminfo", "/proc/stat", "/sys/devices/
 
 @contextmanager
 def confinement(access: Access, scratch: Path) -> Iterator[tuple[int, Callable[[], None]]]:
-    """A ruleset for each run to take on, and a function that filters its caller's system calls."""
+    """Yields a ruleset for each run to take on, and a function that filters its caller's system
+    calls.
+    """
     if landlockpy.abi_version() < _LEAST_ABI:
         raise GraderError("it needs Linux 6.2 or newer, with Landlock enabled")
     system_calls = beside_landlock(access.is_build)
@@ -55,4 +57,5 @@ def _read_rules(
 
 
 def threads_on_machine() -> int:
+    """Counts the threads of all processes on this machine."""
     return int(Path("/proc/loadavg").read_text().split()[3].partition("/")[2])

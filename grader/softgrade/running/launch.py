@@ -1,4 +1,4 @@
-"""A command that is ready to start, and the room that it has."""
+"""Describes a command that is ready to start, and the room that it has."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -7,7 +7,9 @@ from typing import NamedTuple
 from softgrade.running.system import Step
 
 
-class Size(NamedTuple):
+class DiskUse(NamedTuple):
+    """The use of a disk counts both bytes and files, since each has a limit."""
+
     bytes: int = 0
     files: int = 0
 
@@ -22,7 +24,7 @@ class Launch(NamedTuple):
     environment: Mapping[str, str]
     scratch: Path  # What is written here counts towards the disk limit.
     user: int | None = None  # Whom the command will turn into.
-    brought: Size = Size()  # The hand-in's share of the scratch folder, which does not count.
+    brought: DiskUse = DiskUse()  # The hand-in's share of the scratch folder, which does not count.
     threads: int | None = None
     confine: tuple[Step, ...] = ()  # Called in the child, before exec.
     ruleset: int = 0  # Landlock's, for each run to take on.

@@ -12,27 +12,30 @@ from typing import NamedTuple
 from softgrade.base.limits import MEGABYTE, Limits
 
 _CONTROL_GROUPS = Path("/sys/fs/cgroup")
-_OWN_GROUPS = Path("/proc/self/cgroup")
+_GROUPS_OF_THIS_PROCESS = Path("/proc/self/cgroup")
 # For the grader, and for what a greedy program takes between two looks at it.
 _RESERVE_MB = 256
 
 
 class Capacity(NamedTuple):
+    """The capacity is the memory and the cores that this machine lets softgrade use."""
+
     memory_mb: float = math.inf
     cores: float = math.inf
 
     def fitted(self, limits: Limits) -> Limits:
-        """`limits`, with no more memory than there is."""
+        """Returns `limits`, with no more memory than there is."""
         room = max(self.memory_mb - _RESERVE_MB, self.memory_mb / 2)
         return limits._replace(memory_mb=min(limits.memory_mb, room))
 
     def at_once(self, limits: Limits, wanted: int) -> int:
-        """How many of `wanted` runs fit side by side, if each takes all that it may."""
+        """Returns how many of `wanted` runs fit side by side, if each takes all that it may."""
         by_memory = (self.memory_mb - _RESERVE_MB) / self.fitted(limits).memory_mb
         return max(1, int(min(wanted, by_memory, 4 * self.cores)))
 
 
 def cores() -> int:
+    """Counts the cores that this process may use."""
     usable = getattr(os, "sched_getaffinity", None)
     return math.ceil(min(len(usable(0)) if usable else os.cpu_count() or 1, capacity().cores))
 
@@ -68,8 +71,10 @@ def _settings(*names: str) -> Iterator[list[int]]:
 
 @cache
 def _groups() -> list[Path]:
-    """Ours and those above it. A container sees its own as the root."""
-    lines = _OWN_GROUPS.read_text().splitlines() if _OWN_GROUPS.exists() else []
+    """Returns our control group and those above it. A container sees its group as the root."""
+    lines = (
+        _GROUPS_OF_THIS_PROCESS.read_text().splitlines() if _GROUPS_OF_THIS_PROCESS.exists() else []
+    )
     return [
         _CONTROL_GROUPS / controllers / level
         for _, controllers, path in (line.split(":", 2) for line in lines)

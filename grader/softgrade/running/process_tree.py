@@ -20,7 +20,7 @@ _adopting = False
 
 
 def adopt_orphans() -> None:
-    """Catch processes that detach themselves. From now on, any other child counts as one.
+    """Catches processes that detach themselves. From now on, any other child counts as one.
 
     So this is for a process that starts nothing else, and grades one submission at a time.
     """
@@ -29,6 +29,8 @@ def adopt_orphans() -> None:
 
 
 class Usage(NamedTuple):
+    """A usage is what the processes of one run have taken so far."""
+
     cpu_seconds: float
     memory_bytes: int
     processes: int
@@ -51,6 +53,7 @@ class ProcessTree:
         self._seen: set[Process] = set()
 
     def usage(self) -> Usage:
+        """Measures what the processes have taken so far."""
         import psutil
 
         cpu, memory, alive, wants_cpu = 0.0, 0, 0, False
@@ -63,6 +66,7 @@ class ProcessTree:
         return Usage(cpu, memory, alive, wants_cpu)
 
     def signal(self, number: int) -> None:
+        """Sends a signal to every process of the tree."""
         import psutil
 
         for process in self._members():
@@ -70,7 +74,7 @@ class ProcessTree:
                 process.send_signal(number)
 
     def end(self) -> None:
-        """End the leader, its group, and what has been seen to leave the group."""
+        """Ends the leader, its group, and what has been seen to leave the group."""
         self.leader.kill()
         self.leader.wait()
         system.kill_group(self.leader.pid)
@@ -81,6 +85,7 @@ class ProcessTree:
             self.end_members()
 
     def end_members(self) -> None:
+        """Ends every process that the leader has started."""
         import psutil
 
         # Each round hands the fork server, or us, the children of those it killed.
@@ -126,7 +131,7 @@ def _needs_ending(process: "Process") -> bool:
 
 
 def _wants_cpu(process: "Process") -> bool:
-    """Whether a thread is running or queueing to run. Only Linux tells."""
+    """Returns whether a thread is running or queueing to run. Only Linux tells."""
     import psutil
 
     busy = (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)

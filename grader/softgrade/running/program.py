@@ -11,7 +11,7 @@ from typing import NamedTuple, Protocol, TypeVar
 from softgrade.base.errors import GraderError
 from softgrade.base.limits import Limit, Limits, Run
 from softgrade.running.machine import capacity, cores
-from softgrade.running.sandbox import Sandbox, Unusable
+from softgrade.running.sandbox import Sandbox, SpoiledSandbox
 from softgrade.running.server import spares
 from softgrade.running.supervisor import RunOptions
 from softgrade.running.workspace import Invocation, Workspace
@@ -24,7 +24,7 @@ _MANY_RUNS = 40  # From here on, a second sandbox repays its cost.
 
 
 class Input(NamedTuple):
-    """What one run reads, and how many answers it is to give."""
+    """An input is what one run reads, and how many answers it is to give."""
 
     text: str
     answers: int = 0  # How many lines it should get.
@@ -33,15 +33,19 @@ class Input(NamedTuple):
 
 
 class Runner(Protocol):
-    """Whatever turns inputs into runs: a program, or functions in this process."""
+    """A runner is whatever turns inputs into runs: a program, or functions in this process."""
 
     limits: Limits
 
-    def run_all(self, inputs: Sequence[Input], read: Callable[[int, Run], T]) -> list[T]: ...
+    def run_all(self, inputs: Sequence[Input], read: Callable[[int, Run], T]) -> list[T]:
+        """Runs the code on each input, and returns what `read` makes of each run."""
 
 
 class Program:
-    """A built submission. No run of it may ask for more than `spare_seconds` of further time."""
+    """A program is a built submission.
+
+    No run of it may ask for more than `spare_seconds` of further time.
+    """
 
     def __init__(
         self, workspace: Workspace, command: Invocation, limits: Limits, spare_seconds: float = 0
@@ -62,7 +66,7 @@ class Program:
         self._really_sleeps = self._hangs_at_the_end = False
 
     def run_all(self, inputs: Sequence[Input], read: Callable[[int, Run], T]) -> list[T]:
-        """Each input in a fresh process. Only what `read` makes of each run is kept."""
+        """Runs each input in a fresh process. Only what `read` makes of each run is kept."""
 
         def task(index: int) -> T:
             run = self._run(inputs[index])
@@ -84,9 +88,11 @@ class Program:
             self._seconds_left -= time.monotonic() - started
 
     def renew_time(self) -> None:
+        """Gives the program its whole allowance of time again."""
         self._seconds_left = self.limits.total_seconds
 
     def close(self) -> None:
+        """Cancels the runs that are waiting, and closes the sandboxes."""
         self._cancelled.set()
         # A sandbox dies with the thread that opened it, so idle ones are closed first, in order.
         with suppress(Empty):
@@ -129,7 +135,7 @@ class Program:
             sandbox = self._new_sandbox() if is_last_chance else self._free_sandbox()
             try:
                 return self._workspace.run(sandbox, limits, options)
-            except Unusable as error:
+            except SpoiledSandbox as error:
                 sandbox.is_usable, reason = False, str(error)
             finally:
                 self._finished += 1

@@ -22,8 +22,8 @@ _SHARED_MEMORY_TABLES = [f"/proc/sysvipc/{kind}" for kind in ("shm", "msg", "sem
 _TRACEBACK_SECONDS = 0.05
 
 
-class Plan(NamedTuple):
-    """What a sandbox runs, and among which files."""
+class SandboxPlan(NamedTuple):
+    """A plan is what a sandbox runs, and among which files."""
 
     command: list[str]
     cwd: Path
@@ -34,24 +34,25 @@ class Plan(NamedTuple):
     preload: Sequence[str] = ()
 
 
-class Unusable(Exception):
+class SpoiledSandbox(Exception):
     """An earlier run left the sandbox unusable."""
 
 
 class SpawningSandbox:
     """Starts the command anew for each run. For systems on which there is no fork server."""
 
-    def __init__(self, launch: Launch, plan: Plan, limits: Limits) -> None:
+    def __init__(self, launch: Launch, plan: SandboxPlan, limits: Limits) -> None:
         from softgrade.running.inside.fork_server import Mirror
 
         self.launch, self.is_usable, self._plan, self._limits = launch, True, plan, limits
         self._mirror = Mirror(str(plan.original), str(launch.scratch))
 
     def start(self, streams: Streams, traced: bool) -> None:
+        """Starts a run as a new process."""
         try:
             self._mirror.refresh()
         except (OSError, RecursionError) as error:
-            raise Unusable(str(error)) from None
+            raise SpoiledSandbox(str(error)) from None
         self._tree = ProcessTree(
             self._plan.command,
             **streams._asdict(),
@@ -61,25 +62,28 @@ class SpawningSandbox:
         )
 
     def wait(self, seconds: float) -> bool:
+        """Waits up to `seconds`, and returns whether the run has ended."""
         with suppress(subprocess.TimeoutExpired):
             self._tree.leader.wait(seconds)
         return self._tree.leader.returncode is not None
 
     def usage(self) -> Usage:
+        """Measures what the run has taken so far."""
         return self._tree.usage()
 
     def finish(self, timed_out: bool) -> int:
+        """Ends what is left of the run, and returns its exit status."""
         self._tree.end()
         return self._tree.leader.returncode
 
     def close(self) -> None:
-        """Nothing outlasts a run."""
+        """Does nothing, since nothing outlasts a run."""
 
 
 class ForkingSandbox:
-    """A sandbox with a fork server in it. A run that leaves a process or hits a limit ends it."""
+    """This sandbox has a fork server in it. A run that leaves a process or hits a limit ends it."""
 
-    def __init__(self, launch: Launch, plan: Plan, limits: Limits) -> None:
+    def __init__(self, launch: Launch, plan: SandboxPlan, limits: Limits) -> None:
         self.launch, self.is_usable, self._plan = launch, True, plan
         self._status: int | None = None
         spare = take_spare(launch, plan.preload)
@@ -96,7 +100,9 @@ class ForkingSandbox:
             on_failure.pop_all()
 
     def _receive(self, seconds: float) -> bytes | None:
-        """None if nothing has come yet, and nothing at all if the fork server is gone."""
+        """Returns the server's next message: None if none has come yet, and empty if the server is
+        gone.
+        """
         self._channel.settimeout(seconds)
         try:
             return self._channel.recv(4096)
@@ -106,14 +112,16 @@ class ForkingSandbox:
             return b""
 
     def start(self, streams: Streams, traced: bool) -> None:
+        """Has the server fork a run."""
         self._status, self.is_usable = None, False
         with suppress(ConnectionError):
             if sys.platform == "linux":  # As it is wherever there is a fork server.
                 socket.send_fds(self._channel, [b"trace" if traced else b"run"], streams)
         if self._receive(BUILD_LIMITS.wall_seconds) != b"started":
-            raise Unusable("the hand-in could not be copied")
+            raise SpoiledSandbox("the hand-in could not be copied")
 
     def wait(self, seconds: float) -> bool:
+        """Waits up to `seconds`, and returns whether the run has ended."""
         if (message := self._receive(seconds)) is None:
             return False
         match message.decode(errors="replace").split(" ", 1):
@@ -124,9 +132,11 @@ class ForkingSandbox:
         return True
 
     def usage(self) -> Usage:
+        """Measures what the run has taken so far."""
         return self._tree.usage()
 
     def finish(self, timed_out: bool) -> int:
+        """Ends what is left of the run, and returns its exit status."""
         if timed_out and self._plan.forks and sys.platform == "linux":
             self._tree.signal(signal.SIGURG)
             time.sleep(_TRACEBACK_SECONDS)
@@ -135,6 +145,7 @@ class ForkingSandbox:
         return -9 if self._status is None else self._status
 
     def close(self) -> None:
+        """Ends the server, and all that it started."""
         self._channel.close()  # Upon which an idle fork server ends.
         if not self.is_usable:
             self._tree.end_members()
@@ -147,7 +158,7 @@ class ForkingSandbox:
 Sandbox = SpawningSandbox | ForkingSandbox
 
 
-def _orders(launch: Launch, plan: Plan, limits: Limits) -> dict[str, object]:
+def _orders(launch: Launch, plan: SandboxPlan, limits: Limits) -> dict[str, object]:
     shared_memory = [(None, "/dev/shm")] if launch.has_namespaces else []
     return {
         "tools": str(plan.tools),

@@ -29,13 +29,13 @@ _WITHHELD = ("GITHUB_", "ACTIONS_", "FORCE_COLOR", "_JAVA_OPTIONS", "PYTHONINSPE
 
 
 def open_environment(languages_settings: Mapping[str, str]) -> dict[str, str]:
-    """Gives what a program sees where there is no sandbox, but for its temporary folder."""
+    """Returns what a program sees where there is no sandbox, but for its temporary folder."""
     inherited = {k: v for k, v in os.environ.items() if not k.startswith(_WITHHELD)}
     return {**inherited, **PINNED, **languages_settings}
 
 
 class ForkServer:
-    """A process that imports `libraries`, and then waits on `channel` for its orders."""
+    """This is a process that imports `libraries`, and then waits on `channel` for its orders."""
 
     def __init__(self, launch: Launch, title: str, libraries: Sequence[str] = ()) -> None:
         self.launch, self.libraries = launch, libraries
@@ -61,6 +61,7 @@ class ForkServer:
         self.log = self.tree.leader.stdout
 
     def end(self) -> None:
+        """Ends the server's processes, and closes its files."""
         self.channel.close()
         self.tree.end()
         self.log.close()
@@ -72,12 +73,13 @@ spares: list[ForkServer] = []
 def start_spare(
     python: str, settings: Mapping[str, str], title: str, libraries: Sequence[str]
 ) -> None:
+    """Starts a server early, so that its libraries are loaded before the first run."""
     launch = Launch([python, str(SCRIPT)], open_environment(settings), SCRIPT.parent)
     spares.append(ForkServer(launch, title, libraries))
 
 
 def take_spare(launch: Launch, preload: Sequence[str]) -> ForkServer | None:
-    """Gives a spare that is as good as what `launch` would start. The others that are not end."""
+    """Returns a spare that is as good as what `launch` would start. The others that are not end."""
     environment = {name: value for name, value in launch.environment.items() if name != "TMPDIR"}
     wanted = Launch([*launch.command[:-1], str(SCRIPT)], environment, SCRIPT.parent, launch.user)
     wanted = wanted._replace(confine=launch.confine, ruleset=launch.ruleset)
@@ -92,5 +94,6 @@ def take_spare(launch: Launch, preload: Sequence[str]) -> ForkServer | None:
 
 
 def end_spares() -> None:
+    """Ends the servers that were started ahead and never used."""
     while spares:
         spares.pop().end()

@@ -10,7 +10,7 @@ from typing import NamedTuple, Protocol
 
 from softgrade.base.limits import MAX_SCRATCH_FILES, MEGABYTE, Limit, Limits, Run
 from softgrade.running import system
-from softgrade.running.launch import Launch, Size
+from softgrade.running.launch import DiskUse, Launch
 from softgrade.running.process_tree import Usage
 
 _FIRST_LOOK_SECONDS = 0.15  # Most runs are over by then.
@@ -20,29 +20,33 @@ _LONG_SLEEP_SHARE = 0.3  # Of the wall time.
 
 
 class Streams(NamedTuple):
+    """The streams are the file descriptors that a run reads and writes."""
+
     stdin: int
     stdout: int
     stderr: int
 
 
 class Supervised(Protocol):
-    """A command that can be started, watched and ended."""
+    """This is a command that can be started, watched and ended."""
 
     launch: Launch
 
-    def start(self, streams: Streams, traced: bool) -> None: ...
+    def start(self, streams: Streams, traced: bool) -> None:
+        """Starts a run on these streams."""
 
     def wait(self, seconds: float) -> bool:
-        """Whether the main process has ended."""
+        """Returns whether the main process has ended."""
 
-    def usage(self) -> Usage: ...
+    def usage(self) -> Usage:
+        """Measures what the run has taken so far."""
 
     def finish(self, timed_out: bool) -> int:
-        """End whatever is left of the run, and give its exit status."""
+        """Ends whatever is left of the run, and returns its exit status."""
 
 
 class RunOptions(NamedTuple):
-    """What one run is given, and when it need not be waited for."""
+    """This is what one run is given, and when it need not be waited for."""
 
     stdin: str = ""
     traced: bool = False  # In Python, stop at the first inf or nan and name its line.
@@ -74,7 +78,7 @@ class _Capture(threading.Thread):
 
 
 def supervise(sandbox: Supervised, limits: Limits, options: RunOptions) -> Run:
-    """Run to the end of the main process or to a limit. Nothing that it started survives."""
+    """Runs to the end of the main process or to a limit. Nothing that it started survives."""
     launch = sandbox.launch
     (out_read, out_write), (err_read, err_write) = os.pipe(), os.pipe()
     stdout = _Capture(out_read, int(limits.output_mb * MEGABYTE))
@@ -135,10 +139,12 @@ def _watch(
     return None
 
 
-def room(launch: Launch, limits: Limits) -> Size:
-    """How much the scratch folder may hold."""
+def room(launch: Launch, limits: Limits) -> DiskUse:
+    """Returns how much the scratch folder may hold."""
     brought = launch.brought
-    return Size(brought.bytes + int(limits.disk_mb * MEGABYTE), brought.files + MAX_SCRATCH_FILES)
+    return DiskUse(
+        brought.bytes + int(limits.disk_mb * MEGABYTE), brought.files + MAX_SCRATCH_FILES
+    )
 
 
 def _is_overfull(launch: Launch, limits: Limits) -> bool:
@@ -147,8 +153,8 @@ def _is_overfull(launch: Launch, limits: Limits) -> bool:
     return size.bytes >= most.bytes or size.files > most.files
 
 
-def size_of(folder: Path, most: Size) -> Size:
-    """Counted only until it passes `most`."""
+def size_of(folder: Path, most: DiskUse) -> DiskUse:
+    """Measures a folder, counting only until it passes `most`."""
     size, files, pending = 0, 0, [str(folder)]
     while pending:
         try:
@@ -157,11 +163,11 @@ def size_of(folder: Path, most: Size) -> Size:
                     files += 1
                     size += entry.stat(follow_symlinks=False).st_size
                     if size >= most.bytes or files > most.files:
-                        return Size(size, files)
+                        return DiskUse(size, files)
                     if entry.is_dir(follow_symlinks=False):
                         pending.append(entry.path)
         except (FileNotFoundError, NotADirectoryError):
             continue
         except OSError:  # A folder that we cannot look into could hold anything.
             return most
-    return Size(size, files)
+    return DiskUse(size, files)

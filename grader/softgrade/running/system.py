@@ -1,4 +1,4 @@
-"""Every call that differs between operating systems."""
+"""Holds every call that differs between operating systems."""
 
 import os
 import signal
@@ -32,12 +32,12 @@ else:
 
 
 def become_subreaper() -> bool:
-    """Have orphaned descendants handed to this process, where they can be found and ended."""
+    """Has orphaned descendants handed to this process, where they can be found and ended."""
     return bool(_prctl(_PR_SET_CHILD_SUBREAPER, 1) == 0)
 
 
 def interrupt_on_termination() -> None:
-    """Treat a polite kill, or a closed terminal, like Ctrl-C, so that the same clean-up runs."""
+    """Treats a polite kill, or a closed terminal, like Ctrl-C, so that the same clean-up runs."""
     for name in ("SIGTERM", "SIGHUP"):
         if (number := getattr(signal, name, None)) and signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, signal.default_int_handler)

@@ -17,7 +17,7 @@ _PROBE_SECONDS = 60
 
 
 class Toolchain(NamedTuple):
-    """A language's tools, as they were found on this machine."""
+    """A toolchain is a language's tools, as they were found on this machine."""
 
     location: str
     paths: tuple[Path, ...]  # What has to be readable for it to work.
@@ -26,6 +26,7 @@ class Toolchain(NamedTuple):
 
 @cache
 def find_toolchain(name: str, search_path: str) -> Toolchain:
+    """Finds a working compiler or interpreter for a language."""
     language = LANGUAGES[name]
     for command, *arguments in language.probes:
         executable = shutil.which(command, path=search_path)
@@ -44,7 +45,7 @@ def find_toolchain(name: str, search_path: str) -> Toolchain:
 
 @cache
 def installed(path: Path) -> list[Path]:
-    """`path`, and for a program in a `bin` folder, the rest of its installation."""
+    """Returns `path`, and for a program in a `bin` folder, the rest of its installation."""
     paths = [path, path.resolve()]
     prefixes = {path.parent.parent for path in paths if path.parent.name == "bin"}
     # Not the prefix itself, which may be a home folder.

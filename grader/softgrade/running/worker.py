@@ -28,6 +28,8 @@ _START = f"import sys; sys.path += sys.argv[1:]; from {__name__} import serve; s
 
 
 class Worker:
+    """A worker is a Python process that runs the functions which it is sent, one at a time."""
+
     def __init__(self) -> None:
         self._process = subprocess.Popen(
             # -P: import nothing from the current folder.
@@ -39,9 +41,11 @@ class Worker:
 
     @property
     def is_alive(self) -> bool:
+        """Returns whether the process is still running."""
         return self._process.poll() is None
 
     def call(self, function: Callable[P, T], *arguments: P.args, **keywords: P.kwargs) -> T:
+        """Calls a function in the worker, and returns its result."""
         requests, replies = self._process.stdin, self._process.stdout
         assert requests and replies
         try:
@@ -54,6 +58,7 @@ class Worker:
         return reply
 
     def close(self) -> None:
+        """Lets the worker finish, and waits for it."""
         assert self._process.stdin and self._process.stdout
         with suppress(OSError):
             self._process.stdin.close()

@@ -19,30 +19,36 @@ from softgrade.base.limits import Limits, Run
 from softgrade.running import system
 from softgrade.running.access import Access, access_to
 from softgrade.running.backends import BACKENDS, jail_user, search_path
-from softgrade.running.launch import Launch, Size
-from softgrade.running.sandbox import ForkingSandbox, Plan, Sandbox, SpawningSandbox, Unusable
+from softgrade.running.launch import DiskUse, Launch
+from softgrade.running.sandbox import (
+    ForkingSandbox,
+    Sandbox,
+    SandboxPlan,
+    SpawningSandbox,
+    SpoiledSandbox,
+)
 from softgrade.running.server import PINNED, SCRIPT, open_environment
 from softgrade.running.supervisor import RunOptions, size_of, supervise
 from softgrade.running.toolchain import installed
 
 _SYSTEM_PYTHON = Path("/usr/bin/python3")
-_ANY_SIZE = Size(sys.maxsize, sys.maxsize)
+_ANY_SIZE = DiskUse(sys.maxsize, sys.maxsize)
 
 
 class Containment(NamedTuple):
-    """Which sandbox to use, and which paths it must hide."""
+    """A containment says which sandbox to use, and which paths it must hide."""
 
     backend: str = "off"
     private: tuple[Path, ...] = ()  # To be kept unreadable, wherever they lie.
 
     @property
     def is_offline(self) -> bool:
-        """Whether code in the sandbox can reach neither the network nor any file outside."""
+        """Returns whether the sandbox shuts out both the network and the files outside."""
         return self.backend in ("bubblewrap", "landlock")
 
 
 class Invocation(NamedTuple):
-    """A command to run on the hand-in.
+    """An invocation is a command to run on the hand-in.
 
     Its paths into the workspace's `source` are turned into those of each run's own copy.
     """
@@ -55,7 +61,7 @@ class Invocation(NamedTuple):
 
 
 class Workspace:
-    """A temporary folder in which one submission is built and run.
+    """A workspace is a temporary folder in which one submission is built and run.
 
     `source` holds the hand-in, `out` what is built from it, and `tools` our scripts.
     """
@@ -95,14 +101,15 @@ class Workspace:
         )
 
     def run_once(self, command: Invocation, limits: Limits) -> Run:
+        """Runs one command in a sandbox of its own."""
         with self.sandbox(command, limits) as sandbox:
             try:
                 return self.run(sandbox, limits, RunOptions())
-            except Unusable as error:
+            except SpoiledSandbox as error:
                 raise GraderError(str(error)) from None
 
     def run(self, sandbox: Sandbox, limits: Limits, options: RunOptions) -> Run:
-        """In what it printed, files have the names that their author gave them."""
+        """Makes one run. In what it printed, files have the names that their author gave them."""
         try:
             run = supervise(sandbox, limits, options)
         except (OSError, subprocess.SubprocessError) as error:
@@ -114,6 +121,7 @@ class Workspace:
 
     @contextmanager
     def sandbox(self, command: Invocation, limits: Limits) -> Iterator[Sandbox]:
+        """Yields a sandbox that is ready to run `command`."""
         backend = self._containment.backend
         with ExitStack() as stack:
             scratch = stack.enter_context(private_folder(self._root, self._user))
@@ -132,15 +140,17 @@ class Workspace:
                 raise GraderError(f"could not start {command.words[0]}: {error}") from error
             yield stack.enter_context(closing(sandbox))
 
-    def _plan(self, command: Invocation, scratch: Path) -> Plan:
+    def _plan(self, command: Invocation, scratch: Path) -> SandboxPlan:
         if command.is_build:
             words, cwd = list(command.words), self.source / command.home
-            return Plan(words, cwd, self.source, self._empty, self.tools)
+            return SandboxPlan(words, cwd, self.source, self._empty, self.tools)
         copy = scratch / self.source.name
         words = [word.replace(str(self.source), str(copy)) for word in command.words]
         cwd = command.folder or copy / command.home
         forks = command.preload is not None
-        return Plan(words, cwd, copy, self._original, self.tools, forks, command.preload or ())
+        return SandboxPlan(
+            words, cwd, copy, self._original, self.tools, forks, command.preload or ()
+        )
 
     def _surroundings(
         self, scratch: Path, is_build: bool, python: Path
@@ -162,7 +172,10 @@ class Workspace:
 
 
 def _any_python(backend: str) -> str:
-    """For the fork server of a program in another language. A sandbox has the system's anyway."""
+    """Finds a Python for the fork server of a program in another language.
+
+    A sandbox has the system's anyway.
+    """
     if backend != "off" and _SYSTEM_PYTHON.exists():
         return str(_SYSTEM_PYTHON)
     return os.path.realpath(sys.executable)
@@ -170,6 +183,7 @@ def _any_python(backend: str) -> str:
 
 @contextmanager
 def private_folder(parent: Path | None = None, user: int | None = None) -> Iterator[Path]:
+    """Yields a temporary folder that only `user` can open, and removes it afterwards."""
     folder = tempfile.TemporaryDirectory(
         prefix="softgrade-", dir=parent, ignore_cleanup_errors=True
     )
@@ -186,7 +200,10 @@ def private_folder(parent: Path | None = None, user: int | None = None) -> Itera
 
 @cache
 def _build_cache(user: int | None) -> Path:
-    """Shared by this process's builds, as Go takes ten seconds on a cold cache. No run sees it."""
+    """Returns a cache that this process's builds share, as Go takes ten seconds on a cold cache.
+
+    No run sees it.
+    """
     folder = Path(tempfile.mkdtemp(prefix="softgrade-cache-")).resolve()
     atexit.register(shutil.rmtree, folder, ignore_errors=True)
     if user:

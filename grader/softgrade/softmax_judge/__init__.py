@@ -1,4 +1,4 @@
-"""The exact judge of softmax, cross-entropy and their gradients, as programs or functions."""
+"""Judges softmax, cross-entropy and their gradients exactly, as programs or functions."""
 
 # The names by which its functions are recognised where no table gives them.
 USUAL_NAMES = (

@@ -17,7 +17,7 @@ from softgrade_cases.suite import INSTRUCTOR, Suite
 
 
 class Marked:
-    """One call set's verdict, and the evidence that may be shown for it."""
+    """This is one call set's verdict, with the evidence that may be shown for it."""
 
     def __init__(self, examiner: Examiner, verdict: Verdict, hides: bool, wording: Wording) -> None:
         self.suite, self.verdict, self.examiner, shown = examiner.suite, verdict, examiner, verdict
@@ -38,6 +38,7 @@ class Marked:
         )
 
     def checks(self) -> list[CheckResult]:
+        """Returns each check with its outcome, its points and the failure that may be shown."""
         failures = dict.fromkeys(self.verdict.failed, HIDDEN)
         for id, (trial, case) in self.shown.failed.items():
             failure = describe(trial, self.examiner.asker)
@@ -46,7 +47,7 @@ class Marked:
         return list(map(self._wording.check, check_results(self.suite, self.verdict, failures)))
 
     def causes(self) -> tuple[list[Cause], ...]:
-        """Gives the named, the unexplained, and the advice."""
+        """Returns the named mistakes, the unexplained failures, and the advice."""
         paid = {id for id in self.verdict.failed if self.suite.checks[id].weight}
         hidden = [id for id in self.verdict.failed if id in paid and id not in self.shown.failed]
         if not (hidden or self.shown.failed or self._habits):
@@ -83,7 +84,7 @@ class Marked:
 def check_results(
     suite: Suite, verdict: Verdict, failures: Mapping[str, Failure] = {}
 ) -> list[CheckResult]:
-    """Gives the checks that are decided and carry points."""
+    """Returns the checks that are decided and carry points."""
     return [
         CheckResult(
             id,

@@ -1,4 +1,4 @@
-"""The softmax judge as a `Part`."""
+"""Presents the softmax judge as a `Part`."""
 
 from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
@@ -20,11 +20,14 @@ from softgrade_reference.verdict import Rule
 
 
 class SoftmaxPart:
+    """This part grades softmax, its loss and its gradient against exact values."""
+
     def __init__(self, settings: Settings) -> None:
         self.settings, self._wording = settings, Wording(settings.table)
 
     @cached_property
     def checks(self) -> list[CheckResult]:
+        """Returns the checks that carry points, as if they had been skipped."""
         return [
             self._wording.check(
                 CheckResult(id, c.title, Outcome.SKIPPED, 0.0, c.weight, question=question_of(id))
@@ -35,17 +38,21 @@ class SoftmaxPart:
 
     @property
     def advised(self) -> dict[str, str]:
+        """Returns the question of each check that is explained but free."""
         return self.settings.advised
 
     @property
     def digest(self) -> str:
+        """Returns a digest of every suite's cases and points."""
         return " ".join(suite.digest for suite, _ in self.settings.call_sets)
 
     @property
     def warnings(self) -> list[str]:
+        """Returns the warnings about the instructor's cases."""
         return list(warnings(self.settings.cases, Rule(self.settings.decimals)))
 
     def asker(self, subject: Subject, call_set: CallSet) -> Asker:
+        """Returns the asker that suits the hand-in: one for functions, or one for a program."""
         if not (call_set.table and subject.caller):
             from softgrade.softmax_judge.asking.lines import LineAsker
 
@@ -55,6 +62,7 @@ class SoftmaxPart:
         return FunctionAsker(subject.caller, call_set.table, self.settings.decimals)
 
     def judge(self, subject: Subject, hides: bool, progress: Progress | None) -> "_Judgement":
+        """Runs each set of calls on its suite."""
         marked: list[Marked] = []
         for call_set in self.settings.call_sets:
             examiner = Examiner(self.asker(subject, call_set), call_set.suite)

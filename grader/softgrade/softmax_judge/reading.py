@@ -13,6 +13,7 @@ Scripts = Sequence[tuple[str, Script]]
 
 
 def read_scripts(folder: Path) -> Scripts:
+    """Reads the instructor's case scripts, and raises GraderError for one that is not valid."""
     try:
         return load_scripts(folder)
     except ScriptError as error:
@@ -20,6 +21,7 @@ def read_scripts(folder: Path) -> Scripts:
 
 
 def script_files(scripts: Scripts) -> dict[str, bytes]:
+    """Returns the scripts as the files that they are stored in."""
     return {name: as_text(script).encode() for name, script in scripts}
 
 
@@ -32,7 +34,7 @@ def require_askable(scripts: Scripts, extras: Collection[str] | None) -> None:
 
 
 def check_ids() -> list[str]:
-    """Gives every check that some config could have."""
+    """Returns every check that some config could have."""
     queries = [id.removesuffix("-batch") for id in every_check() if id.endswith("-batch")]
     return [
         *every_check(),

@@ -1,4 +1,4 @@
-"""What a config asks of the softmax judge, and the suites that follow from that."""
+"""Holds what a config asks of the softmax judge, and the suites that follow from that."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -18,13 +18,17 @@ _SHARE_OF_TOPIC = {"basic": "basic", "batch": "shapes", "many": "shapes", "repea
 
 
 class CallSet(NamedTuple):
-    """One pass over a submission: a suite, and one call for each query, or none for a program."""
+    """This is one pass over a submission: a suite, and one call for each query, or none for a
+    program.
+    """
 
     suite: Suite
     table: "Table | None" = None
 
 
 class Settings(NamedTuple):
+    """The settings are all that the softmax judge takes from a config."""
+
     decimals: int = DEFAULT_DECIMALS
     extras: tuple[str, ...] = ()
     seed: int = 0
@@ -36,12 +40,15 @@ class Settings(NamedTuple):
 
     @property
     def call_sets(self) -> list[CallSet]:
-        """One, unless a query has a list of calls."""
+        """Returns each set of calls with its suite.
+
+        There is one, unless a query has a list of calls.
+        """
         return _call_sets(self)
 
     @property
     def checks(self) -> dict[str, Check]:
-        """Each with all of its points, which may be none."""
+        """Returns each check with all of its points, which may be none."""
         shares: dict[str, list[Check]] = {}
         for check in (check for suite, _ in self.call_sets for check in suite.checks.values()):
             shares.setdefault(check.id, []).append(check)
@@ -53,11 +60,12 @@ class Settings(NamedTuple):
 
     @property
     def advised(self) -> dict[str, str]:
+        """Returns the question of each check that is explained but free."""
         return {id: question_of(id) for id, check in self.checks.items() if not check.weight}
 
 
 def question_of(check: str) -> str:
-    """Gives the query that a check is about. One that is about several goes by its first word."""
+    """Returns the query that a check is about. One that is about several goes by its first word."""
     first, _, second = check.partition("-")
     return second if first == "precision" else first
 

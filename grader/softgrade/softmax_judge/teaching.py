@@ -1,4 +1,4 @@
-"""What the softmax judge has to teach: each mistake's lesson, and its part of the task text."""
+"""Holds what the softmax judge teaches: each mistake's lesson, and its part of the task text."""
 
 from softgrade.base.kinds import Lesson
 from softgrade.softmax_judge.settings import Settings
@@ -12,6 +12,7 @@ _WORKED_EXAMPLE = script("LOGITS 0.5 1.5 3.0; LABEL 1; PROBS; LOSS; GRAD")
 
 
 def task_text(settings: Settings) -> str:
+    """Writes the task for students, with a worked example."""
     from softgrade.base.templates import render
     from softgrade.softmax_judge.assurance.simulation import examine_model
 

@@ -23,6 +23,10 @@ _COMMAND = re.compile(rf"\b({'|'.join(_PLAIN_WORDS)})\b")
 
 
 class Wording:
+    """A wording replaces the protocol's commands in a message with the names of the student's
+    functions.
+    """
+
     def __init__(self, table: "Table | None") -> None:
         self._words = dict(_PLAIN_WORDS) if table else {}
         calls = table.by_query() if table else {}
@@ -38,18 +42,24 @@ class Wording:
                 )
 
     def text(self, text: str) -> str:
+        """Rewords some text."""
         return _COMMAND.sub(lambda found: self._words.get(found[0], found[0]), text)
 
     def failure(self, failure: Failure) -> Failure:
-        """Only a wrong answer's message has a command in it. The others quote the student."""
+        """Rewords a failure.
+
+        Only a wrong answer's message has a command in it; the others quote the student.
+        """
         is_ours = failure.kind == "wrong-answer"
         return replace(failure, message=self.text(failure.message)) if is_ours else failure
 
     def check(self, check: CheckResult) -> CheckResult:
+        """Rewords a check's title and its failure."""
         failure = check.failure and self.failure(check.failure)
         return replace(check, title=self.text(check.title), failure=failure)
 
     def cause(self, cause: Cause) -> Cause:
+        """Rewords a cause's failure and its notes."""
         failure = self.failure(cause.failure)
         return replace(
             cause,

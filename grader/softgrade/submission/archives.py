@@ -28,7 +28,7 @@ _TOO_MANY = f"it holds over the limit of {MAX_LISTED:,} entries"
 
 @contextmanager
 def reading(name: object = "") -> Iterator[None]:
-    """Turn the many ways in which a file can be unreadable into one error."""
+    """Turns the many ways in which a file can be unreadable into one error."""
     try:
         yield
     except (*_DAMAGE, OSError, RuntimeError, ValueError, SubmissionError) as error:
@@ -37,6 +37,7 @@ def reading(name: object = "") -> Iterator[None]:
 
 
 def unpack(name: str, content: bytes) -> HandIn:
+    """Reads the files of an archive, within the limits."""
     with reading():
         if content.count(_ENTRY_SIGNATURE) > MAX_LISTED:
             raise SubmissionError(_TOO_MANY)
@@ -44,6 +45,7 @@ def unpack(name: str, content: bytes) -> HandIn:
 
 
 def list_archive(name: str, file: IO[bytes]) -> Iterator[Member]:
+    """Lists the members of a zip or a tar, and refuses any other kind of archive."""
     if name.lower().endswith(UNOPENED):
         raise SubmissionError("that kind of archive is not opened; hand in a zip")
     return _list_tar(file) if name.lower().endswith(TARS) else _list_zip(file)

@@ -28,14 +28,14 @@ Files = dict[str, bytes]  # By relative path, with forward slashes.
 
 
 class HandIn(NamedTuple):
-    """The files that were handed in, and why any were left out."""
+    """These are the files that were handed in, and why any were left out."""
 
     files: Files
     left_out: dict[str, str]  # Why, by path. Each reason completes a sentence about its file.
 
 
 class Member(NamedTuple):
-    """A file in a folder or an archive. Without `open`, a link or a device."""
+    """A member is a file in a folder or an archive. Without `open`, it is a link or a device."""
 
     path: PurePosixPath
     size: int = 0
@@ -44,33 +44,42 @@ class Member(NamedTuple):
     modified: float = 0.0
 
     def read(self) -> bytes:
+        """Reads the file, up to the size that it was listed with."""
         assert self.open
         with self.open() as stream:
             return stream.read(self.size)  # No more, whatever the archive really holds.
 
 
 def is_debris(name: str) -> bool:
+    """Returns whether a file or a folder is one that tools leave behind, such as .git."""
     return (name.startswith(".") and name != "..") or name.lower() in _DEBRIS
 
 
 def is_archive(name: str) -> bool:
+    """Returns whether a name is that of an archive, even of a kind that is not opened."""
     return name.lower().endswith(ZIPS + TARS + UNOPENED)
 
 
 def is_notebook(name: str) -> bool:
+    """Returns whether a name is that of a notebook."""
     return name.lower().endswith(NOTEBOOK)
 
 
 def is_code(name: str) -> bool:
+    """Returns whether a name is that of a source file or a header."""
     return bool(language_of(name)) or name.lower().endswith(HEADERS)
 
 
 def text_of(content: bytes) -> str:
+    """Decodes a file as UTF-8, with its line ends made uniform."""
     return io.TextIOWrapper(io.BytesIO(content), "utf-8-sig", "replace").read()
 
 
 def walk(path: Path, name: PurePosixPath | None = None) -> Iterator[Member]:
-    """The files at or under `path`, as if that were called `name`. Links are not followed."""
+    """Yields the files at or under `path`, as if that were called `name`.
+
+    Links are not followed.
+    """
     pending = [(path, name or PurePosixPath())]
     for path, name in pending:  # Level by level, so that a limit cuts off the deepest.
         if path.is_symlink() or not (path.is_dir() or path.is_file()):
@@ -90,7 +99,7 @@ def _opener(path: Path) -> Callable[[], IO[bytes]]:
 
 
 def collect(members: Iterable[Member]) -> HandIn:
-    """As many of the files as fit the limits: code first, then the shallow and the small."""
+    """Reads as many of the files as fit the limits: code first, then the shallow and the small."""
     wanted = (
         member
         for member in members

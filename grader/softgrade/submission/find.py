@@ -20,7 +20,7 @@ _CPP_ONLY = re.compile(rb"std::|using\s+namespace|#\s*include\s*<\w+>")
 
 
 class Candidates(NamedTuple):
-    """The files that a seeker would grade."""
+    """These are the files that a seeker would grade."""
 
     entries: Sequence[str]
     is_convincing: bool  # They are plainly answers to this exercise, and not just all there is.
@@ -30,16 +30,17 @@ class Candidates(NamedTuple):
 
 
 class Seeker(Protocol):
-    """What is looked for. As text, the kinds of file."""
+    """A seeker is what is looked for. As text, the kinds of file."""
 
-    def accepts(self, name: str) -> bool: ...
+    def accepts(self, name: str) -> bool:
+        """Returns whether a file could be what is sought."""
 
     def among(self, files: Files, chosen: str = "") -> Candidates:
         """Returns what to grade. `chosen` is a file that has to be the entry."""
 
 
 class _Container(NamedTuple):
-    """The loose files, or those of one archive."""
+    """A container is the loose files, or those of one archive."""
 
     archive: str
     hand_in: HandIn
@@ -48,7 +49,10 @@ class _Container(NamedTuple):
 
 
 def find(hand_in: HandIn, seeker: Seeker, preferred: str | None = None) -> Source:
-    """Loose files come before archives. `preferred` is taken if a file of that name is there."""
+    """Finds what to grade.
+
+    Loose files come before archives, and `preferred` is taken if a file of that name is there.
+    """
     searched = _containers("", hand_in, seeker, preferred, 0)
     containers = list(islice(searched, 1 + MAX_ARCHIVES))
     best = [container for container in containers if container.candidates.is_convincing]
@@ -79,7 +83,7 @@ def find(hand_in: HandIn, seeker: Seeker, preferred: str | None = None) -> Sourc
 
 
 def named(hand_in: HandIn, entry: str) -> Source:
-    """The file that the user chose."""
+    """Returns the source whose entry is the file that the user chose."""
     _refuse({entry: hand_in.left_out[entry]} if entry in hand_in.left_out else {})
     tidy, renamed = _tidied(hand_in)
     if not (language_of(renamed[entry]) or is_notebook(renamed[entry])):
@@ -128,7 +132,9 @@ def _is_called(name: str, wanted: str, renamed: dict[str, str]) -> bool:
 
 
 def _tidied(hand_in: HandIn) -> tuple[HandIn, dict[str, str]]:
-    """Without the folders that hold everything, and with the suffixes that tools go by."""
+    """Returns the files without the folders that hold everything, and with the suffixes that tools
+    go by.
+    """
     files, left_out = hand_in
     common = posixpath.commonpath(list(map(posixpath.dirname, files))) + "/" if files else ""
     renamed = {}
@@ -149,7 +155,7 @@ def _proper_name(name: str, content: bytes) -> str:
 
 
 def _without_copies(choices: list[tuple[_Container, str]]) -> list[tuple[_Container, str]]:
-    """Of programs whose code is the same, the one with the shortest name."""
+    """Keeps, of programs whose code is the same, the one with the shortest name."""
     if len(choices) == 1:
         return choices
     distinct: dict[frozenset[bytes], tuple[_Container, str]] = {}

@@ -17,11 +17,12 @@ TESTS = re.compile(
 
 
 def stem(name: str) -> str:
+    """Returns a file's name without its folder and its suffix."""
     return posixpath.splitext(posixpath.basename(name))[0]
 
 
 def imports(name: str, files: Files) -> frozenset[str]:
-    """The words in its import clauses."""
+    """Returns the words in a file's import clauses."""
     if not is_code(name):
         return frozenset()
     return _words((language_of(name) or LANGUAGES["c"]).imports, files[name])
@@ -33,12 +34,16 @@ def _words(clause: str, content: bytes) -> frozenset[str]:
 
 
 def can_start(name: str, files: Files) -> bool:
+    """Returns whether a file has what starts a program in its language, such as `main`."""
     language = language_of(name)
     return bool(language and re.search(language.main, text_of(files[name])))
 
 
 class Imports:
-    """The import graph. `words_of` gives a file's imported names, by default from its text."""
+    """This is the import graph of a hand-in.
+
+    `words_of` gives a file's imported names, by default from its text.
+    """
 
     def __init__(
         self, files: Files, words_of: Callable[[str], Iterable[str]] | None = None
@@ -51,7 +56,7 @@ class Imports:
                 self._by_stem[word.lower()].append(name)
 
     def reached_from(self, entry: str) -> list[str]:
-        """Gives `entry`, and then the files that it may reach, the nearest first."""
+        """Returns `entry`, and then the files that it may reach, the nearest first."""
         reached, seen = [entry], {""}
         for name in reached:
             words = self._words_of(name)

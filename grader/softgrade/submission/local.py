@@ -31,7 +31,7 @@ _WORD = re.compile(r"[\w-]+")
 
 
 def read_hand_in(path: Path) -> tuple[HandIn, str | None]:
-    """The files, and the name among them of the file that `path` names, if it names one."""
+    """Returns the files, and the name among them of the file that `path` names, if it names one."""
     real = _real(path)
     if real.is_dir():
         return collect(walk(real)), None
@@ -43,6 +43,7 @@ def read_hand_in(path: Path) -> tuple[HandIn, str | None]:
 
 
 def command_source(path: Path, command: Words, contained: bool) -> Source:
+    """Returns the source for `--cmd`: a command, with the folder that it runs in."""
     folder = real if (real := _real(path)).is_dir() else real.parent
     if contained:
         return Source(collect(walk(folder)).files, command=command)
@@ -56,7 +57,7 @@ def _real(path: Path) -> Path:
 
 
 def _top_of_project(file: Path) -> Path:
-    """The folder that its author would hand in."""
+    """Returns the folder that a file's author would hand in."""
     language = language_of(file.name)
     manifests = language.manifests if language else ()
     with file.open("rb") as stream:
@@ -80,8 +81,8 @@ def _top_of_project(file: Path) -> Path:
 
 
 def _neighbourhood(root: Path, entry: str) -> HandIn:
-    own_folder = str(PurePosixPath(entry).parent)
-    names = [*_names_in(root, own_folder, False), *islice(_names_in(root), _MOST_LOOKED_AT)]
+    entry_folder = str(PurePosixPath(entry).parent)
+    names = [*_names_in(root, entry_folder, False), *islice(_names_in(root), _MOST_LOOKED_AT)]
     names = list(dict.fromkeys([entry, *names]))
 
     def read(chosen: list[str]) -> HandIn:
@@ -111,10 +112,10 @@ def _may_belong(name: str, language: Language | None) -> bool:
 
 
 def _is_mentioned(name: str, words: set[str], language: Language | None) -> bool:
-    own = language_of(name)
-    if own and language and own is not language:
+    written_in = language_of(name)
+    if written_in and language and written_in is not language:
         return False
-    said = stem(name) if own or is_notebook(name) else name.rpartition("/")[2]
+    said = stem(name) if written_in or is_notebook(name) else name.rpartition("/")[2]
     return words.issuperset(_WORD.findall(said.lower()))
 
 

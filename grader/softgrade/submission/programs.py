@@ -18,6 +18,7 @@ class Programs(NamedTuple):
     language: str | None = None
 
     def accepts(self, name: str) -> bool:
+        """Returns whether a file is in the language that is asked for."""
         found = language_of(name)
         return bool(found and self.language in (None, found.name))
 
@@ -27,6 +28,7 @@ class Programs(NamedTuple):
         return ", ".join(language.suffixes[0] for language in accepted) + reason
 
     def among(self, files: Files, chosen: str = "") -> Candidates:
+        """Returns the files that could be the program."""
         if chosen:
             return Candidates([chosen], is_convincing=True)
         names = [n for n in sorted(files) if self.accepts(n) and not _is_certainly_a_test(n, files)]
@@ -62,7 +64,10 @@ def _mentions_commands(content: bytes) -> bool:
 
 
 def _is_certainly_a_test(name: str, files: Files) -> bool:
-    """The name alone is not proof: a lone test.py may be the program."""
+    """Returns whether a file is named as a test and imports a test library.
+
+    A lone test.py may be the program.
+    """
     return bool(TESTS.search(name) and imports(name, files) & _TEST_LIBRARIES)
 
 

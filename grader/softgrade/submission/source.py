@@ -1,4 +1,4 @@
-"""What has been found to grade."""
+"""Describes what has been found to grade."""
 
 from pathlib import Path
 from typing import NamedTuple
@@ -8,7 +8,7 @@ from softgrade.submission.files import Files
 
 
 class Source(NamedTuple):
-    """An entry in a known language, or else a `command` to run among the files."""
+    """A source is an entry in a known language, or else a `command` to run among the files."""
 
     files: Files
     language: str = ""

@@ -1,1 +1,1 @@
-"""Executable models of the mistakes that learners make, each beside its explanation."""
+"""Holds executable models of the mistakes that learners make, each beside its explanation."""

@@ -13,6 +13,8 @@ Rows = Sequence[Sequence[float]]
 
 
 class BatchPrediction(Outlook):
+    """This prediction is what a program with some mistakes would answer for a whole batch."""
+
     def __init__(self, recipe: Recipe, problem: Problem, rule: Rule) -> None:
         super().__init__(recipe, problem, rule)
         batch, batching = problem.batch or Batch((problem,)), recipe.batching

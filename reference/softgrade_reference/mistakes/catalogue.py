@@ -1,4 +1,4 @@
-"""Every `Mistake`, by id, in the order in which a program meets them."""
+"""Lists every `Mistake`, by id, in the order in which a program meets them."""
 
 from softgrade_reference.mistakes import (
     batch,

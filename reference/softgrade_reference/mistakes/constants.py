@@ -6,17 +6,17 @@ from dataclasses import replace
 
 from softgrade_reference.mistakes.matching import Observation, matches
 from softgrade_reference.mistakes.prediction import Prediction
-from softgrade_reference.mistakes.variant import Fitted, Measure, Variant, combine
+from softgrade_reference.mistakes.variant import Fitted, Gauge, Variant, combine
 from softgrade_reference.protocol import Problem
 from softgrade_reference.verdict import Rule
 
 # The logarithms of the constants that are worth a try. A guard goes from the least float up to
 # where it would no longer be taken for small.
 LOG_RANGES = {
-    Measure.TINY: (-744.4, -4.0),
-    Measure.HUGE: (6.7, 700.0),
-    Measure.FLOOR: (-744.4, -4.0),
-    Measure.BOUND: (1.5, 40.0),
+    Gauge.TINY: (-744.4, -4.0),
+    Gauge.HUGE: (6.7, 700.0),
+    Gauge.FLOOR: (-744.4, -4.0),
+    Gauge.BOUND: (1.5, 40.0),
 }
 
 # Where exp overflows, and where its subnormal results get too coarse; in float64 and float32.
@@ -31,7 +31,7 @@ def from_misses(
     rule: Rule,
     thorough: bool,
 ) -> list[Variant]:
-    """Gives each of `ways` at the constants that explain the answers that `given` misses most."""
+    """Returns each of `ways` at the constants that explain the answers that `given` misses most."""
     missed = []
     for seen, prediction in misses:
         if seen.answer and len(seen.answer) == seen.problem.width:
@@ -60,10 +60,10 @@ def from_answer(
     answer: Sequence[float],
     rule: Rule,
 ) -> Variant | None:
-    """`way` at the roundest constant with which it, and `given`, reproduce `answer`."""
+    """Returns `way` at the roundest constant with which it, and `given`, reproduce `answer`."""
 
     def constant(logarithm: float) -> float:
-        return logarithm if way.measure is Measure.FLOOR else math.exp(logarithm)
+        return logarithm if way.measure is Gauge.FLOOR else math.exp(logarithm)
 
     recipe = combine(given)
 
@@ -89,18 +89,18 @@ def from_answer(
 
 
 def from_edge(way: Fitted, edge: float) -> Iterator[Variant]:
-    """`way` at each constant that would make answers turn wrong as the logits pass `edge`."""
+    """Yields `way` at each constant that turns answers wrong as the logits pass `edge`."""
     estimates: list[tuple[float, float]] = []  # Each with its uncertainty.
-    if way.measure is Measure.BOUND:
+    if way.measure is Gauge.BOUND:
         # Going down, the lower logit meets the bound first. It shows a little beyond it.
         estimates = [((edge if edge > 0 else 1 - edge) - 0.17, 0.3)]
-    elif way.measure is Measure.SHIFT and edge > 0:
+    elif way.measure is Gauge.SHIFT and edge > 0:
         estimates = [(edge - limit, 1.0) for limit in _OVERFLOWS_AT]
-    elif way.measure in (Measure.SHIFT, Measure.START) and edge < 0:
+    elif way.measure in (Gauge.SHIFT, Gauge.START) and edge < 0:
         estimates = [(edge - limit, 4.0) for limit in _VANISHES_AT]
         # No one starts the search for a maximum above 0.
         estimates = [
-            estimate for estimate in estimates if way.measure is Measure.SHIFT or estimate[0] < 0
+            estimate for estimate in estimates if way.measure is Gauge.SHIFT or estimate[0] < 0
         ]
     for estimate, uncertainty in estimates:
         uncertainty = max(uncertainty, 3e-5 * abs(estimate))

@@ -13,7 +13,7 @@ from softgrade_reference.mistakes.recipe import (
     Reading,
     Softmax,
 )
-from softgrade_reference.mistakes.variant import LOGARITHMS, Fitted, Measure, Mistake, Variant
+from softgrade_reference.mistakes.variant import LOGARITHMS, Fitted, Gauge, Mistake, Variant
 from softgrade_reference.protocol import (
     BCE,
     GRAD,
@@ -25,18 +25,22 @@ from softgrade_reference.protocol import (
 
 
 def as_it_is(do: Prediction, p: float) -> float:
+    """Returns a probability with no guard on it."""
     return p
 
 
 def plus(epsilon: float) -> Logarithm:
+    """Returns the guard that adds `epsilon` before the logarithm."""
     return Logarithm(guard=lambda do, p: p + epsilon)
 
 
 def at_least(epsilon: float) -> Logarithm:
+    """Returns the guard that raises a probability to at least `epsilon`."""
     return Logarithm(guard=lambda do, p: max(p, epsilon))
 
 
 def clipped(epsilon: float) -> Logarithm:
+    """Returns the guard that keeps a probability `epsilon` away from both 0 and 1."""
     return Logarithm(guard=lambda do, p: min(max(p, epsilon), 1 - epsilon), guards_once=True)
 
 
@@ -78,7 +82,7 @@ LOG_OF_PROBABILITY = Mistake(
         "takes the log of a probability, and answers {} where that is 0",
         lambda loss: Logarithm(as_it_is, of_zero=-loss),
         (LOSS,),
-        Measure.HUGE,
+        Gauge.HUGE,
         (1e9,),
     ),
     title="the log meets a probability that underflowed to 0",
@@ -111,35 +115,35 @@ EPSILON_GUARD = Mistake(
         "adds {} to the probability before the log",
         plus,
         LOGARITHMS,
-        Measure.TINY,
+        Gauge.TINY,
         (1e-4, 1e-12, 1e-100),
     ),
     Fitted(
         "raises the probability to at least {} before the log",
         at_least,
         LOGARITHMS,
-        Measure.TINY,
+        Gauge.TINY,
         (1e-7, 5e-324),
     ),
     Fitted(
         "clips the probability to {0} .. 1 - {0} before the log",
         clipped,
         LOGARITHMS,
-        Measure.TINY,
+        Gauge.TINY,
         (1e-4,),
     ),
     Fitted(
         "replaces a probability of exactly 0 by {} before the log",
         lambda epsilon: Logarithm(guard=lambda do, p: p or epsilon),
         LOGARITHMS,
-        Measure.TINY,
+        Gauge.TINY,
         (1e-60,),
     ),
     Fitted(
         "adds {} to each exponential",
         lambda epsilon: Logarithm(guard=lambda do, p: p + do.divide(epsilon, do.total)),
         (LOSS, LOGPROBS),
-        Measure.TINY,
+        Gauge.TINY,
         (1e-10,),
     ),
     title="a small constant caps the loss",

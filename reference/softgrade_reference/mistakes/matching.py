@@ -19,7 +19,7 @@ ROUGHLY = 0.03
 
 
 class Observation(NamedTuple):
-    """What a program answered to one problem."""
+    """An observation is what a program answered to one problem."""
 
     script: Script
     problem: Problem  # The script's first, which for most probes is the only one.
@@ -27,9 +27,11 @@ class Observation(NamedTuple):
 
     @property
     def answer(self) -> Values:
+        """Returns the first answer, if there was one."""
         return self.answers[0] if self.answers else None
 
     def fits(self, model: Model, rule: Rule) -> bool:
+        """Returns whether a model would have given these answers, and stopped where they stop."""
         predictions = simulate(model, self.script, rule)
         if not all(matches(next(predictions), answer) for answer in self.answers):
             return False
@@ -39,13 +41,17 @@ class Observation(NamedTuple):
 
 
 def foresees(model: Model, observations: Sequence[Observation], rule: Rule) -> bool:
-    """Whether it gives most of the answers. One past predicting would fit any wrong ones."""
+    """Returns whether it gives most of the answers.
+
+    One past predicting would fit any wrong ones.
+    """
     answered = [seen for seen in observations if seen.answer]
     near = (_is_near(next(simulate(model, s.script, rule)), s.answer or ()) for s in answered)
     return 2 * sum(near) >= len(answered)
 
 
 def matches(prediction: Outlook, answer: Values) -> bool:
+    """Returns whether an answer is the predicted one, within rounding."""
     if answer is None or prediction.undefined:
         return prediction.breaks_down
     if len(answer) != len(prediction.values):
@@ -69,13 +75,14 @@ def float32_slack(recipe: Recipe) -> float:
 
 
 def is_telling(prediction: Outlook, answer: Values) -> bool:
-    """Whether the model staked anything on this answer."""
+    """Returns whether the model staked anything on this answer."""
     if prediction.undefined:  # But a logit that is read as inf does break down.
         return answer is None and prediction.recipe.reading.read is to_float32
     return answer is None or not prediction.erratic or _is_near(prediction, answer)
 
 
 def roughly_matches(prediction: Outlook, answer: Values) -> bool:
+    """Returns whether an answer is at least near the predicted one."""
     if answer is None or prediction.erratic or prediction.undefined:
         return matches(prediction, answer)
     return _is_near(prediction, answer)
@@ -89,14 +96,17 @@ def _is_near(prediction: Outlook, answer: Sequence[float]) -> bool:
 
 
 def differ(one: Outlook, other: Outlook) -> bool:
-    """Whether any answer to their problem would rule out one of the two."""
+    """Returns whether any answer to their problem would rule out one of the two."""
     if one.breaks_down or other.breaks_down:
         return one.breaks_down != other.breaks_down
     return not matches(one, other.values)
 
 
 def fails(model: Model, script: Script, rule: Rule, rounds: bool = True) -> bool:
-    """Whether the model would fail `script`. A program rounds its answers, and a function not."""
+    """Returns whether the model would fail `script`.
+
+    A program rounds its answers, and a function not.
+    """
     return any(
         outlook.breaks_down
         or (

@@ -1,4 +1,4 @@
-"""A whole program: each query's mistakes, run over a script."""
+"""Models a whole program: each query's mistakes, run over a script."""
 
 from collections.abc import Iterable, Iterator, Mapping
 
@@ -22,7 +22,7 @@ Model = Mapping[Command, Fit]  # A query that is absent is answered soundly.
 
 
 def extend(model: Model, variant: Variant, queries: Iterable[Command] | None = None) -> Model:
-    """`model` with `variant` in `queries`, by default in all where it can occur."""
+    """Returns `model` with `variant` in `queries`, by default in all where it can occur."""
     changed = {
         query: (*(old for old in model.get(query, ()) if not variant.excludes(old)), variant)
         for query in (variant.queries if queries is None else queries)
@@ -31,6 +31,7 @@ def extend(model: Model, variant: Variant, queries: Iterable[Command] | None = N
 
 
 def mend(model: Model, *mistakes: str) -> Model:
+    """Returns the model without some mistakes."""
     return {
         q: tuple(variant for variant in fit if variant.mistake not in mistakes)
         for q, fit in model.items()
@@ -38,10 +39,12 @@ def mend(model: Model, *mistakes: str) -> Model:
 
 
 def mistakes_in(model: Model) -> set[str]:
+    """Returns the mistakes that a model makes."""
     return {variant.mistake for fit in model.values() for variant in fit}
 
 
 def simulate(model: Model, script: Script, rule: Rule) -> Iterator[Outlook]:
+    """Yields what a model would answer to each query of a script."""
     recipes = {query: combine(variants) for query, variants in model.items()}
     state, asked = _State(recipes), problems(script)
     for command, _, values, _ in script:
@@ -56,7 +59,7 @@ def simulate(model: Model, script: Script, rule: Rule) -> Iterator[Outlook]:
 
 
 class _State:
-    """All that a program might remember."""
+    """A state is all that a program might remember."""
 
     def __init__(self, recipes: Mapping[Command, Recipe]) -> None:
         self._recipes = recipes

@@ -15,7 +15,7 @@ from softgrade_reference.protocol import BCE, MULTILABEL
 
 
 def _summed(term: Callable[[Prediction, float, float], float]) -> Answer:
-    """`term` is of a logit and its target."""
+    """Returns the answer that sums `term` over each logit and its target."""
     return Answer(lambda do: [sum(term(do, *pair) for pair in zip(do.logits, do.problem.targets))])
 
 

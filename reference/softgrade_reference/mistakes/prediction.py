@@ -10,7 +10,7 @@ from softgrade_reference.verdict import Rule
 
 
 class Outlook(Arithmetic):
-    """What a model expects a program to answer.
+    """An outlook is what a model expects a program to answer.
 
     `values` is the answer. `erratic` says that only its wrongness can be predicted.
     """
@@ -27,11 +27,12 @@ class Outlook(Arithmetic):
 
     @property
     def breaks_down(self) -> bool:
-        """Whether some language shows an exception, nan or inf here."""
+        """Returns whether some language shows an exception, nan or inf here."""
         unpredictable = self.may_raise or self.erratic or self.undefined
         return unpredictable or not all(map(math.isfinite, self.values))
 
     def shown(self, values: list[float]) -> list[float]:
+        """Returns the values as the modelled program would print them."""
         if not (show := self.recipe.printing.show):
             return values
         return [show(x, self.rule.decimals) if math.isfinite(x) else x for x in values]
@@ -81,11 +82,13 @@ class Prediction(Outlook):
 
     @property
     def exponentials(self) -> list[float]:
+        """Returns the numerators of the softmax."""
         weight = self.recipe.softmax.weights[0]
         return [weight(self, logit, self.shift) for logit in self.logits]
 
     @property
     def total(self) -> float:
+        """Returns the denominator of the softmax."""
         if self._total is None:
             softmax = self.recipe.softmax
             terms = [softmax.weights[1](self, logit, self.shift) for logit in self.logits]
@@ -97,6 +100,7 @@ class Prediction(Outlook):
 
     @property
     def probabilities(self) -> list[float]:
+        """Returns the probabilities, as the modelled program gets them."""
         if not self._probabilities:
             total = self.total
             self._probabilities = [self.divide(weight, total) for weight in self.exponentials]
@@ -106,28 +110,32 @@ class Prediction(Outlook):
 
     @property
     def label(self) -> int:
+        """Returns the label as the modelled program reads it."""
         label = self.problem.label + self.recipe.reading.label_step
         self.undefined |= not 0 <= label < len(self.logits)
         return label % len(self.logits)
 
     @property
     def pairs(self) -> list[tuple[float, float]]:
-        """Each output with its target."""
+        """Returns each output with its target."""
         if self.problem.query in (LOSS, GRAD):
             label = self.label
             return [(p, float(index == label)) for index, p in enumerate(self.probabilities)]
         return list(zip(self._sigmoids(), self.problem.targets))
 
     def guarded(self, p: float) -> float:
+        """Returns a probability as the guard on the logarithm leaves it."""
         guard = self.recipe.logarithm.guard
         return guard(self, p) if guard else p
 
     def guarded_rest(self, p: float) -> float:
+        """Returns 1 - p as the guard on the logarithm leaves it."""
         if self.recipe.logarithm.guards_once:
             return 1 - self.narrow(self.guarded(p))
         return self.guarded(1 - p)
 
     def log_probability(self, index: int) -> float:
+        """Returns the logarithm of one class's probability, as the modelled program gets it."""
         logarithm, logit = self.recipe.logarithm, self.logits[index]
         if logarithm.guard or self._stored or self.recipe.softmax.has_no_logarithm:
             p = self.guarded(self.probabilities[index])

@@ -1,4 +1,4 @@
-"""A program as a set of choices, stage by stage. The defaults make a sound one."""
+"""Describes a program as a set of choices, stage by stage. The defaults make a sound one."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -9,17 +9,19 @@ from softgrade_reference.protocol import Command, Linear
 
 
 def mean(values: Sequence[float]) -> float:
+    """Returns the mean, or nan if any value is not finite."""
     return fmean(values) if all(map(math.isfinite, values)) else math.nan
 
 
 class Arithmetic:
-    """IEEE arithmetic that also notes where Python's `math` would have raised."""
+    """This is IEEE arithmetic that also notes where Python's `math` would have raised."""
 
     def __init__(self, narrow: Callable[[float], float]) -> None:
         self.narrow = narrow
         self.may_raise = False
 
     def exp(self, x: float) -> float:
+        """Returns e^x, and notes an overflow on which a program may raise."""
         try:
             return self.narrow(math.exp(x))
         except OverflowError:
@@ -27,12 +29,14 @@ class Arithmetic:
             return math.inf
 
     def log(self, x: float) -> float:
+        """Returns ln x, and notes an argument on which a program may raise."""
         if x > 0:
             return self.narrow(math.log(x))
         self.may_raise = True
         return -math.inf if x == 0 else math.nan
 
     def divide(self, a: float, b: float) -> float:
+        """Returns a / b, and notes a division by zero on which a program may raise."""
         if b:
             return self.narrow(a / b)
         self.may_raise = True
@@ -48,15 +52,17 @@ Axis = Literal["row", "batch", "column", "unkept"]
 
 
 def shifted(do: Arithmetic, logit: float, shift: float) -> float:
+    """Returns e^(logit - shift), as a sound program does."""
     return do.exp(logit - shift)
 
 
 def stable_sigmoid(do: Arithmetic, x: float) -> float:
+    """Returns the sigmoid in a form that cannot overflow."""
     return do.divide(1 if x >= 0 else do.exp(x), 1 + do.exp(-abs(x)))
 
 
 class Reading(NamedTuple):
-    """How the numbers and the label are taken in."""
+    """This says how the numbers and the label are taken in."""
 
     read: Callable[[float], float] = float
     narrow: Callable[[float], float] = float  # Applied to each intermediate result.
@@ -65,12 +71,13 @@ class Reading(NamedTuple):
     label_step: int = 0
 
     def of(self, logits: Sequence[float]) -> list[float]:
+        """Returns the logits as the modelled program reads them."""
         low, high = self.clip or (-math.inf, math.inf)
         return [low if x < low else high if x > high else x for x in map(self.read, logits)]
 
 
 class Softmax(NamedTuple):
-    """How logits become probabilities."""
+    """This says how logits become probabilities."""
 
     shift: Callable[[Sequence[float]], float] = max
     least_exponent: float | None = None
@@ -85,7 +92,7 @@ class Softmax(NamedTuple):
 
 
 class Logarithm(NamedTuple):
-    """How a probability's logarithm is taken."""
+    """This says how a probability's logarithm is taken."""
 
     guard: Guard | None = None  # What it is taken of. None: it works from the logits.
     guards_once: bool = False  # Takes 1 - p from the guarded p, and does not guard that again.
@@ -96,7 +103,7 @@ class Logarithm(NamedTuple):
 
 
 class Answer(NamedTuple):
-    """How the loss or the gradient is put together."""
+    """An answer says how the loss or the gradient is put together."""
 
     formula: Formula | None = None  # For the loss or the gradient.
     logs_every_class: bool = False
@@ -106,7 +113,7 @@ class Answer(NamedTuple):
 
 
 class Batching(NamedTuple):
-    """How the rows of a batch are combined."""
+    """This says how the rows of a batch are combined."""
 
     shift_over: Axis = "row"
     sum_over: Axis = "row"
@@ -116,12 +123,14 @@ class Batching(NamedTuple):
 
 
 class Printing(NamedTuple):
+    """This stage is how a program prints its numbers."""
+
     show: Callable[[float, int], float] | None = None  # Of a value and the required decimals.
     stub: bool = False
 
 
 class Memory(NamedTuple):
-    """What is carried over from one command to the next."""
+    """This is what is carried over from one command to the next."""
 
     recall: Callable[[Sequence[float]], float] | None = None  # Of every shift so far.
     deaf_to: frozenset[Command] = frozenset()  # Setters that leave a cached answer in place.
@@ -132,19 +141,23 @@ class Memory(NamedTuple):
 
 
 class Failing(NamedTuple):
-    """When a program raises, where a sound one answers."""
+    """This says when a program raises, where a sound one answers."""
 
     raises: bool = False  # Where IEEE arithmetic would carry on.
     takes_loss_too: bool = False  # While answering another query.
 
 
 class Process(NamedTuple):
+    """This stage is what a program does besides answering, such as prompting."""
+
     placeholder: bool = False
     prompt: str = ""
     exit_status: int = 0
 
 
 class Calling(NamedTuple):
+    """This stage is how a function treats its arguments."""
+
     is_missing: bool = False
     transposes: bool = False
     changes_input: bool = False
@@ -157,7 +170,7 @@ Stage = (
 
 
 class Recipe(NamedTuple):
-    """The choices of every stage."""
+    """A recipe is the choices of every stage."""
 
     reading: Reading = Reading()
     softmax: Softmax = Softmax()

@@ -52,10 +52,15 @@ class Exhausted(Exception):
 
 
 class Search:
-    """One query's search. Its caller adds to `observations` and `measured`, and asks again."""
+    """This is one query's search.
+
+    Its caller adds to `observations` and `measured`, and asks again.
+    """
 
     def __init__(self, mild: Sequence[Problem], known: Collection[Variant], rule: Rule) -> None:
-        """`known` is what other queries have shown."""
+        """Starts from the mild problems, and from the mistakes that other queries have made
+        `known`.
+        """
         self.query, self.rule = mild[0].query, rule
         self.observations: list[Observation] = []
         self.measured: list[Variant] = []  # Variants whose constants took runs of their own.
@@ -65,14 +70,14 @@ class Search:
         self._formulas: dict[int, list[Fit]] = {}  # By the number of mild observations.
 
     def predict(self, recipe: Recipe, seen: Observation) -> Prediction:
-        """Gives what `recipe` would have answered, and counts that against the search's budget."""
+        """Returns what `recipe` would have answered, at a cost to the search's budget."""
         self._predictions += 1
         if self._predictions > _MOST_PREDICTIONS:
             raise Exhausted
         return Prediction(recipe, seen.problem, self.rule)
 
     def formulas(self) -> list[Fit]:
-        """Gives the smallest fits that come near every answer to mild logits."""
+        """Returns the smallest fits that come near every answer to mild logits."""
         mild = [seen for seen in self.observations if seen.problem in self.mild]
         if len(mild) not in self._formulas:
             mild.sort(key=lambda seen: -len(seen.problem.logits))  # These refute the most.
@@ -102,7 +107,7 @@ class Search:
         return []
 
     def fits(self, thorough: bool = False, strict: bool = False) -> list[Fit]:
-        """Gives all the simplest fits.
+        """Returns all the simplest fits.
 
         A `thorough` search also tries rare variants, and measures one constant beside another. A
         `strict` one leaves out the fits that blame an overflow for a finite answer.
@@ -123,7 +128,10 @@ class Search:
         return []
 
     def blames_overflow(self, fit: Fit) -> bool:
-        """Whether it takes some finite answer for an overflow's doing. A cap may explain it."""
+        """Returns whether it takes some finite answer for an overflow's doing.
+
+        A cap may explain it.
+        """
         recipe = combine(fit)
         pairs = ((self.predict(recipe, seen), seen.answer) for seen in self.observations)
         return any(
@@ -132,7 +140,7 @@ class Search:
         )
 
     def _is_supported(self, fit: Fit) -> bool:
-        """Whether each new variant is needed for an answer that the fit really predicts.
+        """Returns whether each new variant is needed for an answer that the fit really predicts.
 
         Where a model cannot say what happens, it is not refuted. But that is no evidence.
         """
@@ -172,7 +180,7 @@ class Search:
         ]
 
     def _options(self, formula: Fit, thorough: bool) -> list[Variant]:
-        """Gives the variants that are worth a try beside `formula`."""
+        """Returns the variants that are worth a try beside `formula`."""
         inherited = [
             variant
             for variant in self._known
@@ -192,7 +200,7 @@ class Search:
         return self._usable(variants, formula)
 
     def _footholds(self, variants: Sequence[Variant], formula: Fit) -> list[Variant]:
-        """Gives the variants that may hide a constant, which shows only once they are supposed."""
+        """Returns the variants that may hide a constant, which shows only if they hold."""
         left = {
             variant: len(self._misses((*formula, variant)))
             for variant in self._usable(variants, formula)
@@ -204,7 +212,9 @@ class Search:
         return list(dict.fromkeys([NO_SHIFT.variants[0], *chains, *nearest, *typed[:8]]))
 
     def _usable(self, variants: Sequence[Variant], formula: Fit) -> list[Variant]:
-        """Gives each once, without those of other queries and those that `formula` rules out."""
+        """Returns each variant once, without those of other queries and those that `formula` rules
+        out.
+        """
         unique = {(variant.does, variant.queries): variant for variant in reversed(variants)}
         return [
             variant
@@ -218,20 +228,20 @@ class Search:
 
 
 def _small_constants(query: Command) -> list[Fitted]:
-    """Gives the mistakes whose constant can be read off one answer."""
+    """Returns the mistakes whose constant can be read off one answer."""
     ways = (way for way in FITTED if way.measure in LOG_RANGES)
     return [way for way in (*ways, *GUARDED_DIVISIONS, PADDED_DENOMINATOR) if query in way.queries]
 
 
 def compatible(variants: Iterable[Variant], size: int) -> Iterator[Fit]:
-    """Gives every set of `size` variants that one program can have together."""
+    """Yields every set of `size` variants that one program can have together."""
     for fit in combinations(variants, size):
         if not any(a.excludes(b) for a, b in combinations(fit, 2)):
             yield fit
 
 
 def arithmetic_variants(query: Command) -> list[Variant]:
-    """Those that one answer about one row can show."""
+    """Returns the variants that one answer about one row can show."""
     variants = (variant for mistake in MISTAKES.values() for variant in mistake.variants)
     for_the_query = (variant for variant in variants if query in variant.queries)
     return [
@@ -243,7 +253,7 @@ def arithmetic_variants(query: Command) -> list[Variant]:
 
 @cache
 def catalogued(mild: tuple[Problem, ...], rule: Rule) -> tuple[list[Variant], list[Variant]]:
-    """A query's variants: those that show on mild logits, and the others."""
+    """Returns a query's variants in two lists: those that show on mild logits, and the others."""
     gross: list[Variant] = []
     subtle: list[Variant] = []
     telling = sorted(

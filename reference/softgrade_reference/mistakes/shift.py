@@ -14,7 +14,7 @@ from softgrade_reference.mistakes.recipe import (
     mean,
     shifted,
 )
-from softgrade_reference.mistakes.variant import EVERY_QUERY, Fitted, Measure, Mistake, Variant
+from softgrade_reference.mistakes.variant import EVERY_QUERY, Fitted, Gauge, Mistake, Variant
 from softgrade_reference.protocol import BCE, LOGPROBS, LOSS, SOFTMAXES
 
 
@@ -77,7 +77,7 @@ WRONG_SHIFT = Mistake(
         "shifts the logits by a constant of about {}",
         lambda constant: Softmax(shift=lambda z: constant),
         SOFTMAXES,
-        Measure.SHIFT,
+        Gauge.SHIFT,
         (100, 700),
     ),
     title="the shift does not keep exp in range",
@@ -101,7 +101,7 @@ MAX_INITIAL_VALUE = Mistake(
         "starts its search for the maximum at about {}",
         lambda start: Softmax(shift=lambda z: max(start, *z)),
         SOFTMAXES,
-        Measure.START,
+        Gauge.START,
         (-1000, -1e9, -3.4e38),
     ),
     title="the maximum is wrong when all logits are very negative",
@@ -151,28 +151,28 @@ CLIPPED_LOGITS = Mistake(
         "clips the logits to about ±{}",
         lambda bound: Reading(clip=(-bound, bound)),
         EVERY_QUERY,
-        Measure.BOUND,
+        Gauge.BOUND,
         (20, 500, 30000),
     ),
     Fitted(
         "caps the logits at about {}",
         lambda bound: Reading(clip=(-math.inf, bound)),
         (*SOFTMAXES, BCE),
-        Measure.BOUND,
+        Gauge.BOUND,
         (700,),
     ),
     Fitted(
         "raises the logits to at least about -{}",
         lambda bound: Reading(clip=(-bound, math.inf)),
         (*SOFTMAXES, BCE),
-        Measure.BOUND,
+        Gauge.BOUND,
         (100,),
     ),
     Fitted(
         "clips the shifted logits at {}",
         lambda least: Softmax(least_exponent=least),
         SOFTMAXES,
-        Measure.FLOOR,
+        Gauge.FLOOR,
         (-100,),
     ),
     title="logits beyond a bound are all treated alike",
@@ -255,7 +255,7 @@ PADDED_DENOMINATOR = Fitted(
     "adds {} to the denominator",
     lambda pad: Softmax(padding=pad),
     SOFTMAXES,
-    Measure.TINY,
+    Gauge.TINY,
     (1e-12,),
 )
 

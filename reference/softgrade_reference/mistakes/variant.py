@@ -1,4 +1,4 @@
-"""How a mistake is described: its explanation, and the ways of making it."""
+"""Defines how a mistake is described: its explanation, and the ways of making it."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
@@ -20,7 +20,7 @@ _PLACES: dict[type, int] = {type(stage): place for place, stage in enumerate(SOU
 
 @dataclass(frozen=True, eq=False)
 class Variant:
-    """One way of making a mistake, as changes to a sound recipe."""
+    """A variant is one way of making a mistake, as changes to a sound recipe."""
 
     does: str  # Completes "Your program behaves as if it ...".
     choices: Choices
@@ -32,7 +32,7 @@ class Variant:
 
     @cached_property
     def changes(self) -> dict[type, dict[str, Any]]:
-        """What differs from a sound program, by stage."""
+        """Returns what differs from a sound program, by stage."""
         stages = self.choices if isinstance(self.choices, list) else [self.choices]
         return {
             type(stage): {
@@ -45,15 +45,19 @@ class Variant:
 
     @cached_property
     def fields(self) -> frozenset[str]:
+        """Returns the names of the choices that the variant changes."""
         return frozenset(field for changes in self.changes.values() for field in changes)
 
     def touches(self, *stages: type) -> bool:
+        """Returns whether the variant changes any of these stages."""
         return not self.changes.keys().isdisjoint(stages)
 
     def excludes(self, other: "Variant") -> bool:
+        """Returns whether two variants change the same choice, so that no program has both."""
         return not self.fields.isdisjoint(other.fields)
 
     def also(self, *choices: Stage) -> "Variant":
+        """Returns the variant with further choices."""
         stages = self.choices if isinstance(self.choices, list) else [self.choices]
         return replace(self, choices=[*stages, *choices])
 
@@ -62,7 +66,7 @@ Fit = tuple[Variant, ...]
 
 
 def combine(variants: Iterable[Variant], recipe: Recipe = SOUND) -> Recipe:
-    """`recipe` with all of `variants`. Where two exclude each other, the later one wins."""
+    """Returns `recipe` with all of `variants`. Where two exclude each other, the later one wins."""
     parts: list[Any] = list(recipe)
     for variant in variants:
         parts[-1] += variant.leeway
@@ -71,8 +75,8 @@ def combine(variants: Iterable[Variant], recipe: Recipe = SOUND) -> Recipe:
     return Recipe(*parts)
 
 
-class Measure(Enum):
-    """How a constant is measured."""
+class Gauge(Enum):
+    """This says how a constant is measured."""
 
     TINY = auto()  # From the answer where a probability or a total all but vanishes.
     HUGE = auto()  # Likewise, for a loss beyond that of any probability.
@@ -84,22 +88,23 @@ class Measure(Enum):
 
 @dataclass(frozen=True, eq=False)
 class Fitted:
-    """A variant with a constant that learners choose for themselves."""
+    """This is a variant with a constant that learners choose for themselves."""
 
     does: str  # With {} for the constant.
     choices: Callable[[float], Choices]
     queries: tuple[Command, ...]
-    measure: Measure
+    measure: Gauge
     examples: tuple[float, ...]  # For `verify` and `explain`. Diagnosis measures its own.
     mistake: str = ""
 
     def at(self, constant: float) -> Variant:
+        """Returns the variant that uses this constant."""
         does = self.does.format(spell(constant))
         return Variant(does, self.choices(constant), self.queries, self.mistake, constant)
 
 
 class Mistake:
-    """A mistake as it is explained to the student.
+    """This is a mistake as it is explained to the student.
 
     `title` makes sense alone, `why` gives the facts, and `nudge` withholds the solution.
     """
@@ -113,4 +118,5 @@ class Mistake:
 
     @property
     def examples(self) -> list[Variant]:
+        """Returns the variants, with each fitted one at its usual constants."""
         return self.variants + [way.at(value) for way in self.fitted for value in way.examples]

@@ -64,7 +64,7 @@ def _rules(request: Mapping[str, Any], students: Mapping[str, Any]) -> ContextMa
 
 
 def namespace(request: dict[str, Any], students: Mapping[str, Any]) -> dict[str, Any]:
-    """Gives the names that a call starts with."""
+    """Returns the names that a call starts with: the student's, the libraries and the inputs."""
     names = dict(students)
     for library in request["libraries"]:
         names[LIBRARIES[library].alias] = import_module(library)
@@ -83,6 +83,7 @@ def library_defaults(request: Mapping[str, Any]) -> Iterator[None]:
 
 
 def evaluate(call: str, names: dict[str, Any]) -> Any:
+    """Runs a call's statements, and returns the value of its last expression."""
     steps, last = _compiled(call)
     exec(steps, names)
     return eval(last, names)

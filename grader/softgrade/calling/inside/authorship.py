@@ -15,7 +15,7 @@ _STANDARD_LIBRARY = os.path.dirname(os.__file__)
 
 
 def is_handed_in(file: str) -> bool:
-    """Whether code with this file name is of a handed-in file, or of a notebook's cell.
+    """Returns whether code with this file name is of a handed-in file, or of a notebook's cell.
 
     Handed-in files are compiled under relative names.
     """
@@ -26,7 +26,9 @@ def is_handed_in(file: str) -> bool:
 
 @lru_cache(maxsize=None)
 def is_students(file: str) -> bool:
-    """Whether it is handed in, or is a module that is no library's, such as a notebook imports."""
+    """Returns whether it is handed in, or is a module that is no library's, such as a notebook
+    imports.
+    """
     if not os.path.isabs(file) or is_handed_in(file):
         return is_handed_in(file)
     is_installed = re.search(r"[/\\](site|dist)-packages[/\\]", file)

@@ -8,7 +8,7 @@ from typing import Any
 
 
 class Loan:
-    """The solution's functions for one run.
+    """A loan is the solution's functions for one run.
 
     `excerpts` has, by each function's title, Python that defines it and all that it needs.
     `names` has the student's name for each name in a title.

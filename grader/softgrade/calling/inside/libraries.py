@@ -1,4 +1,4 @@
-"""What softgrade knows of each array library. Nothing else branches on a library's name."""
+"""Holds what softgrade knows of each array library. Nothing else branches on a library's name."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from typing import Any, Callable, ContextManager, NamedTuple
 
 
 class Library(NamedTuple):
-    """An array library. Making the record imports nothing."""
+    """This record describes an array library. Making the record imports nothing."""
 
     alias: str  # Its name in a call.
     import_line: str

@@ -32,7 +32,7 @@ _LAST_SECONDS = 0.1  # For each statement, once the time for all of them is used
 
 
 class Step(NamedTuple):
-    """One top-level statement of the plan, and whether it is to be run."""
+    """A step is one top-level statement of the plan, and whether it is to be run."""
 
     source: str
     line: int
@@ -40,11 +40,14 @@ class Step(NamedTuple):
     binds: list[str]
     is_kept: bool
     is_definition: bool  # Or an import. Nothing else can be stopped for taking long.
-    is_own: bool  # It defines something, or names something that the student has defined.
+    is_by_the_student: (
+        bool  # It defines something, or names something that the student has defined.
+    )
     magic: str
 
     @property
     def location(self) -> str:
+        """Returns the statement's file and line, as a message shows them."""
         return f"{self.source}, line {self.line}"
 
 
@@ -53,6 +56,7 @@ class Stopped(BaseException):
 
 
 def parse(step: Step) -> ast.Module:
+    """Parses a statement so that its lines are numbered as in the student's file."""
     try:
         return ast.increment_lineno(ast.parse(step.text, "<statement>"), step.line - 1)
     except SyntaxError as error:
@@ -118,7 +122,7 @@ class Loader:
         return found
 
     def cause_of(self, error: BaseException, is_in_call: bool = False) -> BaseException:
-        """Gives the earlier error that left a name unbound, if that is what `error` is about."""
+        """Returns the earlier error that left a name unbound, if that is what `error` is about."""
         is_about_a_name = type(error) in (NameError, ImportError) or (
             type(error) is AttributeError and str(error).startswith("module")
         )
@@ -128,6 +132,7 @@ class Loader:
         return self._failures.get(missed[1], starred)
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
+        """Claims the import of a student's module, and leaves every other to Python."""
         spec = PathFinder.find_spec(name, path)
         if spec and spec.origin:
             if not spec.origin.startswith(self.root):
@@ -148,9 +153,11 @@ class Loader:
         return spec
 
     def create_module(self, spec: ModuleSpec) -> None:
-        return None
+        """Leaves it to Python to make the empty module."""
+        return
 
     def exec_module(self, module: ModuleType) -> None:
+        """Runs the statements that were selected from the module's file."""
         assert module.__spec__
         self._run(module.__spec__.loader_state, vars(module))
 
@@ -200,7 +207,11 @@ class Loader:
                 if name in last and not callable(value):
                     spoiled.setdefault(name, step)
                 elif callable(value) and (name not in last or value is not last[name][0]):
-                    if name in last and last[name][1].is_own and self._is_foreign(value, step):
+                    if (
+                        name in last
+                        and last[name][1].is_by_the_student
+                        and self._is_foreign(value, step)
+                    ):
                         self.events.append(["replaced", name, step.location])
                     last[name] = value, step
                     spoiled.pop(name, None)
@@ -210,12 +221,12 @@ class Loader:
                 self.events.append(["reused", name, step.location])
 
     def _is_foreign(self, function: Any, step: Step) -> bool:
-        """Whether a function or a class is a library's, and no other file's of the hand-in."""
+        """Returns whether a function or a class comes from a library, not from the hand-in."""
         module = sys.modules.get(getattr(function, "__module__", ""))
         file = getattr(getattr(function, "__code__", None), "co_filename", None)
         file = file or getattr(module, "__file__", None) or "<built-in>"
         is_handed_in = file in self.plan["sources"] or file.startswith(self.root + os.sep)
-        return not (step.is_own or is_handed_in)
+        return not (step.is_by_the_student or is_handed_in)
 
     def _try(self, step: Step, names: dict[str, Any]) -> None:
         """Runs a statement. One that raises is passed over, as a student goes to the next cell."""

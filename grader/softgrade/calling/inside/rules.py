@@ -30,7 +30,10 @@ _MISSING = object()
 
 
 class Breach(NamedTuple):
-    """A rule that the student's code has broken. Where no line does so, the file is empty."""
+    """A breach is a rule that the student's code has broken.
+
+    Where no line does so, the file is empty.
+    """
 
     rule: str
     file: str = ""
@@ -58,7 +61,10 @@ def _full_name(rule: str) -> str:
 
 
 class _Ban:
-    """One rule about a library. It imports nothing, since what is not imported is not used."""
+    """A ban is one rule about a library.
+
+    It imports nothing, since what is not imported is not used.
+    """
 
     def __init__(self, rule: str) -> None:
         self.rule, self._name = rule, _full_name(rule)
@@ -69,7 +75,7 @@ class _Ban:
         self.method = member if member and has_method else ""
 
     def covers(self, value: Any) -> bool:
-        """Whether the value is the forbidden thing, or belongs to it."""
+        """Returns whether the value is the forbidden thing, or belongs to it."""
         if isinstance(value, ModuleType):
             return self._is_inside(value.__name__)
         if not callable(value):
@@ -82,7 +88,7 @@ class _Ban:
         return is_compiled and not is_anothers and self._offers(value)
 
     def covers_frame(self, frame: FrameType) -> bool:
-        """Whether the frame runs the forbidden function, or one of the forbidden library's."""
+        """Returns whether the frame runs the forbidden function or library."""
         code = getattr(inspect.unwrap(self._target()), "__code__", None)
         return frame.f_code is code or self._is_inside(str(frame.f_globals.get("__name__")))
 
@@ -108,7 +114,7 @@ def _home_of(function: Any) -> str:
 
 
 class _Line(NamedTuple):
-    """What the bytecode of one line does."""
+    """This is what the bytecode of one line does."""
 
     has_loop: bool
     chains: list[list[str]]  # Each is a variable with its attributes. "" stands for any result.
@@ -136,7 +142,7 @@ def _lines_of(code: CodeType, file: str) -> dict[int, _Line]:
 
 
 class _Watcher:
-    """A trace function that keeps the first breach."""
+    """A watcher is a trace function that keeps the first breach."""
 
     def __init__(self, rules: Sequence[str], support: Collection[str]) -> None:
         self.breaches: list[Breach] = []

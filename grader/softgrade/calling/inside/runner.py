@@ -28,6 +28,7 @@ for _library in _LOADER.plan["libraries"]:
 
 
 def main() -> None:
+    """Loads the student's code, then answers each request with a line of JSON."""
     orders, *requests = map(json.loads, sys.stdin.buffer.read().splitlines())
     replies, log = os.fdopen(os.dup(1), "w", newline="\n"), os.dup(2)
     nowhere = os.open(os.devnull, os.O_WRONLY)

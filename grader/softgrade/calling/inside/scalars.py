@@ -12,7 +12,10 @@ _REFUSAL = "only 0-dimensional arrays can be converted"
 
 
 def is_one_value_as_a_number(error: BaseException) -> bool:
-    """NumPy refuses a longer array in the same words, so the failed line is looked at again."""
+    """Returns whether NumPy refused to take an array of one value as a number.
+
+    It refuses a longer array in the same words, so the failed line is looked at again.
+    """
     step: TracebackType | None = error.__traceback__
     if not (
         step and any(_REFUSAL in str(base_exception) for base_exception in (error, error.__cause__))

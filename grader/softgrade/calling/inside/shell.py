@@ -8,13 +8,14 @@ from typing import Any, Callable
 
 
 class ZMQInteractiveShell:
-    """What `get_ipython()` gives. Notebooks tell where they are by this class's name."""
+    """This is what `get_ipython()` gives. Notebooks tell where they are by this class's name."""
 
     def __init__(self, run_file: Callable[[str, dict[str, Any], bool], None]) -> None:
         self._run_file = run_file
         self.config: dict[str, Any] = {"IPKernelApp": {}}
 
     def run_line_magic(self, name: str, line: str) -> None:
+        """Carries out a line magic, as far as grading needs it."""
         import shlex
 
         if name == "run":
@@ -27,6 +28,7 @@ class ZMQInteractiveShell:
             raise cannot_run("%store")
 
     def getoutput(self, command: str) -> list[str]:
+        """Stands in for `!command`, which is not run and so has no output."""
         return []
 
     def __getattr__(self, name: str) -> Callable[..., None]:
@@ -38,4 +40,5 @@ def display(*values: object, **options: object) -> None:
 
 
 def cannot_run(magic: str) -> Exception:
+    """Returns the error for a magic that softgrade has no stand-in for."""
     return RuntimeError(f"softgrade cannot run the magic {magic}")

@@ -22,7 +22,7 @@ _SEED_KEYWORDS = ("seed", "a", "x")  # What those call their first parameter.
 
 
 class Stream:
-    """The source of every seed that is used during some calls.
+    """A stream is the source of every seed that is used during some calls.
 
     With `mixes_seeds`, a seed that the code gives is mixed with `salt`. Then one seed draws the
     same throughout a call, as a backward pass may rely on, and draws anew once the salt changes.

@@ -1,4 +1,4 @@
-"""Text, bytes and sets in an answer, which are compared exactly."""
+"""Carries the text, bytes and sets of an answer, which are compared exactly."""
 
 from __future__ import annotations
 
@@ -7,7 +7,10 @@ from typing import Any
 
 
 class Text(str):
-    """A part of an answer that is compared exactly. As a string, it is its Python literal."""
+    """A text is a part of an answer that is compared exactly.
+
+    As a string, it is its Python literal.
+    """
 
     content: Any  # A str, bytes, a frozenset of literals, or a list or a dict of Text.
 
@@ -26,7 +29,7 @@ class Text(str):
 
     @property
     def kind(self) -> str:
-        """What it is, in a word or two."""
+        """Says in a word or two which of these it is."""
         name = type(self.content).__name__
         return {"str": "text", "bytes": "bytes", "frozenset": "a set"}.get(name, f"a {name}")
 

@@ -29,17 +29,19 @@ _NO_IMAGINARY_PART = 1e-6  # As a share of the largest real one. A transform lea
 
 
 class Array(NamedTuple):
-    """An array as plain data, with its values in row order."""
+    """This is an array as plain data, with its values in row order."""
 
     shape: tuple[int, ...]
     values: Sequence[float]  # Row after row. There are none if there were too many to send.
 
     @property
     def is_whole(self) -> bool:
+        """Returns whether every value came back, which is not so for an array that is too large."""
         return len(self.values) == math.prod(self.shape)
 
     @property
     def kind(self) -> str:
+        """Describes the array's shape for a message."""
         return f"the shape {self.shape}" if self.shape else "one number"
 
     def text(self, spell: Callable[[float], str], most: int = _MOST_SHOWN) -> str:
@@ -51,13 +53,16 @@ class Array(NamedTuple):
         return f"[{', '.join(row.text(spell, most) for row in self.rows())}]"
 
     def rows(self) -> list[Array]:
+        """Splits the array along its first axis."""
         size = len(self.values) // self.shape[0]
         starts = range(0, len(self.values), size)
         return [Array(self.shape[1:], self.values[start : start + size]) for start in starts]
 
 
 class Lookup(Dict[str, Any]):
-    """A dict whose keys are data, as a vocabulary's are, so that a surplus key is a mistake."""
+    """A lookup is a dict whose keys are data, as a vocabulary's are, so that a surplus key is a
+    mistake.
+    """
 
 
 # A str that is no `Text` describes what cannot be compared: "None", "a generator".
@@ -69,16 +74,18 @@ class NotNumbers(Exception):
 
 
 def packed(values: Sequence[float]) -> str:
+    """Encodes floats, bit for bit, as text that JSON can carry."""
     return b2a_base64(struct.pack(f"<{len(values)}d", *values), newline=False).decode()
 
 
 def unpacked(data: str) -> tuple[float, ...]:
+    """Decodes the floats that `packed` encoded."""
     raw = a2b_base64(data)
     return struct.unpack(f"<{len(raw) // 8}d", raw)
 
 
 def as_array(value: Any, depth: int = 0) -> tuple[list[int], list[float]]:
-    """Gives the shape, and the values row after row. One that is too large has only its shape."""
+    """Returns the shape, and the values row after row. One that is too large has only its shape."""
     if hasattr(value, "detach"):
         value = value.detach().cpu()
     elif hasattr(value, "to_numpy"):
@@ -170,12 +177,15 @@ def _encode(value: Any, room: list[int], depth: int) -> dict[str, Any]:
 
 
 def has_parts(value: Any) -> bool:
-    """Whether the value is a container that is compared part by part, and not as one array."""
+    """Returns whether a value is compared part by part, and not as one array."""
     return isinstance(value, (tuple, dict)) or (isinstance(value, list) and not _is_numbers(value))
 
 
 def _is_numbers(items: list[Any], depth: int = 0) -> bool:
-    """Whether a list is an array of single numbers. One with rows of unequal lengths is not."""
+    """Returns whether a list is an array of single numbers.
+
+    One with rows of unequal lengths is not.
+    """
     rows = [item for item in items[:_MOST_PARTS] if isinstance(item, list)]
     if rows:
         is_even = len(rows) == len(items[:_MOST_PARTS]) and len(set(map(len, rows))) == 1
@@ -223,5 +233,5 @@ def decode_argument(data: Any, library: str) -> Any:
 
 
 def is_array(argument: Any) -> bool:
-    """Whether an encoded argument is an array, as opposed to a setting or a container."""
+    """Returns whether an encoded argument is an array, as opposed to a setting or a container."""
     return isinstance(argument, dict) and "shape" in argument

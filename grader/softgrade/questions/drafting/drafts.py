@@ -23,7 +23,7 @@ Say = Callable[[str], None]  # Told how the work is going.
 
 @dataclass
 class Draft:
-    """What came of one function. It is ready if it has a question and no doubts."""
+    """A draft is what came of one function. It is ready if it has a question and no doubts."""
 
     function: Function
     question: Question | None = None
@@ -32,7 +32,7 @@ class Draft:
 
     @property
     def signature(self) -> str:
-        """The function's title, with the parameters that have no default."""
+        """Returns the function's title, with the parameters that have no default."""
         names = (parameter.name for parameter in self.function.parameters if not parameter.default)
         return f"{self.function.title}({', '.join(names)})"
 
@@ -80,7 +80,7 @@ def _measured_question(head: Sequence[str], training: str) -> str:
 
 
 class _Call(NamedTuple):
-    """An observed call, as the grader knows it."""
+    """This is an observed call, as the grader knows it."""
 
     serial: int
     place: int  # Of its function, in the survey.
@@ -90,7 +90,7 @@ class _Call(NamedTuple):
 
 
 class _Log(NamedTuple):
-    """What came of one file of examples."""
+    """A log is what came of one file of examples."""
 
     calls: list[_Call]
     errors: list[Error]

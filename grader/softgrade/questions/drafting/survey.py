@@ -32,7 +32,7 @@ _WORD = re.compile(r"[^\W\d]\w*")
 
 
 class Survey:
-    """What can be known of a solution from its text."""
+    """A survey is what can be known of a solution from its text."""
 
     def __init__(self, code: Code, named: str | None = None) -> None:
         """`named` is the file that was given in place of a folder."""
@@ -55,13 +55,13 @@ class Survey:
         self.functions = list(map(self._function, self.definitions))
 
     def is_pytest(self, file: str) -> bool:
-        """Whether pytest would find tests in the file."""
+        """Returns whether pytest would find tests in the file."""
         has_tests = _PYTEST.search(file) and re.search(rb"def test", self.code.files[file])
         return bool(has_tests or _ONLY_TESTS.search(file))
 
     @cached_property
     def examples(self) -> list[str]:
-        """The notebooks, scripts and files of tests that may call a task."""
+        """Returns the notebooks, scripts and files of tests that may call a task."""
         tasks = {
             part
             for function in self.functions
@@ -88,7 +88,7 @@ class Survey:
 
     @cached_property
     def vocabulary(self) -> Vocabulary:
-        """The names that a call may use, since students know them."""
+        """Returns the names that a call may use, since students know them."""
         docstrings = " ".join(
             ast.get_docstring(definition.node) or ""
             for definition in self.code.definitions
@@ -124,7 +124,9 @@ class Survey:
 
     @cached_property
     def training_cells(self) -> list[Location]:
-        """The cells, or the scripts, whose own statements train a model that students make."""
+        """Returns the cells, or the scripts, whose top-level statements train a model that students
+        make.
+        """
         cells: dict[str, Location] = {}
         for statement in self.code.statements:
             location = statement.location
@@ -136,7 +138,7 @@ class Survey:
         return list(cells.values())
 
     def is_used_by_tasks(self, function: Function, files: set[str]) -> bool:
-        """Whether some function in those files may call this one."""
+        """Returns whether some function in those files may call this one."""
         names = {
             part
             for function in self.functions
@@ -147,7 +149,7 @@ class Survey:
 
     @cached_property
     def tested_files(self) -> set[str]:
-        """The files that pytest tests import by name. Their functions are the task's."""
+        """Returns the files that pytest tests import by name. Their functions are the task's."""
         tests = (
             statement
             for statement in self.code.statements
@@ -166,7 +168,7 @@ class Survey:
         return files.union(*map(self.code.imported_from, packages))
 
     def is_marked(self, definition: Definition, line: int) -> bool:
-        """Whether a line of the definition's statement lies in a marked region."""
+        """Returns whether a line of the definition's statement lies in a marked region."""
         assert definition.statement
         location = definition.statement.location_of(line)
         return location.line in self._marked[location.file, location.cell]
@@ -275,7 +277,7 @@ class Survey:
 
     @cached_property
     def _calls(self) -> dict[str, list[ast.Call]]:
-        """The calls that the examples write, by the last name of what they call."""
+        """Returns the calls that the examples write, by the last name of what they call."""
         calls = defaultdict[str, list[ast.Call]](list)
         for statement in self.code.statements:
             is_example = self.is_pytest(statement.location.file) or not isinstance(
@@ -289,7 +291,9 @@ class Survey:
 
     @cached_property
     def _constants(self) -> dict[str, Any]:
-        """What a name is first bound to, or what a fixture of that name returns, if a literal."""
+        """Returns what a name is first bound to, or what a fixture of that name returns, if a
+        literal.
+        """
         constants: dict[str, Any] = {}
         ordered = sorted(self.code.statements, key=lambda s: not self.is_pytest(s.location.file))
         for node in (statement.node for statement in ordered):

@@ -22,7 +22,7 @@ _MANY = 64
 
 
 class _Condition(NamedTuple):
-    """Something that is true of some cases, and may be what they fail for."""
+    """A condition is something that is true of some cases, and may be what they fail for."""
 
     text: str
     holds: Callable[..., bool]
@@ -31,7 +31,7 @@ class _Condition(NamedTuple):
     must_be_exact: bool = False
 
     def is_suspect(self, facts: Facts) -> bool:
-        """Whether the answer is said to go wrong on a case with these facts."""
+        """Returns whether the answer is said to go wrong on a case with these facts."""
         is_known = all(name in facts for name in self.names)
         return (is_known and self.holds(*map(facts.get, self.names))) != self.is_the_cure
 
@@ -85,7 +85,7 @@ def _fact(data: Any) -> Any:
 
 
 class _Literal(str):
-    """Bytes, a set or a dict, as it is written in Python."""
+    """A literal is bytes, a set or a dict, as it is written in Python."""
 
     __repr__ = str.__str__
 

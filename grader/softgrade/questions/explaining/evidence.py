@@ -129,7 +129,7 @@ def describe(asked: Asked, trial: Trial, caller: Caller, traces: bool = False) -
 
 
 def has_nan(trial: Trial) -> bool:
-    """Whether a wrong array holds a nan or an infinity, where the right one has a number."""
+    """Returns whether a wrong array has a nan or an infinity in place of a number."""
     pairs = ((trial.got[path], trial.wanted[path]) for path in trial.wrong)
     return any(
         np.isfinite(got).sum() < got.size - np.isinf(wanted).sum()

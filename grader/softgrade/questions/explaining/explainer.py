@@ -201,7 +201,7 @@ def _scoped(search: Search, subsets: dict[str, list[Trial]]) -> list[Finding]:
 
 
 def _is_about_text(trial: Trial) -> bool:
-    """Whether its first wrong answer is text, or is ids in a call that takes no array."""
+    """Returns whether its first wrong answer is text, or is ids in a call that takes no array."""
     got, wanted = trial.got[trial.wrong[0]], trial.wanted[trial.wrong[0]]
     has_arrays = any(map(is_array, flat_inputs(trial.case.inputs).values()))
     return bool(first_difference(got, wanted)) and (isinstance(wanted, Text) or not has_arrays)

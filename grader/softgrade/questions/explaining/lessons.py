@@ -1,4 +1,4 @@
-"""The mistakes that any question can show, each with a hint and a lesson."""
+"""Lists the mistakes that any question can show, each with a hint and a lesson."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -8,7 +8,7 @@ from softgrade.questions.key.inside.records import NearMiss
 
 
 class Finding(NamedTuple):
-    """A mistake that explains some wrong answers, with its constant if it has one."""
+    """A finding is a mistake that explains some wrong answers, with its constant if it has one."""
 
     id: str  # One of MISTAKES.
     title: str
@@ -16,7 +16,7 @@ class Finding(NamedTuple):
 
 
 class Mistake(NamedTuple):
-    """What a student is told of one kind of mistake."""
+    """This is what a student is told of one kind of mistake."""
 
     title: str
     help: str

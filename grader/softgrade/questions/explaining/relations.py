@@ -22,7 +22,7 @@ _LEAST_VALUES, _LEAST_CASES = 6, 2
 
 
 class _Pair(NamedTuple):
-    """An array of the student's, beside the right one."""
+    """A pair is an array of the student's, beside the right one."""
 
     got: Any
     wanted: Any
@@ -30,12 +30,12 @@ class _Pair(NamedTuple):
     case: Case
 
     def is_as(self, array: Any) -> bool:
-        """Whether the student's array is this one."""
+        """Returns whether the student's array is this one."""
         return is_right(self.got, array, self.standard)
 
     @property
     def wrong_places(self) -> Any:
-        """A Boolean array that is true at each wrong entry."""
+        """Returns a Boolean array that is true at each wrong entry."""
         return errors(self.got, self.wanted, self.standard.comparison) > self.standard.tolerance
 
 

@@ -22,7 +22,7 @@ _BYTES_OF_A_VALUE = 11  # In a reply.
 
 
 class Asked(NamedTuple):
-    """A question, with its part of the key."""
+    """This is a question, with its part of the key."""
 
     question: Question
     entry: Entry
@@ -49,7 +49,10 @@ class Asked(NamedTuple):
 
 
 class Trial:
-    """One case, and what came of it. With `ended`, the process did not live to respond."""
+    """A trial is one case, and what came of it.
+
+    With `ended`, the process did not live to respond.
+    """
 
     def __init__(
         self, case: Case, response: Response, ended: Exchange | None = None, version: int = 0
@@ -67,7 +70,10 @@ class Trial:
 
     @property
     def share_earned(self) -> float:
-        """The share of its check's points that the trial allows. Only a measure gives a part."""
+        """Returns the share of its check's points that the trial allows.
+
+        Only a measure gives a part.
+        """
         measure, value = self.case.answers[0].measure, self.assessment.measured
         if measure and value is not None and not self.response.breach:
             return measure.share_earned(value)
@@ -81,12 +87,12 @@ class Trial:
 
     @property
     def complaint(self) -> str:
-        """The error text that the case caused."""
+        """Returns the error text that the case caused."""
         return self.ended.complaint if self.ended else self.response.traceback
 
     @cached_property
     def kind(self) -> Kind | Limit:
-        """How a trial that fails does so."""
+        """Returns the kind of failure, for a trial that fails."""
         if self.response.breach:
             return Kind.BROKEN_RULE
         if not self.got:

@@ -7,7 +7,9 @@ from softgrade.questions.judging.trials import Asked, Trial
 
 
 class Verdict:
-    """One question's trials, held against the sound version that the hand-in follows best."""
+    """A verdict is one question's trials, held against the sound version that the hand-in follows
+    best.
+    """
 
     def __init__(self, asked: Asked, trials: Sequence[Trial], version: int = 0) -> None:
         self.asked, self.version = asked, version
@@ -25,7 +27,7 @@ class Verdict:
         return "shapes" if trial.has_right_values and self._has_shapes else trial.case.check
 
     def has_passed(self, check: str) -> bool:
-        """Whether every case of the check, and every ordinary one, was answered rightly."""
+        """Returns whether every case of the check, and every ordinary one, was answered rightly."""
         right = {trial.case for trial in self.trials if trial.has_right_values}
         cases = (case for case in self.asked.entry.cases if case.check in (check, "basic"))
         return check not in self.failed and right.issuperset(cases)
@@ -40,7 +42,10 @@ class Verdict:
 
 
 def best_verdict(asked: Asked, trials: Sequence[Trial]) -> Verdict:
-    """A hand-in has to agree with one version throughout, so each is tried as a whole."""
+    """Returns the verdict by the version of the solution that suits the hand-in best.
+
+    It has to agree with one version throughout.
+    """
 
     def merit(verdict: Verdict) -> tuple[float, int]:
         share = sum(SHARES[check] for check in SHARES if verdict.has_passed(check))

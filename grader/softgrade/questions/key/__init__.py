@@ -1,1 +1,3 @@
-"""The key: a question's fair cases, their answers, and how near misses behave on them."""
+"""Makes and stores the key: a question's fair cases, their answers, and how near misses behave on
+them.
+"""

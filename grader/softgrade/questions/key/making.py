@@ -10,8 +10,8 @@ from softgrade.base.errors import GraderError
 from softgrade.calling.caller import Caller
 from softgrade.calling.inside.values import Value
 from softgrade.questions.comparing.inside.comparisons import assess
-from softgrade.questions.comparing.inside.right_answer import Answer
-from softgrade.questions.key.inside.records import Case, Flaw, Remarks, Tried
+from softgrade.questions.comparing.inside.right_answer import RightAnswer
+from softgrade.questions.key.inside.records import Case, Flaw, PlacedNearMiss, Remarks
 from softgrade.questions.key.stored import Entry
 from softgrade.questions.question import Question
 
@@ -27,14 +27,14 @@ class Unanswered(GraderError):
 
 
 class Refusal(NamedTuple):
-    """Why a question cannot be asked."""
+    """A refusal says why a question cannot be asked."""
 
     message: str
     flaw: Flaw | None = None
 
 
-class Settings(NamedTuple):
-    """What the key depends on, besides the questions and the solution."""
+class KeySettings(NamedTuple):
+    """This is what the key depends on, besides the questions and the solution."""
 
     decimals: int
     seed: int
@@ -56,28 +56,30 @@ class Settings(NamedTuple):
 
 @dataclass
 class Study:
-    """What came of one question: its part of the key, and what only the instructor is told."""
+    """A study is what came of one question: its part of the key, and what only the instructor is
+    told.
+    """
 
     entry: Entry
     remarks: Remarks
-    passing: list[Tried]  # The near misses that no case notices.
+    passing: list[PlacedNearMiss]  # The near misses that no case notices.
     versions: list[str] = field(default_factory=list)  # The other files whose answers count.
 
 
 @dataclass
 class _Message:
-    """One line from `inside/tool.py`, which has one of these fields."""
+    """A message is one line from `inside/tool.py`, which has one of these fields."""
 
     case: Case | None = None
     remarks: Remarks | None = None
-    tried: Tried | None = None
-    answer: Answer | None = None
+    tried: PlacedNearMiss | None = None
+    answer: RightAnswer | None = None
     flaw: Flaw | None = None  # For want of an answer.
     error: Refusal | None = None
 
 
 def studied(
-    caller: Caller, questions: Sequence[Question], settings: Settings
+    caller: Caller, questions: Sequence[Question], settings: KeySettings
 ) -> tuple[dict[str, Study], dict[str, Refusal]]:
     """Returns a study of each question that the solution can answer, and why it cannot others."""
     # Those with many inputs take longest, and must not be left to run alone at the end.
@@ -119,7 +121,7 @@ def add_version(
     caller: Caller,
     name: str,
     studies: Mapping[Question, Study],
-    settings: Settings,
+    settings: KeySettings,
     is_vetted: bool = True,
 ) -> None:
     """Adds the answers of another sound version, called `name`, where they differ.
@@ -157,9 +159,12 @@ def add_version(
 
 
 def _are_known(
-    caller: Caller, question: Question, answers: Mapping[Case, Answer], checks_secret_cases: bool
+    caller: Caller,
+    question: Question,
+    answers: Mapping[Case, RightAnswer],
+    checks_secret_cases: bool,
 ) -> bool:
-    """Whether the version that `caller` calls gives the solution's answers."""
+    """Returns whether the version that `caller` calls gives the solution's answers."""
     values: dict[Case, Value | None] = {
         case: answer.value
         for case, answer in answers.items()

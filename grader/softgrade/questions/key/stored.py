@@ -1,4 +1,4 @@
-"""The key as it is stored: JSON with a checksum, and none of the solution's own code."""
+"""Reads and writes the key: JSON with a checksum, and none of the solution's code."""
 
 import codecs
 import hashlib
@@ -26,7 +26,7 @@ Support = Sequence[tuple[str, bytes]]
 
 @dataclass
 class Entry:
-    """One question's part of the key."""
+    """An entry is one question's part of the key."""
 
     fits: str  # The digest of the question that it was made for.
     default_dtype: str  # torch's, while the answers were made.
@@ -36,13 +36,13 @@ class Entry:
 
     @property
     def versions(self) -> int:
-        """The number of sound ways to answer that it knows."""
+        """Returns how many sound ways to answer the question are known."""
         return len(self.cases[0].answers)
 
 
 @dataclass
 class Key:
-    """The cases of every question, with their answers."""
+    """A key is the cases of every question, with their answers."""
 
     checksum: str
     seed: int

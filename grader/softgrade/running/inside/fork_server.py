@@ -19,7 +19,9 @@ _LANDLOCK_ADD_RULE, _LANDLOCK_RESTRICT_SELF, _LANDLOCK_READ = 445, 446, 0b1101
 
 
 class Mirror:
-    """A folder that can be put back as its original is, at a cost of one stat for each file."""
+    """A mirror is a folder that can be put back as its original is, at a cost of one stat for each
+    file.
+    """
 
     def __init__(self, original: str | None, copy: str) -> None:
         self._original, self._copy = original, copy
@@ -27,6 +29,7 @@ class Mirror:
         self._refreshed = 0
 
     def refresh(self) -> None:
+        """Makes the copy match the original again."""
         self._match(self._original, self._copy)
         self._refreshed = time.time_ns()
 

@@ -23,6 +23,8 @@ def _is_broken(value: Any, depth: int = 2) -> bool:
 
 
 def trace(folder: str) -> None:
+    """Watches the student's code under `folder` for the first line that makes an inf or a nan."""
+
     def on_call(frame: FrameType, event: str, argument: object) -> Any:
         file = frame.f_code.co_filename
         if os.path.isabs(file) and not file.startswith(folder):

@@ -1,1 +1,1 @@
-"""How a problem reaches a submission, and how its reply comes back."""
+"""Carries a problem to a submission, and its reply back."""

@@ -14,11 +14,14 @@ _PER_ROW = ("inputs", "logits", "probs", "labels", "onehot", "targets")
 
 
 class Arguments(NamedTuple):
+    """The arguments are the lines of Python that set up a call's inputs."""
+
     lines: list[str]
     skipped_rows: int = 0  # Of the weights' gradient, above the logits' own.
 
 
 def arguments(problem: Problem, table: Table) -> Arguments:
+    """Writes a problem's inputs in the form that the table asks for."""
     rows, batch = problem.rows, problem.batch
     names = names_in(table.call(problem.query)).supplied
     logits: Sequence[Sequence[float]] = [row.logits for row in rows]

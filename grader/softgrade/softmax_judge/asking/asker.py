@@ -23,7 +23,7 @@ class Reply(NamedTuple):
 
 
 class Transcript(NamedTuple):
-    """What came of one script, asked of a fresh process."""
+    """A transcript is what came of one script, asked of a fresh process."""
 
     replies: Sequence[Reply]  # One for each query if `is_whole`. If not, the last is a reason.
     is_whole: bool = True
@@ -41,17 +41,18 @@ class Asker(Protocol):
     answers_are_rounded: bool = True
 
     def ask(self, scripts: Sequence[Script]) -> list[Transcript]:
-        """Each script in a process of its own, side by side."""
+        """Runs each script in a process of its own, side by side."""
 
     def show(self, script: Script) -> str:
-        """The script as the student would type it."""
+        """Returns the script as the student would type it."""
 
-    def show_answer(self, problem: Problem, values: Sequence[float]) -> str: ...
+    def show_answer(self, problem: Problem, values: Sequence[float]) -> str:
+        """Writes an answer as the student's code would give it."""
 
     def locate(self, complaint: str) -> Location | None:
-        """The student's own line that a complaint points at."""
+        """Returns the student's line that an error message points at."""
         return None
 
     def trace(self, script: Script) -> Location | None:
-        """The line that makes the first inf or nan."""
+        """Returns the line that makes the first inf or nan."""
         return None

@@ -16,6 +16,7 @@ from softgrade_reference.protocol import GRADIENTS, LOSSES, Problem, Script, pro
 
 
 def request(problem: Problem, table: Table) -> Request:
+    """Returns the request that asks the student's function about a problem."""
     lines, skipped_rows = arguments(problem, table)
     call, batch = table.call(problem.query), problem.batch
     asked: Request = {"setup": "\n".join(lines), "call": call, "libraries": table.libraries}
@@ -28,32 +29,41 @@ def request(problem: Problem, table: Table) -> Request:
 
 
 def values_of(value: Value | None) -> Sequence[float]:
+    """Returns the numbers of an answer, or none if it is not an array."""
     return value.values if isinstance(value, Array) else ()
 
 
 def _tests_the_shape(problem: Problem) -> bool:
-    """Whether a lone row has to be taken as it is. Only the batch check charges for that."""
+    """Returns whether a lone row has to be taken as it is.
+
+    Only the batch check charges for that.
+    """
     batch = problem.batch
     is_plain = bool(batch and not (batch.linear or batch.is_integer or batch.is_watched))
     return is_plain or len(problem.rows) > 1
 
 
 class FunctionAsker(Asker):
+    """This asker puts problems to a student's functions, by the calls of a table."""
+
     subject, answers_are_rounded = "the function", False
 
     def __init__(self, caller: Caller, table: Table, decimals: int) -> None:
         self.caller, self.table, self.decimals = caller, table, decimals
 
     def ask(self, scripts: Sequence[Script]) -> list[Transcript]:
+        """Makes each script's calls in a process of its own."""
         return self.caller.ask(
             list(map(self.requests, scripts)),
             lambda index, exchange: self.transcript(list(problems(scripts[index])), exchange),
         )
 
     def requests(self, script: Script) -> list[Request]:
+        """Returns a request for each problem of a script."""
         return [request(problem, self.table) for problem in problems(script)]
 
     def transcript(self, asked: Sequence[Problem], exchange: Exchange) -> Transcript:
+        """Turns what came back from one process into a transcript."""
         responses = exchange.responses
         replies = list(map(self.reply, asked, responses))
         printed = "".join(f"{self._shown(*triple)}\n" for triple in zip(asked, responses, replies))
@@ -65,6 +75,7 @@ class FunctionAsker(Asker):
         return Transcript(replies, not is_cut_short, ending, limit, printed, complaint)
 
     def reply(self, problem: Problem, response: Response) -> Reply:
+        """Reads one response as the reply to a problem."""
         name, wanted, value = self._name(problem), Array(self.shape(problem), ()), response.value
         values = values_of(value)
         is_lenient = not (wanted.shape and _tests_the_shape(problem))
@@ -87,7 +98,7 @@ class FunctionAsker(Asker):
         return call if "\n" not in call else f"the call for {problem.query.lower()}"
 
     def shape(self, problem: Problem) -> tuple[int, ...]:
-        """Gives that of the whole answer, with the rows that are not judged."""
+        """Returns the shape of the whole answer, with the rows that are not judged."""
         shape, batch = problem.shape, problem.batch
         if problem.query in LOSSES:
             return shape if problem.width > 1 else ()
@@ -98,6 +109,7 @@ class FunctionAsker(Asker):
         return (problem.width // shape[-1], shape[-1]) if is_matrix else shape[-1:]
 
     def show(self, script: Script) -> str:
+        """Writes a script as Python that the student can paste."""
         libraries = (LIBRARIES[library].import_line for library in self.table.libraries)
         lines = list(libraries)
         for problem in problems(script):
@@ -107,6 +119,7 @@ class FunctionAsker(Asker):
         return "".join(f"{line}\n" for line in lines)
 
     def show_answer(self, problem: Problem, values: Sequence[float]) -> str:
+        """Writes an answer as an array of the right shape."""
         shape = self.shape(problem)
         shape = (len(values) // shape[-1], shape[-1]) if shape[1:] else shape
         return Array(shape, values).text(self._spelled)
@@ -122,14 +135,16 @@ class FunctionAsker(Asker):
         return f"{value:z.{self.decimals}f}"
 
     def locate(self, complaint: str) -> Location | None:
+        """Returns the student's line that an error message points at."""
         return self.caller.locate(complaint)
 
     def trace(self, script: Script) -> Location | None:
+        """Returns the line that makes the first inf or nan."""
         return self.caller.trace(self.requests(script))
 
 
 class _Words(Sequence[str]):
-    """An answer's values as text. Each is spelled only when it is shown, as few are."""
+    """This is an answer's values as text. Each is spelled only when it is shown, as few are."""
 
     def __init__(self, values: Sequence[float], decimals: int) -> None:
         self._values, self._decimals = values, decimals
@@ -142,7 +157,7 @@ class _Words(Sequence[str]):
 
 
 def _halved(problem: Problem, doubled: Sequence[float], reduction: str) -> Sequence[float]:
-    """The answer for one row, from the answer for two copies of it."""
+    """Works out the answer for one row from the answer for two copies of it."""
     if len(doubled) == problem.width and problem.query in LOSSES + GRADIENTS:
         return [value / (1 if reduction == "mean" else 2) for value in doubled]
     if len(doubled) != 2 * problem.width:

@@ -20,12 +20,13 @@ MOST_WORDS = 10_000  # On a line. That is ten times the longest answer.
 
 
 def answer_lines(stdout: str) -> Iterator[str]:
+    """Yields the lines of a program's output, with an array that was wrapped joined into one."""
     unwrapped = _BRACKETED.sub(lambda found: found[0].replace("\n", " "), stdout)
     return (found[0].rstrip() for found in _LINE.finditer(unwrapped))
 
 
 def words(query: Command, line: str) -> list[str]:
-    """What is left of `line` without the query's name, brackets and separators."""
+    """Returns what is left of `line` without the query's name, brackets and separators."""
     if line[: len(query)].upper() == query:
         line = line[len(query) :].lstrip(" \t:=")
     if "(" in line:
@@ -34,7 +35,7 @@ def words(query: Command, line: str) -> list[str]:
 
 
 def numbers(tokens: list[str]) -> list[float] | None:
-    """The values, or None if anything else is among them."""
+    """Returns the values, or None if anything else is among them."""
     # float() alone would also take 1_000 and digits of other scripts.
     if _NUMERALS.fullmatch(" ".join(tokens)) or all(
         _NUMERALS.fullmatch(token) or _NOT_FINITE.fullmatch(token) for token in tokens
@@ -47,4 +48,5 @@ def numbers(tokens: list[str]) -> list[float] | None:
 
 
 def has_decimal_commas(query: Command, line: str, width: int) -> bool:
+    """Returns whether a line would have `width` numbers if its commas were decimal points."""
     return len(words(query, _DECIMAL_COMMA.sub(".", line[: 400 * width]))) == width

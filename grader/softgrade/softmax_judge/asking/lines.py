@@ -39,35 +39,44 @@ Reader = Callable[[Script, Run, Limits], Transcript]
 
 
 class LineAsker(Asker):
+    """This asker sends scripts to a program, and reads the lines that it prints."""
+
     subject = "the program"
 
     def __init__(self, program: Runner, decimals: int, files: Sequence[str] = ()) -> None:
         self.program, self.decimals, self.files = program, decimals, files
 
     def ask(self, scripts: Sequence[Script]) -> list[Transcript]:
+        """Runs the program once on each script."""
         return self.read_each(scripts, read)
 
     def read_each(self, scripts: Sequence[Script], reader: Reader) -> list[Transcript]:
+        """Runs the program once on each script, and has `reader` make the transcripts."""
         inputs = [Input(as_text(s), sum(line.command in NEEDS for line in s)) for s in scripts]
         limits = self.program.limits
         return self.program.run_all(inputs, lambda index, run: reader(scripts[index], run, limits))
 
     def show(self, script: Script) -> str:
+        """Writes a script as the program is sent it."""
         return as_text(script)
 
     def show_answer(self, problem: Problem, values: Sequence[float]) -> str:
+        """Writes an answer as the program should print it."""
         return format_answer(values, self.decimals)
 
     def locate(self, complaint: str) -> Location | None:
+        """Returns the student's line that an error message points at."""
         return location_in(complaint, self.files)
 
     def trace(self, script: Script) -> Location | None:
+        """Returns the line that makes the first inf or nan."""
         traced = Input(as_text(script), traced=True)
         (stderr,) = self.program.run_all([traced], lambda _, run: run.stderr)
         return first_nan_in(stderr, self.files)
 
 
 def read(script: Script, run: Run, limits: Limits) -> Transcript:
+    """Reads what a run printed as the replies to a script."""
     asked, rest = list(problems(script)), answer_lines(run.stdout)
     lines = list(islice(rest, len(asked)))
     surplus, repeats = _surplus(lines[-1:], rest)
@@ -91,6 +100,7 @@ def read(script: Script, run: Run, limits: Limits) -> Transcript:
 
 
 def transcript_of(run: Run, limits: Limits, replies: Sequence[Reply], is_whole: bool) -> Transcript:
+    """Puts the replies together with how the run ended and what it printed."""
     printed = shortened(run.stdout, _MOST_KEPT)
     is_flood = len(run.stdout) > _FLOOD and not any(reply.values for reply in replies)
     return Transcript(
@@ -99,7 +109,7 @@ def transcript_of(run: Run, limits: Limits, replies: Sequence[Reply], is_whole: 
 
 
 def _surplus(last: list[str], rest: Iterator[str]) -> tuple[int, bool]:
-    """How many lines are left, and whether they repeat the last answer. One may be cut."""
+    """Returns how many lines are left, and whether they repeat the last answer. One may be cut."""
     number, repeated = 0, 0
     for number, line in enumerate(islice(rest, _MOST_SURPLUS), start=1):
         repeated += repeated == number - 1 and [line] == last
@@ -107,6 +117,7 @@ def _surplus(last: list[str], rest: Iterator[str]) -> tuple[int, bool]:
 
 
 def reply_to(problem: Problem, line: str) -> Reply:
+    """Reads one printed line as the reply to a problem."""
     tokens, width = words(problem.query, line), problem.width
     values = numbers(tokens)
     if values is None:
@@ -128,6 +139,7 @@ def reply_to(problem: Problem, line: str) -> Reply:
 
 
 def missing_answer(run: Run, limits: Limits) -> Reason:
+    """Returns the reason why a run printed no answer."""
     ending = ending_of(run, limits)
     if run.limit:
         return Reason(run.limit, f"the program {ending}")

@@ -36,7 +36,7 @@ class _Line(NamedTuple):
 
 
 class _Look(NamedTuple):
-    """How the answers look, as against the rest."""
+    """This says how the answers look, as against the rest."""
 
     captions: frozenset[str]
     brackets: frozenset[bool]
@@ -52,7 +52,7 @@ class _Look(NamedTuple):
 
 
 def forgiving(plain: Asker, noisy: Sequence[tuple[Script, Transcript]]) -> Asker | None:
-    """Gives an asker that looks past the text around a program's answers, if they are in it."""
+    """Returns an asker that looks past the text around a program's answers, if they are in it."""
     if not isinstance(plain, LineAsker) or isinstance(plain, _Forgiving):
         return None
     if min(len(transcript.printed) for _, transcript in noisy) > _MOST_NOISE:
@@ -127,7 +127,7 @@ class _Forgiving(LineAsker):
 
 
 def _best(problem: Problem, lines: Sequence[_Line], rule: Rule) -> _Line | None:
-    """The last right line, or else the last that could be an answer."""
+    """Returns the last right line, or else the last that could be an answer."""
     possible = [line for line in reversed(lines) if len(line.tokens) >= problem.width]
     right = (line for line in possible[:_MOST_TRIED] if _is_right(problem, line, rule))
     return next(right, None) or next((line for line in possible if line.reply(problem)), None)
@@ -154,5 +154,5 @@ def _numeric_lines(stdout: str) -> Iterator[_Line]:
 
 
 def _decimals(token: str) -> int | None:
-    """None for nan, inf and what has an exponent."""
+    """Counts a number's decimals. Returns None for nan, inf and what has an exponent."""
     return len(token.partition(".")[2]) if re.fullmatch(r"[-+]?[\d.]+", token) else None

@@ -1,4 +1,4 @@
-"""The [functions] table: the calls, and the form of their arguments."""
+"""Reads the [functions] table: the calls, and the form of their arguments."""
 
 import ast
 import textwrap
@@ -25,6 +25,8 @@ CHOICES = {
 
 
 class Table(NamedTuple):
+    """A table says how to call a student's softmax functions."""
+
     calls: tuple[tuple[Command, tuple[str, ...]], ...] = ()
     layout: str = "rows"
     reduction: str = "mean"
@@ -45,13 +47,16 @@ class Table(NamedTuple):
         return [self._replace(calls=tuple((q, (c,)) for q, c in g.items())) for g in groups]
 
     def by_query(self) -> dict[str, list[Call]]:
+        """Returns the calls of each query, read for the names that they use."""
         return {query.lower(): list(map(names_in, texts)) for query, texts in self.calls}
 
     def call(self, query: Command) -> str:
+        """Returns the first call for a query."""
         return dict(self.calls)[query][0]
 
     @property
     def form(self) -> Form:
+        """Returns the form of the arguments, from which the cases are chosen."""
         names = {query: frozenset(names_in(texts[0]).supplied) for query, texts in self.calls}
         has_rows = self.layout == "rows"
         reduction = self.reduction if has_rows else "mean"
@@ -59,10 +64,12 @@ class Table(NamedTuple):
 
     @property
     def students_names(self) -> list[str]:
+        """Returns the names that the calls expect a hand-in to define."""
         return students_names(self._names())
 
     @property
     def libraries(self) -> list[str]:
+        """Returns the array libraries that the calls need."""
         named = {library for call in self._names() for library in call.libraries}
         return sorted((named | {self.array}) - {"list"})
 
@@ -77,6 +84,7 @@ class Table(NamedTuple):
 
 
 def names_in(call: str) -> Call:
+    """Reads a call for the names that it uses."""
     return read_call(call, SUPPLIED)
 
 

@@ -1,1 +1,1 @@
-"""Evidence beyond one grade: fuzzing a submission, and proving a suite against the models."""
+"""Gathers evidence beyond one grade, by fuzzing and by proving a suite against the models."""

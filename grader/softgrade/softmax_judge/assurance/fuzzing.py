@@ -21,7 +21,10 @@ Progress = Callable[[int], None]  # Told how many more scripts were tried.
 
 
 def fuzz(examiner: Examiner, seed: int, seconds: float, progress: Progress) -> Trial | None:
-    """The checks go first, so that no known mistake is left to luck or to the time allowed."""
+    """Searches for a wrong answer.
+
+    The checks go first, so that no known mistake is left to luck or to the time allowed.
+    """
     deadline, checks = time.monotonic() + seconds, examiner.suite.checks
     failed = [witness.trial for id, witness in judge(examiner).failed.items() if checks[id].weight]
     progress(len(examiner.suite.cases))
@@ -30,6 +33,7 @@ def fuzz(examiner: Examiner, seed: int, seconds: float, progress: Progress) -> T
 
 
 def search(examiner: Examiner, seed: int, deadline: float, progress: Progress) -> Trial | None:
+    """Tries waves of generated scripts, until one fails or the deadline passes."""
     suite = examiner.suite
     rule = suite.rule()._replace(precise=any(check.precise for check in suite.checks.values()))
     strategy = scripts_for(suite, rule)
@@ -50,6 +54,8 @@ def search(examiner: Examiner, seed: int, deadline: float, progress: Progress) -
 
 
 def _failing(scripts: Sequence[Script], examiner: Examiner, rule: Rule) -> Iterator[Trial]:
-    """Past the examiner, which would remember them all."""
+    """Runs the scripts and returns those that fail, without the examiner, which would remember them
+    all.
+    """
     trials = (Trial(*pair, rule) for pair in zip(scripts, examiner.asker.ask(scripts)))
     return (trial for trial in trials if trial.fault or trial.transcript.ending)

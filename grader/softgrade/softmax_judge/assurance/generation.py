@@ -14,7 +14,7 @@ T = TypeVar("T")
 def for_each(
     strategy: SearchStrategy[T], test: Callable[[T], None], seed: int, examples: int
 ) -> None:
-    """Call `test` on generated values. What it raises is shrunk, and then raised from here."""
+    """Calls `test` on generated values. What it raises is shrunk, and then raised from here."""
     settings = hypothesis.settings(
         max_examples=examples,
         database=None,

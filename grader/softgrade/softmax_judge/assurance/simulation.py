@@ -26,7 +26,7 @@ from softgrade_reference.protocol import Problem, Script, format_answer, problem
 
 
 class _Act(NamedTuple):
-    """What is done about one problem."""
+    """An act is what is done about one problem."""
 
     values: Sequence[float]
     recipe: Recipe = SOUND
@@ -37,15 +37,20 @@ Actor = Callable[[Script], Iterable[_Act]]
 
 
 def judge_model(model: Model, call_set: CallSet) -> Verdict:
+    """Returns the verdict on a program that makes the model's mistakes."""
     return judge(examine_model(model, call_set))
 
 
 def judge_method(method: Method, call_set: CallSet) -> Verdict:
+    """Returns the verdict on a program that uses a sound method."""
     return judge(_examiner(lambda s: map(_Act, map(method.solve, problems(s))), call_set))
 
 
 def plainest_failure(model: Model, examiner: Examiner) -> Trial | None:
-    """The first probe or case that `model` fails. If there is none, it is as good as sound."""
+    """Returns the first probe or case that `model` fails.
+
+    If there is none, it is as good as sound.
+    """
     scripts = [probe for query in model for probe in probes(query)] + state_probes(list(model))
     scripts += (case.script for case in examiner.suite.cases if case.script[0].batch)
     form = examiner.suite.form
@@ -54,6 +59,8 @@ def plainest_failure(model: Model, examiner: Examiner) -> Trial | None:
 
 
 def examine_model(model: Model, call_set: CallSet) -> Examiner:
+    """Returns an examiner whose submission is a model of some mistakes."""
+
     def act(script: Script) -> Iterator[_Act]:
         for outlook in simulate(model, script, call_set.suite.rule()):
             recipe = outlook.recipe
@@ -81,16 +88,16 @@ class _Program(LineAsker):
         return [read(script, self._run(script), Limits()) for script in scripts]
 
     def trace(self, script: Script) -> None:
-        """A model has no lines."""
+        """Finds nothing, since a model has no lines."""
 
     def _run(self, script: Script) -> Run:
         printed, status = "", 0
         for values, recipe, raises in self._act(script):
             if raises:
                 return Run(printed, raises, 1)
-            own_digits = recipe.printing.show and " ".join(map(repr, values))
+            unrounded = recipe.printing.show and " ".join(map(repr, values))
             printed += (
-                f"{recipe.process.prompt}{own_digits or format_answer(values, self.decimals)}\n"
+                f"{recipe.process.prompt}{unrounded or format_answer(values, self.decimals)}\n"
             )
             status = status or recipe.process.exit_status
         return Run(printed, "", status)

@@ -1,4 +1,4 @@
-"""Evidence that a configuration grades rightly."""
+"""Gathers evidence that a configuration grades rightly."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -26,12 +26,15 @@ _GENERATED_PROBLEMS = 300
 
 
 class Accuracy(NamedTuple):
+    """The accuracy is how far the reference strays from mpmath's values, at worst."""
+
     problems: int
     worst_error: float  # Relative to the value, where that is above 1.
     worst_share: float  # Of the strictest allowance.
 
 
 def reference_accuracy(settings: Settings) -> Accuracy:
+    """Holds the reference against mpmath, on the config's cases and on generated ones."""
     cases = (case for suite, _ in settings.call_sets for case in suite.cases)
     asked: list[Problem] = [q for case in cases for q in problems(case.script)]
     generated = any_problems(queries_with(settings.extras))
@@ -47,7 +50,7 @@ def reference_accuracy(settings: Settings) -> Accuracy:
 
 
 def sound_methods(settings: Settings) -> Iterator[tuple[str, list[str]]]:
-    """Each sound method, with the checks that wrongly fail it."""
+    """Yields each sound method, with the checks that wrongly fail it."""
     for method in METHODS:
         failed = {
             id for call_set in settings.call_sets for id in judge_method(method, call_set).failed
@@ -60,7 +63,9 @@ def sound_methods(settings: Settings) -> Iterator[tuple[str, list[str]]]:
 
 
 def faulty_models(mistake: Mistake, settings: Settings) -> Iterator[tuple[str, list[str]]]:
-    """Each way to make `mistake` in the queries that are asked, with the checks that catch it."""
+    """Yields each way to make `mistake` in the queries that are asked, with the checks that catch
+    it.
+    """
     for call_set, unweighted in zip(
         settings.call_sets, settings._replace(weights=(), points=(), advice=()).call_sets
     ):

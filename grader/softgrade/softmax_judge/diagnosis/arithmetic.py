@@ -30,13 +30,16 @@ _LADDER = [2.0**power for power in range(12)] + [10.0**power for power in (*rang
 
 
 class Explanation(NamedTuple):
-    """The models that reproduce a query's answers, and the answers that they were held against."""
+    """An explanation is the models that reproduce a query's answers, and the answers that they were
+    held against.
+    """
 
     fits: Sequence[Fit]  # Equally simple, and no probe tells them apart.
     observations: Sequence[Observation]
 
 
 def explain(query: Command, known: Collection[Variant], prober: Prober) -> Explanation:
+    """Finds the mistakes that reproduce the answers to one query."""
     try:
         return _QueryFit(query, known, prober).conclude()
     except Exhausted:
@@ -44,7 +47,9 @@ def explain(query: Command, known: Collection[Variant], prober: Prober) -> Expla
 
 
 def explain_roughly(query: Command, known: Collection[Variant], prober: Prober) -> Explanation:
-    """What mild logits show is so, even if no model covers what happens on extreme ones."""
+    """Finds the mistakes that mild logits show, even if no model covers what happens on extreme
+    ones.
+    """
     search = _new_search(query, known, prober)
     evidence = prober.observe_all(prober.fair(spread_probes(query)))
     # A lone class has a probability of 1, which is as extreme as one of 0.
@@ -132,13 +137,15 @@ class _QueryFit:
         return list(dict.fromkeys(tests))
 
     def _telling(self, one: Fit, other: Fit, probes: dict[Script, Problem]) -> list[Script]:
-        """A probe not yet run on which the two disagree, if there is one."""
+        """Returns a probe not yet run on which the two disagree, if there is one."""
         unseen = {probe: probes[probe] for probe in self._unseen(probes)}
         verdicts = map(differ, self._predictions(one, unseen), self._predictions(other, unseen))
         return next(([probe] for probe, differs in zip(unseen, verdicts) if differs), [])
 
     def _fits_after_measuring(self, strict: bool = False) -> list[Fit]:
-        """With bounds, starting values and constant shifts, whose sizes take runs to find."""
+        """Fits again with bounds, starting values and constant shifts, whose sizes take runs to
+        find.
+        """
         if not (formulas := self.search.formulas()):
             return []
         if not self.has_measured and self.query in SOFTMAXES:
@@ -150,7 +157,7 @@ class _QueryFit:
         return self.search.fits(thorough=True, strict=strict)
 
     def _edge(self, formula: Fit, sign: int) -> float | None:
-        """The offset at which the answers part from `formula`'s."""
+        """Finds the offset at which the answers part from `formula`'s."""
         recipe = combine(formula)
 
         def first_miss(sizes: Sequence[float]) -> int:

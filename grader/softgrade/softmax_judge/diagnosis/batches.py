@@ -22,6 +22,7 @@ _MILD = [batches.TWO_BY_THREE, batches.SQUARE, *batches.LARGER]
 
 
 def runs_down_columns(variant: Variant) -> bool:
+    """Returns whether a variant works along the columns of a batch."""
     return "column" in variant.changes.get(Batching, {}).values()
 
 
@@ -42,7 +43,10 @@ def _probes(query: Command, rows: Sequence[batches.Rows], prober: Prober) -> lis
 
 
 def explain_axis(query: Command, prober: Prober) -> Explanation:
-    """Along the wrong axis even one row goes wrong, so this comes before the models of a row."""
+    """Looks for a softmax along the wrong axis.
+
+    Even one row then goes wrong, so this comes before the models of a row.
+    """
     seen = prober.observe(_probes(query, _MILD, prober))
     axes = [
         variant
@@ -65,7 +69,7 @@ def explain_axis(query: Command, prober: Prober) -> Explanation:
 
 
 def explain_batches(query: Command, row: Fit, prober: Prober) -> Explanation:
-    """`row` with what else it takes to reproduce the answers to batches."""
+    """Adds to the mistakes of `row` what it takes to reproduce the answers to batches."""
     seen = prober.observe(_probes(query, [*_MILD, *batches.APART], prober))
     candidates = [row + fit for size in range(3) for fit in compatible(_variants(query), size)]
     mild = seen[: len(_probes(query, _MILD, prober))]
@@ -75,6 +79,7 @@ def explain_batches(query: Command, row: Fit, prober: Prober) -> Explanation:
 
 
 def explain_penalty(query: Command, row: Fit, prober: Prober) -> Explanation:
+    """Looks for a mistake in the penalty on the weights."""
     form = prober.examiner.suite.form
     if not form or query not in form.naming("reg"):
         return Explanation([], [])
@@ -84,7 +89,9 @@ def explain_penalty(query: Command, row: Fit, prober: Prober) -> Explanation:
 
 
 def other_penalty(check: str, trial: Trial, prober: Prober) -> Finding | None:
-    """A penalty that is no multiple of the right one shows in that reg = 0 mends the answer."""
+    """Looks for a penalty that is no multiple of the right one, which shows in that reg = 0 mends
+    the answer.
+    """
     batch = trial.failed_problem.batch
     is_wrong = trial.fault and trial.fault.kind is Kind.WRONG_ANSWER
     if not (is_wrong and batch and batch.linear and batch.linear.reg):

@@ -17,7 +17,7 @@ from softgrade_reference.protocol import GRAD, LABEL, LOGITS, LOSS, Line, Proble
 
 
 class Blocker(NamedTuple):
-    """A mistake that hides the others, and an asker that gets past it."""
+    """A blocker is a mistake that hides the others, and an asker that gets past it."""
 
     mistake: Mistake
     witness: Trial
@@ -25,7 +25,10 @@ class Blocker(NamedTuple):
 
 
 def blockers(failures: Mapping[str, Trial], examiner: Examiner) -> Iterator[Blocker]:
-    """Those that are worth a try. One is confirmed by what shows behind it."""
+    """Finds the mistakes that may hide all others, such as a prompt.
+
+    One is confirmed by what shows behind it.
+    """
     clues = (EXTRA_OUTPUT.id, END_OF_INPUT.id)
     noisy = [trial for trial in failures.values() if trial.fault and trial.fault.clue in clues]
     if noisy and (
@@ -48,7 +51,7 @@ def blockers(failures: Mapping[str, Trial], examiner: Examiner) -> Iterator[Bloc
 
 
 def _repeats_last(trial: Trial, examiner: Examiner) -> bool:
-    """As `while (!feof(stdin))` does: the last command runs once more, and only the last."""
+    """Returns whether the last command runs once more, as it does under `while (!feof(stdin))`."""
     if not (trial.fault and trial.fault.clue == END_OF_INPUT.id):
         return False
     return len(examiner.trial(trial.script * 2).transcript.printed.splitlines()) == 3

@@ -34,6 +34,7 @@ Causes = tuple[list[Cause], list[Cause]]  # The named, and the unexplained.
 
 
 def causes_of(verdict: Verdict, examiner: Examiner, mended: Sequence[str] = ()) -> Causes:
+    """Explains a verdict, as the named mistakes and the failures that are left unexplained."""
     failures = {id: witness.trial for id, witness in verdict.failed.items()}
     with suppress(Inconclusive):
         for blocker in blockers(failures, examiner):
@@ -57,7 +58,10 @@ def causes_of(verdict: Verdict, examiner: Examiner, mended: Sequence[str] = ()) 
 
 
 def advice(failures: Mapping[str, Trial], examiner: Examiner) -> list[Cause]:
-    """On the checks that are worth nothing. What else goes wrong in them is said elsewhere."""
+    """Explains the failed checks that are worth nothing.
+
+    What else goes wrong in them is said elsewhere.
+    """
     failing: dict[str, Trial] = {}
     for id in failures:
         cases = (case for case in examiner.suite.cases if case.check == id)
@@ -101,7 +105,7 @@ def _behind(
     spoiled = (id for id, w in verdict.failed.items() if id not in without.failed or w.trial.fault)
     note = f"without this, the score would be {score:g} of {most:g}"
     finding = Finding(blocker.mistake.variants[0], blocker.witness, tuple(spoiled), notes=(note,))
-    own = replace(_named(finding, examiner), points=max(gain, 0.0))
+    blocking = replace(_named(finding, examiner), points=max(gain, 0.0))
 
     def visible(causes: list[Cause]) -> list[Cause]:
         return [
@@ -109,7 +113,7 @@ def _behind(
             for cause in causes
         ]
 
-    return each_once([own, *visible(mistakes)]), visible(others)
+    return each_once([blocking, *visible(mistakes)]), visible(others)
 
 
 def _named(finding: Finding, examiner: Examiner) -> Cause:
@@ -143,7 +147,7 @@ def _located(trial: Trial, examiner: Examiner) -> Failure:
 def unexplained(
     failures: Mapping[str, Trial], examiner: Examiner, findings: Findings
 ) -> list[Cause]:
-    """What can be observed about failures that no model explains. Like ones are shown once."""
+    """Says what can be observed about failures that no model explains. Like ones are shown once."""
     groups: dict[object, list[str]] = {}
     for id, trial in failures.items():
         groups.setdefault(_likeness(trial, findings.faithful), []).append(id)

@@ -1,4 +1,4 @@
-"""The mistakes that show in how an answer comes or fails to come, and not in its numbers."""
+"""Finds the mistakes that show in how an answer comes or fails to come, and not in its numbers."""
 
 from collections.abc import Iterator, Mapping
 from math import isclose
@@ -24,6 +24,7 @@ _CERTAIN = (UNIMPLEMENTED.id, MISSING_FUNCTION.id, MUTATES_INPUT.id, WRONG_SHAPE
 
 
 def from_clues(failures: Mapping[str, Trial], examiner: Examiner) -> Iterator[Finding]:
+    """Yields the mistakes that the failures show by themselves, with no further runs."""
     groups: dict[str, dict[str, Trial]] = {}
     for id, trial in failures.items():
         if mistake := _shown_by(trial, examiner):
@@ -58,6 +59,7 @@ def _shown_by(trial: Trial, examiner: Examiner) -> str:
 
 
 def is_answered(query: Command, examiner: Examiner) -> bool:
+    """Returns whether the submission has answered a query rightly even once."""
     trials = examiner.trials.values()
     return any(
         q.query is query and r for trial in trials for q, r in zip(trial.problems, trial.right)

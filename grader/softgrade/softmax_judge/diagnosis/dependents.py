@@ -5,13 +5,17 @@ from collections.abc import Iterator, Sequence
 from softgrade.softmax_judge.diagnosis.prober import Prober
 from softgrade.softmax_judge.judging.trial import Trial
 from softgrade_cases.probes import spread_probes, vanishing_probes
-from softgrade_reference.mistakes.own_probabilities import Pair, formulas_given, guard_given
+from softgrade_reference.mistakes.given_probabilities import Pair, formulas_given, guard_given
 from softgrade_reference.mistakes.variant import Variant
 from softgrade_reference.protocol import LOSS, PROBS, Command, Script, ask, script_of
 
 
 def explain_dependent(query: Command, prober: Prober) -> list[tuple[Variant, Trial]] | None:
-    """Its own mistakes, each with a witness. None if it does not follow from the probabilities."""
+    """Explains a loss or a gradient by the student's probabilities, with a witness for each further
+    mistake.
+
+    Returns None if it does not follow from them.
+    """
     mild = list(_pairs(spread_probes(query), prober))
     if not (fits := formulas_given(mild, prober.rule)):
         return None

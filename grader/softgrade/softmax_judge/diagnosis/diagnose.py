@@ -37,6 +37,7 @@ _MAY_BE_NUMERICAL = {*Kind} - {Kind.NO_ANSWER, Kind.DECIMAL_COMMA}
 
 
 def diagnose(verdict: Verdict, examiner: Examiner) -> Findings:
+    """Finds the mistakes behind a verdict, by probing the submission."""
     failures = {id: witness.trial for id, witness in verdict.failed.items()}
     plain = list(from_clues(failures, examiner))
     with suppress(Inconclusive):
@@ -115,7 +116,7 @@ class _Fitting:
         return {trial.failed_problem.query for id, trial in failures if checks[id].role in roles}
 
     def _hopeless(self) -> set[Command]:
-        """Gives the queries that fail in a way that no model of the arithmetic covers."""
+        """Returns the queries that fail in a way that no model of the arithmetic covers."""
         return {
             trial.failed_problem.query
             for trial in self.failures.values()
@@ -224,7 +225,7 @@ class _Fitting:
                     yield Finding(END_OF_INPUT.variants[0], trial, ())
 
     def _witness(self, mistake: str) -> Trial | None:
-        """The plainest probe that needs `mistake`; at best, one that mending it would pass."""
+        """Returns the plainest probe that needs `mistake`; at best, one that only it fails."""
         mended, rule = mend(self.model, mistake), self.prober.rule
         queries = [query for query in NEEDS if query in self.model]
         plainest = [probe for query in queries for probe in probes(query)] + state_probes(queries)
@@ -253,7 +254,7 @@ class _Fitting:
         )
 
     def _causes(self, mistake: str, trial: Trial) -> bool:
-        """Whether `mistake` would fail the script: alone, or else together with the others."""
+        """Returns whether `mistake` would fail the script, alone or with the others."""
         if not trial.fault or trial.hit_a_limit:
             return False
 

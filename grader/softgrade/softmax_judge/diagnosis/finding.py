@@ -1,4 +1,4 @@
-"""What diagnosis finds, before it is put into words."""
+"""Defines what diagnosis finds, before it is put into words."""
 
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -9,7 +9,7 @@ from softgrade_reference.protocol import Command
 
 
 class Finding(NamedTuple):
-    """A mistake that was found, the trial that shows it, and the checks that it cost."""
+    """A finding is a mistake, the trial that shows it, and the checks that it cost."""
 
     variant: Variant
     witness: Trial  # It fails alone, and would not do so in this way without the mistake.
@@ -21,6 +21,8 @@ class Finding(NamedTuple):
 
 @dataclass
 class Findings:
+    """The findings are the mistakes that were named, and what is known of the other queries."""
+
     named: list[Finding] = field(default_factory=list)
     # Mistakes of which one is made, though no input tells which.
     undecided: dict[Command, list[Variant]] = field(default_factory=dict)

@@ -1,9 +1,9 @@
-"""The next step after a failure, where softmax allows more to be said than of any exercise."""
+"""Gives the next step after a failure, where more can be said of softmax than in general."""
 
 from collections.abc import Iterable
 from dataclasses import replace
 
-from softgrade.base.kinds import cause_of
+from softgrade.base.kinds import BAD_INDEX, cause_of
 from softgrade.base.result import Cause, Failure
 
 _HINTS = {
@@ -26,7 +26,8 @@ _UNDERFLOW = (
 
 
 def cause_without_name(failure: Failure, checks: Iterable[str]) -> Cause:
+    """Returns the cause to show for a failure that no mistake explains."""
     cause = cause_of(failure, checks)
-    hint = _OUT_OF_RANGE if cause.help.startswith("an index") else _HINTS.get(failure.kind)
+    hint = _OUT_OF_RANGE if cause.help is BAD_INDEX else _HINTS.get(failure.kind)
     hint = _UNDERFLOW if RAISES_ON_UNDERFLOW in failure.stderr else hint
     return replace(cause, help=hint or cause.help)

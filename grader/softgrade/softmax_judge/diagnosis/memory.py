@@ -28,7 +28,7 @@ _VARIANTS = [
 
 
 def depends_on_order(queries: Sequence[Command], prober: Prober) -> bool:
-    """Whether the same probes get other answers in another order."""
+    """Returns whether the same probes get other answers in another order."""
     if not queries:
         return False
     pairs = [prober.fair(order_probes(query)) for query in queries]
@@ -39,7 +39,7 @@ def depends_on_order(queries: Sequence[Command], prober: Prober) -> bool:
 
 
 def explain_memory(model: Model, prober: Prober) -> tuple[Model, list[Observation]]:
-    """`model`, which covers the queries that are understood, with the memory that fits."""
+    """Returns `model`, which covers the queries that are understood, with the memory that fits."""
     probes = prober.fair(state_probes(list(model)))
     safe = [probe for probe in probes if not _breaks(model, probe, prober.rule)]
     if not safe or (
@@ -64,7 +64,7 @@ def explain_memory(model: Model, prober: Prober) -> tuple[Model, list[Observatio
 
 
 def _with_memory(model: Model, observations: Sequence[Observation], rule: Rule) -> Model | None:
-    """Add whichever variant explains the most of what is left, until nothing is."""
+    """Adds whichever variant explains the most of what is left, until nothing is."""
     missed = _misses(model, observations, rule)
     while missed:
         helpful = (
@@ -93,7 +93,7 @@ def _extensions(model: Model) -> Iterator[Model]:
 
 
 def _scopes(variant: Variant, model: Model) -> list[tuple[Command, ...]]:
-    """The groups of queries that might share the code with the mistake, largest first."""
+    """Returns the groups of queries that might share the code with the mistake, largest first."""
     core = (group for size in (3, 2, 1) for group in combinations(CORE_QUERIES, size))
     groups = [variant.queries, SOFTMAXES, MULTILABEL, *core, *((query,) for query in model)]
     scopes = (

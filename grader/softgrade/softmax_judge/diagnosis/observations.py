@@ -20,6 +20,7 @@ _MOST_LOGITS = 8  # For a search that repeats them many times.
 
 
 def observations(trial: Trial, examiner: Examiner) -> Iterator[str]:
+    """Yields what can be seen in a failure without knowing its cause."""
     if not trial.fault or trial.hit_a_limit:
         return
     problem = trial.failed_problem
@@ -33,7 +34,7 @@ def observations(trial: Trial, examiner: Examiner) -> Iterator[str]:
 
 
 def _onset(trial: Trial, examiner: Examiner) -> Iterator[str]:
-    """From which size of input it goes wrong."""
+    """Finds the size of input from which the answers go wrong."""
 
     def passes(script: Script) -> bool:
         is_fair = is_sendable(script) and examiner.admits(script)

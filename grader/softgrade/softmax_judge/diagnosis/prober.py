@@ -14,12 +14,16 @@ class Inconclusive(Exception):
 
 
 class Prober:
+    """A prober asks the submission further questions, in as few runs as it can."""
+
     def __init__(self, examiner: Examiner) -> None:
         self.examiner, self.rule = examiner, examiner.rule
         self.can_share_runs = True
 
     def fair(self, probes: Iterable[Script]) -> list[Script]:
-        """In the submission's floats, and only those to which sound methods give one answer."""
+        """Returns the probes in the submission's floats, and only those to which sound methods give
+        one answer.
+        """
         form = self.examiner.suite.form
         adapted = (form.adapted(probe) for probe in probes) if form else probes
         is_fair = self.rule.is_well_conditioned
@@ -30,21 +34,26 @@ class Prober:
         ]
 
     def alone(self, probes: Sequence[Script]) -> list[Observation]:
+        """Runs each probe in a process of its own."""
         self.examiner.prepare(probes)
         return list(map(self.read, probes))
 
     def observe(self, probes: Sequence[Script]) -> list[Observation]:
-        """The probes in order, sharing a run if they can. A crash may leave the last ones out."""
+        """Runs the probes in order, sharing a run if they can.
+
+        A crash may leave the last ones out.
+        """
         return self.together(probes) if self.can_share_runs else self.alone(probes)
 
     def observe_all(self, probes: Sequence[Script], runs: int = 6) -> list[Observation]:
-        """Likewise, but going on after a crash for as long as `runs` last."""
+        """Runs the probes in order, going on after a crash for as long as `runs` last."""
         seen: list[Observation] = []
         while len(seen) < len(probes) and (runs := runs - 1) >= 0:
             seen += self.observe(probes[len(seen) :])
         return seen
 
     def together(self, probes: Sequence[Script]) -> list[Observation]:
+        """Runs all the probes in one process."""
         if not probes:
             return []
         script = join(probes)
@@ -77,6 +86,7 @@ class Prober:
         )
 
     def read(self, script: Script) -> Observation:
+        """Returns the answers to one script, and raises Inconclusive if a limit cut them short."""
         self.examiner.prepare([script])
         transcript = self.examiner.heard[script]
         if transcript.is_flood or (transcript.limit and not transcript.is_whole):
@@ -85,7 +95,9 @@ class Prober:
         return Observation(script, next(problems(script)), list(map(_finite, replies)))
 
     def already_seen(self, probes: Sequence[Script]) -> list[Observation]:
-        """Those of `probes` that the checks have run alone, however their numbers were spelled."""
+        """Returns those of `probes` that the checks have run alone, however their numbers were
+        spelled.
+        """
         wanted = {tuple(problems(probe)) for probe in probes}
         trials = (trial for trial in self.examiner.trials.values() if len(trial.problems) == 1)
         seen = (

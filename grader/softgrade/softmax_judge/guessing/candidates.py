@@ -53,7 +53,7 @@ _FORWARD = ("forward", "__call__", "updateOutput")
 
 
 class Candidate(NamedTuple):
-    """A call that may answer a query."""
+    """A candidate is a call that may answer a query."""
 
     query: Command
     name: str  # The definition's, as the student would say it.
@@ -63,23 +63,28 @@ class Candidate(NamedTuple):
 
     @property
     def is_only_a_gradient(self) -> bool:
+        """Returns whether the call gives a gradient and no loss."""
         return "\n" in self.whole or bool(re.search(_SLOPE, self.name.lower()))
 
     @property
     def takes_probabilities(self) -> bool:
+        """Returns whether the call is given probabilities, and not logits."""
         return {"logits", "weights"}.isdisjoint(names_in(self.whole).supplied)
 
     @property
     def is_a_loss(self) -> bool:
-        """Whether it looks like one, by a word of its name and by being given the labels."""
+        """Returns whether it looks like one, by its name and by being given the labels."""
         return self.query is LOSS and not self.is_only_a_gradient and "soft" in self.name.lower()
 
     @property
     def is_as_usual(self) -> bool:
-        """What returns a loss gives a gradient only as its second result."""
+        """Returns whether the results come in the usual order, in which a gradient is second to its
+        loss.
+        """
         return self.query not in GRADIENTS or self.is_only_a_gradient or self.part == "[1]"
 
     def call(self, in_columns: bool = False) -> str:
+        """Writes the call, transposed if each example is a column."""
         if not in_columns:
             return self.whole + self.part
         turned = re.sub(
@@ -89,7 +94,7 @@ class Candidate(NamedTuple):
 
 
 def candidates(definitions: Sequence[Definition], has_arrays: bool) -> Iterator[Candidate]:
-    """For each definition, the likeliest first."""
+    """Yields the calls that each definition might take, the likeliest first."""
     for definition in definitions:
         # A method goes by its class, unless its own name says what it is.
         is_telling = not definition.owner or (
@@ -108,7 +113,7 @@ def candidates(definitions: Sequence[Definition], has_arrays: bool) -> Iterator[
 
 
 def looks_like_ours(definition: Definition) -> bool:
-    """Whether its name says that it is a softmax, its loss, or that loss's gradient."""
+    """Returns whether its name says that it is a softmax, its loss, or that loss's gradient."""
     words = (definition.owner if definition.name in _FORWARD else definition.name).lower()
     if definition.is_class or re.search(f"{_NO_ANSWER}|{_A_MODEL}|^test", words):
         return False
@@ -249,7 +254,8 @@ def _backward(
             and "probs" in arguments
         ):
             # Its loss is given probabilities, so its gradient cannot be stable either.
-            first = f"first = {_instance(definition.owner, everything)}\nfirst.forward(np.log(probs))\n{made}"
+            instance = _instance(definition.owner, everything)
+            first = f"first = {instance}\nfirst.forward(np.log(probs))\n{made}"
             for given in (arguments, ""):
                 steps = (
                     f"layer.{forward.name}({arguments})\nfirst.backward(layer.backward({given}))"
@@ -258,7 +264,7 @@ def _backward(
 
 
 def _given_back(parameters: Sequence[str], arguments: str) -> list[str]:
-    """What `backward` may want, where `forward` had `arguments`."""
+    """Returns what `backward` may want, where `forward` had `arguments`."""
     if len(parameters) == 2:
         return list(dict.fromkeys([arguments, arguments.replace("logits", "probs")]))
     if parameters and re.match(_TRUTH, parameters[0]):
@@ -267,7 +273,7 @@ def _given_back(parameters: Sequence[str], arguments: str) -> list[str]:
 
 
 def _kept_by(method: Definition) -> list[str]:
-    """Gives the attributes in which a method that returns nothing may have left its result."""
+    """Returns the attributes in which a method that returns nothing may have left its result."""
     nodes = list(ast.walk(method.node)) if method.node else []
     if any(
         isinstance(node, ast.Return) and getattr(node.value, "value", node.value) for node in nodes

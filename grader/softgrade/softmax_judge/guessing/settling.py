@@ -41,7 +41,7 @@ Chosen = dict[Command, list[tuple[Match, Tried]]]
 
 
 class Guess(NamedTuple):
-    """An assumed table, and what the student is told about it."""
+    """A guess is an assumed table, and what the student is told about it."""
 
     table: Table
     notes: list[str]
@@ -63,7 +63,7 @@ class NothingFits(SubmissionError):
         table = toml_lines({query.lower(): call for query, call in tries}, "functions")
         super().__init__(
             "no function could be called as a softmax, a loss or a gradient. "
-            f"Found: {', '.join(definition.signature for definition in functions[:12]) or 'none'}.\n"
+            f"Found: {', '.join(function.signature for function in functions[:12]) or 'none'}.\n"
             + "".join(
                 f"A try ended in {complaint.splitlines()[-1]}\n" for complaint in [*complaints][:1]
             )
@@ -86,7 +86,7 @@ class _Choice(NamedTuple):
 def guess(
     outline: Outline, caller: Caller, extras: Collection[str], arrays: Sequence[str]
 ) -> Guess:
-    """Gives the table. `arrays` are the kinds of argument that the machine has to offer."""
+    """Returns the table. `arrays` are the kinds of argument that the machine has to offer."""
     choices: list[_Choice] = []
     complaints: dict[str, None] = {}
     everything: list[Tried] = []
@@ -128,15 +128,15 @@ def _suspects(outline: Outline, tried: Sequence[Tried]) -> set[str]:
         for attempt in tried
         if attempt.candidate.is_named and attempt.always_raises
     }
-    for each in (attempt for attempt in tried if attempt.candidate.name in titles):
-        matches = set(map(each.match, CHOICES["reduction"]))
+    for attempt in (attempt for attempt in tried if attempt.candidate.name in titles):
+        matches = set(map(attempt.match, CHOICES["reduction"]))
         if Match.OTHER in matches or max(matches) >= Match.ONE_ROW:
-            titles.discard(each.candidate.name)
+            titles.discard(attempt.candidate.name)
     return titles
 
 
 def _is_unproven(best: _Choice, convention: str) -> bool:
-    """Whether no answer bears out a layout, or no loss (else no gradient) a reduction."""
+    """Returns whether no answer bears out a layout, or no loss (else no gradient) a reduction."""
     return (max(best.matches) if convention in LAYOUTS else _merit(best)) < Match.PROPORTIONAL
 
 
@@ -205,7 +205,7 @@ def _beside(loss: Candidate, tried: Sequence[Tried]) -> Iterator[Tried]:
 
 
 def _best(tried: Sequence[Tried], layout: str, reduction: str) -> list[tuple[Match, Tried]]:
-    """Gives one query's best call of the likeliest definition, and of its twin if it has one."""
+    """Returns one query's best call of the likeliest definition, and of its twin if it has one."""
     matches = [(attempt.match(reduction), attempt) for attempt in tried]
     best: dict[str, tuple[Match, Tried]] = {}
     for name in dict.fromkeys(attempt.candidate.name for attempt in tried):
@@ -213,10 +213,11 @@ def _best(tried: Sequence[Tried], layout: str, reduction: str) -> list[tuple[Mat
         here = [pair for pair in anywhere if pair[1].layout == layout]
         worst, at_best = (pick(match for match, _ in anywhere) for pick in (min, max))
         if here and (at_best >= Match.RIGHT_ALONE or worst is not Match.OTHER):
-            match, own = max(here, key=lambda pair: (pair[0], pair[1].candidate.is_as_usual))
-            is_ours = own.candidate.is_named or (own.always_raises and own.candidate.is_a_loss)
-            if match >= Match.ONE_ROW or (is_ours and own.candidate.is_as_usual):
-                best[name] = match, own
+            match, attempt = max(here, key=lambda pair: (pair[0], pair[1].candidate.is_as_usual))
+            candidate = attempt.candidate
+            is_ours = candidate.is_named or (attempt.always_raises and candidate.is_a_loss)
+            if match >= Match.ONE_ROW or (is_ours and candidate.is_as_usual):
+                best[name] = match, attempt
     if not best:
         return []
     first = max(best, key=lambda name: _rank(*best[name]))

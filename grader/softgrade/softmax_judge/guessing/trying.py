@@ -30,7 +30,10 @@ _STOPPED = Response(raised="it does not return")
 
 
 class Match(IntEnum):
-    """How well a call does. The values are weights: those of a table's calls are added up."""
+    """A match says how well a call does.
+
+    The values are weights: those of a table's calls are added up.
+    """
 
     OTHER = -1  # It rightly computes something else.
     NONE = 0
@@ -43,7 +46,7 @@ class Match(IntEnum):
 
 
 class Tried(NamedTuple):
-    """A candidate, and its responses under one layout."""
+    """This is a candidate, and its responses under one layout."""
 
     candidate: Candidate
     layout: str
@@ -52,13 +55,18 @@ class Tried(NamedTuple):
 
     @property
     def call(self) -> str:
+        """Writes the call as it was tried."""
         return self.candidate.call(self.layout == "columns")
 
     @property
     def always_raises(self) -> bool:
+        """Returns whether every try raised an error that no other form of the arguments would
+        avoid.
+        """
         return all(_UNDER_ANY_CONVENTION.match(response.raised) for response in self.responses)
 
     def match(self, reduction: str) -> Match:
+        """Returns how closely the answers match the right ones, under one reduction."""
         asked, last = _problems(self.candidate, self.layout, reduction), self.responses[-1]
         got, wanted = (
             [values_of(response.value) for response in self.responses],
@@ -91,7 +99,10 @@ def try_all(
         layouts = (layout for layout in LAYOUTS if layout != "columns" or base.array != "list")
         plan = plans.setdefault(candidate.name, [])
         plan += (Tried(candidate, layout, candidate.name in for_batches) for layout in layouts)
-    batches = [[r for attempt in own for r in _requests(attempt, base)] for own in plans.values()]
+    batches = [
+        [request for attempt in plan for request in _requests(attempt, base)]
+        for plan in plans.values()
+    ]
     tried = []
     for plan, responses in zip(plans.values(), caller.ask(batches, lambda _, e: e.responses)):
         rest = chain(responses, repeat(_STOPPED))
@@ -103,7 +114,7 @@ def try_all(
 
 
 def has_half_the_penalty(table: Table, caller: Caller) -> bool:
-    """Whether the first call that names `reg` is right with a factor of one half."""
+    """Returns whether the first call that names `reg` is right with a factor of one half."""
     halved = table.call_sets()[0]._replace(penalty=0.5)
     for query in halved.form.naming("reg")[:1]:
         (problem,) = problems(penalty_cases(query, halved.form)[0])

@@ -24,7 +24,7 @@ class Examiner:
         self.trials: dict[tuple[Script, Rule], Trial] = {}
 
     def prepare(self, scripts: Iterable[Script]) -> None:
-        """Run `scripts` side by side, ahead of the trials that will need them."""
+        """Runs `scripts` side by side, ahead of the trials that will need them."""
         wanted = [script for script in dict.fromkeys(scripts) if script not in self.heard]
         self.heard |= {
             script: self._earlier[script] for script in wanted if script in self._earlier
@@ -34,6 +34,7 @@ class Examiner:
 
     @property
     def has_heard_numbers(self) -> bool:
+        """Returns whether the submission has given any numbers at all."""
         return any(
             reply.values or reply.misshapen
             for transcript in self.heard.values()
@@ -41,6 +42,7 @@ class Examiner:
         )
 
     def trial(self, script: Script, rule: Rule | None = None) -> Trial:
+        """Returns how the submission does on a script, running it if that has not been done."""
         key = script, rule or self.rule
         if not (trial := self.trials.get(key)):
             self.prepare([script])

@@ -14,6 +14,7 @@ _VALUES_SHOWN = 5
 
 
 def describe(trial: Trial, asker: Asker) -> Failure:
+    """Puts a failed trial into words, with its input and both answers."""
     fault, transcript = trial.fault, trial.transcript
     answers = (asker.show_answer(problem, solve(problem)) for problem in trial.problems)
     failure = Failure(

@@ -27,7 +27,7 @@ Group = Sequence[Case]
 
 
 def judge(examiner: Examiner, on_progress: Callable[[Verdict], None] | None = None) -> Verdict:
-    """Gives the verdict. `on_progress` is told of the checks that are decided so far."""
+    """Returns the verdict. `on_progress` is told of the checks that are decided so far."""
     suite, ledger = examiner.suite, Ledger(examiner)
     runs = _Runs(examiner, ledger)
     # Each query has a group, so each is also tried as the first that a process is asked.
@@ -188,7 +188,7 @@ class _Runs:
 
 
 def _first_of_each(cases: Iterable[Case], many: int = 1) -> list[Case]:
-    """Gives the first `many` cases of each check."""
+    """Returns the first `many` cases of each check."""
     firsts: dict[str, list[Case]] = {}
     for case in cases:
         firsts.setdefault(case.check, []).append(case)

@@ -22,24 +22,25 @@ class Ledger:
         self._leaking: set[Command] = set()  # Queries whose answers depend on earlier ones.
 
     def role(self, case: Case) -> Role:
+        """Returns the role of a case's check."""
         return self._suite.checks[case.check].role
 
     def is_waiting(self, case: Case) -> bool:
-        """Whether it needs a query that has failed its simplest case."""
+        """Returns whether it needs a query that has failed its simplest case."""
         needs = self._suite.checks[case.check].needs or _queries(case.script)
         return not self.evidence.broken.isdisjoint(needs)
 
     def is_open(self, case: Case) -> bool:
-        """Whether its answer could still change a check's outcome."""
+        """Returns whether its answer could still change a check's outcome."""
         is_decided = case.check in self.failed_checks or self.is_waiting(case)
         return not is_decided and case.name not in self.evidence.right
 
     def leaks(self, case: Case) -> bool:
-        """Whether it has a query whose answers have been seen to depend on earlier ones."""
+        """Returns whether it has a query whose answers have been seen to depend on earlier ones."""
         return bool(self._leaking and self._leaking & _queries(case.script))
 
     def script(self, case: Case) -> Script:
-        """Gives what to ask: the case, less the wrong pieces that another check has charged for."""
+        """Returns the case less the wrong pieces that another check has charged for."""
         if self.role(case) not in COMPOUND or not self.failed_checks:
             return case.script
         heard = self._examiner.heard
@@ -52,7 +53,7 @@ class Ledger:
         return script if _queries(script) else ()
 
     def is_charged_for(self, piece: Script) -> bool:
-        """Whether a check has failed whose business a wrong answer to `piece` would be."""
+        """Returns whether a check has failed whose business a wrong answer to `piece` would be."""
         is_ordinary = max(map(abs, piece[0].values)) <= _ORDINARY_SIZE
         checks = (self._suite.checks[id] for id in self.failed_checks)
         return any(
@@ -62,12 +63,15 @@ class Ledger:
         )
 
     def note_right(self, cases: Iterable[Case]) -> None:
+        """Records that the cases were answered rightly."""
         self.evidence.right.update(case.name for case in cases)
 
     def reopen(self, cases: Iterable[Case]) -> None:
+        """Forgets that the cases were answered rightly, so that they are asked again."""
         self.evidence.right.difference_update(case.name for case in cases)
 
     def note_wrong(self, case: Case, trial: Trial) -> None:
+        """Records that a case failed, and with it its check."""
         self.evidence.wrong[case.name] = trial
         self.failed_checks.add(case.check)
 

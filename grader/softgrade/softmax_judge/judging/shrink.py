@@ -7,7 +7,7 @@ from softgrade_reference.parsing import is_sendable
 
 
 def shrink(trial: Trial, examiner: Examiner, runs: int = 60) -> Trial:
-    """The smallest like failure that `runs` further runs can find."""
+    """Returns the smallest like failure that `runs` further runs can find."""
     if not trial.fault or trial.hit_a_limit or trial.transcript.is_flood:  # Each try would be long.
         return trial
     kind, budget = trial.fault.kind, len(examiner.heard) + runs

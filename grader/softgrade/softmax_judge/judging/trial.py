@@ -11,7 +11,7 @@ from softgrade_reference.verdict import Rule
 
 
 class Fault(NamedTuple):
-    """The first thing that is wrong with a script's replies."""
+    """A fault is the first thing that is wrong with a script's replies."""
 
     kind: Kind | Limit
     answer: int = 0  # Which of the script's queries.
@@ -21,7 +21,7 @@ class Fault(NamedTuple):
 
 
 class Trial:
-    """A script, and what came of it.
+    """A trial is a script, and what came of it.
 
     `fault` is the first thing wrong, if any. How the process then ends is judged apart.
     """
@@ -39,10 +39,12 @@ class Trial:
 
     @property
     def hit_a_limit(self) -> bool:
+        """Returns whether a limit ended the run."""
         return self.fault is not None and isinstance(self.fault.kind, Limit)
 
     @property
     def failed_problem(self) -> Problem:
+        """Returns the problem that was answered wrongly, or else the last."""
         return self.problems[self.fault.answer if self.fault else -1]
 
 

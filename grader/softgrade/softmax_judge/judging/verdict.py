@@ -13,7 +13,7 @@ from softgrade_reference.protocol import Command
 
 
 class Witness(NamedTuple):
-    """A case, and the trial in which it failed."""
+    """A witness is a case, with the trial in which it failed."""
 
     trial: Trial
     case: Case
@@ -21,7 +21,7 @@ class Witness(NamedTuple):
 
 @dataclass
 class Evidence:
-    """What the runs so far have shown about each case."""
+    """This is what the runs so far have shown about each case."""
 
     right: set[str] = field(default_factory=set)  # The cases that were answered rightly, by name.
     wrong: dict[str, Trial] = field(default_factory=dict)  # Those that fail alone.
@@ -30,7 +30,7 @@ class Evidence:
 
 
 class Verdict(NamedTuple):
-    """Each check's outcome, and a witness for each that failed."""
+    """A verdict is each check's outcome, and a witness for each that failed."""
 
     outcomes: dict[str, Outcome]  # A check that the evidence leaves open is absent.
     failed: dict[str, Witness]
@@ -38,11 +38,15 @@ class Verdict(NamedTuple):
 
     @property
     def skipped(self) -> set[str]:
+        """Returns the ids of the checks that were skipped."""
         return {id for id, outcome in self.outcomes.items() if outcome is Outcome.SKIPPED}
 
 
 def attribute(suite: Suite, evidence: Evidence) -> Verdict:
-    """A check passes only if every one of its cases was answered rightly."""
+    """Decides each check's outcome.
+
+    It passes only if every one of its cases was answered rightly.
+    """
     failed: dict[str, Witness] = {}
     unproven = set()
     for case in suite.cases:
@@ -75,12 +79,13 @@ def attribute(suite: Suite, evidence: Evidence) -> Verdict:
 
 
 def points(suite: Suite, outcomes: Mapping[str, Outcome]) -> float:
+    """Adds up the weights of the checks that passed."""
     passed = (id for id, outcome in outcomes.items() if outcome is Outcome.PASSED)
     return total(suite.checks[id].weight for id in passed)
 
 
 def waiting_for(suite: Suite, verdict: Verdict, skipped: str) -> list[str]:
-    """The failed checks that a skipped one builds on."""
+    """Returns the failed checks that a skipped one builds on."""
     needs = set(suite.checks[skipped].needs)
     return [
         id
@@ -95,6 +100,6 @@ def waiting_for(suite: Suite, verdict: Verdict, skipped: str) -> list[str]:
 
 
 def cost(suite: Suite, verdict: Verdict, failed: Collection[str]) -> float:
-    """What `failed` are worth, with the checks that they keep from running."""
+    """Returns what the `failed` checks are worth, with those that they keep from running."""
     waiting = (id for id in verdict.skipped if {*waiting_for(suite, verdict, id)} & {*failed})
     return total(suite.checks[id].weight for id in {*failed, *waiting})

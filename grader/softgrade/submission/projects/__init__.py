@@ -1,4 +1,6 @@
-"""How each language's own tools would build a hand-in. A module here is named after its language.
+"""Lays out a hand-in as its language's tools would build it.
+
+A module here is named after its language.
 
 Each has `lay_out(source, version)`, which gives a `Layout`, and `lacking(layout, complaint,
 version)`, which names what the machine lacks if that is why a build or a run failed.
@@ -12,11 +14,16 @@ from softgrade.submission.source import Source
 
 
 class Project(Protocol):
-    def lay_out(self, source: Source, version: Version) -> Layout: ...
+    """A project is what each language's module provides."""
 
-    def lacking(self, layout: Layout, complaint: str, version: Version) -> str | None: ...
+    def lay_out(self, source: Source, version: Version) -> Layout:
+        """Returns the files and the steps that build and run the hand-in."""
+
+    def lacking(self, layout: Layout, complaint: str, version: Version) -> str | None:
+        """Names what the machine lacks, if that is why a build or a run failed."""
 
 
 def project_of(language: str) -> Project:
+    """Returns the module that knows a language's projects."""
     project: Project = import_module(f"{__name__}.{'c' if language == 'cpp' else language}")
     return project

@@ -7,8 +7,8 @@ from functools import cache
 from softgrade.base.languages import CPP, C, language_of
 from softgrade.submission.files import Files, is_code
 from softgrade.submission.projects.layout import (
+    BuildStep,
     Layout,
-    Step,
     Version,
     at_home,
     bare_code,
@@ -26,6 +26,7 @@ _LATER_STANDARD = re.compile(r"std::(ranges::(to|fold_left)|views::(zip|enumerat
 
 
 def lay_out(source: Source, version: Version) -> Layout:
+    """Returns the ways to compile a C or C++ hand-in, the likeliest first."""
     entry, included = source.entry, dict[str, set[str]]()
     files = {
         name: _with_includes_resolved(name, source.files, included.setdefault(name, set()))
@@ -53,7 +54,7 @@ def lay_out(source: Source, version: Version) -> Layout:
     )
     is_later = any(_LATER_STANDARD.search(code(name)) for name in called)
     options = ("-std=gnu++2b",) if is_later else ()
-    builds = each_once(*([Step(entry, (*s,), options)] for s in (called, [entry, *helpers])))
+    builds = each_once(*([BuildStep(entry, (*s,), options)] for s in (called, [entry, *helpers])))
     return at_home(Layout(files, entry, builds), entry, "")
 
 
@@ -80,7 +81,10 @@ def _with_includes_resolved(name: str, files: Files, included: set[str]) -> byte
 
 
 def lacking(layout: Layout, complaint: str, version: Version) -> str | None:
-    """A plain name in quotes is the author's own header, which they did not hand in."""
+    """Names the library or the compiler that the machine lacks.
+
+    A plain name in quotes is the author's header, which they did not hand in.
+    """
     for header in re.findall(
         r"fatal error: '?([\w./+-]+)'?(?:: No such| file not found)", complaint
     ):

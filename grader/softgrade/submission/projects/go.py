@@ -8,8 +8,8 @@ from pathlib import PurePosixPath
 from softgrade.base.languages import version_of
 from softgrade.submission.files import text_of
 from softgrade.submission.projects.layout import (
+    BuildStep,
     Layout,
-    Step,
     Version,
     at_home,
     bare_code,
@@ -32,6 +32,7 @@ _SIGNS: dict[Version, str] = {
 
 
 def lay_out(source: Source, version: Version) -> Layout:
+    """Returns the steps that build a Go hand-in."""
     files, entry = dict(source.files), source.entry
     manifests = (str(parent / "go.mod") for parent in PurePosixPath(entry).parents)
     manifest = next((name for name in manifests if name in files), "")
@@ -52,7 +53,7 @@ def lay_out(source: Source, version: Version) -> Layout:
         defines=lambda name: _DECLARED.findall(code(name)),
         mentions=lambda name: re.findall(r"\w+", code(name)),
     )
-    builds = each_once(*([Step(entry, (*sources,))] for sources in ([entry, *helpers], used)))
+    builds = each_once(*([BuildStep(entry, (*sources,))] for sources in ([entry, *helpers], used)))
     home = posixpath.dirname(manifest)
     return at_home(Layout(files, entry, builds, build_home=home), entry, home)
 
@@ -66,6 +67,7 @@ def _for_installed(manifest: str, installed: Version) -> str:
 
 
 def lacking(layout: Layout, complaint: str, version: Version) -> str | None:
+    """Names the module or the version of Go that the machine lacks."""
     manifest = text_of(layout.files.get(posixpath.join(layout.build_home, "go.mod"), b""))
     modules = re.findall(r"(?m)^module[ \t]+(\S+)", manifest)
     for package in re.findall(

@@ -8,8 +8,8 @@ from pathlib import PurePosixPath
 from softgrade.submission.files import text_of
 from softgrade.submission.imports import TESTS
 from softgrade.submission.projects.layout import (
+    BuildStep,
     Layout,
-    Step,
     Version,
     at_home,
     bare_code,
@@ -36,6 +36,7 @@ _SIGNS: dict[Version, str] = {
 
 
 def lay_out(source: Source, version: Version) -> Layout:
+    """Returns the steps that build a Java hand-in."""
     files, entry = dict(source.files), source.entry
 
     @cache
@@ -58,7 +59,7 @@ def lay_out(source: Source, version: Version) -> Layout:
         proper[name] = name if path in files else path  # A download may have changed the name.
         # javac reads the machine's encoding, so a Latin-1 comment is fine at a student's home.
         files[proper[name]] = text_of(files.pop(name)).encode()
-    ways = ([Step(proper[entry], tuple(map(proper.__getitem__, s)))] for s in (used, proper))
+    ways = ([BuildStep(proper[entry], tuple(map(proper.__getitem__, s)))] for s in (used, proper))
     return at_home(Layout(files, proper[entry], each_once(*ways)), proper[entry], "")
 
 
@@ -71,6 +72,7 @@ def _outermost_types(code: str) -> Iterator[tuple[str, bool]]:
 
 
 def lacking(layout: Layout, complaint: str, version: Version) -> str | None:
+    """Names the package or the version of Java that the machine lacks."""
     declared = b"\n".join(re.findall(rb"package\s+\w+", b"\n".join(layout.files.values())))
     for package in re.findall(r"error: package ([a-z][\w.]+) does not exist\n\s*import", complaint):
         top = package.partition(".")[0]

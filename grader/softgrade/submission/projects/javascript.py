@@ -18,6 +18,7 @@ _SIGNS: dict[Version, str] = {
 
 
 def lay_out(source: Source, version: Version) -> Layout:
+    """Returns a JavaScript hand-in, ready for Node."""
     files, entry = source.files, source.entry
     has_manifest = any(posixpath.basename(name) == "package.json" for name in files)
     # From version 22 on, Node tells a module by its syntax.
@@ -27,6 +28,7 @@ def lay_out(source: Source, version: Version) -> Layout:
 
 
 def lacking(layout: Layout, complaint: str, version: Version) -> str | None:
+    """Names the package that the machine lacks."""
     local_names = {posixpath.splitext(part)[0] for name in layout.files for part in name.split("/")}
     for package in re.findall(r"Cannot find (?:module|package) '(@?\w[\w./-]*)'", complaint):
         is_file = (

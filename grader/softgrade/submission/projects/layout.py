@@ -1,4 +1,4 @@
-"""A hand-in made ready for its toolchain, and what all languages share in getting there."""
+"""Defines a hand-in made ready for its toolchain, and what all languages share in getting there."""
 
 import posixpath
 import re
@@ -16,8 +16,8 @@ _QUOTED_PATH = re.compile(r"""["'`]([\w./ -]{1,200})["'`]""")
 _COMMENTS_AND_TEXT = re.compile(r"(?s)//[^\n]*|/\*.*?(\*/|$)|\"(\\.|[^\"\\\n])*\"?|'\\?.'")
 
 
-class Step(NamedTuple):
-    """One run of the build command."""
+class BuildStep(NamedTuple):
+    """A build step is one run of the build command."""
 
     entry: str
     sources: Words = ()
@@ -26,9 +26,13 @@ class Step(NamedTuple):
 
 
 class Layout(NamedTuple):
+    """A layout is a hand-in's files, the ways to build them, and where the program starts."""
+
     files: Files
     entry: str  # What is started.
-    builds: Sequence[Sequence[Step]] = ()  # Ways to build it, of which the first to succeed counts.
+    builds: Sequence[
+        Sequence[BuildStep]
+    ] = ()  # Ways to build it, of which the first to succeed counts.
     home: str = ""  # The folder in which a run starts.
     build_home: str = ""
     added_folder: str = ""  # Around the author's files. It is left out of what they are shown.
@@ -37,7 +41,9 @@ class Layout(NamedTuple):
 
 
 def at_home(layout: Layout, entry: str, default: str) -> Layout:
-    """Started where the paths that the code quotes lead to files, whatever their letter case."""
+    """Starts the program where the paths that its code quotes lead to files, whatever their letter
+    case.
+    """
     files, language = dict(layout.files), language_of(entry)
     code = (text_of(c) for n, c in files.items() if is_code(n) and language_of(n) is language)
     quoted = {path for text in code for path in _QUOTED_PATH.findall(text)}
@@ -57,12 +63,12 @@ def at_home(layout: Layout, entry: str, default: str) -> Layout:
 
 
 def bare_code(content: bytes) -> str:
-    """Of a language in C's family, without its comments and quoted text."""
+    """Returns code of C's family without its comments and quoted text."""
     return _COMMENTS_AND_TEXT.sub(" ", text_of(content))
 
 
 def helpers_of(entry: str, files: Files, belongs: Callable[[str], bool]) -> list[str]:
-    """The sources that are neither tests nor other programs, the nearest first."""
+    """Returns the sources that are neither tests nor other programs, the nearest first."""
 
     def distance(name: str) -> tuple[int, int, str]:
         return -len(posixpath.commonpath([entry, name])), len(name), name
@@ -77,7 +83,7 @@ def needed(
     defines: Callable[[str], Iterable[str]],
     mentions: Callable[[str], Iterable[str]],
 ) -> list[str]:
-    """`entry`, and for each name that it leaves open the first of `others` to define it."""
+    """Returns `entry`, and for each name that it leaves open the first of `others` to define it."""
     providers: dict[str, str] = {}
     for name in others:
         providers = dict.fromkeys(defines(name), name) | providers
@@ -90,15 +96,16 @@ def needed(
     return chosen
 
 
-def each_once(*builds: Sequence[Step]) -> list[Sequence[Step]]:
-    distinct: dict[object, Sequence[Step]] = {}
+def each_once(*builds: Sequence[BuildStep]) -> list[Sequence[BuildStep]]:
+    """Drops the builds that repeat an earlier one."""
+    distinct: dict[object, Sequence[BuildStep]] = {}
     for steps in builds:
         distinct.setdefault(tuple((frozenset(step.sources), step.options) for step in steps), steps)
     return list(distinct.values())
 
 
 def newer(title: str, signs: Mapping[Version, str], text: str, installed: Version) -> str | None:
-    """The latest version of which `text` shows a sign, if that is not installed."""
+    """Returns the latest version of which `text` shows a sign, if that is not installed."""
     shown = [
         v for v, sign in signs.items() if installed and v > installed and re.search(sign, text)
     ]

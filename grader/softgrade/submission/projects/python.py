@@ -71,6 +71,7 @@ PYTHON_2 = {
 
 
 def lay_out(source: Source, version: Version) -> Layout:
+    """Returns a Python hand-in, ready to run as a script or as part of its package."""
     files, entry = source.files, source.entry
     used = [files[name] for name in Imports(files).reached_from(entry) if name.endswith(".py")]
     text = "\n".join(map(text_of, used))
@@ -92,7 +93,7 @@ def lay_out(source: Source, version: Version) -> Layout:
 
 
 def package_root(entry: str, files: Files, text: str) -> tuple[str | None, str]:
-    """The folder from which `entry` has to be imported, or None if it is a plain script.
+    """Returns the folder from which `entry` has to be imported, or None if it is a plain script.
 
     Where the hand-in is itself the package, the second is a name for it.
     """
@@ -135,6 +136,7 @@ def _modules_in(folder: str, files: Files) -> set[str]:
 
 
 def lacking(layout: Layout, complaint: str, version: Version) -> str | None:
+    """Names the package or the version of Python that the machine lacks."""
     local_names = {
         stem(part) for name in layout.files if name.endswith(".py") for part in name.split("/")
     }

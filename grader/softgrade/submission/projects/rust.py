@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from softgrade.submission.files import Files, text_of
-from softgrade.submission.projects.layout import Layout, Step, Version, at_home
+from softgrade.submission.projects.layout import BuildStep, Layout, Version, at_home
 from softgrade.submission.source import Source
 
 _MANIFEST = "Cargo.toml"
@@ -15,10 +15,11 @@ _CRATE = r"(?:crate|unresolved import|undeclared (?:type or )?module|crate for|o
 
 
 def lay_out(source: Source, version: Version) -> Layout:
+    """Returns the steps that build a Rust hand-in and its local crates."""
     files, entry = source.files, source.entry
     folders = (str(parent) for parent in PurePosixPath(entry).parents)
     package = next((folder for folder in folders if _manifest(folder, files)), None)
-    libraries: dict[str, Step] = {}
+    libraries: dict[str, BuildStep] = {}
     options: tuple[str, ...] = ("--edition=2021",)
     if package:
         library = _library(package, files, libraries)
@@ -26,7 +27,7 @@ def lay_out(source: Source, version: Version) -> Layout:
             *_options(package, files, libraries),
             *([f"--extern={library}"] if library else []),
         )
-    program = Step(entry, (entry,), ("--crate-name=main", *options))
+    program = BuildStep(entry, (entry,), ("--crate-name=main", *options))
     home = "" if package in (None, ".") else str(package)
     return at_home(Layout(files, entry, [[*libraries.values(), program]]), entry, home)
 
@@ -43,7 +44,7 @@ def _table(manifest: dict[str, Any], name: str) -> dict[str, Any]:
     return table if isinstance(table := manifest.get(name), dict) else {}
 
 
-def _options(folder: str, files: Files, libraries: dict[str, Step]) -> tuple[str, ...]:
+def _options(folder: str, files: Files, libraries: dict[str, BuildStep]) -> tuple[str, ...]:
     manifest = _manifest(folder, files)
     edition = _table(manifest, "package").get("edition", "2015")
     if isinstance(edition, dict):
@@ -56,8 +57,11 @@ def _options(folder: str, files: Files, libraries: dict[str, Step]) -> tuple[str
     return tuple(options)
 
 
-def _library(folder: str, files: Files, libraries: dict[str, Step]) -> str | None:
-    """Its crate's name, if it has one. Its step joins `libraries`, after those that it needs."""
+def _library(folder: str, files: Files, libraries: dict[str, BuildStep]) -> str | None:
+    """Returns the name of a folder's library crate, if it has one.
+
+    Its step joins `libraries`, after those that it needs.
+    """
     manifest = _manifest(folder, files)
     table = _table(manifest, "package") | _table(manifest, "lib")
     root = posixpath.normpath(f"{folder}/{table.get('path', 'src/lib.rs')}")
@@ -65,14 +69,15 @@ def _library(folder: str, files: Files, libraries: dict[str, Step]) -> str | Non
     if root not in files:
         return None
     if name not in libraries:
-        libraries[name] = Step(root)  # Ends a cycle.
+        libraries[name] = BuildStep(root)  # Ends a cycle.
         options = ("--crate-type=rlib", f"--crate-name={name}", *_options(folder, files, libraries))
         del libraries[name]
-        libraries[name] = Step(root, (root,), options, f"lib{name}.rlib")
+        libraries[name] = BuildStep(root, (root,), options, f"lib{name}.rlib")
     return name
 
 
 def lacking(layout: Layout, complaint: str, version: Version) -> str | None:
+    """Names the crate or the version of Rust that the machine lacks."""
     if re.search(r"`--edition` must be one of|edition \d+ is unstable|error\[E0658\]", complaint):
         return "a newer Rust"
     folders = {posixpath.dirname(name) or "." for name in layout.files if name.endswith(_MANIFEST)}

@@ -48,7 +48,7 @@ def aligned(got: Value, wanted: Value) -> list[Leaf]:
 
 
 def is_none(leaf: Leaf) -> bool:
-    """Whether None stands in the place of an array."""
+    """Returns whether None stands in the place of an array."""
     return isinstance(leaf, str) and leaf == "None"
 
 

@@ -10,10 +10,10 @@ from typing import Any
 
 from ....calling.inside.values import Value
 from . import distribution, entrywise, measure
-from .right_answer import Answer, Assessment
+from .right_answer import Assessment, RightAnswer
 
 
-def assess(got: Value, right: Answer, inputs: Mapping[str, Any]) -> Assessment:
+def assess(got: Value, right: RightAnswer, inputs: Mapping[str, Any]) -> Assessment:
     """Compares `got`, which is the answer to the encoded `inputs`."""
     comparison = distribution if right.profile else measure if right.measure else entrywise
     assessment: Assessment = comparison.assess(got, right, inputs)

@@ -1,4 +1,4 @@
-"""The comparison for random answers, which any way of drawing the right distribution passes.
+"""Compares random answers, so that any way of drawing the right distribution passes.
 
 For each statistic and each of some cuts, the share of draws below the cut is held against the
 solution's share. If both have the same distribution, then by Chernoff's bound for each of the two,
@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from ....calling.inside.values import Value
-from .right_answer import Answer, Assessment, Deviation, Profile, Tally
+from .right_answer import Assessment, Deviation, Profile, RightAnswer, Tally
 from .rule import has_right_values, is_shaped_alike
 from .summaries import baseline_of, rounded, summaries
 
@@ -46,7 +46,7 @@ def profile_of(
     return Profile(baseline, next(iter(reference.values())).shape[-1], tallies)
 
 
-def assess(got: Value, right: Answer, inputs: object) -> Assessment:
+def assess(got: Value, right: RightAnswer, inputs: object) -> Assessment:
     """Compares many draws, which lie along the last axis of each array of `got`."""
     assert right.profile
     moments = right.profile.baseline.moments

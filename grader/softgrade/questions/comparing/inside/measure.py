@@ -1,4 +1,4 @@
-"""The comparison by a measure, such as a model's accuracy on labels that it was never sent."""
+"""Compares by a measure, such as a model's accuracy on labels that it was never sent."""
 
 from __future__ import annotations
 
@@ -13,12 +13,12 @@ import numpy as np
 from ....calling.inside.texts import Text
 from ....calling.inside.values import Array, Value, decode_argument, is_array
 from .answers import Leaf
-from .right_answer import Answer, Assessment
+from .right_answer import Assessment, RightAnswer
 
 RESULT = "result"  # What a measure calls the answer, if the question has no `answers`.
 
 
-def assess(got: Value, right: Answer, inputs: Mapping[str, Any]) -> Assessment:
+def assess(got: Value, right: RightAnswer, inputs: Mapping[str, Any]) -> Assessment:
     """Takes the measure. An answer that it cannot be taken of is wrong, and has no value."""
     assert right.measure
     withheld = (inputs[name] for name in right.measure.withheld)
@@ -36,7 +36,7 @@ def assess(got: Value, right: Answer, inputs: Mapping[str, Any]) -> Assessment:
     return Assessment(found, () if is_reached else set(found), measured=value)
 
 
-def measured(got: Value, right: Answer, inputs: Mapping[str, Any]) -> float:
+def measured(got: Value, right: RightAnswer, inputs: Mapping[str, Any]) -> float:
     """Returns the measure of an answer. Raises what the expression does, or else ValueError."""
     assert right.measure
     names = {name: decode_argument(data, "numpy") for name, data in inputs.items()}
@@ -53,7 +53,8 @@ def measured(got: Value, right: Answer, inputs: Mapping[str, Any]) -> float:
 
 
 def _would_broadcast(got: Leaf, wanted: Leaf, lengths: set[int]) -> bool:
-    """Whether an array lacks an entry for each withheld label, which NumPy may not object to.
+    """Returns whether an array lacks an entry for each withheld label, which NumPy may not object
+    to.
 
     Its other axes may have any length, as those of a history of losses or of a hidden layer do.
     """

@@ -1,4 +1,4 @@
-"""The usual comparison, in which only a mask may differ from the solution's answer."""
+"""Finds the right answer nearest to a student's, in which only a mask may differ."""
 
 from __future__ import annotations
 
@@ -11,7 +11,10 @@ LEAST_MASK = 0.99e9
 
 
 def nearest(got: Any, wanted: Any) -> Any:
-    """The key holds a mask as an infinity, which any huge value of that sign matches."""
+    """Returns the right answer with the student's masks in it.
+
+    The key holds a mask as an infinity, which any huge value of that sign matches.
+    """
     if not (masks := np.isinf(wanted)).any():
         return wanted
     return np.where(masks & (np.sign(wanted) * got >= LEAST_MASK), got, wanted)

@@ -1,4 +1,4 @@
-"""A right answer as the key holds it, and what comes of holding a student's against it."""
+"""Defines a right answer as the key holds it, and what comes of holding a student's against it."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from .summaries import Baseline, Statistic
 
 
 class Tally(NamedTuple):
-    """How one statistic is distributed over the solution's draws."""
+    """A tally says how one statistic is distributed over the solution's draws."""
 
     statistic: Statistic
     mean: float
@@ -23,7 +23,7 @@ class Tally(NamedTuple):
 
 
 class Profile(NamedTuple):
-    """The distribution of a random answer."""
+    """A profile describes the distribution of a random answer."""
 
     baseline: Baseline
     draws: int
@@ -31,7 +31,9 @@ class Profile(NamedTuple):
 
 
 class Measure(NamedTuple):
-    """How an answer is scored where many are right, as a trained model's predictions are."""
+    """A measure says how an answer is scored where many are right, as a trained model's predictions
+    are.
+    """
 
     expression: str
     goal: tuple[float, float]  # The values that earn no points, and all of them.
@@ -46,8 +48,8 @@ class Measure(NamedTuple):
 
 
 @dataclass(eq=False)
-class Answer:
-    """A right answer to one case. With a profile or a measure, it is only one of many."""
+class RightAnswer:
+    """This is a right answer to one case. With a profile or a measure, it is only one of many."""
 
     encoded: Any  # In the JSON of `calling/inside/values.py`.
     standards: list[Standard]  # One for each of its arrays.
@@ -56,15 +58,17 @@ class Answer:
 
     @cached_property
     def value(self) -> Value:
+        """Decodes the answer."""
         return read_value(self.encoded)
 
     @cached_property
     def leaves(self) -> dict[str, Leaf]:
+        """Returns the arrays and texts of the answer, by their paths in it."""
         return leaves(self.value)
 
     @property
     def is_the_only_one(self) -> bool:
-        """Whether every sound program gives these very values."""
+        """Returns whether every sound program gives these very values."""
         return not (self.profile or self.measure)
 
     def beside(self, got: Value) -> list[tuple[Leaf, Leaf, Standard]]:
@@ -73,7 +77,7 @@ class Answer:
 
 
 class Deviation(NamedTuple):
-    """A statistic that a student's draws distribute otherwise than the solution's."""
+    """A deviation is a statistic on which a student's draws differ from the solution's."""
 
     statistic: Statistic
     mean: float
@@ -82,7 +86,7 @@ class Deviation(NamedTuple):
 
 
 class Assessment(NamedTuple):
-    """What a comparison makes of a student's answer."""
+    """An assessment is what a comparison makes of a student's answer."""
 
     got: dict[str, Leaf]  # By path, what stands in the place of each of the solution's arrays.
     miscalculated: Collection[str] = ()  # The paths of those with wrong values.
@@ -93,5 +97,5 @@ class Assessment(NamedTuple):
 
     @property
     def wrong(self) -> list[str]:
-        """The paths of the arrays that are wrong in either way, in the answer's order."""
+        """Returns the paths of the arrays that are wrong in either way, in the answer's order."""
         return [path for path in self.got if path in self.miscalculated or path in self.misshapen]

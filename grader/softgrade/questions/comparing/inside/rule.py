@@ -20,7 +20,7 @@ COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
 
 
 class Standard(NamedTuple):
-    """How one array of an answer is compared."""
+    """A standard says how one array of an answer is compared."""
 
     tolerance: float
     comparison: str = "near"
@@ -31,14 +31,19 @@ class Standard(NamedTuple):
 
 
 class Signature(NamedTuple):
-    """A wrong answer in little room: its shape, and a weighted sum if that is finite."""
+    """A signature is a wrong answer in little room: its shape, and a weighted sum if that is
+    finite.
+    """
 
     shape: tuple[int, ...] | None  # None if it is no array.
     total: float | None
 
 
 def is_shaped_alike(got: Leaf, wanted: Leaf) -> bool:
-    """There is no broadcasting, but a single number may come in any wrapping."""
+    """Returns whether two answers have one shape.
+
+    There is no broadcasting, but a single number may come in any wrapping.
+    """
     if isinstance(got, str) or isinstance(wanted, str):
         return isinstance(got, str) and isinstance(wanted, str)
     return got.shape == wanted.shape or got.size == wanted.size == 1
@@ -69,12 +74,12 @@ def distance(got: Leaf, wanted: Leaf, comparison: str = "near") -> float:
 
 
 def has_right_values(got: Leaf, wanted: Leaf, standard: Standard) -> bool:
-    """Whether `got` is right, if a surplus or missing axis of size 1 is forgiven."""
+    """Returns whether `got` is right, if a surplus or missing axis of size 1 is forgiven."""
     return distance(got, wanted, standard.comparison) <= standard.tolerance
 
 
 def is_right(got: Leaf, wanted: Leaf, standard: Standard) -> bool:
-    """Whether `got` has the right shape and the right values."""
+    """Returns whether `got` has the right shape and the right values."""
     return is_shaped_alike(got, wanted) and has_right_values(got, wanted, standard)
 
 
@@ -99,5 +104,5 @@ def unmasked(array: Any) -> Any:
 
 @lru_cache(maxsize=256)
 def _weights(count: int) -> Any:
-    """They lie from 1 to 2, without a pattern that an array's own could line up with."""
+    """Returns weights from 1 to 2, without a pattern that an array's own could line up with."""
     return 1 + np.sqrt(2 + np.arange(count) % 997) * 1000 % 1

@@ -26,7 +26,10 @@ class Statistic(NamedTuple):
 
 
 class Moments(NamedTuple):
-    """The mean and the standard deviation of each entry of an array. A fixed entry's is 0."""
+    """The moments are the mean and the standard deviation of each entry of an array.
+
+    A fixed entry's is 0.
+    """
 
     means: list[float]
     deviations: list[float]
@@ -42,7 +45,10 @@ class Link(NamedTuple):
 
 
 class Baseline(NamedTuple):
-    """What the statistics are measured from. It is learnt from draws that serve nothing else."""
+    """A baseline is what the statistics are measured from.
+
+    It is learnt from draws that serve nothing else.
+    """
 
     moments: dict[str, Moments]
     links: list[Link]

@@ -1,4 +1,4 @@
-"""The comparison for vectors that have no sign of their own, such as eigenvectors."""
+"""Compares vectors that have no sign of their own, such as eigenvectors."""
 
 from __future__ import annotations
 

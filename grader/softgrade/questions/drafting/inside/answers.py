@@ -136,7 +136,7 @@ def _changed_state(
 
 
 def _is_stepwise(call: Observed) -> bool:
-    """Whether the call is a step of an object that updates what it was constructed with."""
+    """Returns whether the call is a step of an object that updates what it was constructed with."""
     has_arrays = any(leaf.kind == "array" for leaf in flat(call.arguments).values())
     updates = any(changes(call.held, call.new_held))
     is_step = not has_arrays or (call.result.kind == "setting" and call.result.value is None)

@@ -27,8 +27,11 @@ _SECONDS, _FIRST_SECONDS = 1.0, 5.0  # For one call. The first may import a libr
 _MAKES = re.compile(r"[\w, ]+ = (_?[A-Z]\w*|\w*init\w*)\(")  # An object, or weights.
 
 
-class Outcome(NamedTuple):
-    """What the solution made of some inputs. Unless `error` is empty, the rest says nothing."""
+class Attempt(NamedTuple):
+    """An attempt is what the solution made of some inputs.
+
+    Unless `error` is empty, the rest says nothing.
+    """
 
     error: str
     answers: Mapping[str, Any] = {}
@@ -37,8 +40,8 @@ class Outcome(NamedTuple):
     size: int = 0  # The number of values in the inputs.
     is_partly_empty: bool = False
 
-    def differs_from(self, other: Outcome) -> bool:
-        """Whether the two have other answers."""
+    def differs_from(self, other: Attempt) -> bool:
+        """Returns whether the two have other answers."""
         return self.answers.keys() != other.answers.keys() or any(
             array.shape != other.answers[path].shape
             or not np.allclose(array, other.answers[path], 1e-6, 1e-9, equal_nan=True)
@@ -47,7 +50,7 @@ class Outcome(NamedTuple):
 
 
 class Bench:
-    """One sketch, with what all its like examples show of each input."""
+    """A bench is one sketch, with what all its like examples show of each input."""
 
     def __init__(self, sketches: Sequence[Sketch], names: Mapping[str, Any], loader: Loader):
         self.sketch = sketch = sketches[0]
@@ -68,7 +71,7 @@ class Bench:
             if self.leaves[path].is_real and all(path in sketch.followers for sketch in sketches)
         }
         self._seconds = _FIRST_SECONDS
-        self._outcomes: dict[str, Outcome] = {}
+        self._outcomes: dict[str, Attempt] = {}
 
     def input_texts(self, texts: Mapping[Slot, str]) -> dict[str, str]:
         """Returns each input's expression, given one for each size and setting."""
@@ -84,18 +87,18 @@ class Bench:
 
         return {name: written(name, seen) for name, seen in self.sketch.inputs.items()}
 
-    def run(self, values: Mapping[Slot, Any], poked: Slot | None = None) -> Outcome:
+    def run(self, values: Mapping[Slot, Any], poked: Slot | None = None) -> Attempt:
         """Makes the call. `poked` is an axis whose last place gets other values first."""
         if (key := repr((sorted(values.items()), poked))) not in self._outcomes:
             self._outcomes[key] = self._run(values, poked)
         return self._outcomes[key]
 
-    def with_labels(self, values: Mapping[Slot, Any], path: str, label: int) -> Outcome:
+    def with_labels(self, values: Mapping[Slot, Any], path: str, label: int) -> Attempt:
         """Makes the call with one label in every place of an array."""
         return self._run(values, None, (path, label))
 
     def is_random(self, values: Mapping[Slot, Any], as_made: bool = False) -> bool:
-        """Whether the answer depends on a random draw, even one that the solution seeds.
+        """Returns whether the answer depends on a random draw, even one that the solution seeds.
 
         With `as_made`, only the draws count by which its objects and its weights are made.
         """
@@ -109,13 +112,13 @@ class Bench:
         filled: tuple[str, int] | None = None,
         stream_number: int = 1,
         is_pinned_once_made: bool = False,
-    ) -> Outcome:
+    ) -> Attempt:
         texts = self.input_texts({slot: repr(value) for slot, value in values.items()})
         question = {"inputs": [pair for pair in texts.items() if pair[0] not in self.followers]}
         try:
             inputs = Inputs({**question, "dtype": self.dtype}, Plan("", {}), 0).values
         except Unusable as error:
-            return Outcome(str(error))
+            return Attempt(str(error))
         shapes: dict[str, tuple[int, ...]] = {}
         outputs: list[tuple[int, ...]] = []
 
@@ -154,7 +157,7 @@ class Bench:
             reply = Solution(orders, names, self._loader).reply(inputs)
         self._seconds = _SECONDS
         if "raised" in reply:
-            return Outcome(_error_of(reply))
+            return Attempt(_error_of(reply))
         size = sum(array.size for array in real_arrays(inputs).values())
         return _outcome(reply["value"], shapes, outputs, size)
 
@@ -182,23 +185,23 @@ def _outcome(
     followers: Mapping[str, tuple[int, ...]],
     outputs: Sequence[tuple[int, ...]],
     size: int,
-) -> Outcome:
+) -> Attempt:
     if objects := objects_in(encoded):
-        return Outcome(f"its answer holds {objects[0]}")
+        return Attempt(f"its answer holds {objects[0]}")
     if is_cut(encoded):
-        return Outcome("its answer is too large")
+        return Attempt("its answer is too large")
     found = arrays_in(read_value(encoded))
     arrays = {path: leaf for path, leaf in found.items() if not isinstance(leaf, str)}
     # As the codes of its characters, text can be compared as the arrays are.
     texts = {p: np.array([*map(ord, t)]) for p, t in found.items() if isinstance(t, Text)}
     if not any(map(has_content, found.values())):
-        return Outcome("it gives no numbers")
+        return Attempt("it gives no numbers")
     # An infinity beside finite values may be a mask.
     if any(np.isnan(a).any() or (a.size and not np.isfinite(a).any()) for a in arrays.values()):
-        return Outcome("it gives nan or inf")
+        return Attempt("it gives nan or inf")
     shapes = tuple(outputs) or tuple(array.shape for array in arrays.values())
     size += sum(map(int, map(np.prod, followers.values())))
-    return Outcome(
+    return Attempt(
         "", {**arrays, **texts}, followers, shapes, size, not all(a.size for a in arrays.values())
     )
 

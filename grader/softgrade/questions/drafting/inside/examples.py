@@ -26,7 +26,7 @@ Between = Callable[[], None]
 
 
 class Error(NamedTuple):
-    """What went wrong in one statement or test."""
+    """An error is what went wrong in one statement or test."""
 
     message: str  # With its place.
     code: str  # Of the statement that it stopped, which may be a later one that needed its result.

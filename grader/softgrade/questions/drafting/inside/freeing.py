@@ -7,7 +7,7 @@ from itertools import combinations, islice, product
 from typing import Any
 
 from ...key.inside.plans import basic_plans
-from .bench import BOUND, VALUE, Outcome, Slot
+from .bench import BOUND, VALUE, Attempt, Slot
 from .observed import Vocabulary
 from .settings import other_values, tidy
 from .ties import Size, Ties
@@ -50,7 +50,7 @@ class Freeing:
         for symbol, values in self.choices.items():
             self.choices[symbol] = [value for value in values if self._is_allowed(symbol, value)]
 
-    def samples(self) -> Iterator[tuple[dict[str, Any], Outcome]]:
+    def samples(self) -> Iterator[tuple[dict[str, Any], Attempt]]:
         """Yields the symbols' values on many cases, each with what the solution makes of it."""
         others = self._variations(list(self.choices))
         letters = list(map(LETTER.format, self.formulas))
@@ -63,7 +63,9 @@ class Freeing:
                 yield {**self.ties.usual, **sizes, **known}, outcome
 
     def is_idle(self, symbol: str) -> bool:
-        """Whether a real number's other values change no answer, whatever the other settings."""
+        """Returns whether a real number's other values change no answer, whatever the other
+        settings.
+        """
         if type(self.ties.usual[symbol]) is not float or not self.choices[symbol]:
             return False
         plan, others = self._plans(self.formulas)[0], [s for s in self.choices if s != symbol]
@@ -86,7 +88,7 @@ class Freeing:
         plans = basic_plans(list(map(LETTER.format, formulas)))
         return [plan.sizes for plan in plans[: 3 if formulas else 1]]
 
-    def _run(self, formulas: Mapping[str, str], changed: Changes) -> Outcome:
+    def _run(self, formulas: Mapping[str, str], changed: Changes) -> Attempt:
         return self._bench.run(self.ties.values(changed, formulas))
 
     def _tracking(self) -> Iterator[tuple[str, list[tuple[str, int]]]]:
@@ -224,7 +226,7 @@ class Freeing:
         self.formulas.update({size.symbol: best} if best else {})
 
     def _works(self, formulas: Mapping[str, str], changed: Changes) -> bool:
-        """Whether the solution answers ordinary cases, with no place left over by a window."""
+        """Returns whether the solution answers ordinary cases, and windows leave no rest."""
         plans = self._plans(formulas)
         if any(size.symbol in formulas for size in self.windowed):  # One may fit them by chance.
             plans.append({letter: size + 1 for letter, size in plans[0].items()})
@@ -251,7 +253,10 @@ class Freeing:
         return self._bench.is_random(values, as_made)
 
     def _is_allowed(self, symbol: str, value: Any) -> bool:
-        """A mode may make the answer random. A number, such as a net's rate of dropout, may not."""
+        """Returns whether a setting may take a value.
+
+        A mode may make the answer random, but a number, such as a net's rate of dropout, may not.
+        """
         if not self._works(self.formulas, {symbol: value}):
             return False
         if not self._is_random_with({symbol: value}):

@@ -11,7 +11,7 @@ _MOST_CLASSES = 5  # For labels that no size bounds.
 
 
 class Leaf:
-    """One array or setting among a question's inputs, as every example had it."""
+    """A leaf is one array or setting among a question's inputs, as every example had it."""
 
     def __init__(self, path: str, examples: Sequence[Seen], axes: tuple[str, ...] = ()) -> None:
         self.path, self.examples, self.first = path, examples, examples[0]
@@ -31,26 +31,26 @@ class Leaf:
 
     @property
     def values(self) -> list[Any]:
-        """A setting's value in each example, and in those that did not get that far."""
+        """Returns a setting's value in each example, and in those that did not get that far."""
         values = [*(example.value for example in self.examples), *self.first.written]
         has_floats = any(type(value) is float for value in values)  # Then `0` stands for `0.0`.
         return [float(value) if has_floats and type(value) is int else value for value in values]
 
     @property
     def is_labels(self) -> bool:
-        """Whether its values are places along some axis, if there is an axis for them."""
+        """Returns whether its values are places along some axis, if there is an axis for them."""
         is_other = self.traits & {"binary", "range"} or self.dtype == "uint8"
         return self.is_array and self.is_whole and self.low >= 0 and not is_other
 
     @property
     def is_real(self) -> bool:
-        """Whether any real values will do, as long as they have the right sign."""
+        """Returns whether any real values will do, as long as they have the right sign."""
         special = {"binary", "signs", "rows sum to 1", "columns sum to 1", "symmetric"}
         return self.is_array and "float" in self.dtype and not self.traits & special
 
     @property
     def class_axis(self) -> int | None:
-        """The axis that counts classes, of which there have to be two."""
+        """Returns the axis that counts classes, of which there have to be two."""
         sums = self.traits & {"rows sum to 1", "columns sum to 1"}
         return (len(self.first.shape) - 1 if "rows sum to 1" in sums else 0) if sums else None
 

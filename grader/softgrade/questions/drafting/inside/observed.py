@@ -1,4 +1,6 @@
-"""The records that drafting starts from: the homework's functions, and the calls that were seen."""
+"""Defines the records that drafting starts from: the homework's functions, and the calls that were
+seen.
+"""
 
 from __future__ import annotations
 
@@ -12,7 +14,7 @@ TRAINS = "it trains a model, which has no single right answer and is graded by a
 
 
 class Parameter(NamedTuple):
-    """One parameter of a function, as its header has it."""
+    """This is one parameter of a function, as its header has it."""
 
     name: str
     default: str = ""  # As it is written.
@@ -23,7 +25,7 @@ class Parameter(NamedTuple):
 
 
 class Function(NamedTuple):
-    """A function or a method of the homework's, as the grader has read it."""
+    """This is a function or a method of the homework's, as the grader has read it."""
 
     title: str
     file: str
@@ -41,11 +43,12 @@ class Function(NamedTuple):
 
     @property
     def name(self) -> str:
+        """Returns the function's name without its class."""
         return self.title.rpartition(".")[2]
 
     @property
     def trains(self) -> bool:
-        """Whether its name, or a parameter's, says that it runs a training loop."""
+        """Returns whether its name, or a parameter's, says that it runs a training loop."""
         counts = (
             re.search(r"epochs|iter(ation)?s$|max_iter", parameter.name)
             for parameter in self.parameters
@@ -54,12 +57,14 @@ class Function(NamedTuple):
 
     @property
     def owner(self) -> str:
-        """Its class, if it has one."""
+        """Returns the name of the function's class, if it has one."""
         return self.title.rpartition(".")[0]
 
 
 class Vocabulary(NamedTuple):
-    """The names that students know, as opposed to those which only the solution has."""
+    """A vocabulary is the names that students know, as opposed to those which only the solution
+    has.
+    """
 
     words: frozenset[str]  # Of the examples, the docstrings and the code that is handed out.
     attributes: frozenset[str]  # As `Class.name`, or as `self.name` if a docstring has it.
@@ -69,7 +74,7 @@ class Vocabulary(NamedTuple):
 
 @dataclass(eq=False)
 class Observed:
-    """One call that an example made, or that a docstring describes."""
+    """This is one call that an example made, or that a docstring describes."""
 
     function: Function
     arguments: dict[str, Seen]

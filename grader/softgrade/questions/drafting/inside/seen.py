@@ -20,7 +20,7 @@ CONTAINERS = ("dict", "list", "tuple")
 
 @dataclass(eq=False)
 class Seen:
-    """What a value was like at one moment. `kind` says which other fields it has."""
+    """This records what a value was like at one moment. `kind` says which other fields it has."""
 
     kind: str  # array, setting, literal, object, opaque, or one of CONTAINERS
     identity: int = 0
@@ -64,12 +64,15 @@ class Seen:
 
     @property
     def content(self) -> tuple[Any, ...]:
-        """Is equal for two leaves just when their values are."""
+        """Returns what is equal for two leaves just when their values are."""
         return self.kind, repr(self.value), self.shape, self.digest
 
 
 def describe(value: Any, name_of: Callable[[Any], str], depth: int = 0) -> Seen:
-    """`name_of` returns the name of a function or a class of the homework's, and else nothing."""
+    """Describes a value that an example passed.
+
+    `name_of` returns the name of a function or a class of the homework's, and else nothing.
+    """
     if isinstance(value, np.generic):
         value = value.item()
     if value is None or isinstance(value, (bool, int, float, str)):
@@ -106,7 +109,9 @@ _EXAMPLES: set[str] = {"__main__", "types"}  # Modules whose classes only hold a
 
 
 def add_example_module(name: str) -> None:
-    """From here on, an object of a class of that module's is described by its attributes."""
+    """Marks a module as an example, so that objects of its classes are described by their
+    attributes.
+    """
     _EXAMPLES.add(name)
 
 
@@ -171,7 +176,7 @@ def traits_of(array: Any, is_whole: bool = True) -> Iterator[str]:
 
 
 def _is_numbers(value: Any) -> bool:
-    """Whether it is a list of numbers, or a rectangular list of such lists."""
+    """Returns whether it is a list of numbers, or a rectangular list of such lists."""
     if not (isinstance(value, list) and value):
         return False
     if all(isinstance(row, list) for row in value):

@@ -21,7 +21,7 @@ _WEIGHTS = ".state_dict()"
 
 
 class Style(NamedTuple):
-    """The choices in writing a sketch, which are tried in turn."""
+    """A style is the choices in writing a sketch, which are tried in turn."""
 
     passed: Collection[tuple[str, str]]  # Titles and parameters that are given despite a default.
     follows_arrays: bool = True  # An array that another task made is made by that task again.
@@ -29,7 +29,9 @@ class Style(NamedTuple):
 
 
 class Follower(NamedTuple):
-    """An input whose shape is that of something in the call, such as an output or a weight."""
+    """A follower is an input whose shape is that of something in the call, such as an output or a
+    weight.
+    """
 
     line: int  # The first line that uses it.
     leader: str  # An expression.
@@ -37,7 +39,7 @@ class Follower(NamedTuple):
 
 
 class Sketch:
-    """The lines, the inputs and the answers of a question about the last call of a log."""
+    """A sketch is the lines, inputs and answers of a question about a log's last call."""
 
     def __init__(self, log: Sequence[Observed], style: Style, vocabulary: Vocabulary) -> None:
         *self._log, self.target = log
@@ -68,11 +70,13 @@ class Sketch:
         return name
 
     def is_taken(self, name: str) -> bool:
-        """Whether the call has a variable of this name."""
+        """Returns whether the call has a variable of this name."""
         return name in self._taken
 
     def is_known(self, word: str) -> bool:
-        """Whether students see this name in an example, a docstring or code that they are given."""
+        """Returns whether students see this name in an example, a docstring or code that they are
+        given.
+        """
         return word in self._vocabulary.words
 
     def constructed_state(self, instance: int) -> dict[str, Seen]:
@@ -424,7 +428,7 @@ def flat(state: dict[str, Seen]) -> dict[str, Seen]:
 
 
 def _is_plain(seen: Seen) -> bool:
-    """Whether an input can hold it as it is."""
+    """Returns whether an input can hold it as it is."""
     is_bare = seen.kind == "setting" or (seen.kind == "array" and not seen.is_parameter)
     return is_bare or (seen.kind in CONTAINERS and all(map(_is_plain, seen.parts.values())))
 

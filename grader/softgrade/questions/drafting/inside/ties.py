@@ -19,7 +19,7 @@ _MOST_ATTEMPTS = 30
 
 
 class Size:
-    """Some axes and whole numbers that are always equal."""
+    """A size is some axes and whole numbers that are always equal."""
 
     def __init__(self, symbol: str, slots: list[Slot], seen: tuple[int, ...]) -> None:
         self.symbol, self.slots = symbol, slots  # The symbol stands for it in a formula.
@@ -29,7 +29,9 @@ class Size:
 
 
 class Ties:
-    """The sizes and the settings of a bench, each with a value on which the solution runs."""
+    """These are the sizes and the settings of a bench, each with a value on which the solution
+    runs.
+    """
 
     def __init__(self, bench: Bench) -> None:
         self.bench, self._symbols = bench, (f"_{number}_" for number in count())
@@ -58,17 +60,17 @@ class Ties:
         return {**slots, **{slot: known[symbol] for symbol, slot in self.settings.items()}}
 
     def runs(self, changed: Mapping[str, Any] = {}) -> bool:
-        """Whether the solution answers, with these symbols changed."""
+        """Returns whether the solution answers, with these symbols changed."""
         return not self.bench.run(self.values(changed)).error
 
     @property
     def whole_settings(self) -> list[str]:
-        """The symbols of the settings that are small whole numbers."""
+        """Returns the symbols of the settings that are small whole numbers."""
         return [s for s, value in self.usual.items() if type(value) is int and 0 <= value <= _SMALL]
 
     @property
     def stride(self) -> int:
-        """A step by which any size can grow and still be cut up as it was."""
+        """Returns a step by which any size can grow and still be cut up as it was."""
         step = 2
         for value in filter(None, map(self.usual.get, self.whole_settings)):
             step = step * value // math.gcd(step, value) if step * value <= 24 else step
@@ -130,7 +132,7 @@ class Ties:
                 yield text
 
     def _shrink(self) -> None:
-        """Gives large sizes small values. Raises `Unusable` if the solution runs on none."""
+        """Makes large sizes small, and raises an error if the solution runs on no small ones."""
         large = sorted(
             (size for size in self.sizes if size.value > _SMALL), key=lambda size: size.value
         )
@@ -210,7 +212,7 @@ class Ties:
                 bound.slots.append((path, BOUND))
 
     def _is_limit(self, path: str, slot: Slot) -> bool:
-        """Whether the solution takes labels below the slot's value, and none from there on."""
+        """Returns whether the solution takes only labels below the slot's value."""
         limit = (values := self.values())[slot]
         below, at = (self.bench.with_labels(values, path, label) for label in (limit - 1, limit))
         return not below.error and bool(at.error or at.shapes != below.shapes)

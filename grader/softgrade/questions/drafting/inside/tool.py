@@ -194,7 +194,7 @@ class _Drafter:
         defining = (
             f
             for f, steps in self._loader.files.items()
-            if any(name in step.binds and step.is_own for step in steps)
+            if any(name in step.binds and step.is_by_the_student for step in steps)
         )
         if home := next(homes, "") or next(defining, ""):
             return home

@@ -27,7 +27,7 @@ class Enough(Stopped):
 
 
 class Watcher:
-    """A tracer that records calls. Start it again after each statement."""
+    """A watcher is a tracer that records calls. Start it again after each statement."""
 
     def __init__(self, functions: Sequence[Function], root: str) -> None:
         self._unsent: list[Observed] = []

@@ -33,7 +33,7 @@ _CHANCE_FLAWS = (Flaw.UNSTABLE, Flaw.GUARD, Flaw.TIE, Flaw.NOT_FINITE)  # Anothe
 
 
 class Chosen(NamedTuple):
-    """A fair case, with how it was drawn and what the solution did on it."""
+    """This is a fair case, with how it was drawn and what the solution did on it."""
 
     plan: Plan
     case: Case
@@ -54,7 +54,10 @@ def on_an_ordinary_case(plan: Plan, error: Unusable) -> Unusable:
 
 
 class Cases:
-    """The fixed cases of one question. Making it raises `Unusable` if there can be none."""
+    """These are the fixed cases of one question.
+
+    Making it raises `Unusable` if there can be none.
+    """
 
     def __init__(self, solution: Solution) -> None:
         self._solution, self._question = solution, solution.question
@@ -127,7 +130,9 @@ class Cases:
                 yield self._fair_draw(plan, seed)[2]
 
     def is_pinned_by_a_seed(self) -> bool:
-        """Whether the solution draws random numbers, which students may draw in another order."""
+        """Returns whether the solution draws random numbers, which students may draw in another
+        order.
+        """
         case = self.chosen[0].case
         reply = self._solution.reply(case.inputs, stream=1, mixes_seeds=True)
         if not reply.get("has_seeded"):

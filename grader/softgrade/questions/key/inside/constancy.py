@@ -18,7 +18,7 @@ _REDRAWS = 12  # A Boolean answer is the same this often by chance once in 4,000
 
 
 def is_constant(solution: Solution, cases: Cases) -> bool:
-    """Whether the arrays' values never change the answer, though the solution reads them."""
+    """Returns whether the solution reads the arrays, yet their values change nothing."""
     first = cases.chosen[0].case
     has_changed = False
     for draw in range(100, 100 + _REDRAWS):

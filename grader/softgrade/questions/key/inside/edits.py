@@ -22,7 +22,7 @@ _NOT_WORK = (ast.Assert, ast.Raise, ast.arguments, ast.JoinedStr)
 
 
 class Site(NamedTuple):
-    """A node in one of the solution's functions."""
+    """A site is a node in one of the solution's functions."""
 
     node: Any
     parent: Any
@@ -34,7 +34,7 @@ class Site(NamedTuple):
 
     @property
     def lines(self) -> set[tuple[str, int]]:
-        """The lines of which one is traced if the node is evaluated."""
+        """Returns the lines of which one is traced if the node is evaluated."""
         is_block = isinstance(getattr(self.statement, "body", None), list)
         last = self.node.end_lineno if is_block else self.statement.end_lineno
         return {(self.code.co_filename, n) for n in range(self.statement.lineno, (last or 0) + 1)}
@@ -48,7 +48,10 @@ class Edit(NamedTuple):
 
 
 class Mutant:
-    """The solution with some edits. Raises ValueError or SyntaxError if it does not compile."""
+    """A mutant is the solution with some edits.
+
+    Raises ValueError or SyntaxError if it does not compile.
+    """
 
     def __init__(self, editor: Editor, edits: Sequence[Edit]) -> None:
         self._swaps: list[tuple[FunctionType, CodeType, CodeType]] = []

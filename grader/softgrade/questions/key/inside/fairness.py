@@ -14,14 +14,14 @@ from typing import Any
 import numpy as np
 
 from ....calling.inside.values import Value, packed
-from ...comparing.inside.right_answer import Answer
+from ...comparing.inside.right_answer import RightAnswer
 from ...comparing.inside.rule import distance, scale_of
 from .edits import Edit, Editor, Mutant
 from .inputs import mapped, real_arrays
 from .records import Encoded, Flaw, Unusable
 from .scales import ROUNDOFFS, Scales
 from .solution import Sample, Solution
-from .variants import Variant, variants
+from .variants import SoundVersion, variants
 
 # How far inputs are nudged, and how much of the tolerance the answer may then move. float32's
 # own rounding is about 1% of the tolerance, so it needs more room.
@@ -58,7 +58,7 @@ class Fairness:
         # A large guard shows on every case. Then it is the tolerance that has to give.
         self._scales.refine(noise, {path: 4 * moved for path, moved in guards.items()})
 
-    def answer(self, sample: Sample) -> Answer:
+    def answer(self, sample: Sample) -> RightAnswer:
         """Raises `Unusable`, with its flaw, for a case that is unfair."""
         answer = self._scales.answer(sample)
         for flaw, value in self._other_values(sample):
@@ -67,12 +67,14 @@ class Fairness:
                 raise Unusable(_REASONS[flaw], flaw)
         return answer
 
-    def unchecked_answer(self, sample: Sample) -> Answer:
+    def unchecked_answer(self, sample: Sample) -> RightAnswer:
         """Returns the answer without the cost of seeing whether the case is fair."""
         return self._scales.answer(sample)
 
-    def agrees(self, value: Value | None, answer: Answer, share: float) -> bool:
-        """Whether `value` lies within that share of the tolerance, or within rounding error."""
+    def agrees(self, value: Value | None, answer: RightAnswer, share: float) -> bool:
+        """Returns whether `value` lies within that share of the tolerance, or within rounding
+        error.
+        """
         rounding = ROUNDOFFS / 2 * self._scales.roundoff
         return value is not None and all(
             (gap := distance(got, wanted, standard.comparison)) <= share * standard.tolerance
@@ -81,7 +83,9 @@ class Fairness:
         )
 
     def take_as_the_tasks(self, flaw: Flaw) -> None:
-        """From here on, cases may depend on this kind of accident."""
+        """Accepts a kind of accident as part of the task, so that cases may depend on it from here
+        on.
+        """
         self._variants = [variant for variant in self._variants if variant[0] is not flaw]
 
     def _is_usable_basic(self, sample: Sample) -> bool:
@@ -126,7 +130,7 @@ class Fairness:
             if not turned or path in turned or np.ndim(leaf) > 1
         ]
 
-    def _vetted(self, variant: Variant) -> Mutant | None:
+    def _vetted(self, variant: SoundVersion) -> Mutant | None:
         """Returns the variant, without the edits that turn out to break the solution."""
         edits = [choices[0] for choices in variant.choices]
         if mutant := self._harmless(edits, variant.flaw):

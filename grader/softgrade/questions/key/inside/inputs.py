@@ -51,7 +51,7 @@ _ORDER, _JITTER = np.random.RandomState(), np.random.RandomState()  # Seeding be
 
 
 class Plan(NamedTuple):
-    """One case, before its values are drawn."""
+    """A plan is one case, before its values are drawn."""
 
     check: str  # Empty for a case that only serves to explain a failure.
     sizes: Mapping[str, int]
@@ -95,7 +95,10 @@ class Inputs:
                 raise Unusable(f"the input {self._name} fails: {said}", flaw) from None
 
     def array(self, *shape: Any) -> Any:
-        """Signs alternate along each axis, so that no row happens to have little spread."""
+        """Draws an array.
+
+        Signs alternate along each axis, so that no row happens to have little spread.
+        """
         id, shape = self._next("array"), self._shape(shape)
         order = self._random(id, "signs")
         axes = np.ix_(*(order.permutation(size) for size in shape))
@@ -103,6 +106,7 @@ class Inputs:
         return self._extreme(id, signs * self._sizes(id, signs), is_positive=False)
 
     def positive(self, *shape: Any) -> Any:
+        """Draws an array of positive numbers."""
         id = self._next("array")
         return self._extreme(id, self._sizes(id, np.ones(self._shape(shape))), is_positive=True)
 
@@ -127,11 +131,13 @@ class Inputs:
         return order.randint(low, high + 1, self._shape(shape)).astype("int64")
 
     def labels(self, n: Any, classes: int) -> Any:
+        """Draws `n` labels, spread evenly over the classes."""
         order, shape = self._random(self._next("labels")), self._shape((n,))
         spread = order.permutation(math.prod(shape)) + order.randint(classes)
         return order.permutation(classes)[spread % classes].reshape(shape).astype("int64")
 
     def mask(self, *shape: Any) -> Any:
+        """Draws an array of booleans in which every row keeps at least one entry."""
         order, shape = self._random(self._next("mask")), self._shape(shape)
         rows = order.rand(math.prod(shape[:-1]), shape[-1]) < 0.6
         kept = order.randint(shape[-1], size=len(rows))
@@ -140,11 +146,13 @@ class Inputs:
         return rows.reshape(shape)
 
     def choice(self, *values: Any) -> Any:
+        """Picks one of the values. Each is picked in some case."""
         id = self._next("choice")
         self.choices[id] = len(values)
         return values[self._plan.picks.get(id, 0) % len(values)]
 
     def number(self, low: float, high: float) -> float:
+        """Draws a number between `low` and `high`, with few digits."""
         id = self._next("number")
         share = self._random(id).uniform(0.1, 0.9) + self._jitter(id).uniform(-0.05, 0.05)
         return float(round(low + (high - low) * share, 2 - math.floor(math.log10(high - low or 1))))

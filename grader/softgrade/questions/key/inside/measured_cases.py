@@ -8,7 +8,7 @@ import numpy as np
 
 from ....calling.inside.values import MOST_IN_A_REPLY, decode_argument, is_array, packed, read_value
 from ...comparing.inside.measure import measured
-from ...comparing.inside.right_answer import Answer, Measure
+from ...comparing.inside.right_answer import Measure, RightAnswer
 from ...comparing.inside.rule import Standard, scale_of
 from .inputs import Inputs
 from .plans import wide_plan
@@ -50,7 +50,7 @@ def _case(solution: Solution, inputs: dict[str, Encoded], seed: int) -> Case:
     start, end = question["goal"]
     measure = Measure(question["measure"], (start, end), question["answers"], withheld)
     standards = [Standard(1e-4 * (scale_of(leaf) or 1)) for leaf in sample.leaves.values()]
-    answer = Answer(sample.encoded, standards, measure=measure)
+    answer = RightAnswer(sample.encoded, standards, measure=measure)
     try:
         value = measured(read_value(sample.encoded), answer, inputs)
     except Exception as error:

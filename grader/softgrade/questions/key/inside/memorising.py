@@ -18,7 +18,7 @@ _FAR = 1e9  # Between two inputs of different shapes or kinds.
 
 
 def can_be_memorised(cases: Cases) -> bool:
-    """Whether that hand-in passes the secret basic cases of some seed, and so earns points."""
+    """Returns whether that hand-in earns points on the secret basic cases of some seed."""
     return any(_passes(cases, seed) for seed in _TRIAL_SEEDS)
 
 

@@ -10,14 +10,14 @@ from dataclasses import replace
 
 from ....calling.inside.values import read_value
 from ...comparing.inside.comparisons import assess
-from ...comparing.inside.right_answer import Answer
+from ...comparing.inside.right_answer import RightAnswer
 from ...comparing.inside.rule import signature
 from .cases import Cases, Chosen
 from .edits import Editor, Mutant
 from .inputs import Plan
 from .near_misses import Slip, slips
 from .plans import spare_plans
-from .records import Behaviour, Case, Tried, Unusable
+from .records import Behaviour, Case, PlacedNearMiss, Unusable
 from .solution import Solution
 from .tracing import Trace, public_variables
 
@@ -29,7 +29,7 @@ _PATIENCE = 12  # Times a student's limit, for all of a question's near misses.
 
 
 class Mutation:
-    """The near misses of one question."""
+    """A mutation is the near misses of one question."""
 
     def __init__(self, solution: Solution, editor: Editor, chosen: Sequence[Chosen]) -> None:
         self._solution, self._chosen = solution, chosen
@@ -60,7 +60,7 @@ class Mutation:
                     yield cases.chosen[-1]
                     passing = [pair for pair in passing if not self._is_noticed(*pair)]
 
-    def tried(self) -> Iterator[Tried]:
+    def tried(self) -> Iterator[PlacedNearMiss]:
         """Yields each near miss that a case notices, or that the instructor should know of."""
         for number, (slip, mutant) in enumerate(self._mutants):
             behaviours = list(self._recorded(slip, mutant))
@@ -83,7 +83,7 @@ class Mutation:
             way = sum(other.edits[0].site.node is node for other in earlier)
             id = f"{source} {node.lineno} {node.col_offset} {node.end_col_offset} {way}"
             text = linecache.getline(source, node.lineno).strip()
-            yield Tried(near_miss, id, f"{source}, line {node.lineno}", text)
+            yield PlacedNearMiss(near_miss, id, f"{source}, line {node.lineno}", text)
 
     def _is_late(self) -> bool:
         return time.process_time() > self._deadline
@@ -113,10 +113,12 @@ class Mutation:
         return self._behaviours[mutant, place]
 
     def _tells(self, cases: Cases, plan: Plan, passing: list[tuple[Slip, Mutant]]) -> bool:
-        """Whether the planned case plainly notices one of these near misses."""
+        """Returns whether the planned case plainly notices one of these near misses."""
         sample = cases.sample(plan)
         trace, answer = cases.trace(sample), cases.fairness.unchecked_answer(sample)
-        lenient = Answer(answer.encoded, [standard.times(_MARGIN) for standard in answer.standards])
+        lenient = RightAnswer(
+            answer.encoded, [standard.times(_MARGIN) for standard in answer.standards]
+        )
         case = Case(plan.check, False, {}, None, dict(sample.inputs), [], [lenient])
         return any(
             _is_run(slip, trace) and self._run(mutant, case, trace).fails

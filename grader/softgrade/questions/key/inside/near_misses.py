@@ -50,7 +50,7 @@ Variables = Mapping[CodeType, Mapping[str, Variable]]
 
 
 class Slip(NamedTuple):
-    """A near miss that has yet to be tried."""
+    """A slip is a near miss that has yet to be tried."""
 
     near_miss: NearMiss
     edits: list[Edit]

@@ -14,7 +14,7 @@ import numpy as np
 from ....calling.inside.draws import SEED
 from ....calling.inside.values import MOST_IN_A_REPLY
 from ...comparing.inside.distribution import profile_of
-from ...comparing.inside.right_answer import Answer
+from ...comparing.inside.right_answer import RightAnswer
 from ...comparing.inside.rule import Standard, scale_of
 from .cases import Chosen, on_an_ordinary_case
 from .inputs import Inputs, Plan
@@ -31,7 +31,10 @@ _MARGIN, _WIDEST_MARGIN = 20, 0.05  # Around an atom: in tolerances, and in stan
 
 
 class RandomCases:
-    """The cases of a random question. Making it raises `Unusable` if there can be none."""
+    """These are the cases of a random question.
+
+    Making it raises `Unusable` if there can be none.
+    """
 
     def __init__(self, solution: Solution) -> None:
         self._solution, self._question = solution, solution.question
@@ -80,7 +83,7 @@ class RandomCases:
         return Case(*facts, [answer], draws)
 
 
-def profiled(solution: Solution, sample: Sample, draws: Draws) -> Answer:
+def profiled(solution: Solution, sample: Sample, draws: Draws) -> RightAnswer:
     """Returns the sample's answer with its distribution. No student draws on the same streams."""
     pilot, reference = (
         _many_draws(solution, sample, draws._replace(stream=draws.stream + offset))
@@ -89,10 +92,12 @@ def profiled(solution: Solution, sample: Sample, draws: Draws) -> Answer:
     unit = 0.5 * 10.0 ** -solution.question["decimals"]
     tolerances = {path: float(f"{unit * (scale_of(pilot[path]) or 1):.6g}") for path in pilot}
     profile = profile_of(pilot, reference, tolerances, min(_MARGIN * unit, _WIDEST_MARGIN))
-    return Answer(sample.encoded, [Standard(tolerances.get(p, 1)) for p in sample.leaves], profile)
+    return RightAnswer(
+        sample.encoded, [Standard(tolerances.get(p, 1)) for p in sample.leaves], profile
+    )
 
 
-def other_versions_answer(solution: Solution, case: Mapping[str, Any]) -> Answer:
+def other_versions_answer(solution: Solution, case: Mapping[str, Any]) -> RightAnswer:
     """Returns the distribution of another sound version on a case, as the grader has sent that."""
     draws = Draws(*case["draws"])
     sample = solution.sample(case["check"], case["inputs"], stream=draws.stream)

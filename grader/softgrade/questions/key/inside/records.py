@@ -1,4 +1,4 @@
-"""The records that a key is made of. They travel to the grader as they are stored."""
+"""Defines the records that a key is made of. They travel to the grader as they are stored."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from enum import Enum
 from typing import Any, NamedTuple
 
 from ....calling.inside.values import MOST_IN_A_REPLY
-from ...comparing.inside.right_answer import Answer
+from ...comparing.inside.right_answer import RightAnswer
 from ...comparing.inside.rule import Signature
 
 Encoded = Any  # An argument or an answer, in the JSON of `calling/inside/values.py`.
@@ -15,14 +15,17 @@ EVERY_ARRAY = "*"
 
 
 class Extreme(NamedTuple):
-    """What is done to the values of a case that is not ordinary."""
+    """An extreme is what is done to the values of a case that is not ordinary."""
 
     array: str  # An input's name, or EVERY_ARRAY.
     how: str  # One of MAGNITUDES.
 
 
 class Draws(NamedTuple):
-    """How the calls of a case get their random numbers. These are fields of a request too."""
+    """This says how the calls of a case get their random numbers.
+
+    These are fields of a request too.
+    """
 
     stream: int
     mixes_seeds: bool  # A seed that the code sets stands for another one on each draw.
@@ -31,7 +34,7 @@ class Draws(NamedTuple):
 
 @dataclass(eq=False)
 class Case:
-    """One set of inputs, with its right answers."""
+    """A case is one set of inputs, with its right answers."""
 
     check: str  # basic, shapes or extreme. It is empty if the case only explains a failure.
     is_seeded: bool
@@ -39,17 +42,17 @@ class Case:
     extreme: Extreme | None
     inputs: dict[str, Encoded]
     changed: list[str]  # The inputs that the solution changes.
-    answers: list[Answer]  # The solution's, and then that of each other sound version.
+    answers: list[RightAnswer]  # The solution's, and then that of each other sound version.
     draws: Draws | None = None
 
     @property
     def request(self) -> dict[str, Any]:
-        """What the request for a random or a measured case has besides the inputs."""
+        """Returns what the request for a random or a measured case has besides the inputs."""
         return {**self.draws._asdict(), "most_values": MOST_IN_A_REPLY} if self.draws else {}
 
 
 class Behaviour(NamedTuple):
-    """What a near miss does on one case."""
+    """A behaviour is what a near miss does on one case."""
 
     case: int  # Its place among the question's cases.
     raises: bool = False
@@ -57,12 +60,13 @@ class Behaviour(NamedTuple):
 
     @property
     def fails(self) -> bool:
+        """Returns whether the near miss raises or answers wrongly on the case."""
         return self.raises or bool(self.wrong)
 
 
 @dataclass(eq=False)
 class NearMiss:
-    """The solution after a small change, such as a learner's slip would be."""
+    """A near miss is the solution after a small change, such as a learner's slip would be."""
 
     kind: str
     about: list[str] = field(default_factory=list)  # The inputs and sizes that it concerns.
@@ -72,7 +76,7 @@ class NearMiss:
 
 
 class Flaw(str, Enum):
-    """Why a case is left out of the key."""
+    """A flaw says why a case is left out of the key."""
 
     RAISES = "raises"
     SLOW = "slow"
@@ -88,7 +92,9 @@ class Flaw(str, Enum):
 
     @property
     def is_an_accident(self) -> bool:
-        """Whether the code does answer the case, but sound code like it could answer otherwise."""
+        """Returns whether the code does answer the case, but sound code like it could answer
+        otherwise.
+        """
         return self in (Flaw.UNSTABLE, Flaw.GUARD, Flaw.TIE, Flaw.SIGN)
 
 
@@ -102,7 +108,7 @@ class Dropped(NamedTuple):
 
 
 class Remarks(NamedTuple):
-    """What the instructor should know of a question's cases. The key does not hold it."""
+    """This is what the instructor should know of a question's cases. The key does not hold it."""
 
     dropped: list[Dropped]
     has_strict_ties: bool = False  # Every case has a tie, so the solution's way with it counts.
@@ -111,8 +117,8 @@ class Remarks(NamedTuple):
     is_pinned_by_a_seed: bool = False  # Only a seed makes the solution's answer the same again.
 
 
-class Tried(NamedTuple):
-    """A near miss, with where it is made, which only the instructor is shown."""
+class PlacedNearMiss(NamedTuple):
+    """This is a near miss, with where it is made, which only the instructor is shown."""
 
     near_miss: NearMiss
     id: str  # The same in every question that runs this code.

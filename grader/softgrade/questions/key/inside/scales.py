@@ -11,7 +11,7 @@ import numpy as np
 from ....calling.inside.values import is_array, packed
 from ...comparing.inside.answers import Leaf
 from ...comparing.inside.near import LEAST_MASK
-from ...comparing.inside.right_answer import Answer
+from ...comparing.inside.right_answer import RightAnswer
 from ...comparing.inside.rule import Standard, scale_of
 from .inputs import flat_inputs, real_arrays
 from .records import Encoded, Flaw, Unusable
@@ -39,7 +39,7 @@ class Scales:
         self._slack: Mapping[str, float] = {}
 
     def refine(self, noise: Mapping[str, float], slack: Mapping[str, float]) -> None:
-        """From here on, an update is judged by its step, and no tolerance is below `slack`.
+        """Has updates judged by their step from here on, with no tolerance below `slack`.
 
         `noise` is how far rounding and guards move each array on ordinary cases.
         """
@@ -50,7 +50,7 @@ class Scales:
                 sizes = [step[1] for step in steps if step]
                 self._steps[path] = steps[0][0], statistics.median(sizes)  # type: ignore[index]
 
-    def answer(self, sample: Sample) -> Answer:
+    def answer(self, sample: Sample) -> RightAnswer:
         """Returns the sample's answer for the key. Raises `Unusable` if it cannot be right."""
         masked = {path: self._masked(sample, path) for path in sample.leaves}
         standards = [
@@ -61,7 +61,7 @@ class Scales:
             for path, leaf in masked.items()
         ]
         encoded = _refilled(sample.encoded, masked) if self._masks else None
-        return Answer(encoded or sample.encoded, standards)
+        return RightAnswer(encoded or sample.encoded, standards)
 
     def _masked(self, sample: Sample, path: str) -> Leaf:
         """Returns the array with an infinity for each mask."""
@@ -154,7 +154,10 @@ def _masks_in(samples: Sequence[Sample]) -> dict[str, list[float]]:
 
 
 def _has_text(sample: Sample) -> bool:
-    """Whether text is among the inputs. An empty answer to it, such as no tokens, is no slip."""
+    """Returns whether text is among the inputs.
+
+    An empty answer to it, such as no tokens, is no slip.
+    """
     values = flat_inputs(sample.inputs).values()
     return not any(map(is_array, values)) and any(type(value) in (str, dict) for value in values)
 

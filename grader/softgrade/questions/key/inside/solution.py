@@ -17,7 +17,7 @@ from .records import Encoded, Flaw, Unusable
 
 
 class Sample(NamedTuple):
-    """Some inputs, and what the solution makes of them."""
+    """A sample is some inputs, and what the solution makes of them."""
 
     check: str
     inputs: Mapping[str, Encoded]
@@ -28,7 +28,7 @@ class Sample(NamedTuple):
 
 
 class Solution:
-    """The loaded solution, with the question that it is to answer."""
+    """This is the loaded solution, with the question that it is to answer."""
 
     def __init__(self, question: Mapping[str, Any], names: Mapping[str, Any], loader: Loader):
         self.question, self.names, self.loader = question, names, loader
@@ -94,12 +94,12 @@ class Solution:
 
 
 def has_content(leaf: Leaf) -> bool:
-    """Whether a part of an answer holds any number or any text."""
+    """Returns whether a part of an answer holds any number or any text."""
     return bool(leaf.content if isinstance(leaf, Text) else getattr(leaf, "size", 0))
 
 
 def is_cut(encoded: Encoded) -> bool:
-    """Whether some array had too many values to be sent."""
+    """Returns whether some array had too many values to be sent."""
     if "parts" in encoded:
         return any(map(is_cut, encoded["parts"]))
     return "shape" in encoded and all(encoded["shape"]) and not encoded["data"]

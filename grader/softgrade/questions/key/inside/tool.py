@@ -74,7 +74,10 @@ def _random_cases(solution: Solution) -> Generator[dict[str, Any], None, Mutatio
 
 
 def _require_known_rules(rules: Sequence[str]) -> None:
-    """A misspelt rule would forbid nothing. One about a library that is not here cannot be told."""
+    """Refuses a misspelt rule, which would forbid nothing.
+
+    One about a library that is not here cannot be told.
+    """
     for rule in (rule for rule in rules if "." in rule):
         try:
             with suppress(ImportError):

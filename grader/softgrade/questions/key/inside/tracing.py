@@ -18,7 +18,7 @@ _MOST_ENTRIES = 40  # Of a dict or an object, whose entries count as variables.
 
 
 class Trace(NamedTuple):
-    """One call of the solution, as a debugger sees it."""
+    """A trace is one call of the solution, as a debugger sees it."""
 
     lines: set[tuple[str, int]]
     steps: int  # The lines that ran, with repeats. Unlike a time, this is the same on every run.
@@ -27,7 +27,7 @@ class Trace(NamedTuple):
 
 
 class Variable(NamedTuple):
-    """A variable of the solution's that holds something which students know by name."""
+    """This is a variable of the solution's that holds something which students know by name."""
 
     name: str  # An input's, or a size's letter.
     role: object  # Variables of one role could be mixed up without an error.

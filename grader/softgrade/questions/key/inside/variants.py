@@ -27,36 +27,38 @@ _DECOMPOSITIONS = re.compile(r"eig[hs]?|eigsh|svds?|qr")
 _LOOSENED = {ast.Gt: ast.GtE, ast.GtE: ast.Gt, ast.Lt: ast.LtE, ast.LtE: ast.Lt}
 
 
-class Variant(NamedTuple):
-    """One harmless way of doing things differently, at every site that allows it."""
+class SoundVersion(NamedTuple):
+    """A sound version makes one harmless change to the solution, at every site that allows it."""
 
     flaw: Flaw  # Of a case on which it answers differently.
     choices: list[list[Edit]]  # For each site, edits of which the first that works is made.
 
 
-def variants(sites: Sequence[Site]) -> list[Variant]:
+def variants(sites: Sequence[Site]) -> list[SoundVersion]:
     """Returns the variants that have anything to change."""
     strict = {site.function for site in sites if _is_the_tasks_epsilon(site)}
     guards = [site for site in sites if is_guard(site)]
     unguarded = (site for site in sites if site.function not in strict)
     found = [
         # A guard that ordinary cases cannot do without is made smaller instead.
-        Variant(Flaw.GUARD, [[_times(site, 0), _times(site, 0.01)] for site in guards]),
-        Variant(Flaw.GUARD, [[edit] for site in unguarded for edit in _added_guard(site)]),
+        SoundVersion(Flaw.GUARD, [[_times(site, 0), _times(site, 0.01)] for site in guards]),
+        SoundVersion(Flaw.GUARD, [[edit] for site in unguarded for edit in _added_guard(site)]),
     ]
     for way in (1, -1):
         found.append(
-            Variant(Flaw.TIE, [[edit] for site in sites for edit in _other_tie(site, way)])
+            SoundVersion(Flaw.TIE, [[edit] for site in sites for edit in _other_tie(site, way)])
         )
     for stride in (1, 2):
         found.append(
-            Variant(Flaw.SIGN, [[edit] for site in sites for edit in _other_signs(site, stride)])
+            SoundVersion(
+                Flaw.SIGN, [[edit] for site in sites for edit in _other_signs(site, stride)]
+            )
         )
     return [variant for variant in found if variant.choices]
 
 
 def is_guard(site: Site) -> bool:
-    """Whether the node is a small literal that is added to a value, or that bounds one."""
+    """Returns whether the node is a small literal that is added to a value, or that bounds one."""
     parent = site.parent
     is_added = isinstance(getattr(parent, "op", None), (ast.Add, ast.Sub))
     is_bound = isinstance(parent, ast.keyword) and parent.arg in ("min", "a_min")
@@ -80,7 +82,7 @@ def _is_small(value: object) -> bool:
 
 
 def _is_the_tasks_epsilon(site: Site) -> bool:
-    """Whether the node is a parameter or a setting that guards a value."""
+    """Returns whether the node is a parameter or a setting that guards a value."""
     node, arguments = site.node, site.function.args
     is_read = isinstance(getattr(node, "ctx", None), ast.Load)
     if isinstance(node, ast.Constant):  # It may be a setting's key.

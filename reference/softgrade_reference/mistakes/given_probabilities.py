@@ -19,7 +19,7 @@ _MACHINE_EPSILONS = (sys.float_info.epsilon, 2.0**-23, sys.float_info.min)
 
 
 class Pair(NamedTuple):
-    """A program's probabilities, and its loss or gradient on the same input."""
+    """A pair is a program's probabilities, and its loss or gradient on the same input."""
 
     problem: Problem
     probabilities: Sequence[float]  # As the program gave them for the same logits.
@@ -27,7 +27,10 @@ class Pair(NamedTuple):
 
 
 def formulas_given(pairs: Sequence[Pair], rule: Rule) -> list[Fit]:
-    """The simplest ways from those probabilities to those answers. `()` is the right one."""
+    """Returns the simplest ways from those probabilities to those answers.
+
+    `()` is the right one.
+    """
     least = 200 * rule.unit  # Below this, too few of a probability's digits are known.
     usable = [pair for pair in pairs if pair.answer and min(pair.probabilities) >= least]
     if len({tuple(pair.probabilities) for pair in usable}) < _LEAST_EVIDENCE:
@@ -53,7 +56,7 @@ def formulas_given(pairs: Sequence[Pair], rule: Rule) -> list[Fit]:
 def guard_given(
     formula: Fit, mild: Sequence[Pair], far: Sequence[Pair], rule: Rule
 ) -> Variant | None:
-    """What the loss does where the true class lies so far down that its probability is 0."""
+    """Finds what the loss does where the true class lies so far down that its probability is 0."""
     vanished = [pair for pair in far if pair.probabilities[pair.problem.label] == 0]
     if len(vanished) < 2 or any(variant.fields & {"formula", "complement"} for variant in formula):
         return None
