@@ -82,8 +82,9 @@ def test_the_containers_inner_command_needs_no_network_or_bubblewrap(tmp_path):
 
 def test_each_question_to_paste_is_one_of_the_example():
     example = tomllib.loads((homework.EXAMPLE / "softgrade.toml").read_text())["questions"]
-    tables = map(tomllib.loads, re.findall(r"(?s)```toml\n(.*?)```", page("homework")))
-    shown = {id: own for each in tables for id, own in each.get("questions", {}).items()}
+    text = page("homework") + page("questions").partition("## A question for each shape")[2]
+    tables = map(tomllib.loads, re.findall(r"(?s)```toml\n(.*?)```", text))
+    shown = {id: asked for table in tables for id, asked in table.get("questions", {}).items()}
     assert len(shown) == 6 and shown.items() <= example.items()
 
 

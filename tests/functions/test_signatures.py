@@ -1,4 +1,4 @@
-"""Every table in the docs passes a sound solution, and names the mistake in a faulty one."""
+"""Every course's table passes a sound solution, and names the mistake in a faulty one."""
 
 import re
 import tomllib
@@ -11,6 +11,7 @@ from tests.programs import FUNCTIONS, edited
 pytestmark = pytest.mark.usefixtures("quick_python")
 
 PAGE = (ROOT / "docs/functions.md").read_text(encoding="utf-8")
+PAGE += (FUNCTIONS / "tables.md").read_text(encoding="utf-8")
 TABLES = dict(re.findall(r"(?s)```toml\n# (.*?)\n(.*?)```", PAGE))
 SOLUTIONS = tomllib.loads((FUNCTIONS / "signatures.toml").read_text())
 LENIENT = ("CMU 11-785", "CMU 10-714", "Deep-ML", "Deep Learning from Scratch")
