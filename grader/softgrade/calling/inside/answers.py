@@ -170,6 +170,7 @@ def _frames(error: BaseException) -> list[tuple[str, int, str]]:
     while step:
         code = step.tb_frame.f_code
         name = getattr(code, "co_qualname", code.co_name).rpartition("<locals>.")[2]
-        frames.append((code.co_filename, step.tb_lineno, name))
+        # A loop that is interrupted as it jumps back is on no line.
+        frames.append((code.co_filename, step.tb_lineno or code.co_firstlineno, name))
         step = step.tb_next
     return frames
