@@ -181,6 +181,7 @@ def measure_class(options, other):
         each_of_many, memory = grade_class(10 * size)
         yield "class, ten times the size: time for each", each_of_many / each, "<=", 1.15
         yield "class, ten times the size: peak MB", memory, "<=", 300
+        yield "its pages: to the first run", pages_ratio(10 * size, each_of_many), "<=", 0.1
         rows = list(map(Row.of, OutputFolder(Path(f"graded-{10 * size}")).records()))
         texts = [path.read_text() for path in Path(f"class-{10 * size}").iterdir()]
         flagging = seconds(
