@@ -3,7 +3,7 @@
 import pytest
 
 from tests.classes.pages import find, overflowing, shown
-from tests.helpers import SOUND_SOURCE, need_sandbox, softgrade, write
+from tests.helpers import SOUND_SOURCE, need_sandbox, read_grades, softgrade, write
 from tests.programs import PLANTED
 
 pytestmark = pytest.mark.slow
@@ -76,3 +76,15 @@ def test_a_students_page_has_one_cause_for_a_compile_error_and_names_what_a_skip
 
 def test_nothing_overflows_a_phone_or_a_sheet_of_paper(browser, graded):
     assert overflowing(browser, graded) == []
+
+
+def test_marks_find_a_name_however_its_accents_are_stored_and_pass_over_other_columns():
+    need_sandbox()
+    write("in/zoe\u0308.py", SOUND_SOURCE)
+    write("softgrade.toml", "[manual]\nessay = 10\n")
+    write("marks.csv", "student,marker,essay,\nzo\u00eb.py,second,7,\n")
+    softgrade("class", "in", "--out", "out", "--marks", "marks.csv")
+    assert [row["score"] for row in read_grades("out").values()] == ["107"]
+    write("marks.csv", "student,essay,add\nzo\u00eb.py,7,1\n")
+    done = softgrade("class", "in", "--out", "out", "--marks", "marks.csv")
+    assert "may decide only essay, essay_comment" in done.stderr

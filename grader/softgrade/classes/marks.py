@@ -6,7 +6,13 @@ from pathlib import Path
 
 from softgrade.base.errors import GraderError
 from softgrade.base.storage import write_atomically
-from softgrade.classes.adjustments import Adjustments, adjustments_in, column_key, comment_column
+from softgrade.classes.adjustments import (
+    COLUMNS,
+    Adjustments,
+    adjustments_in,
+    column_key,
+    comment_column,
+)
 from softgrade.classes.people import People, Person
 from softgrade.classes.spreadsheet import (
     Sheet,
@@ -50,13 +56,15 @@ def _marks_in(file: Path, people: People, config: Config) -> Iterator[tuple[str,
         sheet = read_sheet(file, with_column("student"), "its first row has no column student")
     except (GraderError, OSError) as error:
         raise GraderError(f"{file}: {getattr(error, 'strerror', error)}") from None
-    titles = [known.get(column_key(title), "") for title in sheet.header]
-    if titles.count("") != 1 or not any(titles):
-        raise GraderError(f"{file} may have only the columns student, {', '.join(known.values())}")
+    columns = list(map(column_key, sheet.header))
+    if known.keys().isdisjoint(columns) or {*columns} & {*COLUMNS} != {"student"}:
+        raise GraderError(f"{file} may decide only {', '.join(known.values()) or '[manual] parts'}")
     adjustments_in(sheet, file, people, config)  # A bad row is named as one of this file.
     for row in sheet.rows[sheet.start + 1 :]:
-        if name := cell(row, titles.index("")):
-            yield from ((name, title, cell(row, n)) for n, title in enumerate(titles) if title)
+        if name := cell(row, columns.index("student")):
+            for place, column in enumerate(columns):
+                if column in known:
+                    yield name, known[column], cell(row, place)
 
 
 def _place_of(title: str, sheet: Sheet) -> int:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from unicodedata import normalize
 
 from softgrade.base.errors import GraderError
 from softgrade.base.text import listed, printable_name
@@ -86,4 +87,5 @@ class People:
 
 
 def _key(text: str) -> str:
-    return tidy(text).casefold()
+    # macOS stores an accent in a file's name apart from its letter, and a keyboard does not.
+    return normalize("NFC", tidy(text)).casefold()
