@@ -67,7 +67,7 @@ def drafted(path: Path, settings: Config, containment: Containment, say: Say) ->
         found = drafts(solution.subject.caller, survey, graded, say)
     say("Making the key")
     studies: dict[str, Study] = {}
-    while True:
+    while True:  # Until every draft that is left has a key on which the solution passes.
         questions = tuple(draft.question for draft in found if draft.question)
         config = replace(config, questions=questions, key=b"")
         if not config.grades_functions:
@@ -80,11 +80,8 @@ def drafted(path: Path, settings: Config, containment: Containment, say: Say) ->
         config = with_key_of(config, {question.id: studies[question.id] for question in questions})
         result = grade(lambda chosen=chosen: chosen, config, containment)  # type: ignore[misc]
         failing = {check.question for check in result.checks if check.failure}
-        if not (
-            unsteady := [
-                draft for draft in found if draft.question and draft.question.id in failing
-            ]
-        ):
+        unsteady = [draft for draft in found if draft.question and draft.question.id in failing]
+        if not unsteady:
             break
         for draft in unsteady:
             draft.give_up("it gives other answers each time that its file is run")

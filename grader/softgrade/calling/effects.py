@@ -195,20 +195,10 @@ class _Walker:
         self._names, self._is_nested = outer
 
     def _call(self, call: ast.Call, is_safe: bool, is_statement: bool) -> None:
+        """Notes what a call reads and may change: its callee, a library's state, its arguments."""
         names, scope, chain = self._names, self._scope, _chain(call.func)
         root, dotted = "".join(chain[:1]), ".".join(chain)
-        if isinstance(call.func, ast.Name):
-            names.reads.add(root)
-            names.calls.add(root)
-        elif isinstance(call.func, ast.Attribute) and self._is_module(call.func.value):
-            names.reads |= {root, f".{chain[-1]}"}
-            names.calls.add(f".{chain[-1]}")
-        else:
-            self._walk(call.func)
-            names.calls.update({*chain[-1:]} & _REFLECTIVE)
-            is_for_effect = names is self._now or (is_statement and chain[-1:] != ["__init__"])
-            if is_for_effect and root in scope.defined:
-                names.changes.add(root)  # As by softmax.register, or a class's own method.
+        self._callee(call, is_statement)
         library = scope.libraries.get(root, "" if root in scope.defined or chain[1:] else STAR)
         if library and is_statement and _SETTING.search(dotted):
             names.changes.add(state_of(library))
@@ -228,6 +218,23 @@ class _Walker:
             self._walk(argument, is_looked_at)
         for keyword in call.keywords:
             self._walk(keyword.value, is_looked_at and keyword.arg != "out")
+
+    def _callee(self, call: ast.Call, is_statement: bool) -> None:
+        """Notes the function that is called, and the object of a method that may change it."""
+        names, scope, chain = self._names, self._scope, _chain(call.func)
+        root = "".join(chain[:1])
+        if isinstance(call.func, ast.Name):
+            names.reads.add(root)
+            names.calls.add(root)
+        elif isinstance(call.func, ast.Attribute) and self._is_module(call.func.value):
+            names.reads |= {root, f".{chain[-1]}"}
+            names.calls.add(f".{chain[-1]}")
+        else:
+            self._walk(call.func)
+            names.calls.update({*chain[-1:]} & _REFLECTIVE)
+            is_for_effect = names is self._now or (is_statement and chain[-1:] != ["__init__"])
+            if is_for_effect and root in scope.defined:
+                names.changes.add(root)  # As by softmax.register, or a class's own method.
 
     def _read(self, name: str, is_safe: bool) -> None:
         self._names.reads.add(name)

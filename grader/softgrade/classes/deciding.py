@@ -1,6 +1,6 @@
 """Decides each student's one final grade. Every file and page only renders that."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import NamedTuple
@@ -167,20 +167,33 @@ def decide(
     else:
         _add_up(grade, config)
         _take_off_for_lateness(grade, config.late)
-        if added and grade.score is not None:
-            before, after = grade.score, min(max(total([grade.score, added]), 0), grade.max_score)
-            grade.score, verb = after, "added" if added > 0 else "took off"
-            moved = f"from {number(before)} to {number(after)}"
-            grade.remarks.append(f"Your instructor {verb} {number(abs(added))}, {moved}.")
+        _add_points(grade, added)
         grade.so_far = grade.score
         if grade.score is not None and None in grade.manual.values():
             grade.score, grade.late_penalty = None, ""
-    grade.remarks += (f"On {part}: {printable(text)}" for part, text in grade.comments.items())
-    if adjustment.file:
-        grade.remarks.append(f"Your instructor chose the file {printable_name(adjustment.file)}.")
-    grade.remarks += (f"Your {printable_name(a)} was graded as {b}." for a, b in adjustment.rename)
-    grade.remarks += filter(None, [grade.reason])
+    grade.remarks += _remarks_on_decisions(grade)
     return grade
+
+
+def _add_points(grade: Grade, added: float | None) -> None:
+    """Applies the column `add`, without going below 0 or above the maximum."""
+    if added and grade.score is not None:
+        before, after = grade.score, min(max(total([grade.score, added]), 0), grade.max_score)
+        grade.score, verb = after, "added" if added > 0 else "took off"
+        moved = f"from {number(before)} to {number(after)}"
+        grade.remarks.append(f"Your instructor {verb} {number(abs(added))}, {moved}.")
+
+
+def _remarks_on_decisions(grade: Grade) -> Iterator[str]:
+    """Yields what the student is told of the instructor's comments, choices and reason."""
+    adjustment = grade.adjustment
+    yield from (f"On {part}: {printable(text)}" for part, text in grade.comments.items())
+    if adjustment.file:
+        yield f"Your instructor chose the file {printable_name(adjustment.file)}."
+    for written, asked in adjustment.rename:
+        yield f"Your {printable_name(written)} was graded as {asked}."
+    if grade.reason:
+        yield grade.reason
 
 
 def _add_up(grade: Grade, config: Config) -> None:

@@ -1,13 +1,11 @@
-"""Carries out `softgrade init`, which writes a course repository, and never a file that is there
-already.
-"""
+"""Carries out `softgrade init`, which writes a course repository and keeps every existing file."""
 
 import os
 import shlex
 import sys
 import textwrap
 from argparse import Namespace
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
@@ -34,37 +32,15 @@ def run(options: Namespace) -> int:
     """Writes the repository, and returns the exit status."""
     folder, (source, wheel) = options.folder, delivery(options.source)
     path = folder / FILE_NAME
-    is_functions = options.functions or options.solution
-    if not (is_functions or options.language or path.exists()) or (
-        options.functions and options.solution
-    ):
-        raise GraderError("give one of --functions, --from and --language")
-    if is_functions and options.language not in (None, "python"):
-        raise GraderError(
-            f"functions are written in Python, not with --language {options.language}"
-        )
-    if options.solution:
-        require_outside(folder, options.solution)
+    _require_usable(options, path.exists())
     kept = load_config(path, needs_key=not options.solution) if path.exists() else None
     config = replace((kept or Config()).adjusted(extras=options.extras), seed=None)
     comments = Comments()
     if options.solution and kept and kept.questions:
-        config = keyed(options.solution, config, safest()).config
-        if forgotten := with_fewer_versions(config, folder / KEY_NAME):
-            raise GraderError(
-                f"the key takes another version of {listed(forgotten)}; "
-                "make it again with: softgrade key SOLUTION --also FILE"
-            )
-        write_atomically(folder / KEY_NAME, config.key)
+        config = _with_a_new_key(options.solution, config, folder / KEY_NAME)
     elif options.solution:
         found = _from_solution(options.solution, config)
-        config, doubts = (
-            found.config,
-            {draft.question.id: draft.doubts for draft in found.drafts if draft.question},
-        )
-        undrafted = [draft.as_comment() for draft in found.drafts if not draft.question]
-        undrafted += map(training_cell_as_comment, found.training_cells, count(1))
-        comments = Comments(doubts, undrafted)
+        config, comments = found.config, _comments_on(found)
     config, starter = _with_a_starter(options, config)
     if kept and (config.functions, config.questions) != (kept.functions, kept.questions):
         print(f"\nAdd this to {path}, and run init again:\n\n{graded_toml(config, comments)}")
@@ -78,6 +54,48 @@ def run(options: Namespace) -> int:
     for line in refresh(folder, config):
         print(line)
     installers = (folder / name for name, content in files.items() if source.encode() in content)
+    _say_where_softgrade_comes_from(source, installers)
+    if options.solution and options.solution.resolve().is_relative_to(folder.resolve()):
+        ignore(options.solution)
+    _say_what_is_next(options, path, bool(starter))
+    return 0
+
+
+def _require_usable(options: Namespace, has_config: bool) -> None:
+    """Refuses flags that contradict each other, or that leave nothing to write."""
+    is_functions = options.functions or options.solution
+    is_idle = not (is_functions or options.language or has_config)
+    if is_idle or (options.functions and options.solution):
+        raise GraderError("give one of --functions, --from and --language")
+    if is_functions and options.language not in (None, "python"):
+        raise GraderError(
+            f"functions are written in Python, not with --language {options.language}"
+        )
+    if options.solution:
+        require_outside(options.folder, options.solution)
+
+
+def _with_a_new_key(solution: Path, config: Config, key_file: Path) -> Config:
+    """Makes and writes the key for the questions that the config already has."""
+    config = keyed(solution, config, safest()).config
+    if forgotten := with_fewer_versions(config, key_file):
+        raise GraderError(
+            f"the key takes another version of {listed(forgotten)}; "
+            "make it again with: softgrade key SOLUTION --also FILE"
+        )
+    write_atomically(key_file, config.key)
+    return config
+
+
+def _comments_on(found: Drafted) -> Comments:
+    """Returns the doubts about the drafts, and a question to fill in for what has none."""
+    doubts = {draft.question.id: draft.doubts for draft in found.drafts if draft.question}
+    undrafted = [draft.as_comment() for draft in found.drafts if not draft.question]
+    undrafted += map(training_cell_as_comment, found.training_cells, count(1))
+    return Comments(doubts, undrafted)
+
+
+def _say_where_softgrade_comes_from(source: str, installers: Iterable[Path]) -> None:
     if stale := [str(path) for path in installers if source.encode() not in path.read_bytes()]:
         print(f"\nTo install softgrade from\n  {source}\ndelete these and run init again:")
         print(*(f"  {path}" for path in stale), sep="\n")
@@ -85,17 +103,19 @@ def run(options: Namespace) -> int:
         print(f"\nThe task text and the CI files install softgrade from\n  {source}")
     if "file://" in source or "ssh://" in source:
         print("warning: students may not reach that. Without --source, they are given a wheel.")
-    if options.solution and options.solution.resolve().is_relative_to(folder.resolve()):
-        ignore(options.solution)
-        print(f"warning: {options.solution} lies in {folder}; move it before you hand that out.")
-    if options.solution:
-        config_file = shlex.quote(str(path))
-        places = f"{shlex.quote(str(folder))} --solution {shlex.quote(str(options.solution))}"
-        print(f"\nNext, read {config_file}. Then write the students' copy of your files:")
-        print(f"  softgrade export starter {places}")
-    else:
-        print(f"\nNext: cd {folder} && softgrade {'check' if starter else 'verify'}")
-    return 0
+
+
+def _say_what_is_next(options: Namespace, config_file: Path, has_starter: bool) -> None:
+    folder, solution = options.folder, options.solution
+    if not solution:
+        print(f"\nNext: cd {folder} && softgrade {'check' if has_starter else 'verify'}")
+        return
+    if solution.resolve().is_relative_to(folder.resolve()):
+        print(f"warning: {solution} lies in {folder}; move it before you hand that out.")
+    quoted = shlex.quote(str(config_file))
+    places = f"{shlex.quote(str(folder))} --solution {shlex.quote(str(solution))}"
+    print(f"\nNext, read {quoted}. Then write the students' copy of your files:")
+    print(f"  softgrade export starter {places}")
 
 
 def _with_a_starter(options: Namespace, config: Config) -> tuple[Config, dict[str, str]]:

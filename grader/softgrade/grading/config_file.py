@@ -221,15 +221,29 @@ def _require_consistent(config: Config) -> None:
             f"support gives students {name}, from which a measure takes what it withholds. "
             "Take it out of support, or move the labels to a file of their own"
         )
-    checks = {
-        f"{question.id}-{kind}": question.id for question in config.questions for kind in SHARES
-    }
+    _require_distinct_names(config)
+    _require_known_checks(config)
+
+
+def _require_distinct_names(config: Config) -> None:
+    """Refuses a question or a manual part whose name a check or a column already has."""
     for id in {question.id for question in config.questions if config.functions}:
         is_shared = id in ("state", "linear", "instructor", "input", "integer", "precision")
         if is_shared or (config.functions and id in config.functions.by_query()):
             raise GraderError(
                 f"[functions] has checks called {id}; give questions.{id} another name"
             )
+    for name in dict(config.manual):
+        column = name.lower().replace(" ", "_").replace("-", "_")
+        if column in (*_COLUMNS.split(), *config.calls, *QUERIES) or not name[:1].isalpha():
+            raise GraderError(f"manual.{name} cannot be a column of its own; choose another name")
+
+
+def _require_known_checks(config: Config) -> None:
+    """Refuses a weight, advice or points for something that the config does not grade."""
+    checks = {
+        f"{question.id}-{kind}": question.id for question in config.questions for kind in SHARES
+    }
     if (config.weights or config.advice) and (config.functions or not config.questions):
         from softgrade.softmax_judge.reading import check_ids
 
@@ -241,10 +255,6 @@ def _require_consistent(config: Config) -> None:
     if config.points and not config.grades_functions:
         raise GraderError("[points] is for questions and [functions]; a program has [weights]")
     require_known("key in [points]:", dict(config.points), config.calls)
-    for name in dict(config.manual):
-        column = name.lower().replace(" ", "_").replace("-", "_")
-        if column in (*_COLUMNS.split(), *config.calls, *QUERIES) or not name[:1].isalpha():
-            raise GraderError(f"manual.{name} cannot be a column of its own; choose another name")
 
 
 def _support(names: tuple[str, ...], folder: Path) -> tuple[tuple[str, bytes], ...]:

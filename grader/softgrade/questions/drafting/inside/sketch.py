@@ -227,13 +227,9 @@ class Sketch:
                     return ""
                 names = self._write(maker)
                 places = [p for p, part in enumerate(parts) if part.identity == seen.identity]
-                return (
-                    names[places[-1]]
-                    if places
-                    else container("tuple", dict(enumerate(names)))
-                    if parts
-                    else names[0]
-                )
+                if places:
+                    return names[places[-1]]
+                return container("tuple", dict(enumerate(names))) if parts else names[0]
         return ""
 
     def _write(self, call: Observed) -> list[str]:
@@ -347,26 +343,14 @@ class Sketch:
             old = before.get(path)
             is_set = not old or old.content != seen.content
             is_public = path in public
-            if seen.kind == "setting" and is_set and path == ".training":
-                self.lines.append(f"{variable}.{'train' if seen.value else 'eval'}()")
-            elif seen.kind == "setting" and is_set and is_public and seen.value is not None:
-                word = last_word(path)
-                if old and self.inputs.get(word, seen).content == old.content and not has_run:
-                    self.inputs[word] = seen  # The constructor stores it, so it can be given there.
-                else:
-                    self.lines.append(f"{variable}{path} = {self._input(word, seen)}")
+            if seen.kind == "setting" and is_set:
+                self._set_setting(variable, path, seen, None if has_run else old, is_public)
             if seen.kind != "array" or seen.identity in held or path.endswith(".grad"):
                 continue
             spelled = f"{variable}{path}"
             if not is_set and (has_run or seen.identity in self._known):
                 continue
-            moves = last_word(re.sub(r"\[.*?]", "", path)) in self._vocabulary.updated
-            is_weight = seen.is_parameter or (
-                "float" in seen.dtype
-                and _WEIGHTS not in path
-                and (self._style.sets_private or "constant" in seen.traits)
-                and not moves
-            )
+            is_weight = self._is_weight(path, seen)
             if not (is_weight or (is_public and (is_set or "float" in seen.dtype))):
                 continue
             name = self._known.get(seen.identity) or self._input(_weight_name(path), seen)
@@ -382,6 +366,29 @@ class Sketch:
             entries = ", ".join(f"{key}: {name}" for key, name in weights.items())
             self.lines.append(f"{variable}.load_state_dict({{{entries}}}, strict=False)")
         self._states[identity] = state
+
+    def _set_setting(
+        self, variable: str, path: str, seen: Seen, constructed: Seen | None, is_public: bool
+    ) -> None:
+        """Writes the change of one setting, whose value after the constructor was `constructed`."""
+        if path == ".training":
+            self.lines.append(f"{variable}.{'train' if seen.value else 'eval'}()")
+        elif is_public and seen.value is not None:
+            word = last_word(path)
+            if constructed and self.inputs.get(word, seen).content == constructed.content:
+                self.inputs[word] = seen  # The constructor stores it, so it can be given there.
+            else:
+                self.lines.append(f"{variable}{path} = {self._input(word, seen)}")
+
+    def _is_weight(self, path: str, seen: Seen) -> bool:
+        """Returns whether an object's array is a weight, as opposed to a running statistic."""
+        is_updated = last_word(re.sub(r"\[.*?]", "", path)) in self._vocabulary.updated
+        return seen.is_parameter or (
+            "float" in seen.dtype
+            and _WEIGHTS not in path
+            and (self._style.sets_private or "constant" in seen.traits)
+            and not is_updated
+        )
 
     def public_paths(
         self, class_name: str, state: dict[str, Seen], is_exact: bool = False
