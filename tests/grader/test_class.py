@@ -242,7 +242,7 @@ def test_a_task_that_raises_oserror_is_not_retried(monkeypatch):
         write(f"tries/{uuid.uuid4().hex}", "")
         raise OSError("No space left on device")
 
-    monkeypatch.setattr(Job, "run", full)
+    monkeypatch.setattr("softgrade.classes.cluster.run_in_a_worker", full)
     options = {"processes": False, "n_workers": 1, "dashboard_address": None, "host": "127.0.0.1"}
     with Client(set_as_default=False, protocol="tcp://", **options) as client:
         job = Job(None, "", Config(), Containment())

@@ -86,7 +86,7 @@ x = np.random.randn(4, 5)
 ignores(x, x + 1), idles(x, 0.1), draws_backward(x + 2, draws(x)[1])
 """
     ready, _, doubts = init(write("solution.py", with_imports(source))).partition("Look at this")
-    assert "Ready (2):\n  draws, draws_backward\n" in ready
+    assert "Ready (2): draws, draws_backward " in ready
     for words in ("never reads `mask`", "`rate` has no effect"):
         assert words in doubts
         assert words in CONFIG.read_text()

@@ -88,13 +88,13 @@ def test_a_class_on_dask_waits_for_the_manual_points(small):
     options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
     with LocalCluster(n_workers=1, **options) as cluster:
         done = run_class("--solution", "solution.py", "--scheduler", cluster.scheduler_address)
-    assert (done.returncode, "has yet to grade essay" in done.stdout) == (1, True)
+    assert (done.returncode, "essay: 1 answer, in marking/essay.html" in done.stdout) == (1, True)
     assert read_grades("graded")["a.ipynb"]["score"] == ""
     write("graded/adjustments.csv", "student,essay\na.ipynb,25")
     done = run_class()
     row = read_grades("graded")["a.ipynb"]
     assert (done.returncode, row["score"], row["max_score"]) == (0, "43", "50")
-    assert "tanh: a mean of 8 of 10" in done.stdout
+    assert "What to reteach\n  tanh: " in done.stdout and "(1 student, 2 points)" in done.stdout
     assert check("in/a.ipynb")["max_score"] == 20
 
 

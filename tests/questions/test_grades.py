@@ -144,7 +144,7 @@ def test_the_whole_example_with_softmax_and_torch():
     edits = (" / q.shape[1] ** 0.5", "", "logits.max(axis=1, keepdims=True))", "logits.max())")
     result = grade(write("work.py", edited(homework.WITH_TORCH, edits)))
     assert {each.id for each in result.causes} == {"global-max", "near-miss"}
-    assert failed(result) == {"probs-batch", "grad-batch", "attention-basic"}
+    assert failed(result) == {"probs-apart", "grad-apart", "attention-basic"}
 
 
 def test_a_result_of_another_type_is_not_called_a_missing_function(quick_python):

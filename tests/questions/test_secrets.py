@@ -100,7 +100,7 @@ def test_a_question_that_stays_open_is_named_with_the_edit_that_closes_it(course
 def test_a_failed_secret_case_is_shown_to_the_staff_alone(graded):
     (cause,) = json.loads(Path("graded/results/a.json").read_text())["secret_causes"]
     line = cause["input"].splitlines()[1]
-    assert line in Path("graded/index.html").read_text()
+    assert line in Path("graded/staff/a.html").read_text()
     assert line not in Path("graded/feedback/a.html").read_text()
     assert "is not shown" in Path("graded/feedback/a.html").read_text()
 
