@@ -62,6 +62,7 @@ def score_of(fit, config):
 @pytest.mark.parametrize(
     "course", [pytest.param(c, marks=[pytest.mark.slow] * (c != "points")) for c in CONFIGS]
 )
+@pytest.mark.slow
 def test_a_repair_never_lowers_a_score(course):
     config = read_config(CONFIGS[course], Path())
     scores = {fit: score_of(fit, config) for fit in {fit for both in REPAIRS for fit in both}}

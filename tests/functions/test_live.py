@@ -68,6 +68,7 @@ def test_points_raises_where_there_is_no_verdict():
         api.points("los")
 
 
+@pytest.mark.slow
 def test_a_selected_check_that_earns_nothing_fails_in_pytest():
     softgrade("init", ".", "--functions", "numpy")
     assert subprocess.run(["pytest", "-q", "-k", "huge"], capture_output=True).returncode == 1
@@ -103,6 +104,7 @@ def test_a_students_evening_on_colab(handout):
     assert "NOISE" not in str(report) + str(passing) and "overflows" in lesson.text
 
 
+@pytest.mark.slow
 def test_an_otter_file_carries_its_question(handout):
     assert softgrade("export", "otter", "../tests", "--allow-public-key", cwd="hw").returncode == 0
     # As otter calls a test file: each decorated function, with the notebook's names.

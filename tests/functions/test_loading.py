@@ -93,6 +93,7 @@ def test_a_messy_notebook_is_graded_with_and_without_a_table():
     assert (result.score, "the name grad is used again" in str(result.warnings)) == (100, True)
 
 
+@pytest.mark.slow
 def test_old_large_and_irregular_notebooks_open(table):
     notebook = json.loads(write_notebook("a.ipynb", BATCHES).read_text())
     old = nbformat.writes(nbformat.read("a.ipynb", 4), version=3)
@@ -223,6 +224,7 @@ def test_where_nothing_fits_there_is_a_table_to_edit():
     assert "softmax_of(a, b, c, d, e)" in result.error and "[functions]" in result.error
 
 
+@pytest.mark.slow
 def test_a_grade_never_rests_on_a_guess():
     need_sandbox()
     messy_notebook("class/hw.ipynb")
@@ -236,6 +238,7 @@ def test_a_grade_never_rests_on_a_guess():
     assert read_grades("graded")["hw.ipynb"]["score"] == "100"
 
 
+@pytest.mark.slow
 def test_init_takes_the_table_from_a_solution_and_nothing_else():
     write("solution.py", BATCHES.replace("logits.max(axis=1, keepdims=True))", "logits.max())"))
     done = softgrade("init", "lab", "--from", "solution.py")
@@ -254,6 +257,7 @@ def test_a_function_starter_is_unimplemented(array):
     assert "| `loss-underflow` | 12 |" in Path("README.md").read_text(encoding="utf-8")
 
 
+@pytest.mark.slow
 def test_live_functions_are_checked_in_a_real_kernel():
     hostile = "def softmax(x):\n    raise ValueError('<script>x</script>')"
     cells = [BATCHES, "import softgrade\nsoftgrade.check(softmax, loss, grad)", NAIVE]

@@ -144,6 +144,7 @@ def test_the_evidence_can_be_pasted():
     assert (cause.file, cause.line) == ("a.py", 6)
 
 
+@pytest.mark.slow
 def test_an_answer_that_depends_on_earlier_calls_fails_state_repeat():
     running = (
         "loss.top = max(getattr(loss, 'top', -np.inf), logits.max())\n    shifted = "
@@ -250,6 +251,7 @@ def test_verify_proves_the_batch_checks():
     assert "global-max goes free" in softgrade("verify").stdout
 
 
+@pytest.mark.slow
 def test_fuzz_tries_batches_beyond_the_checks():
     write("a.py", edited(BATCHES, (LOSS, f"{LOSS} + (len(logits) == 7)")))
     assert grade("a.py").status == "passed"

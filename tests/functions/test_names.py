@@ -52,6 +52,7 @@ def test_a_penalty_without_reg_is_named():
     assert named(grade(write("a.py", source))) == {"wrong-penalty"}
 
 
+@pytest.mark.slow
 def test_memorising_seed_0_earns_nothing_on_another_seed():
     config = write("softgrade.toml", '[functions]\nprobs = "softmax(logits)"')
     ((suite, _),) = load_config(config).softmax.settings.call_sets

@@ -54,6 +54,7 @@ def results_written():
     return len(list(Path("graded/results").glob("*.json")))
 
 
+@pytest.mark.slow
 def test_every_entry_gets_a_row_and_a_page():
     write("class/=1+1;@x <b>.py", FAULTY)
     write("class/repository/src/main.py", FAULTY)
@@ -86,6 +87,7 @@ def test_every_entry_gets_a_row_and_a_page():
     assert "@x &lt;b&gt;.py" in Path("graded/index.html").read_text(encoding="utf-8")
 
 
+@pytest.mark.slow
 def test_a_canvas_download_becomes_an_upload():
     write_zip(
         "class", {"one_1001_7001_main-1.py": FAULTY, "two_LATE_1002_7002_main.py": SOUND_SOURCE}
@@ -132,6 +134,7 @@ def test_the_first_format_of_an_output_folder_still_opens():
     assert again.keys() >= stored.keys()
 
 
+@pytest.mark.slow
 def test_nobody_elses_files_are_overwritten():
     write("class/a.py", SOUND_SOURCE)
     assert "outside" in softgrade("class", "class", "--out", "class/graded").stderr

@@ -20,6 +20,7 @@ from tests.programs import PLAIN, PLANTED
 pytestmark = pytest.mark.usefixtures("quick_python")
 
 
+@pytest.mark.slow
 def test_the_reference_passes_its_own_checks():
     extras = ("--with", "log-softmax", "--with", "multilabel", "--with", "precision")
     assert check("--cmd", "softgrade solve", "--sandbox", "off", *extras)["score"] == 135
@@ -39,6 +40,7 @@ def test_exported_cases_come_in_pairs():
     assert Path("out/loss-underflow-01.out").read_text() == "1000.0000\n"
 
 
+@pytest.mark.slow
 def test_every_id_is_listed_and_explained(capsys):
     main(["explain"])
     index = capsys.readouterr().out
@@ -68,6 +70,7 @@ def test_a_command_imports_only_what_it_needs(arguments, unwanted):
     assert "argparse" in imported and not imported & unwanted
 
 
+@pytest.mark.slow
 def test_fuzz_finds_and_shrinks_what_the_checks_miss():
     write("work/a.py", SOUND_SOURCE.replace("return nll", "return nll + (len(z) == 7)"))
     assert check("work")["score"] == 100
@@ -81,6 +84,7 @@ def test_fuzz_finds_and_shrinks_what_the_checks_miss():
     assert check("work")["status"] == "failed"
 
 
+@pytest.mark.slow
 def test_fuzz_finds_nothing_in_a_sound_program():
     done = softgrade("fuzz", PLAIN, "--seed", 1, "--seconds", 2)
     assert (done.returncode, "No failure in" in done.stdout) == (0, True)

@@ -287,6 +287,7 @@ def test_a_members_reason_does_not_reach_a_canvas_group(week):
     assert "not that of the partner" in said
 
 
+@pytest.mark.slow
 def test_canvas_policies_are_not_taken_for_a_person(week):
     write_roster(s4="0")
     assert "policy on missing or late work" in run("first", "late")[1]

@@ -125,6 +125,7 @@ def test_a_python_stub_is_passed_over(tmp_path):
     )
 
 
+@pytest.mark.slow
 def test_java_is_graded_alike_under_a_german_locale():
     need_language("java")
     german = "-Duser.language=de -Duser.country=DE"

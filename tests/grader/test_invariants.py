@@ -80,6 +80,7 @@ def test_a_case_that_was_not_run_has_not_passed(unrun):
 
 @few
 @given(variants, variants)
+@pytest.mark.slow
 def test_every_case_of_a_passed_topic_was_answered_rightly(first, second):
     examiner = examine_model(extend(extend({}, first), second), PROGRAM)
     verdict = judge(examiner)

@@ -87,6 +87,7 @@ def test_what_fails_only_late_in_a_run_costs_state_points():
     assert failed(result) and all(id.startswith("state-") for id in failed(result))
 
 
+@pytest.mark.slow
 def test_memorised_answers_fail_on_another_seed():
     from softgrade.grading.config import Config
 

@@ -54,6 +54,7 @@ def uploaded():
     return [row[-1] for row in rows("upload.csv")[2:]]
 
 
+@pytest.mark.slow
 def test_decisions_last_and_are_shown(week):
     assert (week.returncode, "deduct again" in week.stdout) == (1, True)
     assert "three_1003,,a.py,,," in Path("graded/index.html").read_text(encoding="utf-8")
@@ -121,6 +122,7 @@ def test_a_late_batch_and_a_regrade_drop_nobody(week):
     assert (uploaded(), "Canvas shows 6" in column("note")["two_1002"]) == (["10", "10"], True)
 
 
+@pytest.mark.slow
 def test_an_interrupted_run_leaves_no_upload_that_disagrees(week, monkeypatch):
     def stop_after_the_grades(path, content, write=publishing.write_atomically):
         write(path, content)
@@ -134,6 +136,7 @@ def test_an_interrupted_run_leaves_no_upload_that_disagrees(week, monkeypatch):
     assert (column("score")["one_1001"], Path("graded/upload.csv").exists()) == ("50", False)
 
 
+@pytest.mark.slow
 def test_moodle_gets_a_folder_and_a_comment_for_each_member():
     folders = {"red_8_assignsubmission_file": FAULTY, "blue_9_assignsubmission_file": SOUND_SOURCE}
     write_zip("in.zip", {f"{name}/main.py": source for name, source in folders.items()})
@@ -162,6 +165,7 @@ def test_moodle_gets_a_folder_and_a_comment_for_each_member():
     assert [row[4] for row in rows("upload.csv")[1:]] == ["7.8", "", "10"]
 
 
+@pytest.mark.slow
 def test_names_that_were_misread():
     c = (CORPUS / "sound/plain.c").read_text()
     files = {"a_1001_1_lab-3.c": f'#include "lab-3.h"\n{c}', "a_1001_2_lab-3.h": "\n"}
@@ -174,6 +178,7 @@ def test_names_that_were_misread():
     assert "main.py.txt was graded as main.py" in column("note")["c_1003"]
 
 
+@pytest.mark.slow
 def test_only_a_match_that_is_unlikely_by_chance_is_flagged():
     renamed = re.sub(r"\b(memo|peak|z)\b", r"my_\1", SOUND_SOURCE).replace(" = ", "=")
     softgrade("init", "lab", "--language", "python")
@@ -217,6 +222,7 @@ def test_a_librarys_softmax_is_flagged(code, call):
     assert traits_of(Source({"a.py": code.encode()}, "python", "a.py"), True).library == call
 
 
+@pytest.mark.slow
 def test_what_to_install_and_who_never_started():
     for name in "ab":
         write(f"in/{name}.py", f"import no_such\n{SOUND_SOURCE}#{name}")

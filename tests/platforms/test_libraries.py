@@ -104,6 +104,7 @@ def test_a_notebook_that_changes_its_folder_keeps_the_config(on_colab, keyed):
     NotebookClient(notebook, resources={"metadata": {"path": "colab" * on_colab or "."}}).execute()
 
 
+@pytest.mark.slow
 def test_grade_works_where_only_the_colab_file_has_softgrade(keyed):
     softgrade("init", ".")
     assert subprocess.run(["python3", "-c", "import softgrade"], capture_output=True).returncode

@@ -37,6 +37,7 @@ def test_an_argument_that_has_an_effect_on_any_case_is_not_called_ignored(course
     assert "no effect" not in said("def f(x, k): return x * (k if len(x) > 2 else 1) + 1")[1]
 
 
+@pytest.mark.slow
 def test_a_crash_names_the_function_that_raised(course):
     table = config("y = first(x)\nz = second(y)", ["z"], x="array(N)")
     course(table, "def first(x): return x + 1\ndef second(y): return y * y")

@@ -42,6 +42,7 @@ def test_an_unedited_draft_tells_sound_code_from_faulty(name, request):
             assert (share(solution.replace(old, new)) == 1) == (kind == "sound"), new
 
 
+@pytest.mark.slow
 def test_examples_come_from_pytest_tests_with_their_fixtures():
     write("solution/course/__init__.py", "")
     write("solution/course/maths.py", DOUBLE)
@@ -106,6 +107,7 @@ def test_a_name_that_two_files_define_is_imported_from_each(quick_python):
     assert grade("work", config=CONFIG).score == 10
 
 
+@pytest.mark.slow
 def test_the_task_text_is_about_this_homework(quick_python):
     source = '''
 def sigmoid(z):

@@ -132,6 +132,7 @@ def test_every_question_that_the_solution_fails_is_named_with_how(quick_python):
     assert "questions.h" in said and "IndexError" in said and "questions.g" not in said
 
 
+@pytest.mark.slow
 def test_one_value_as_a_number_gives_no_verdict_but_a_longer_array_is_a_crash(course):
     course(config("f(x, b)", x="array(N)", b="array(1)"), "def f(x, b): return x.sum() + b[0]")
     assert grade_text("def f(x, b): return x.sum() + float(b)").score in (10, None)

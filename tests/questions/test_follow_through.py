@@ -20,6 +20,8 @@ from tests.helpers import (
 )
 from tests.programs import edited
 
+pytestmark = pytest.mark.slow
+
 SOLUTION = """def squash(x):
     return np.tanh(x)
 def forward(x, w):
@@ -123,7 +125,6 @@ def lost(name):
     return {id for id in CALLS if row[id] != "10"}
 
 
-@pytest.mark.slow
 def test_only_the_function_with_the_mistake_costs_points(here):
     assert {name: lost(name) for name in HAND_INS} == {n: ids for n, (_, ids) in HAND_INS.items()}
     page = Path("graded/feedback/wrong.py.html").read_text()
@@ -143,7 +144,6 @@ def test_a_rerun_needs_no_solution(here):
     assert lost("late") == {"squash"}
 
 
-@pytest.mark.slow
 def test_gradescope_follows_through_but_never_with_a_network(here):
     assert softgrade("export", "gradescope", "a.zip", "--solution", "solution.py").returncode == 0
     zipfile.ZipFile("a.zip").extractall("zip")

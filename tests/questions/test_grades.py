@@ -113,6 +113,7 @@ def test_a_blank_question_costs_its_points_and_a_passing_one_takes_a_line(whole)
     assert softgrade("check", "work.py").stdout.count("layer_norm") == 1
 
 
+@pytest.mark.slow
 def test_a_hang_or_an_exit_costs_only_its_question(small):
     config = Path("softgrade.toml").read_text() + "\n[limits]\ncpu_seconds = 1"
     write("softgrade.toml", config)
@@ -129,6 +130,7 @@ def test_the_key_has_nothing_of_the_solutions_source(whole):
     assert json.loads(text)["version"] == 2
 
 
+@pytest.mark.slow
 def test_the_same_input_gives_the_same_key(small):
     before = Path("softgrade.key").read_bytes()
     assert re.search(r"tanh +\d+ cases notice (\d+) of \1 ", softgrade("key", "solution.py").stdout)

@@ -75,6 +75,7 @@ def test_a_wrong_shape_is_the_students_failed_check(course, shape):
     assert f"the shape {shape}, not (200,)" in result.causes[0].title
 
 
+@pytest.mark.slow
 def test_the_labels_reach_neither_the_students_code_nor_the_report(course):
     np.save("labels.npy", np.random.default_rng(0).integers(2, size=400))
     course(FROM_A_FILE, SOLUTION)
@@ -89,6 +90,7 @@ def test_the_labels_reach_neither_the_students_code_nor_the_report(course):
         assert result.score == 0 and not result.checks[0].failure.expected
 
 
+@pytest.mark.slow
 def test_labels_that_are_copied_from_the_public_key_fail_a_secret_one(course):
     np.save("labels.npy", labels := np.random.default_rng(0).integers(2, size=400))
     assert "let `rng` choose their rows" in course(FROM_A_FILE, SOLUTION)

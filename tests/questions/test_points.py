@@ -34,6 +34,7 @@ def test_advice_is_explained_and_free():
     assert "no-shift" in [each.id for each in result.advice]
 
 
+@pytest.mark.slow
 def test_a_key_is_refused_if_the_solution_would_lose_points():
     write("softgrade.toml", config := homework.config(["tanh"], softmax=True))
     solution = homework.SOLUTION.replace("logits.max(axis=1, keepdims=True))", "logits.max())")

@@ -89,6 +89,7 @@ def test_memorised_answers_earn_nothing_where_they_are_piecewise_constant(course
         assert [row["score"] for row in read_grades("graded").values()] == ["0", "30"]
 
 
+@pytest.mark.slow
 def test_a_question_that_stays_open_is_named_with_the_edit_that_closes_it(course):
     config = '[questions.f]\ncall = "f(t)"\ninputs = { t = "choice(1, 2, 3)" }\n'
     assert 't = "number(low, high)"' in course(config, "def f(t): return 0.5**t")
@@ -146,6 +147,7 @@ def test_git_takes_nothing_private_from_a_handout(handout):
     assert not [name for name in ("in/", "graded", "autograder", "hidden") if name in taken]
 
 
+@pytest.mark.slow
 def test_git_does_not_take_a_solution_that_lies_in_the_handout(quick_python):
     write("hw/solved.py", with_imports(SLOPE + "slope(np.random.randn(4, 5))"))
     softgrade("init", "hw", "--from", "hw/solved.py")
@@ -210,6 +212,7 @@ def test_check_is_sandboxed_by_default_and_says_so_where_it_cannot_be(monkeypatc
     assert capsys.readouterr().err.count("no sandbox works here") == 1
 
 
+@pytest.mark.slow
 def test_a_class_is_refused_while_a_submission_could_read_the_others():
     need_backend("user")
     with tempfile.TemporaryDirectory() as folder:

@@ -49,6 +49,7 @@ def config(tmp_path_factory):
     return folder / "softgrade.toml"
 
 
+@pytest.mark.slow
 def test_the_order_of_a_dict_and_the_type_of_a_list_do_not_count(config, quick_python):
     edits = [
         *("in enumerate(kept)}", "in reversed([*enumerate(kept)])}"),
