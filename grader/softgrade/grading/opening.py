@@ -115,6 +115,8 @@ def opened(
     if not system.HAS_FORK_SERVER:
         cpu, wall = (seconds + _IMPORT_SECONDS for seconds in limits[:2])
         setup = setup._replace(limits=limits._replace(cpu_seconds=cpu, wall_seconds=wall))
+    # NumPy imports this on first use, which would be once in every question's process.
+    libraries += ["numpy.random"] * any(question.random for question in config.questions)
     builder = Builder(source, setup, stage(code, selection, names, libraries, tools))
     with builder.built() as program:
         subject = Subject(program, list(code.files), caller := Caller(program, code))

@@ -48,6 +48,8 @@ def _copied(name: object, value: Any, stream: Stream) -> Any:
 
 def _snapshot(value: Any, np: Any) -> Any:
     """Copies an answer's arrays, since the next call may write into the same ones."""
+    if type(value) is np.ndarray and value.dtype.kind in "fiub":  # The usual case, done quickly.
+        return value.astype(float)
     if has_parts(value):
         if isinstance(value, dict):
             return {key: _snapshot(part, np) for key, part in value.items()}
