@@ -79,7 +79,7 @@ def named(result):
 
 
 def failed(result):
-    return {each.id for each in result.checks if each.outcome == "failed"}
+    return {check.id for check in result.checks if check.outcome == "failed"}
 
 
 def write(path, content):
@@ -115,7 +115,7 @@ def read_grades(folder):
 
 def processes_with(word):
     listed = psutil.process_iter(["cmdline"])
-    return [each for each in listed if word in " ".join(each.info["cmdline"] or ())]
+    return [process for process in listed if word in " ".join(process.info["cmdline"] or ())]
 
 
 def eventually(condition, seconds=60):

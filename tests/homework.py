@@ -34,10 +34,10 @@ def config(questions=NUMPY_QUESTIONS, softmax=False, **settings):
     graded = {*questions, *(_TABLES["functions"] if softmax else ())}
     tables = {
         "functions": _TABLES["functions"] if softmax else {},
-        "points": {id: each for id, each in _TABLES["points"].items() if id in graded},
+        "points": {id: points for id, points in _TABLES["points"].items() if id in graded},
         "questions": {id: _TABLES["questions"][id] for id in questions},
     }
-    return tomli_w.dumps({key: own for key, own in tables.items() if own} | settings)
+    return tomli_w.dumps({key: table for key, table in tables.items() if table} | settings)
 
 
 def names_of(source):
@@ -71,8 +71,8 @@ def planted(*names):
 def waves():
     """Every mistake once, in groups that have at most one for each question."""
     found = []
-    for name, own in MISTAKES.items():
-        free = (w for w in found if all(MISTAKES[n]["question"] != own["question"] for n in w))
+    for name, mistake in MISTAKES.items():
+        free = (w for w in found if all(MISTAKES[n]["question"] != mistake["question"] for n in w))
         if (wave := next(free, None)) is None:
             found.append(wave := [])
         wave.append(name)

@@ -52,9 +52,9 @@ def _singles():
                 yield Planted(f"{path.stem}.{mistake}.{name}", file, source, ids, extras, (*edits,))
 
 
-PLANTED = {each.name: each for each in _singles()}
-SINGLES = [each for each in PLANTED.values() if each.mistakes]
-OUTSIDE = [each for each in PLANTED.values() if not each.mistakes]
+PLANTED = {planted.name: planted for planted in _singles()}
+SINGLES = [planted for planted in PLANTED.values() if planted.mistakes]
+OUTSIDE = [planted for planted in PLANTED.values() if not planted.mistakes]
 
 
 def pair(a, b):

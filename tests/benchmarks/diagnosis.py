@@ -36,7 +36,7 @@ def behaviour(program):
         source = Request(program.write(Path(folder))).source(config)
         with opened(source, config, Containment()) as submission:
             heard = config.softmax.asker(submission.subject, call_set).ask(scripts)
-    return [(each.printed, each.ending) for each in heard]
+    return [(reply.printed, reply.ending) for reply in heard]
 
 
 def naming(programs):
@@ -46,9 +46,9 @@ def naming(programs):
     assert result.status == "failed", (program.name, result.error)
     ids = {mistake.id for mistake in result.mistakes}
     is_false = any(
-        each.id not in program.mistakes
-        and not any(f"({id})" in each.title for id in program.mistakes)
-        for each in result.mistakes
+        mistake.id not in program.mistakes
+        and not any(f"({id})" in mistake.title for id in program.mistakes)
+        for mistake in result.mistakes
     )
     # Two exact names are themselves proof that the pair can be told from its halves.
     is_hidden = ids != program.mistakes and any(behaviour(program) == behaviour(h) for h in halves)
@@ -57,16 +57,18 @@ def naming(programs):
 
 def main(step=1):
     groups = [
-        ("single mistakes", [(each,) for each in SINGLES], 0.95),
+        ("single mistakes", [(planted,) for planted in SINGLES], 0.95),
         ("pairs", list(pairs())[:: int(step)], 0.9),
-        ("outside the catalogue", [(each,) for each in OUTSIDE], 1),
+        ("outside the catalogue", [(planted,) for planted in OUTSIDE], 1),
     ]
     missed = False
     with ProcessPoolExecutor() as pool:
         for title, programs, target in groups:
-            outcomes = [(own[0], got) for own, got in zip(programs, pool.map(naming, programs))]
-            counted = [(each, got) for each, got in outcomes if not got.is_hidden]
-            inexact = [(each, got) for each, got in counted if got.ids != each.mistakes]
+            outcomes = [
+                (copies[0], got) for copies, got in zip(programs, pool.map(naming, programs))
+            ]
+            counted = [(planted, got) for planted, got in outcomes if not got.is_hidden]
+            inexact = [(planted, got) for planted, got in counted if got.ids != planted.mistakes]
             exact, false = len(counted) - len(inexact), sum(got.is_false for _, got in outcomes)
             print(f"{title}: {exact} of {len(counted)} exact, {false} with a false name;", end=" ")
             print(f"{len(outcomes) - len(counted)} more answer as one of their halves does")

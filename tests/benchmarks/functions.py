@@ -46,7 +46,7 @@ def calls(config):
 def lay_out(name, source, table):
     config = write(f"{name}.toml", table)
     write(f"in-{name}/work.py", source)
-    lines = (f"{setup}\n{call}" for own in calls(config).values() for setup, call, _ in own)
+    lines = (f"{setup}\n{call}" for cases in calls(config).values() for setup, call, _ in cases)
     floor = write(
         f"{name}-floor.py",
         "\n".join([f"import sys; sys.path[0] = 'in-{name}'", "from work import *", *lines]),
@@ -59,10 +59,10 @@ def softmax_tests(config):
     return {
         id: [
             f"{setup}\n{steps}\nassert np.allclose(np.ravel({last}), {right}, 1e-9, 5.1e-5)"
-            for setup, call, right in own
+            for setup, call, right in cases
             for steps, _, last in [call.rpartition("\n")]
         ]
-        for id, own in calls(config).items()
+        for id, cases in calls(config).items()
     }
 
 
@@ -81,7 +81,7 @@ def otter(command, tests):
         run("env", path, command, "run", "-a", "autograder.zip", notebook)
         scored = [t for t in json.loads(Path("results.json").read_text())["tests"] if "score" in t]
         assert len(scored) == len(tests)
-        return all(each["score"] == each["max_score"] for each in scored)
+        return all(check["score"] == check["max_score"] for check in scored)
 
     return passes
 

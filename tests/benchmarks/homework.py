@@ -33,7 +33,7 @@ FLATTENING = """def flat(value):
 
 def literal(value):
     if isinstance(value, dict):
-        return "{" + ", ".join(f"{key!r}: {literal(each)}" for key, each in value.items()) + "}"
+        return "{" + ", ".join(f"{key!r}: {literal(part)}" for key, part in value.items()) + "}"
     return f"np.array({value.tolist()})" if hasattr(value, "tolist") else repr(value)
 
 
@@ -42,9 +42,8 @@ def question_tests():
     config, tests = load_config(CONFIG), {}
     for question in config.questions:
         steps, _, last = question.request["call"].rpartition("\n")
-        for case in (
-            each for each in read_key(config.key).questions[question.id].cases if each.check
-        ):
+        cases = read_key(config.key).questions[question.id].cases
+        for case in (case for case in cases if case.check):
             lines = tests.setdefault(f"{question.id}-{case.check}", [FLATTENING])
             lines += (
                 f"{n} = {literal(decode_argument(v, 'numpy'))}" for n, v in case.inputs.items()
@@ -68,7 +67,7 @@ def notebook(path, source):
 def write_class(folder, size):
     """Half sound and half faulty, with every planted mistake in turn. No two files are alike."""
     faulty = cycle(
-        homework.planted(name) for name, own in homework.MISTAKES.items() if own["fails"]
+        homework.planted(name) for name, mistake in homework.MISTAKES.items() if mistake["fails"]
     )
     for number in range(size):
         source = next(faulty) if number % 2 else homework.SOLUTION
@@ -118,17 +117,27 @@ def measure(options):
         yield "check: speed-up", t["otter"] / t["whole"], ">=", 10
     if size := options.class_size:
         flags = ("--solution", "work")
-        each, memory = grade_class(size, write_class, flags)
-        print(f"class: {each:.3f} s each, {memory:.0f} MB", flush=True)
-        yield "class: pages to grading", pages_ratio(size, each, load_config(CONFIG)), "<=", 0.1
+        seconds_each, memory = grade_class(size, write_class, flags)
+        print(f"class: {seconds_each:.3f} s each, {memory:.0f} MB", flush=True)
+        yield (
+            "class: pages to grading",
+            pages_ratio(size, seconds_each, load_config(CONFIG)),
+            "<=",
+            0.1,
+        )
         yield "class: follow-through to none", follow_through_ratio(size), "<=", 1.3
         if options.otter:
             sample = sorted(Path(f"class-{size}").iterdir())[:: math.ceil(size / 20) * 2 - 1][:10]
             theirs = statistics.mean(seconds(lambda path=path: passes(path)) for path in sample)
-            yield "class: speed-up", theirs / each, ">=", 20
+            yield "class: speed-up", theirs / seconds_each, ">=", 20
         if options.large:
             each_of_many, memory = grade_class(10 * size, write_class, flags)
-            yield "class, ten times the size: time for each", each_of_many / each, "<=", 1.15
+            yield (
+                "class, ten times the size: time for each",
+                each_of_many / seconds_each,
+                "<=",
+                1.15,
+            )
             yield "class, ten times the size: peak MB", memory, "<=", 300
 
 

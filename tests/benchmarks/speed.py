@@ -60,7 +60,7 @@ def peer(oj):
 def write_class(folder, size):
     """Half sound and half faulty, with every planted mistake in turn. No two files are alike."""
     folder.mkdir(exist_ok=True)
-    faulty = cycle(each.source for each in SINGLES if each.file == PLAIN.name)
+    faulty = cycle(planted.source for planted in SINGLES if planted.file == PLAIN.name)
     for number in range(size):
         source = next(faulty) if number % 2 else PLAIN.read_text()
         (folder / f"s{number:04}.py").write_text(f"{source}\nSTUDENT = {number}\n")
@@ -74,7 +74,7 @@ def grade_class(size, write=write_class, flags=()):
     started, peak = time.perf_counter(), 0
     grader = psutil.Popen(command, env=ENVIRONMENT, stdout=subprocess.DEVNULL)
     while True:
-        peak = max(peak, sum(each.memory_info().rss for each in (grader, *grader.children())))
+        peak = max(peak, sum(process.memory_info().rss for process in (grader, *grader.children())))
         try:
             assert grader.wait(timeout=1) == 0
             return (time.perf_counter() - started) / size, peak / 2**20
@@ -168,18 +168,23 @@ def measure(options):
 
 def measure_class(options, other):
     size = options.class_size
-    each, memory = grade_class(size)
+    seconds_each, memory = grade_class(size)
     sample = sorted(Path(f"class-{size}").iterdir())[::13][:10]
     theirs = statistics.mean(
         seconds(lambda p=p: other(sys.executable, str(p), passes=False)) for p in sample
     )
-    print(f"class: {each:.3f} s each, {memory:.0f} MB; peer {theirs:.2f} s")
-    yield "class: speed-up", theirs / each, ">=", 30 if options.oj else 5
+    print(f"class: {seconds_each:.3f} s each, {memory:.0f} MB; peer {theirs:.2f} s")
+    yield "class: speed-up", theirs / seconds_each, ">=", 30 if options.oj else 5
     Path(f"graded-{size}/adjustments.csv").write_text("student,score\ns0001.py,50\n")
-    yield "a rerun after one adjustment: to the first", grade_class(size)[0] / each, "<=", 0.05
+    yield (
+        "a rerun after one adjustment: to the first",
+        grade_class(size)[0] / seconds_each,
+        "<=",
+        0.05,
+    )
     if options.large:
         each_of_many, memory = grade_class(10 * size)
-        yield "class, ten times the size: time for each", each_of_many / each, "<=", 1.15
+        yield "class, ten times the size: time for each", each_of_many / seconds_each, "<=", 1.15
         yield "class, ten times the size: peak MB", memory, "<=", 300
         yield "its pages: to the first run", pages_ratio(10 * size, each_of_many), "<=", 0.1
         rows = list(map(Row.of, OutputFolder(Path(f"graded-{10 * size}")).records()))

@@ -32,8 +32,8 @@ def medians(works, rounds):
     for work in works.values():
         work()
     times = [{name: seconds(work) for name, work in works.items()} for _ in range(rounds)]
-    found = {name: statistics.median(each[name] for each in times) for name in works}
-    print(", ".join(f"{name} {1000 * each:.0f} ms" for name, each in found.items()), flush=True)
+    found = {name: statistics.median(round_times[name] for round_times in times) for name in works}
+    print(", ".join(f"{name} {1000 * median:.0f} ms" for name, median in found.items()), flush=True)
     return found
 
 

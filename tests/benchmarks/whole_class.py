@@ -32,7 +32,7 @@ def write_class(size):
             shutil.copytree(path, folder)
         else:
             write(folder / path.name, path.read_bytes())
-    planted = (each for each in PLANTED.values() if each.file in ("plain.py", "plain.c"))
+    planted = (program for program in PLANTED.values() if program.file in ("plain.py", "plain.c"))
     for number, program in enumerate(islice(cycle(planted), size - len(whole)), len(whole)):
         program.write(Path(f"class/s{number:03}"))
 
@@ -86,7 +86,9 @@ def main(size=300):
         for name, way in ways.items():
             started, scores = time.monotonic(), way()
             expected = expected or scores
-            different = [each for each in expected if scores.get(each) != expected[each]]
+            different = [
+                student for student in expected if scores.get(student) != expected[student]
+            ]
             left = processes_with(f"{folder}/softgrade-")
             problems += len(different) + len(left)
             took = time.monotonic() - started

@@ -43,7 +43,7 @@ def test_a_seed_gives_the_same_cases_everywhere():
 def test_the_digest_changes_with_a_batch():
     form = functions_table({"probs": "softmax(logits)"}).form
     suite = build_suite(0, 4, form=form)
-    case = next(each for each in suite.cases if each.script[0].batch)
+    case = next(case for case in suite.cases if case.script[0].batch)
     first, *rest = case.script
     batch = first.batch._replace(is_integer=not first.batch.is_integer)
     changed = case._replace(script=(first._replace(batch=batch), *rest))

@@ -25,7 +25,7 @@ def overflowing(browser, folder):
         browser.execute_cdp_cmd("Emulation.setEmulatedMedia", {"media": media})
         for page in folder.rglob("*.html"):
             browser.get(page.resolve().as_uri())
-            found += [(page.name, media, each) for each in browser.execute_script(_TOO_WIDE)]
+            found += [(page.name, media, element) for element in browser.execute_script(_TOO_WIDE)]
     browser.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
     browser.execute_cdp_cmd("Emulation.setEmulatedMedia", {"media": ""})
     return found

@@ -28,17 +28,19 @@ SOFTMAX = """def softmax(x):
 
 
 def variant(mistake, words=""):
-    return next(each for each in MISTAKES[mistake].examples if words in each.does)
+    return next(example for example in MISTAKES[mistake].examples if words in example.does)
 
 
 NO_SHIFT, LOG = variant("no-shift"), variant("log-of-probability")
 GUARDS = [variant("epsilon-guard", words) for words in ("adds 1e-12", "least 1e-07")]
 GUARDS += [way.at(1e-7) for way in MISTAKES["epsilon-guard"].fitted[:1]]
-HALF_SHIFTS = [variant(each) for each in ("global-max", "max-initial-value", "clipped-logits")]
+HALF_SHIFTS = [
+    variant(mistake) for mistake in ("global-max", "max-initial-value", "clipped-logits")
+]
 HALF_SHIFTS += [variant("wrong-shift", "mean")]
 # Each is a set of mistakes, and one that is no worse.
-REPAIRS = [((NO_SHIFT,), (each,)) for each in HALF_SHIFTS]
-REPAIRS += [((LOG,), (each,)) for each in GUARDS]
+REPAIRS = [((NO_SHIFT,), (milder,)) for milder in HALF_SHIFTS]
+REPAIRS += [((LOG,), (milder,)) for milder in GUARDS]
 REPAIRS += [((NO_SHIFT, LOG), (shift, GUARDS[-1])) for shift in HALF_SHIFTS]
 _OTHERS = map(variant, ("missing-keepdims", "wrong-reduction", "wrong-penalty", "grad-sign"))
 REPAIRS += [
@@ -53,8 +55,10 @@ def score_of(fit, config):
     score = 0
     for call_set in config.softmax.settings.call_sets:
         model = {}
-        for each in fit:
-            model = extend(model, each, [q for q in each.queries if q in call_set.suite.form.names])
+        for planted in fit:
+            model = extend(
+                model, planted, [q for q in planted.queries if q in call_set.suite.form.names]
+            )
         score += points(call_set.suite, judge_model(model, call_set).outcomes)
     return round(score, 4)
 
@@ -67,7 +71,7 @@ def test_a_repair_never_lowers_a_score(course):
     config = read_config(CONFIGS[course], Path())
     scores = {fit: score_of(fit, config) for fit in {fit for both in REPAIRS for fit in both}}
     lowered = [(worse, better) for worse, better in REPAIRS if scores[better] < scores[worse]]
-    assert [[[each.does for each in fit] for fit in both] for both in lowered] == []
+    assert [[[planted.does for planted in fit] for fit in both] for both in lowered] == []
     assert min(scores.values()) < config.max_score or "vector" in CONFIGS[course]
 
 
@@ -84,7 +88,7 @@ def test_a_crash_on_an_ordinary_batch_costs_the_question_only_under_points():
 def test_what_is_free_is_still_named_and_the_total_stays(free):
     write("softgrade.toml", f'{free}\nfunctions.probs = "softmax(logits)"\npoints.probs = 10')
     result = grade_text(SOFTMAX.replace("x.max(axis=-1, keepdims=True)", "x.max()"))
-    assert (result.score, [each.id for each in result.advice]) == (10, ["global-max"])
+    assert (result.score, [advice.id for advice in result.advice]) == (10, ["global-max"])
 
 
 def test_the_table_for_dlcourse_has_a_column_of_labels():

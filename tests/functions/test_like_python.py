@@ -118,10 +118,12 @@ print(); print(shell.user_ns["answer"]())
 def hand_ins(draw, idioms):
     """The statements of several idioms, shuffled, but each idiom's own in their order."""
     chosen = draw(st.lists(st.sampled_from(idioms), min_size=6, max_size=14, unique=True))
-    queues = [[text.replace("$", str(n)) for text in own] for n, own in enumerate(chosen)]
-    terms = [own.pop() for own in queues]
+    queues = [
+        [text.replace("$", str(n)) for text in statements] for n, statements in enumerate(chosen)
+    ]
+    terms = [statements.pop() for statements in queues]
     queues.append([f"def answer():\n    return [{', '.join(terms)}]"])
-    turns = draw(st.permutations([n for n, own in enumerate(queues) for _ in own]))
+    turns = draw(st.permutations([n for n, statements in enumerate(queues) for _ in statements]))
     return [queues[n].pop(0) for n in turns]
 
 
@@ -159,15 +161,15 @@ def test_a_notebook_answers_as_it_does_in_ipython(cells):
 @pytest.mark.parametrize("is_notebook", [False, True])
 def test_every_idiom_is_tried(is_notebook):
     idioms = IDIOMS + IN_NOTEBOOKS * is_notebook
-    own = [[text.replace("$", str(n)) for text in each] for n, each in enumerate(idioms)]
-    answer = f"def answer():\n    return [{', '.join(each[-1] for each in own)}]"
-    compare([answer, *(text for each in own for text in each[:-1])], is_notebook)
+    numbered = [[text.replace("$", str(n)) for text in idiom] for n, idiom in enumerate(idioms)]
+    answer = f"def answer():\n    return [{', '.join(idiom[-1] for idiom in numbered)}]"
+    compare([answer, *(text for idiom in numbered for text in idiom[:-1])], is_notebook)
 
 
 def test_choosing_takes_work_in_proportion_to_the_statements():
     def calls_for(lines):
         text = "T = []\n" + "T.append(1)\n" * lines + "def f():\n    return T"
-        calls, watched = [], {each.__file__ for each in (effects, selection, staging)}
+        calls, watched = [], {module.__file__ for module in (effects, selection, staging)}
         sys.settrace(lambda frame, *_: trace if frame.f_code.co_filename in watched else None)
 
         def trace(*_):
@@ -229,7 +231,7 @@ class TestWhenWeCannotTell:
             True,
             True,
         )
-        outcomes = {each.id: each.outcome for each in result.checks}
+        outcomes = {check.id: check.outcome for check in result.checks}
         assert (outcomes["loss-underflow"], outcomes["grad-basic"]) == ("passed", "skipped")
 
     @pytest.mark.slow

@@ -67,7 +67,7 @@ def variation(*edits):
 
 
 def test_every_mistake_of_functions_is_planted():
-    assert {each[0] for each in FAULTS + ADVICE} >= OF_FUNCTIONS - {"wrong-penalty"}
+    assert {row[0] for row in FAULTS + ADVICE} >= OF_FUNCTIONS - {"wrong-penalty"}
 
 
 @pytest.mark.parametrize("fault", FAULTS, ids=lambda fault: fault[0])
@@ -82,7 +82,7 @@ def test_a_mistake_is_named_and_charged_once(fault):
 def test_advice_costs_nothing_until_it_has_a_weight(fault):
     mistake, check, *edits = fault
     result = variation(*edits)
-    assert (result.status, [each.id for each in result.advice]) == ("passed", [mistake])
+    assert (result.status, [advice.id for advice in result.advice]) == ("passed", [mistake])
     write("softgrade.toml", f"{TABLE}[weights]\n{check} = 3")
     result = variation(*edits)
     assert (failed(result), named(result), result.advice) == ({check}, {mistake}, ())

@@ -37,7 +37,7 @@ def test_sound_and_faulty(course):
     assert (sound.status, sound.error, sound.causes, sound.advice) == ("passed", None, (), ())
     faulty = grade(write("work/a.py", edited(source_of(file), edits)))
     if course in LENIENT:  # Its own formula has that mistake.
-        assert (faulty.score, {each.id for each in faulty.advice}) == (sound.score, {mistake})
+        assert (faulty.score, {advice.id for advice in faulty.advice}) == (sound.score, {mistake})
         faulty = grade(write("work/a.py", edited(source_of(file), ("exp(", "exp(2 * "))))
         assert (faulty.status, faulty.questions[-1].score) == ("failed", 0)
     else:
@@ -51,5 +51,5 @@ def test_without_a_config_the_table_is_found(file):
     assert (result.status, result.error) == ("passed", None), result.assumed
     sound = [text for course, text in TABLES.items() if SOLUTIONS[course][0] == file]
     for table in sound[:1]:
-        wanted, found = (tomllib.loads(each)["functions"] for each in (table, result.assumed))
+        wanted, found = (tomllib.loads(text)["functions"] for text in (table, result.assumed))
         assert found.keys() >= wanted.keys() & {"probs", "loss", "grad"}

@@ -137,7 +137,7 @@ def test_explain_shows_the_configured_weight():
 @pytest.mark.slow
 def test_only_takes_a_word_and_fail_under_a_score():
     path = write("a.py", PLANTED["python.epsilon-guard.added"].source)
-    assert [each["id"][:5] for each in check(path, "--only", "loss")["checks"]] == ["loss-"] * 5
+    assert [entry["id"][:5] for entry in check(path, "--only", "loss")["checks"]] == ["loss-"] * 5
     assert [softgrade("check", "--fail-under", n).returncode for n in (88, 88.5)] == [0, 1]
     assert softgrade("check", "none", "--fail-under", 0).returncode == 2
 

@@ -11,8 +11,8 @@ from tests.programs import HOMEWORK, OF_FUNCTIONS, OUTSIDE, PLANTED, SINGLES, ed
 pytestmark = pytest.mark.usefixtures("quick_python")
 
 # A sample, to keep the tests short. tests.benchmarks.diagnosis tries every program.
-ONE_OF_EACH = list({each.mistakes: each for each in reversed(SINGLES)}.values())
-IN_JAVASCRIPT = [each for each in SINGLES if each.file == "plain.js"]
+ONE_OF_EACH = list({planted.mistakes: planted for planted in reversed(SINGLES)}.values())
+IN_JAVASCRIPT = [planted for planted in SINGLES if planted.file == "plain.js"]
 PAIRS = [
     pair(PLANTED[f"{language}.{a}"], PLANTED[f"{language}.{b}"])
     for language, a, b in [
@@ -28,7 +28,7 @@ SAMPLE = dict.fromkeys([*ONE_OF_EACH, *IN_JAVASCRIPT[:4:2], *OUTSIDE[1::3], *PAI
 
 
 def test_the_sample_has_every_mistake():
-    assert {id for each in SAMPLE for id in each.mistakes} == MISTAKES.keys() - OF_FUNCTIONS
+    assert {id for planted in SAMPLE for id in planted.mistakes} == MISTAKES.keys() - OF_FUNCTIONS
 
 
 @pytest.mark.slow

@@ -21,7 +21,9 @@ def layout(*names, as_zip=True):
         for name in names:
             write(f"class/{name}", "x")
     submissions = read_download(Path("class")).submissions
-    return {each.name: sorted(each.read().files) for each in submissions}, submissions
+    return {
+        submission.name: sorted(submission.read().files) for submission in submissions
+    }, submissions
 
 
 def zipped(files, compression=zipfile.ZIP_DEFLATED):
@@ -53,8 +55,11 @@ def test_canvas(as_zip):
         "student05_1005": ["main.py"],
         "student_02_1002": ["Main.java"],
     }
-    assert [each.name for each in submissions if each.late] == ["anon_a1B2c", "student_02_1002"]
-    assert [each.name for each in submissions if each.notes] == ["student05_1005"]
+    assert [submission.name for submission in submissions if submission.late] == [
+        "anon_a1B2c",
+        "student_02_1002",
+    ]
+    assert [submission.name for submission in submissions if submission.notes] == ["student05_1005"]
 
 
 def test_moodle():
@@ -65,7 +70,7 @@ def test_moodle():
         "Student Three_43_assignsubmission_file_main.py",
         "Student Three_43_assignsubmission_file_util.py",
     )
-    assert {name: [Path(file).name for file in own] for name, own in files.items()} == {
+    assert {name: [Path(file).name for file in paths] for name, paths in files.items()} == {
         "Student One_41": ["main.py", "onlinetext.html"],
         "Student Three_43": ["main.py", "util.py"],
         "Student Two_42": ["main.py"],

@@ -104,10 +104,13 @@ def test_the_corpus_is_found_alike_in_every_form(path):
     else:
         write(folder / path.name, path.read_bytes())
     archives = [Path(shutil.make_archive("class/work", kind, folder)) for kind in ("zip", "xztar")]
-    found = [Request(each).source(Config()) for each in (folder, *archives)]
+    found = [Request(path).source(Config()) for path in (folder, *archives)]
     found.append(Request(next(folder.glob(f"**/{found[0].entry}"))).source(Config()))
-    found += [choose(each.read(), Config()) for each in read_download(Path("class")).submissions]
-    assert len(found) >= 6 and all(each == found[0] for each in found)
+    found += [
+        choose(submission.read(), Config())
+        for submission in read_download(Path("class")).submissions
+    ]
+    assert len(found) >= 6 and all(source == found[0] for source in found)
 
 
 @pytest.mark.parametrize(
@@ -167,7 +170,7 @@ def test_tars_have_the_guards_of_zips_and_other_archives_are_named():
             "example.org/no/such",
         ),
     ],
-    ids=lambda each: each if isinstance(each, str) else "",
+    ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_what_this_machine_lacks_is_no_zero(files, missing):
     lay_out("work", files)

@@ -20,7 +20,7 @@ sys.exit(f"{os.getppid()} {facts}")
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("own", "libraries", "sandbox", "is_used"),
+    ("settings", "libraries", "sandbox", "is_used"),
     [
         ({}, [], "off", True),
         ({}, ["numpy"], "off", False),
@@ -28,12 +28,12 @@ sys.exit(f"{os.getppid()} {facts}")
         *[({}, [], "landlock", False)] * (sys.platform == "linux"),
     ],
 )
-def test_a_spare_is_used_only_if_it_is_what_would_be_started(own, libraries, sandbox, is_used):
+def test_a_spare_is_used_only_if_it_is_what_would_be_started(settings, libraries, sandbox, is_used):
     need_sandbox(sandbox)
     python = find_toolchain("python", search_path("off")).location
-    server.start_spare(python, {**PYTHON.environment, **own}, "spare", libraries)
+    server.start_spare(python, {**PYTHON.environment, **settings}, "spare", libraries)
     leader = server.spares[0].tree.leader
     result = grade(write("a.py", TELLING), sandbox=sandbox)
-    said = [each.failure.stderr.strip().split(" ", 1) for each in result.checks if each.failure]
+    said = [check.failure.stderr.strip().split(" ", 1) for check in result.checks if check.failure]
     assert {facts for _, facts in said} == {"(False, [], '0')"}
     assert (str(leader.pid) in dict(said), leader.poll() is not None) == (is_used, True)

@@ -46,9 +46,9 @@ VARIANTS = [
 # Only a program rounds a second time as it prints, or is asked about a lone class at -1e300.
 SEEN_BETTER_IN_PROGRAMS = r"rounded to [5-9] decimals|1 - 0.0001|(slope|\(1 - p\)) times p"
 STATELESS = [
-    each
-    for each in VARIANTS
-    if not (each.touches(Memory, Process) or re.search(SEEN_BETTER_IN_PROGRAMS, each.does))
+    variant
+    for variant in VARIANTS
+    if not (variant.touches(Memory, Process) or re.search(SEEN_BETTER_IN_PROGRAMS, variant.does))
 ]
 
 seeds = st.integers(0, 2**40)

@@ -38,7 +38,7 @@ def row(student, lms_id, score, platform=""):
 def filled(text, *rows, column=None):
     """The upload without our comments, and the submissions that match nobody."""
     roster = read_roster(write("roster.csv", text), column)
-    people = People([each.submission for each in rows], roster).all
+    people = People([row.submission for row in rows], roster).all
     grades = [decide(person, {r.name: r for r in rows}, {}, Config()) for person in people]
     for grade in grades:
         put_on_the_rosters_scale(grade, [], was_excused=False)

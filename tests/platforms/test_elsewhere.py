@@ -84,7 +84,7 @@ def machine(request):
 @pytest.mark.slow
 def test_a_student_checks_softmax_and_asks_for_a_lesson(machine):
     result = machine.check(str(ROOT / "reference/examples/softmax.py"), status=1)
-    assert [each["id"] for each in result["mistakes"]] == ["global-max"]
+    assert [mistake["id"] for mistake in result["mistakes"]] == ["global-max"]
     assert "maximum" in machine.run("explain", "global-max")
     assert machine.check(str(write("déjà vu/main.py", PLAIN.read_text())), status=0)["score"] == 100
 
@@ -120,7 +120,7 @@ def test_a_loop_and_a_crash_cost_only_their_questions(machine, three_questions):
     source = three_questions + "def f(x):\n    while True: pass\n"
     write(WORK, source + "def g(x):\n    import os; os._exit(3)\n")
     result = machine.check(WORK, status=1)
-    assert [each["score"] for each in result["questions"]] == [0, 0, 10]
+    assert [question["score"] for question in result["questions"]] == [0, 0, 10]
 
 
 @pytest.mark.slow

@@ -31,7 +31,10 @@ def test_init_pins_what_the_graded_functions_use_in_every_script(quick_python):
     write("solution.py", with_imports(source + "gauss(np.random.randn(3))"))
     assert "Your solution runs on /" in softgrade("init", "hw", "--from", "solution.py").stderr
     requires = tomllib.loads(Path("hw/softgrade.toml").read_text())["requires"]
-    assert [requires[0], *(each.partition("==")[0] for each in requires[1:])] == [NUMPY, "scipy"]
+    assert [requires[0], *(requirement.partition("==")[0] for requirement in requires[1:])] == [
+        NUMPY,
+        "scipy",
+    ]
     softgrade("export", "gradescope", "../a.zip", "--allow-public-key", cwd="hw")
     names = ("README.md", ".github/workflows/softgrade.yml", ".gitlab-ci.yml")
     texts = [Path("hw", name).read_text() for name in names]

@@ -25,7 +25,9 @@ def test_a_function_takes_the_same_arguments(name, kept):
         f"{p.name} {p.kind.name}" + ("" if p.default is p.empty else f" = {p.default!r}")
         for p in inspect.signature(getattr(api, name)).parameters.values()
     ]
-    assert name in api.__all__ and [each for each in parameters if each in kept] == kept
+    assert (
+        name in api.__all__ and [parameter for parameter in parameters if parameter in kept] == kept
+    )
     assert all("KEYWORD_ONLY =" in added for added in parameters if added not in kept)
 
 
@@ -33,7 +35,7 @@ def test_the_records_keep_their_fields_in_order():
     for name, kept in promised("records"):
         assert [field.name for field in fields(getattr(api, name))][: len(kept)] == kept
     for name, kept in promised("enums"):
-        assert {each.name: each.value for each in getattr(api, name)}.items() >= kept.items()
+        assert {member.name: member.value for member in getattr(api, name)}.items() >= kept.items()
     assert softgrade("--version").stdout == f"softgrade {api.__version__}\n"
 
 

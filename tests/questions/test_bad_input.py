@@ -72,5 +72,5 @@ def test_a_key_survives_git_on_windows_and_an_editor(small):
 def test_a_check_without_a_fair_case_gives_its_points_to_the_others():
     write("softgrade.toml", QUESTION.replace("array(N)", "labels(N, 3)"))
     assert softgrade("key", write("solution.py", DOUBLE)).returncode == 0
-    points = {each.id: each.max_score for each in grade("solution.py").checks}
+    points = {check.id: check.max_score for check in grade("solution.py").checks}
     assert points == {"double-basic": 5, "double-shapes": 5}

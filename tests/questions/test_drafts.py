@@ -101,7 +101,7 @@ def test_a_name_that_two_files_define_is_imported_from_each(quick_python):
     uses = "import first, second\nx = np.random.randn(3)\nfirst.double(x), second.double(x)"
     write("solution/demo.py", with_imports(uses))
     init()
-    assert {each["call"].split()[1] for each in questions().values()} == {"first", "second"}
+    assert {question["call"].split()[1] for question in questions().values()} == {"first", "second"}
     write("work/first.py", DOUBLE)
     write("work/second.py", DOUBLE)
     assert grade("work", config=CONFIG).score == 10

@@ -127,7 +127,7 @@ def test_a_hidden_case_leaves_in_no_field(small):
         assert softgrade("key", "solution.py", "--seed", seed).returncode == 0
         results.append(check("work", "--seed", seed) | {"suite": ""})
     assert results[0] == results[1]
-    assert [each["id"] for each in results[0]["unexplained"]] == ["hidden-case"]
+    assert [failure["id"] for failure in results[0]["unexplained"]] == ["hidden-case"]
 
 
 @pytest.mark.slow

@@ -30,11 +30,11 @@ def besides_the_net(result):
 
 @pytest.mark.parametrize("name", MISTAKES)
 def test_a_planted_mistake_fails_and_is_explained(name, whole):
-    own = MISTAKES[name]
-    result = grade(write("work.py", planted(name)), only=(own["question"],))
+    mistake = MISTAKES[name]
+    result = grade(write("work.py", planted(name)), only=(mistake["question"],))
     (cause,) = (*result.causes, *result.advice)
-    assert (failed(result), cause.id) == (lost_by([name]), own["named"])
-    assert own["says"] in " ".join([cause.title, *cause.notes])
+    assert (failed(result), cause.id) == (lost_by([name]), mistake["named"])
+    assert mistake["says"] in " ".join([cause.title, *cause.notes])
     assert cause.help and cause.points == result.max_score - result.score
 
 
@@ -103,13 +103,19 @@ def test_a_blank_question_costs_its_points_and_a_passing_one_takes_a_line(whole)
         ),
     )
     result = check("work.py")
-    scores = {each["id"]: (each["score"], each["max_score"]) for each in result["questions"]}
+    scores = {
+        question["id"]: (question["score"], question["max_score"])
+        for question in result["questions"]
+    }
     assert (scores["tanh"], scores["adam_step"], scores["two_layer_net"]) == (
         (0, 10),
         (0, 10),
         (20, 20),
     )
-    assert {each["id"] for each in result["mistakes"]} == {"missing-function", "unimplemented"}
+    assert {mistake["id"] for mistake in result["mistakes"]} == {
+        "missing-function",
+        "unimplemented",
+    }
     assert softgrade("check", "work.py").stdout.count("layer_norm") == 1
 
 
@@ -119,7 +125,7 @@ def test_a_hang_or_an_exit_costs_only_its_question(small):
     write("softgrade.toml", config)
     for body, kind in (("while True: pass", "cpu-limit"), ("__import__('os')._exit(0)", "crash")):
         result = grade(write("work.py", SOLUTION.replace("(x):\n", f"(x):\n    {body}\n", 1)))
-        assert (result.score, [each.id for each in result.causes]) == (10, [kind])
+        assert (result.score, [cause.id for cause in result.causes]) == (10, [kind])
 
 
 def test_the_key_has_nothing_of_the_solutions_source(whole):
@@ -145,7 +151,7 @@ def test_the_whole_example_with_softmax_and_torch():
     assert "full marks, 50 points" in softgrade("key", "solution.py").stdout
     edits = (" / q.shape[1] ** 0.5", "", "logits.max(axis=1, keepdims=True))", "logits.max())")
     result = grade(write("work.py", edited(homework.WITH_TORCH, edits)))
-    assert {each.id for each in result.causes} == {"global-max", "near-miss"}
+    assert {cause.id for cause in result.causes} == {"global-max", "near-miss"}
     assert failed(result) == {"probs-apart", "grad-apart", "attention-basic"}
 
 

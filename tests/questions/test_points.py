@@ -17,8 +17,8 @@ UNSHIFTED = edited(BATCHES, ("logits.max(axis=1, keepdims=True))", "0)"))
 def test_a_querys_checks_share_its_points_as_a_questions_do():
     write("softgrade.toml", POINTS)
     result = grade(write("a.py", BATCHES))
-    points = {each.id: each.max_score for each in result.checks}
-    assert [(each.id, each.score) for each in result.questions] == [
+    points = {check.id: check.max_score for check in result.checks}
+    assert [(question.id, question.score) for question in result.questions] == [
         ("probs", 20),
         ("loss", 30),
         ("grad", 10),
@@ -31,7 +31,7 @@ def test_advice_is_explained_and_free():
     write("softgrade.toml", f'advice = ["huge", "negative", "underflow"]\n{POINTS}')
     result = grade(write("a.py", UNSHIFTED))
     assert (result.score, result.mistakes) == (60, ())
-    assert "no-shift" in [each.id for each in result.advice]
+    assert "no-shift" in [advice.id for advice in result.advice]
 
 
 @pytest.mark.slow
@@ -77,7 +77,7 @@ def test_a_report_is_in_the_students_words_and_claims_no_more_than_was_lost():
     said = softgrade("check", write("a.py", source)).stdout
     assert "cross_entropy is right on" in said and "LOSS" not in said and "PROBS" not in said
     result = check("a.py")
-    claimed = sum(each["points"] for each in result["mistakes"] + result["unexplained"])
+    claimed = sum(cause["points"] for cause in result["mistakes"] + result["unexplained"])
     assert claimed <= result["max_score"] - result["score"]
 
 

@@ -206,6 +206,6 @@ def test_a_random_function_is_drafted_as_one(quick_python):
     write("work/solution.py", with_imports(SOLUTION + examples + layer))
     assert softgrade("init", "course", "--from", "work/solution.py").returncode == 0
     questions = load_config(Path("course/softgrade.toml")).questions
-    assert {each.id for each in questions if each.random} >= {"dropout", "he", "Linear"}
+    assert {question.id for question in questions if question.random} >= {"dropout", "he", "Linear"}
     write("mine.py", with_imports(edited(SOLUTION, SOUND["legacy"]) + layer))
     assert check("mine.py", "--config", "course/softgrade.toml")["status"] == "passed"

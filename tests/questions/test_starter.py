@@ -98,4 +98,4 @@ def test_the_marked_example_becomes_a_handout(quick_python):
     handout = [path.read_bytes() for path in Path("hw").rglob("*") if path.is_file()]
     assert not any(b"dout @ w.T" in content for content in handout)
     config = Path("hw/softgrade.toml")
-    assert [grade(each, config=config).score for each in ("hw", solution)] == [0, 40]
+    assert [grade(hand_in, config=config).score for hand_in in ("hw", solution)] == [0, 40]

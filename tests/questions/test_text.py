@@ -95,7 +95,10 @@ def test_a_question_may_have_no_input(course):
 def test_a_question_may_set_its_decimals(course):
     table = '[questions.{}]\ncall = "f(x)"\ninputs.x = "array(N)"\n'
     course(f"{table.format('a')}{table.format('b')}decimals = 2", "def f(x): return 3 * x")
-    assert [each.score for each in grade_text("def f(x): return 3.003 * x").questions] == [0, 10]
+    assert [question.score for question in grade_text("def f(x): return 3.003 * x").questions] == [
+        0,
+        10,
+    ]
 
 
 def test_the_points_of_a_check_with_no_weight_go_to_the_questions_others(course):

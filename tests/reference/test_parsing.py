@@ -48,4 +48,4 @@ def test_joined_scripts_stay_valid_and_ask_the_same():
     ]
     scripts = list(map(script, sources))
     assert is_sendable(join(scripts))
-    assert list(problems(join(scripts))) == [q for each in scripts for q in problems(each)]
+    assert list(problems(join(scripts))) == [q for script in scripts for q in problems(script)]

@@ -58,8 +58,8 @@ def max_pool(x, k, stride):
 def max_pool_backward(dout, x, k, stride):
     places = np.arange(x.size).reshape(x.shape)
     values, places = (
-        sliding_window_view(each, (k, k))[::stride, ::stride].reshape(dout.size, -1)
-        for each in (x, places)
+        sliding_window_view(array, (k, k))[::stride, ::stride].reshape(dout.size, -1)
+        for array in (x, places)
     )
     winners = places[np.arange(dout.size), values.argmax(axis=1)]
     return np.bincount(winners, dout.ravel(), x.size).reshape(x.shape)
