@@ -6,9 +6,10 @@ import re
 from collections.abc import Iterator, Sequence
 
 from ...key.inside.records import Unusable
+from .listing import Follower, last_word
 from .observed import Observed, Vocabulary
-from .seen import CONTAINERS, Seen
-from .sketch import CACHE, Follower, Sketch, changes, flat, last_word
+from .seen import CONTAINERS, Seen, changes, flat
+from .sketch import CACHE, Sketch
 
 _STEPS = 3  # Of an optimiser, whose second step is the first to use what it has kept.
 _IN_PLACE = re.compile(r"(?i)in[- ]?place")
@@ -122,7 +123,7 @@ def _changed_state(
         for leaf in flat(values).values()
     }
     before = flat(call.state)
-    public = sketch.public_paths(call.class_name, call.new_state, is_exact=True)
+    public = sketch.states.public_paths(call.class_name, call.new_state, is_exact=True)
     for path, leaf in changes(call.state, call.new_state):
         if leaf.kind != "array" or leaf.identity in given or CACHE.search(path):
             continue
@@ -131,7 +132,7 @@ def _changed_state(
         is_running = old and old.shape == leaf.shape and "float" in leaf.dtype and not is_stepwise
         is_running = is_running and path in sketch.constructed_state(call.instance)
         if path in public or (is_running and not re.search(r"[.']d[A-Za-z]|grad", path)):
-            sketch.private += [last_word(path)] * (not sketch.is_known(last_word(path)))
+            sketch.private += [last_word(path)] * (not sketch.states.is_known(last_word(path)))
             yield instance + path
 
 

@@ -17,8 +17,9 @@ from ...key.inside.inputs import Inputs, Plan, mapped, real_arrays
 from ...key.inside.records import Unusable
 from ...key.inside.solution import Solution, has_content, is_cut, objects_in
 from .leaves import Leaf
+from .listing import container
 from .seen import Seen
-from .sketch import Sketch, container
+from .sketch import Sketch
 
 # An axis of an array, by the leaf's path and the axis's number; or one of the two below.
 Slot = Tuple[str, int]

@@ -193,3 +193,22 @@ def _literal(value: Any) -> str:
     if type(value).__module__ == "torch" and type(value).__name__ in ("dtype", "device"):
         return "'cpu'" if type(value).__name__ == "device" else str(value)
     return ""
+
+
+def flat(state: dict[str, Seen]) -> dict[str, Seen]:
+    """Returns the leaves of some named values, by their paths."""
+    return {path: leaf for start, seen in state.items() for path, leaf in seen.leaves(start)}
+
+
+def changes(before: dict[str, Seen], after: dict[str, Seen]) -> Iterator[tuple[str, Seen]]:
+    """Yields the leaves that are new or have other values, by their paths."""
+    old = flat(before)
+    for path, leaf in flat(after).items():
+        if path not in old or old[path].content != leaf.content:
+            yield path, leaf
+
+
+def is_plain(seen: Seen) -> bool:
+    """Returns whether a question's input can hold this value as it is."""
+    is_bare = seen.kind == "setting" or (seen.kind == "array" and not seen.is_parameter)
+    return is_bare or (seen.kind in CONTAINERS and all(map(is_plain, seen.parts.values())))

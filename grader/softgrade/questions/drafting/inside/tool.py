@@ -20,7 +20,8 @@ from .docstrings import imagined
 from .examples import FILE_SECONDS, run_example
 from .freeing import Freeing
 from .observed import TRAINS, Function, Observed, Parameter, Vocabulary
-from .sketch import Sketch, Style, flat
+from .seen import flat
+from .sketch import Sketch, Style
 from .ties import Ties
 from .watching import Watcher
 from .writing import Writer

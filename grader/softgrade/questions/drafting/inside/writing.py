@@ -11,8 +11,8 @@ from ....calling.inside.draws import SEED
 from ...key.inside.records import Unusable
 from .bench import BOUND, Slot
 from .freeing import LETTER, Freeing, fitted
+from .listing import last_word
 from .settings import tidy
-from .sketch import last_word
 from .ties import Size
 
 _LETTERS = {1: "D", 2: "ND", 3: "NTD", 4: "NCHW"}  # By the number of axes.

@@ -1,0 +1,122 @@
+"""Writes the lines that give an object the weights and settings that it had in an example."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection
+
+from .listing import Follower, Listing, last_word
+from .observed import Vocabulary
+from .seen import Seen, flat
+
+_WEIGHTS = ".state_dict()"
+
+
+class States:
+    """This follows the state of each object in a listing, so that only changes are written."""
+
+    def __init__(self, listing: Listing, vocabulary: Vocabulary, sets_private: bool) -> None:
+        self._listing, self._vocabulary, self._sets_private = listing, vocabulary, sets_private
+        self._current: dict[int, dict[str, Seen]] = {}  # By the object's identity.
+        self._used: set[int] = set()  # The objects that have been given their weights.
+
+    def note(self, identity: int, state: dict[str, Seen]) -> None:
+        """Records the state that an object has after the lines so far."""
+        self._current[identity] = state
+
+    def is_known(self, word: str) -> bool:
+        """Returns whether students see this name in an example, a docstring or code that they are
+        given.
+        """
+        return word in self._vocabulary.words
+
+    def public_paths(
+        self, class_name: str, state: dict[str, Seen], is_exact: bool = False
+    ) -> set[str]:
+        """Returns the paths in an object that code outside its class, or a docstring, names.
+
+        With `is_exact`, what an inner object holds has to be named on that very object.
+        """
+        known, public = self._vocabulary.attributes, set()
+        stems = {word.rstrip("0123456789") for word in self._vocabulary.words} | {""}
+        for path, attributes in Seen("object", 0, class_name, state).attributes(is_exact):
+            keys = {
+                w.rstrip("0123456789") for k in re.findall("'(.*?)'", path) for w in k.split(".")
+            }
+            names = (attribute for attribute in attributes if _WEIGHTS not in attribute)
+            if keys <= stems and all(n in known or f"self.{last_word(n)}" in known for n in names):
+                public.add(path)
+        return public
+
+    def restore(
+        self,
+        variable: str,
+        identity: int,
+        class_name: str,
+        state: dict[str, Seen],
+        held: Collection[int],
+    ) -> None:
+        """Gives an object its weights, and whatever else the example has set on it."""
+        listing = self._listing
+        before, weights = flat(self._current[identity]), {}
+        public = self.public_paths(class_name, state)
+        has_run = identity in self._used
+        self._used.add(identity)
+        for path, seen in flat(state).items():
+            old = before.get(path)
+            is_set = not old or old.content != seen.content
+            is_public = path in public
+            if seen.kind == "setting" and is_set:
+                self._set_setting(variable, path, seen, None if has_run else old, is_public)
+            if seen.kind != "array" or seen.identity in held or path.endswith(".grad"):
+                continue
+            spelled = f"{variable}{path}"
+            if not is_set and (has_run or seen.identity in listing.known):
+                continue
+            is_weight = self._is_weight(path, seen)
+            if not (is_weight or (is_public and (is_set or "float" in seen.dtype))):
+                continue
+            name = listing.known.get(seen.identity) or listing.add_input(_weight_name(path), seen)
+            listing.known[seen.identity] = name
+            if old and old.shape == seen.shape and name in listing.inputs:
+                listing.followers[name] = Follower(len(listing.lines), spelled)
+            listing.private += [last_word(path)] * (not self.is_known(last_word(path)))
+            if _WEIGHTS in path:
+                weights[path[len(_WEIGHTS) + 1 : -1]] = name
+            else:
+                listing.lines.append(f"{spelled} = {name}")
+        if weights:
+            entries = ", ".join(f"{key}: {name}" for key, name in weights.items())
+            listing.lines.append(f"{variable}.load_state_dict({{{entries}}}, strict=False)")
+        self._current[identity] = state
+
+    def _set_setting(
+        self, variable: str, path: str, seen: Seen, constructed: Seen | None, is_public: bool
+    ) -> None:
+        """Writes the change of one setting, whose value after the constructor was `constructed`."""
+        listing = self._listing
+        if path == ".training":
+            listing.lines.append(f"{variable}.{'train' if seen.value else 'eval'}()")
+        elif is_public and seen.value is not None:
+            word = last_word(path)
+            if constructed and listing.inputs.get(word, seen).content == constructed.content:
+                listing.inputs[word] = seen  # The constructor stores it, so it can be given there.
+            else:
+                listing.lines.append(f"{variable}{path} = {listing.add_input(word, seen)}")
+
+    def _is_weight(self, path: str, seen: Seen) -> bool:
+        """Returns whether an object's array is a weight, as opposed to a running statistic."""
+        is_updated = last_word(re.sub(r"\[.*?]", "", path)) in self._vocabulary.updated
+        return seen.is_parameter or (
+            "float" in seen.dtype
+            and _WEIGHTS not in path
+            and (self._sets_private or "constant" in seen.traits)
+            and not is_updated
+        )
+
+
+def _weight_name(path: str) -> str:
+    """Returns a name such as `W0` for `.layers[0].W`, or `fc1_weight` for a module's."""
+    if _WEIGHTS in path:
+        return path[len(_WEIGHTS) :]
+    return last_word(path) + "".join(re.findall(r"\[(\d+)\]", path))
