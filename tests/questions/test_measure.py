@@ -179,3 +179,12 @@ model = train(np.random.randn(4, 3), 2)
     assert "Training (1)" in done.stdout
     text = Path("course/softgrade.toml").read_text()
     assert text.count("# goal = ") == 2 and "# [questions.train]" in text
+
+
+@pytest.mark.slow
+def test_a_script_that_tests_an_optimiser_is_not_listed_as_training(quick_python):
+    write("work/hw.py", "def train_step(w): return 0.9 * w")
+    script = "from hw import train_step\ntrain_step(np.random.randn(3))"
+    write("work/autograder.py", with_imports(script))
+    done = softgrade("init", "course", "--from", "work")
+    assert "Ready (1)" in done.stdout and "Training" not in done.stdout

@@ -131,7 +131,9 @@ class Survey:
         for statement in self.code.statements:
             location = statement.location
             if statement.node and not isinstance(statement.node, DEFINITIONS):
-                is_theirs = not self.marked_files or self._marked[location.file, location.cell]
+                is_theirs = self._marked[location.file, location.cell] or not (
+                    self.marked_files or self._is_example_script(location.file)
+                )
                 is_test = self.is_pytest(location.file)
                 if is_theirs and not is_test and _TRAINING.search(statement.text):
                     cells.setdefault(location.source, location)
@@ -235,16 +237,19 @@ class Survey:
         owners = (n for n in nodes if isinstance(n, ast.ClassDef) and n.name == definition.owner)
         return "\n".join([*(ast.get_docstring(owner) or "" for owner in owners), *texts])
 
+    def _is_example_script(self, file: str) -> bool:
+        """Returns whether the file is named like a script that only tries the other files."""
+        return bool(_EXAMPLE_SCRIPT.search(file)) and len(self.code.by_file) > 1
+
     def _is_task(self, definition: Definition, node: Any) -> bool:
         if not self.marked_files:
             assert definition.statement
             file = definition.statement.location.file
-            is_of_an_example = _EXAMPLE_SCRIPT.search(file) and len(self.code.by_file) > 1
             is_private = self.tested_files and file not in self.tested_files
             # Other constructors show in the questions about their methods.
             draws = definition.name == "__init__" and _DRAWS.search(ast.unparse(node))
             title = definition.owner if draws else definition.title
-            return not (_NO_TASK.search(title) or is_of_an_example or is_private)
+            return not (_NO_TASK.search(title) or self._is_example_script(file) or is_private)
         # A function that stands wholly inside a region is a helper that students never see.
         if self.is_marked(definition, node.lineno):
             return not _NO_TASK.search(definition.title) and any(
