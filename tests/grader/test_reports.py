@@ -5,6 +5,9 @@ from pathlib import Path
 import junitparser
 import pytest
 
+from softgrade.base.result import Failure
+from softgrade.reports.terminal import evidence_lines
+from softgrade.reports.wording import evidence
 from tests.helpers import SOUND_SOURCE, softgrade, write
 from tests.programs import CORPUS, PLAIN, PLANTED
 
@@ -118,3 +121,19 @@ def test_seeded_cases_can_be_hidden(shown):
     for text in (read("html"), str(read("gradescope"))):
         assert ("LOGITS 0" in text or "LOGITS -" in text) == shown
         assert "987654321" not in text
+
+
+@pytest.mark.parametrize("width", range(60, 68))
+def test_a_long_answer_wraps_between_its_numbers(width):
+    answer = str([[1234.5, -0.25]] * 10)
+    lines = evidence_lines(Failure("wrong-answer", "", "f(x)", answer, "0"), width)
+    pieces = [text for *_, (text, _) in lines][1:-1]
+    assert len(pieces) > 1 and "".join(pieces) == answer
+    assert [word for piece in pieces for word in piece.split()] == answer.split()
+
+
+@pytest.mark.parametrize("digits", range(1, 9))
+def test_an_answer_that_is_cut_short_ends_with_a_whole_number(digits):
+    answer = str([10**digits] + [-12.375] * 40)
+    rows = evidence(Failure("wrong-answer", "", "f(x)", answer, "0"))
+    assert re.search(r"-12\.375,? *-? \.\.\.$", rows[1].text)

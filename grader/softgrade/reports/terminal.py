@@ -140,9 +140,18 @@ def evidence_lines(failure: Failure, width: int) -> Iterator[Line]:
             if labelled or row.role != "input"
             else len(row.text) + 1
         )
-        for start in range(0, len(row.text) or 1, room):
-            text = row.text[start : start + room], _ROLES.get(row.role, "")
-            yield (("  | ", _GUTTER), (" " * len(prefix) if start else prefix, ""), text)
+        # Lines break between numbers, and keep their spaces, which may be the student's mistake.
+        lines = textwrap.wrap(
+            row.text,
+            room,
+            expand_tabs=False,
+            replace_whitespace=False,
+            drop_whitespace=False,
+            break_on_hyphens=False,
+        )
+        for index, line in enumerate(lines or [""]):
+            text = line, _ROLES.get(row.role, "")
+            yield (("  | ", _GUTTER), (" " * len(prefix) if index else prefix, ""), text)
 
 
 def _remark(kind: str, text: str) -> Line:

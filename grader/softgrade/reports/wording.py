@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ _MAX_BUILD_LINES = 20
 _MAX_NAMES = 20
 _MAX_VALUE_WIDTH = 22
 _MAX_PYTHON_WIDTH = 400
+_LAST_NUMBER = re.compile(r"[-+.e\d]{0,24}\d\.?$")
 
 UNWRITTEN = ("unimplemented", "missing-function")  # The causes that are no mistake in any code.
 WHAT_TO_DO = "This is not a zero. Mend that and hand in again, or ask your instructor to look."
@@ -294,7 +296,8 @@ def _clip(line: str, width: int, unit: str) -> str:
         return line
     ending = f" ... ({len(line.split()) - 1:,} {unit})" if unit else " ..."
     kept = line[: width - len(ending)]
-    return (kept.rpartition(" ")[0] if unit else kept) + ending
+    # A number that is cut short would read as another one.
+    return (kept.rpartition(" ")[0] if unit else _LAST_NUMBER.sub("", kept)) + ending
 
 
 def _abridged(lines: list[str], most: int) -> list[str]:
