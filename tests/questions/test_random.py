@@ -121,6 +121,20 @@ def test_a_mistake_fails_its_question_and_is_named(config, quick_python, mistake
     assert words in cause.title
 
 
+@pytest.mark.parametrize(("replaces", "name"), [(True, "no-repeats"), (False, "repeated-values")])
+def test_replacement_is_named_where_the_drawn_rows_overlap(course, replaces, name):
+    source = """def windows(tokens):
+        starts = np.random.choice(len(tokens) - 7, 32, replace={})
+        return tokens[starts[:, None] + np.arange(7)]"""
+    course(
+        '[questions.windows]\ncall = "windows(np.arange(70))"\nrandom = true',
+        source.format(replaces),
+    )
+    assert grade_text(source.format(replaces)).score == 10
+    (cause,) = grade_text(source.format(not replaces)).causes
+    assert cause.id == name and "of the rows in the result are distinct" in cause.title
+
+
 def failed_questions(config, source, stream, most_cases=3):
     """Judges in this process, and on another stream of random numbers than the key says."""
     settings, names = load_config(config), names_of(with_imports(source))

@@ -10,10 +10,11 @@ from softgrade.questions.question import Question
 
 # A mistake moves several statistics. The first of these that it shifts tells the most.
 _TELLING = (
-    *("fixed", "zeros", "square", "distinct", "distinct-overall", "link"),
+    *("fixed", "zeros", "square", "distinct", "distinct-overall", "distinct-rows", "link"),
     *("neighbours-by-size", "neighbours", "mean", "variance", "farthest"),
 )
 _MOST_ARRAYS = 3
+_ALL_DISTINCT = 0.995  # It shows as 100%.
 
 
 def wrong_draws(question: Question, trial: Trial) -> list[Finding]:
@@ -29,7 +30,7 @@ def _findings(question: Question, trial: Trial) -> Iterator[Finding]:
         for deviation in (
             deviation
             for deviation in deviations
-            if deviation.statistic.kind == kind and deviation.is_shifted
+            if deviation.statistic.kind == kind and _is_telling(deviation)
         ):
             _, path, _, partner = deviation.statistic
             is_news = explained.isdisjoint({path, partner})
@@ -39,6 +40,14 @@ def _findings(question: Question, trial: Trial) -> Iterator[Finding]:
     for deviation in deviations[: not explained]:
         label = question.label_of(deviation.statistic.path)
         yield Finding("wrong-distribution", f"{label} is drawn from another distribution")
+
+
+def _is_telling(deviation: Deviation) -> bool:
+    """Returns whether the deviation's statistic points to a mistake by itself."""
+    if deviation.statistic.kind == "distinct-rows":
+        # Rows also repeat for other reasons than replacement, as rows of zeros do.
+        return deviation.is_shifted and max(deviation.mean, deviation.right_mean) > _ALL_DISTINCT
+    return deviation.is_shifted
 
 
 def _worded(question: Question, deviation: Deviation) -> Finding:
@@ -57,11 +66,12 @@ def _worded(question: Question, deviation: Deviation) -> Finding:
             if factor != 1:
                 sizes = f"the entries of {label} are about {factor:g} times their right size"
                 return Finding("wrong-spread", sizes)
-        case "distinct" | "distinct-overall":
-            where = label if kind == "distinct" else "the answer"
-            shares = (
-                f"{mean:.0%} of the values in {where} are distinct, and {right_mean:.0%} should be"
-            )
+        case "distinct" | "distinct-overall" | "distinct-rows":
+            where = "the answer" if kind == "distinct-overall" else label
+            items = f"the {'rows' if kind == 'distinct-rows' else 'values'} in {where}"
+            shares = f"{mean:.0%} of {items} are distinct, and {right_mean:.0%} should be"
+            if mean > _ALL_DISTINCT and not is_lower:
+                return Finding("no-repeats", shares)
             return Finding("repeated-values" if is_lower else "wrong-distribution", shares)
         case "link" if is_lower:
             whole = f"the entries of {label}"

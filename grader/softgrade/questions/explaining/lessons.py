@@ -158,6 +158,12 @@ MISTAKES = {
         "randint and choice may pick one item twice and another never. A shuffle takes each once: "
         "use permutation, or choice with replace=False.",
     ),
+    "no-repeats": Mistake(
+        "values never repeat, and some should",
+        "do you draw without replacement, where each pick should be independent?",
+        "Independent picks, as randint makes them, may take one item twice. A permutation, or "
+        "choice with replace=False, never does, and cannot give more items than there are.",
+    ),
     "wrong-distribution": Mistake(
         "a random answer has another distribution",
         "call your function a thousand times, and look at the mean, the spread and a histogram",

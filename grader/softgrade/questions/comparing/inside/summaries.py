@@ -106,6 +106,8 @@ def _of_one_array(
     yield Statistic("zeros", path), (abs(entries) <= moments.tolerance).mean(axis=0)
     yield Statistic("square", path), (entries**2).mean(axis=0) / (means**2 + deviations**2).mean()
     yield Statistic("distinct", path), _distinct_share(entries, moments.tolerance)
+    if array.ndim > 2 and 1 < len(array) < len(entries):
+        yield Statistic("distinct-rows", path), _distinct_share(_hashed(array), moments.tolerance)
     yield Statistic("mean", path), varying.mean(axis=0)
     yield Statistic("variance", path), (varying**2).mean(axis=0)
     yield Statistic("farthest", path), abs(varying).max(axis=0)
@@ -133,6 +135,13 @@ def _scores(array: Any, moments: Moments) -> Any:
 def _distinct_share(entries: Any, tolerance: float) -> Any:
     gaps = np.diff(np.sort(entries, axis=0), axis=0)
     return (1 + (gaps > tolerance).sum(axis=0)) / len(entries)
+
+
+def _hashed(array: Any) -> Any:
+    """Returns one number for each row of each draw. Rows within a tolerance stay within it."""
+    rows = array.reshape(len(array), -1, array.shape[-1])
+    weights = 2 + np.cos(np.arange(rows.shape[1]))  # No two are alike, so the order counts.
+    return weights / weights.sum() @ rows
 
 
 def _link(path: str, partner: str, scores: Mapping[str, Any]) -> Link:
