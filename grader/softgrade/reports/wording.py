@@ -1,8 +1,8 @@
 """Words a result for every report, before any format is chosen."""
 
 import os
-import shlex
 import re
+import shlex
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
