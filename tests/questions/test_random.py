@@ -223,3 +223,15 @@ def test_a_random_function_is_drafted_as_one(quick_python):
     assert {question.id for question in questions if question.random} >= {"dropout", "he", "Linear"}
     write("mine.py", with_imports(edited(SOLUTION, SOUND["legacy"]) + layer))
     assert check("mine.py", "--config", "course/softgrade.toml")["status"] == "passed"
+
+
+@pytest.mark.slow
+def test_a_drafted_constructor_asks_for_no_rounding_that_the_examples_leave_open(quick_python):
+    net = """class Net:
+    def __init__(self, height, width): self.weight = np.random.randn({}, 3)
+Net(8, 6).weight"""
+    write("work/solution.py", with_imports(net.format("height * width // 4")))
+    assert softgrade("init", "course", "--from", "work/solution.py").returncode == 0
+    config = Path("course/softgrade.toml")
+    assert grade_text(net.format("(height // 2) * (width // 2)"), config=config).score == 10
+    assert grade_text(net.format("12"), config=config).score < 10

@@ -23,7 +23,7 @@ def other_values(
     if SEED.search(leaf.path):  # Each draw of a random question gets another one anyway.
         return []
     if type(usual) is int:
-        near = [1, 2, 3] if 0 < usual <= _SMALL else [1] if usual == 0 else [usual + 1]
+        near = _near(usual, keeps_parity="init" in function.name and not has_arrays)
         # A large count, such as the size of a batch, never fits into the cases' small arrays.
         near += [3] * (has_arrays and usual > _LARGEST_SEEN)
         values = [*(v for v in seen if v <= _LARGEST_SEEN or not has_arrays), *near]
@@ -46,6 +46,17 @@ def other_values(
 def tidy(value: Any) -> Any:
     """Returns a float without the digits that are only rounding error."""
     return float(f"{value:.6g}") if type(value) is float else value
+
+
+def _near(value: int, keeps_parity: bool) -> list[int]:
+    """Returns whole numbers close to the value.
+
+    An initialiser runs on any sizes, even those at which its network would not, such as an odd
+    width before pooling. Sound versions round differently there, so its sizes keep their parity.
+    """
+    if keeps_parity and value > 0:
+        return [value - 2 if value > 2 else value + 2]
+    return [1, 2, 3] if 0 < value <= _SMALL else [value + 1]
 
 
 def _far_from(value: float) -> float:
