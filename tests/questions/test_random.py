@@ -162,6 +162,12 @@ def test_a_mistake_fails_on_every_seed(config, mistake):
     assert all(question in failed_questions(config, source, seed) for seed in range(10))
 
 
+def test_a_draw_that_is_too_large_is_reported_in_its_shape(config, quick_python):
+    source = edited(SOLUTION, [NORMAL, "np.random.randn(40, 50)"])
+    (cause,) = grade_text(source, config=config).causes
+    assert "of the shape (40, 50), where" in cause.title
+
+
 def test_a_regrade_gives_the_same_result(config, quick_python):
     source = edited(SOLUTION, [*SOUND["generator"], "1 - p, x.shape", "p, x.shape"])
     assert grade_text(source, config=config) == grade_text(source, config=config)

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from ....calling.inside.values import Value
+from ....calling.inside.values import Array, Value
 from .right_answer import Assessment, Deviation, Profile, RightAnswer, Tally
 from .rule import has_right_values, is_shaped_alike
 from .summaries import baseline_of, rounded, summaries
@@ -51,7 +51,7 @@ def assess(got: Value, right: RightAnswer, inputs: object) -> Assessment:
     assert right.profile
     moments = right.profile.baseline.moments
     first_draw, arrays, miscalculated, misshapen = {}, {}, set(), set()
-    for path, (draws, wanted, standard) in zip(right.leaves, right.beside(got)):
+    for path, (draws, wanted, standard) in zip(right.leaves, right.beside(_shaped_as_drawn(got))):
         is_array = not isinstance(draws, str) and draws.ndim and draws.shape[-1]
         first = first_draw[path] = np.asarray(draws)[..., 0] if is_array else draws
         if not is_shaped_alike(first, wanted):
@@ -72,6 +72,15 @@ def assess(got: Value, right: RightAnswer, inputs: object) -> Assessment:
     is_random = any(any(moment.deviations) for moment in moments.values())
     is_constant = is_random and all((array == array[..., :1]).all() for array in arrays.values())
     return Assessment(first_draw, miscalculated, misshapen, deviations, is_constant)
+
+
+def _shaped_as_drawn(value: Value) -> Value:
+    """Drops the axis of the draws from each array that was too large to send, for its message."""
+    if isinstance(value, Array):
+        return value if value.is_whole else Array(value.shape[:-1], ())
+    if isinstance(value, dict):
+        return type(value)({key: _shaped_as_drawn(part) for key, part in value.items()})
+    return list(map(_shaped_as_drawn, value)) if isinstance(value, list) else value
 
 
 def _is_usable(draws: Any, wanted: Any) -> bool:
