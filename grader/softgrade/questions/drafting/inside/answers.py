@@ -132,7 +132,7 @@ def _changed_state(
         is_running = old and old.shape == leaf.shape and "float" in leaf.dtype and not is_stepwise
         is_running = is_running and path in sketch.constructed_state(call.instance)
         if path in public or (is_running and not re.search(r"[.']d[A-Za-z]|grad", path)):
-            sketch.private += [last_word(path)] * (not sketch.states.is_known(last_word(path)))
+            sketch.states.note_if_private(path)
             yield instance + path
 
 

@@ -24,11 +24,12 @@ class States:
         """Records the state that an object has after the lines so far."""
         self._current[identity] = state
 
-    def is_known(self, word: str) -> bool:
-        """Returns whether students see this name in an example, a docstring or code that they are
-        given.
+    def note_if_private(self, path: str) -> None:
+        """Records the path's last name, unless students see it in an example, a docstring or code
+        that they are given.
         """
-        return word in self._vocabulary.words
+        if (word := last_word(path)) not in self._vocabulary.words:
+            self._listing.private.append(word)
 
     def public_paths(
         self, class_name: str, state: dict[str, Seen], is_exact: bool = False
@@ -80,7 +81,7 @@ class States:
             listing.known[seen.identity] = name
             if old and old.shape == seen.shape and name in listing.inputs:
                 listing.followers[name] = Follower(len(listing.lines), spelled)
-            listing.private += [last_word(path)] * (not self.is_known(last_word(path)))
+            self.note_if_private(path)
             if _WEIGHTS in path:
                 weights[path[len(_WEIGHTS) + 1 : -1]] = name
             else:
