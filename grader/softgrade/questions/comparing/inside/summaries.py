@@ -106,7 +106,7 @@ def _of_one_array(
     yield Statistic("zeros", path), (abs(entries) <= moments.tolerance).mean(axis=0)
     yield Statistic("square", path), (entries**2).mean(axis=0) / (means**2 + deviations**2).mean()
     yield Statistic("distinct", path), _distinct_share(entries, moments.tolerance)
-    if array.ndim > 2 and 1 < len(array) < len(entries):
+    if 1 < len(array) < len(entries):  # There are several rows, each of several entries.
         yield Statistic("distinct-rows", path), _distinct_share(_hashed(array), moments.tolerance)
     yield Statistic("mean", path), varying.mean(axis=0)
     yield Statistic("variance", path), (varying**2).mean(axis=0)
