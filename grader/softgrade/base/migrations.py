@@ -10,7 +10,8 @@ from typing import Any
 
 from softgrade.base.storage import write_atomically
 
-KEY_VERSION = FOLDER_FORMAT = 2
+KEY_VERSION, FOLDER_FORMAT = 2, 3
+ReadGrades = Callable[[], list[dict[str, str]]]
 _DAMAGE = (ValueError, LookupError, TypeError, AttributeError, SyntaxError, RecursionError)
 _OLD_DECISIONS = re.compile(
     r"\(Adjustment\(score=(\S+), is_excused=(\w+), file=(.*), same_as=None, days_late=(\w+), "
@@ -56,16 +57,34 @@ def _question_of_key_2(entry: dict[str, Any]) -> dict[str, Any]:
 
 
 def migrate_folder(
-    folder: Path, read_grades: Callable[[], list[dict[str, str]]], digest: str, max_score: float
+    folder: Path, format: int, read_grades: ReadGrades, digest: str, max_score: float
 ) -> None:
-    """Brings the files of a class's folder from format 1 to 2.
+    """Brings the files of a class's folder from `format` to today's.
 
     `read_grades` reads grades.csv. `digest` and `max_score` are today's for the last run's config.
 
     Each step may be repeated, so the caller writes the new format's number last. A damaged file is
     left as it is, for its reader to report.
     """
-    _renew_digests(folder, digest, max_score)
+    if format < 2:
+        _renew_digests(folder, digest, max_score)
+        _to_folder_2(folder, read_grades)
+    _to_folder_3(folder / "history.json")
+
+
+def _to_folder_3(path: Path) -> None:
+    """Gives each student's history the grade that was given last, and the decision behind it."""
+    with suppress(OSError, *_DAMAGE):
+        history = json.loads(path.read_bytes())
+        for entry in history.values():
+            score, most = entry.get("score", ""), entry.get("max_score")
+            if most and re.fullmatch(r"[\d.]+", score):
+                entry["latest"] = entry["at_export"] = float(score) / most
+            entry["decision"] = score if entry.get("override") or score == "EX" else ""
+        write_atomically(path, json.dumps(history).encode())
+
+
+def _to_folder_2(folder: Path, read_grades: ReadGrades) -> None:
     _settle_placeholders(folder / "adjustments.csv")
     late: set[str] = set()
     path = folder / "history.json"

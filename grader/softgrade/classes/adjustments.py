@@ -20,12 +20,15 @@ from softgrade.classes.spreadsheet import (
     cell,
     from_text,
     number_in,
+    paragraphs,
     read_sheet,
+    tidy,
     with_column,
 )
 from softgrade.grading.config import Config
 
-COLUMNS = ["student", "score", "file", "same_as", "days_late", "reason", "add", "rename", "accept"]
+_USUAL = ["student", "score", "file", "same_as", "days_late", "reason", "add", "rename", "accept"]
+COLUMNS = [*_USUAL, "keep_grade", "replace_grade"]
 LOOKED_AT = "looked at"  # As a reason, it settles a flag and is not shown.
 _MOST_DAYS = 10_000
 _MOST_COMPLAINTS = 10
@@ -45,6 +48,13 @@ class Adjustment(NamedTuple):
     manual: tuple[tuple[str, float], ...] = ()
     comments: tuple[tuple[str, str], ...] = ()  # On parts of [manual].
     accept: tuple[str, ...] = ()  # The questions on which this person's version is right too.
+    keep_grade: str = ""  # A grade in the gradebook that stays,
+    replace_grade: str = ""  # and one that softgrade's may replace.
+
+    @property
+    def is_decided(self) -> bool:
+        """Returns whether it sets the score, or excuses the student."""
+        return self.is_excused or self.score is not None
 
     @property
     def shown_reason(self) -> str:
@@ -75,14 +85,15 @@ def comment_column(part: str) -> str:
 def read_adjustments(path: Path, people: People, config: Config) -> Adjustments:
     """Reads the decisions. If there is no such file yet, it writes one with only the header."""
     parts = list(dict(config.manual))
-    blank = Sheet([[*COLUMNS, *parts, *map(comment_column, parts)]])
+    blank = Sheet([[*_USUAL, *parts, *map(comment_column, parts)]])
     with suppress(FileExistsError), path.open("xb") as file:
         file.write(blank.to_bytes())
     try:
         expected = f"its first row has to name the columns, as in {','.join(blank.header)}"
         is_empty = path.stat().st_size < 9 and not path.read_bytes().strip(b"\xef\xbb\xbf \r\n")
         sheet = blank if is_empty else read_sheet(path, with_column("student"), expected)
-        _require_columns(list(map(column_key, sheet.header)), list(map(column_key, blank.header)))
+        known = dict.fromkeys(map(column_key, [*COLUMNS, *blank.header]))
+        _require_columns(list(map(column_key, sheet.header)), list(known))
     except BadRow as error:
         raise GraderError(f"{path}, {error}") from None
     except GraderError as error:
@@ -97,9 +108,13 @@ def adjustments_in(sheet: Sheet, path: Path, people: People, config: Config) -> 
     for number, row in enumerate(sheet.rows[sheet.start + 1 :], start=sheet.start + 2):
         try:
             if any(map(str.strip, row)):
-                _add(found, _cells(sheet, row, people), people, config)
+                _add(found, _cells(sheet, row, people, config), people, config)
         except GraderError as error:
             complaints.append(f"{path}, row {number}: {error}")
+    for member, decided in found.items():
+        found[member] = (
+            _with_the_teams(decided, found[member.team]) if member.team in found else decided
+        )
     complaints += (f"{path}: {dead_end}" for dead_end in _dead_ends(found))
     if complaints:
         raise GraderError("\n".join(complaints[:_MOST_COMPLAINTS]))
@@ -121,18 +136,37 @@ def _require_columns(columns: list[str], known: list[str]) -> None:
             raise GraderError(unknown("column", name, known))
 
 
-def _cells(sheet: Sheet, row: list[str], people: People) -> dict[str, str]:
+def _cells(sheet: Sheet, row: list[str], people: People, config: Config) -> dict[str, str]:
     place = list(map(column_key, sheet.header)).index("student")
     # Two quotes that are left open close each other, around the rows between them.
     for line in (line for text in row for line in text.splitlines()[1:]):
         words = line.split(sheet.delimiter)
-        if words[place + 1 :] and people.knows(words[place]):
+        if words[place + 1 :] and people.knows(words[place]) and words[place] != cell(row, place):
             raise GraderError(OPEN_QUOTE)
     if any(map(str.strip, row[len(sheet.header) :])):
         raise GraderError(
             f"it has more cells than the header; put quotes around text with {sheet.delimiter!r}"
         )
-    return {column_key(name): text for i, name in enumerate(sheet.header) if (text := cell(row, i))}
+    prose = {"reason", *(column_key(comment_column(part)) for part, _ in config.manual)}
+    return {
+        column: paragraphs(text) if column in prose else tidy(text)
+        for column, text in zip(map(column_key, sheet.header), row)
+        if text.strip()
+    }
+
+
+def _with_the_teams(member: Adjustment, team: Adjustment) -> Adjustment:
+    """Returns a member's decisions, with the team's wherever the member's row says nothing."""
+    given = {name: value for name, value in member._asdict().items() if value not in (None, "", ())}
+    if member.is_decided:
+        team = team._replace(score=None, is_excused=False, add=None, manual=())
+    return team._replace(**given)._replace(
+        is_excused=member.is_excused or team.is_excused,
+        reason="; ".join(dict.fromkeys(filter(None, [team.reason, member.reason]))),
+        manual=tuple((dict(team.manual) | dict(member.manual)).items()),
+        comments=tuple((dict(team.comments) | dict(member.comments)).items()),
+        accept=(),
+    )
 
 
 def _add(
@@ -173,7 +207,8 @@ def _add(
 
 
 def _values(cells: dict[str, str], people: People, config: Config) -> dict[str, Any]:
-    given: dict[str, Any] = {"file": cells["file"]} if "file" in cells else {}
+    texts = cells.keys() & {"file", "keep_grade", "replace_grade"}
+    given: dict[str, Any] = {name: cells[name] for name in texts}
     if cells.get("score", "").upper() == EXCUSED:
         given["is_excused"] = True
     elif "score" in cells:
@@ -186,7 +221,8 @@ def _values(cells: dict[str, str], people: People, config: Config) -> dict[str, 
     if "days_late" in cells:
         given["days_late"] = math.ceil(_number(cells, "days_late", _MOST_DAYS))
     if "same_as" in cells:
-        given["same_as"] = people.find(cells["same_as"])
+        partner = people.find(cells["same_as"])
+        given["same_as"] = partner.team or partner
     if "rename" in cells:
         given["rename"] = _renames(cells["rename"], config.students_names)
     if "accept" in cells:
@@ -234,7 +270,7 @@ def _dead_ends(found: dict[Person, Adjustment]) -> Iterator[str]:
         elif found[start].manual and any(
             person in found and found[person].score is not None for person in seen
         ):
-            yield f"{printable_name(start.name)} has points that a partner's final score would drop"
+            yield f"{printable_name(start.name)} has points that a partner's or the team's final score would drop"
         elif seen[1:] and not seen[-1].submission:
             yield (
                 f"{printable_name(start.name)} is the same_as "

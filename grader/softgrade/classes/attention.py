@@ -61,6 +61,7 @@ def looks(
 ) -> list[Look]:
     """Returns those that hold a grade back first. `history` has this run's entries."""
     partners = {adjustment.same_as for adjustment in adjustments.by_person.values()}
+    partners |= {grade.person.team for grade in grades}
     by_person: dict[Person | None, Grade] = {grade.person: grade for grade in grades}
     found = []
     for grade in grades:
@@ -98,6 +99,17 @@ def _in_the_gradebook(grade: Grade, partner: Grade | None) -> Iterator[_Matter]:
             _SCORE,
             is_blocking=grade.adjustment.is_excused,
         )
+    for student, final in grade.finals.items():
+        if final.dispute:
+            reason = (
+                f"nothing is uploaded, since the roster has {final.text}: {final.dispute}. "
+                "This line replaces it; under keep_grade, it stays"
+            )
+            yield _Matter(reason, {"replace_grade": final.text}, is_blocking=True)
+        elif final.is_entered and grade.text and final.text.upper() != EXCUSED:
+            if not student.has(grade.adjustment.keep_grade):
+                reason = f"the roster has {final.text}, entered by a person, which stays"
+                yield _Matter(reason, {"replace_grade": final.text})
     is_canvas = any(student.platform == CANVAS for student in grade.finals)
     if is_canvas and partner and partner.finals and partner.final.text != grade.final.text:
         yield _Matter(
@@ -125,15 +137,6 @@ def _matters(grade: Grade, config: Config) -> Iterator[_Matter]:
     if grade.is_stale and not adjustment.same_as:
         reason = "it was graded under other settings; give its SOURCE again to regrade it"
         yield _Matter(reason, _SCORE, True)
-    for old in grade.replaced[:1] if not adjustment.reason else ():
-        yield _Matter(
-            f"the roster's {old} is taken for the work of Canvas's policy on missing or late work, "
-            f"and {grade.final.text} replaces it; if a person gave it, give it as the score",
-            _SCORE,
-        )
-    if grade.text and (entered := [text for text in grade.entered if text.upper() != EXCUSED]):
-        reason = f"the roster has {entered[0]}, entered by a person, which stays"
-        yield _Matter(reason, {"score": grade.text})
     if grade.days_late is None and config.late.percent_per_day:
         reason = "it may be late, but by how much is not known, so nothing is taken off"
         yield _Matter(reason, {"days_late": "DAYS"})

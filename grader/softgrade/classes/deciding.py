@@ -24,6 +24,7 @@ class Final(NamedTuple):
     out_of: float
     is_entered: bool = False  # By a person, in the gradebook.
     is_there: bool = False  # The gradebook has it already, so it need not be uploaded.
+    dispute: str = ""  # Why that entry may not be a person's. Until it is settled, nothing is sent.
 
 
 @dataclass(eq=False)
@@ -46,7 +47,8 @@ class Grade:
     so_far: float | None = None  # The score, with 0 for each part that is not graded yet.
     finals: dict[Student, Final] = field(default_factory=dict)  # For each who is in the roster.
     withdrawn: list[str] = field(default_factory=list)  # Ours in the roster, which no longer stand.
-    replaced: list[str] = field(default_factory=list)  # Taken for those of Canvas's own policies.
+    override: float | None = None  # With `added`, as decided for this person or for a partner.
+    added: float | None = None
     identical_to: list[str] = field(default_factory=list)
     same_program: list[str] = field(default_factory=list)  # Those that differ only in names.
 
@@ -78,7 +80,7 @@ class Grade:
     def reason(self) -> str:
         """Returns the remark that gives the instructor's reason, if there is one."""
         shown = self.adjustment.shown_reason
-        return f"Reason: {printable(shown)}" if shown else ""
+        return f"Reason: {printable(shown, len(shown))}" if shown else ""
 
     @property
     def share(self) -> float | None:
@@ -101,6 +103,11 @@ class Grade:
         return [final.text for final in self.finals.values() if final.is_entered]
 
     @property
+    def is_disputed(self) -> bool:
+        """Returns whether a person has to say if the gradebook's grade stays."""
+        return any(final.dispute for final in self.finals.values())
+
+    @property
     def is_late(self) -> bool:
         """Returns whether the work came late, even if it is not known by how much."""
         return bool(
@@ -115,7 +122,7 @@ class Grade:
     @property
     def is_decided(self) -> bool:
         """Returns whether the instructor has set the score or excused the student."""
-        return self.adjustment.is_excused or self.adjustment.score is not None
+        return self.adjustment.is_excused or self.override is not None
 
     @property
     def is_listed(self) -> bool:
@@ -146,13 +153,14 @@ def decide(
     if row and row.is_carried:
         chosen = adjustment.file, Choice(adjustment.file, adjustment.rename).renamed
         grade.is_stale = row.suite != config.digest or (row.file, row.renames) != chosen
-    override, added = adjustment.score, adjustment.add
+    grade.override, grade.added = adjustment.score, adjustment.add
     if adjustment.same_as:
         partner = decide(adjustment.same_as, rows, adjustments, config)
         grade.row, grade.days_late, grade.manual = partner.row, partner.days_late, partner.manual
         grade.is_stale, grade.comments = partner.is_stale, partner.comments
-        override = partner.score if override is None and partner.is_decided else override
-        added = partner.adjustment.add if added is None else added
+        if grade.override is None:
+            grade.override = partner.override
+            grade.added = partner.added if grade.added is None else grade.added
         grade.remarks.append(f"This is the result of your partner's submission, {partner.name}.")
     grade.days_late = grade.days_late if adjustment.days_late is None else adjustment.days_late
     grade.manual = grade.manual | dict(adjustment.manual)
@@ -160,14 +168,16 @@ def decide(
     checked = grade.row.score if grade.row else None
     if adjustment.is_excused:
         grade.remarks.append("You are excused from this assignment.")
-    elif override is not None:
+    elif (override := grade.override) is not None:
         checks_gave = "" if checked is None else f" The checks gave {number(checked)}."
         grade.remarks.append(f"Your instructor set the score to {number(override)}.{checks_gave}")
-        grade.score = grade.so_far = override
+        grade.score = override
+        _add_points(grade, grade.added)
+        grade.so_far = grade.score
     else:
         _add_up(grade, config)
         _take_off_for_lateness(grade, config.late)
-        _add_points(grade, added)
+        _add_points(grade, grade.added)
         grade.so_far = grade.score
         if grade.score is not None and None in grade.manual.values():
             grade.score, grade.late_penalty = None, ""
@@ -187,7 +197,7 @@ def _add_points(grade: Grade, added: float | None) -> None:
 def _remarks_on_decisions(grade: Grade) -> Iterator[str]:
     """Yields what the student is told of the instructor's comments, choices and reason."""
     adjustment = grade.adjustment
-    yield from (f"On {part}: {printable(text)}" for part, text in grade.comments.items())
+    yield from (f"On {part}: {printable(text, len(text))}" for part, text in grade.comments.items())
     if adjustment.file:
         yield f"Your instructor chose the file {printable_name(adjustment.file)}."
     for written, asked in adjustment.rename:

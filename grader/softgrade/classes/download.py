@@ -2,7 +2,7 @@
 
 import re
 import threading
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import chain, islice
@@ -10,6 +10,7 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from softgrade.base.errors import GraderError
+from softgrade.classes.canvas_names import Reading, likeliest, readings_of
 from softgrade.submission.archives import list_archive, reading
 from softgrade.submission.files import MAX_LISTED, HandIn, Member, collect, is_debris, walk
 
@@ -17,13 +18,6 @@ MAX_ENTRIES = 20_000
 CANVAS, MOODLE = "Canvas", "Moodle"
 
 _MOODLE = re.compile(r"(?P<student>.+?)(_(?P<id>\d+))?_+assignsubmission_[a-z]+_?(?P<file>.*)")
-_CANVAS_FILE = r"_((?P<upload>\d+)_(?P<file>.+)|(text|link)\.html)"
-_CANVAS = [
-    re.compile(r"(?P<late>LATE_)?(?P<student>anon)_(?P<id>[A-Za-z0-9]{5})" + _CANVAS_FILE),
-    # A name may end in a number, as in group_1, so a long id is looked for first.
-    re.compile(r"(?P<student>.+?)(?P<late>[_-](?i:late))?_(?P<id>\d{3,})" + _CANVAS_FILE),
-    re.compile(r"(?P<student>.+?)(?P<late>[_-](?i:late))?_(?P<id>\d+)" + _CANVAS_FILE),
-]
 _CLASH_SUFFIX = re.compile(r"-(\d|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12})(?=(\.\w+)+$)")
 
 _PLATFORM_FILES = ("submission_metadata.yml", "submission_metadata.csv")
@@ -98,15 +92,18 @@ class Download(NamedTuple):
 
     submissions: list[Submission]
     ignored: list[str]  # Debris, and the instructor's own files.
+    misreadings: frozenset[str] = frozenset()  # Other names that the same entries could have.
 
 
-def read_downloads(sources: Sequence[Path], staff_files: Collection[Path] = ()) -> Download:
-    """Merges several downloads.
+def read_downloads(
+    sources: Sequence[Path], staff_files: Collection[Path] = (), roster: Mapping[str, str] = {}
+) -> Download:
+    """Merges several downloads. `roster` has each student's name by their id.
 
     A student's latest upload counts: by Canvas's ids, or else by the order of `sources`.
     """
     latest: dict[str, Submission] = {}
-    downloads = [read_download(source, staff_files) for source in dict.fromkeys(sources)]
+    downloads = [read_download(source, staff_files, roster) for source in dict.fromkeys(sources)]
     everyone = (submission for download in downloads for submission in download.submissions)
     for submission in sorted(everyone, key=lambda submission: submission.upload):
         older = latest.get(submission.name)
@@ -115,11 +112,15 @@ def read_downloads(sources: Sequence[Path], staff_files: Collection[Path] = ()) 
             submission.notes.append("the upload in {} counts, and not that in {}".format(*names))
         latest[submission.name] = submission
     return Download(
-        list(latest.values()), [name for download in downloads for name in download.ignored]
+        list(latest.values()),
+        [name for download in downloads for name in download.ignored],
+        frozenset(name for download in downloads for name in download.misreadings),
     )
 
 
-def read_download(source: Path, staff_files: Collection[Path] = ()) -> Download:
+def read_download(
+    source: Path, staff_files: Collection[Path] = (), roster: Mapping[str, str] = {}
+) -> Download:
     """Lists the submissions in a folder or a zip file, without reading them yet."""
     if not source.exists():
         raise GraderError(f"{source}: no such folder or zip file")
@@ -137,9 +138,20 @@ def read_download(source: Path, staff_files: Collection[Path] = ()) -> Download:
     entries = {name: entries[name] for name in sorted(entries.keys() - ignored)}
     if not entries:
         raise GraderError(f"{source} holds no submissions")
+    readings = {name: found for name in entries if (found := readings_of(name))}
+    if 2 * len(readings) < len(entries):  # A few names can look like Canvas's by chance.
+        readings = {}
+    plain = [found[0] for found in readings.values() if not found[1:]]
+    canvas = {
+        name: likeliest(found, roster, plain) if found[1:] else found
+        for name, found in readings.items()
+    }
+    others = (other for name in canvas for other in readings[name] if other != canvas[name][0])
+    submissions = _submissions(entries, canvas)
     return Download(
-        [replace(submission, source=str(source.resolve())) for submission in _submissions(entries)],
+        [replace(submission, source=str(source.resolve())) for submission in submissions],
         ignored,
+        frozenset(f"{other.student}_{other.id}" for other in others),
     )
 
 
@@ -165,30 +177,33 @@ def _placed(members: list[Member], name: PurePosixPath) -> Iterator[Member]:
     return (member._replace(path=name / member.path) for member in members)
 
 
-def _submissions(entries: dict[str, Lister]) -> list[Submission]:
-    canvas = {name: match for name in entries if (match := _canvas_name(name))}
-    if 2 * len(canvas) < len(entries):  # A few names can look like Canvas's by chance.
-        canvas = {}
+def _submissions(entries: dict[str, Lister], canvas: dict[str, list[Reading]]) -> list[Submission]:
     found: dict[str, Submission] = {}
-    # Canvas numbers its uploads in order, and a later one replaces an earlier of the same name.
-    for name in sorted(entries, key=lambda n: int(canvas[n]["upload"] or 0) if n in canvas else 0):
-        if not (match := canvas.get(name) or _MOODLE.fullmatch(name)):
-            found[f"/{name}"] = Submission(name, name, entries={name: entries[name]})
-            continue
-        student, id = match["student"], match["id"] or ""
+
+    def submission_of(student: str, id: str, platform: str) -> Submission:
         key = f"{student}_{id}" if id else student
-        platform = CANVAS if name in canvas else MOODLE
-        submission = found.setdefault(key, Submission(key, student, id, platform=platform))
-        file = match["file"] or name
-        submission.has_old_folder |= name.endswith("_assignsubmission_file_")
+        return found.setdefault(key, Submission(key, student, id, platform=platform))
+
+    # Canvas numbers its uploads in order, and a later one replaces an earlier of the same name.
+    for name in sorted(entries, key=lambda name: canvas[name][0].upload if name in canvas else 0):
         if name in canvas:
-            submission.late |= bool(match["late"])
-            submission.upload = int(match["upload"] or 0)
-            if submission.entries.pop(file, None):
+            reading, *rivals = canvas[name]
+            submission, file = submission_of(reading.student, reading.id, CANVAS), reading.file
+            submission.late |= reading.is_late
+            submission.upload = reading.upload
+            submission.notes += (
+                f"{name} is taken for the work of user {reading.id}, and not {rival.id}"
+                for rival in rivals
+            )
+            if submission.entries.pop(file or name, None):
                 submission.notes.append(f"{file} was uploaded more than once; the last is graded")
-        submission.entries[file if not is_debris(file) else name] = entries[name]
+        elif match := _MOODLE.fullmatch(name):
+            submission, file = (
+                submission_of(match["student"], match["id"] or "", MOODLE),
+                match["file"],
+            )
+            submission.has_old_folder |= name.endswith("_assignsubmission_file_")
+        else:
+            submission, file = found.setdefault(f"/{name}", Submission(name, name)), name
+        submission.entries[file if file and not is_debris(file) else name] = entries[name]
     return sorted(found.values(), key=lambda submission: submission.name)
-
-
-def _canvas_name(name: str) -> re.Match[str] | None:
-    return next(filter(None, (pattern.fullmatch(name) for pattern in _CANVAS)), None)

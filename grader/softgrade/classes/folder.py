@@ -32,6 +32,7 @@ ADJUSTMENTS, CHANGES, HISTORY = "adjustments.csv", "changes.csv", "history.json"
 KEPT_CONFIG, KEPT_KEY, KEPT_ROSTER, KEPT_COLUMN = (
     Path("kept", n) for n in (FILE_NAME, KEY_NAME, "roster.csv", "column")
 )
+ENTERED_MARKS, KEPT_VERSIONS = "marks.json", "also"
 _MANIFEST = "class.json"
 _STAFF, _MARKING, _WORK = "staff", "marking", "work"
 
@@ -49,6 +50,13 @@ class Record(NamedTuple):
     renames: str = ""  # As the instructor gave them.
     secret_causes: tuple[Cause, ...] = ()  # What the result hides from the student.
     wrong_answers: Mapping[str, WrongAnswers] = {}  # By question.
+
+
+def written_in(path: Path) -> list[Path]:
+    """Returns the files and folders that a run replaces or clears, but for those that it keeps."""
+    files = GRADES, INDEX, UPLOAD, FEEDBACK, CHANGES, HISTORY, ENTERED_MARKS, _MANIFEST
+    folders = "feedback", "results", "accepted", _STAFF, _MARKING, _WORK
+    return [path / name for name in (*files, *folders)]
 
 
 def require_ours(path: Path) -> None:
@@ -105,7 +113,7 @@ class OutputFolder:
         """Brings the folder to today's format, before anything but its seed is read."""
         if self._format != FOLDER_FORMAT:
             before = self._last_config(config)
-            migrate_folder(self.path, self._grades, before.digest, before.max_score)
+            migrate_folder(self.path, self._format, self._grades, before.digest, before.max_score)
             manifest = {"format": FOLDER_FORMAT, "secret_seed": self.secret_seed}
             write_atomically(self.path / _MANIFEST, json.dumps(manifest).encode())
             self._format = FOLDER_FORMAT
@@ -191,6 +199,10 @@ class OutputFolder:
         for pattern in [*patterns, f"{_WORK}/*.json", f"{_WORK}/*.part"]:
             for stale in {*self.path.glob(pattern)} - kept:
                 stale.unlink()
+
+    def drop(self, name: str) -> None:
+        """Deletes a submission's stored result."""
+        self._record_file(name).unlink(missing_ok=True)
 
     def result_of(self, name: str) -> Result:
         """Reads a submission's stored result."""

@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 import msgspec
+from msgspec.structs import replace
 
 from softgrade.base.errors import GraderError
 from softgrade.base.storage import read_json, write_atomically
@@ -34,6 +35,10 @@ class LastGrade(msgspec.Struct, frozen=True):
     override: str = ""  # The adjustment's score and reason,
     override_of: float | None = None  # and the total when they were first seen.
     was_excused: bool = False  # At any time.
+    latest: float | None = None  # The share that was given last,
+    at_export: float | None = None  # and that which had been when the roster was exported.
+    decision: str = ""  # The final score that the instructor set,
+    overruled: list[str] = []  # and the gradebook's entries in whose place that was.
 
 
 History = dict[str, LastGrade]  # By the name that grades.csv has.
@@ -58,6 +63,16 @@ def write_history(folder: Path, history: History) -> None:
     write_atomically(folder / HISTORY, json.dumps(msgspec.to_builtins(history)).encode())
 
 
+def at_a_new_export(history: History) -> History:
+    """Returns the history as it is once the roster has been exported again."""
+    return {name: replace(last, at_export=last.latest) for name, last in history.items()}
+
+
+def decision_of(grade: Grade) -> str:
+    """Returns a text that changes with the final score that the instructor has set."""
+    return grade.text if grade.is_decided else ""
+
+
 def entry_of(grade: Grade, before: LastGrade, accepted: str) -> LastGrade:
     """Returns what is remembered of a grade. `accepted` lists the class's accepted versions."""
     row, adjustment = grade.row, grade.adjustment
@@ -74,6 +89,14 @@ def entry_of(grade: Grade, before: LastGrade, accepted: str) -> LastGrade:
         override=override,
         override_of=(total_then or grade.max_score) if override else None,
         was_excused=before.was_excused or grade.text == EXCUSED,
+        latest=before.latest if grade.share is None else grade.share,
+        at_export=before.at_export,
+        decision=decision_of(grade),
+        overruled=[
+            student.grade
+            for student, final in grade.finals.items()
+            if grade.is_decided and not final.is_entered
+        ],
     )
 
 

@@ -1,10 +1,10 @@
 """Matches each submission to its roster rows. A doubtful match is no match."""
 
 import re
-import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
+from softgrade.classes.canvas_names import comparable
 from softgrade.classes.download import CANVAS, MOODLE, Submission
 from softgrade.classes.roster import Roster, Student
 
@@ -30,41 +30,33 @@ class _Index:
         self._by_alias: defaultdict[str, list[Student]] = defaultdict(list)
         for student in roster.students:
             self._by_id[student.id].append(student)
-            for group in set(map(_key, student.groups)):
+            for group in set(map(comparable, student.groups)):
                 self._by_group[group].append(student)
             last, _, first = student.name.partition(",")
-            for alias in set(map(_key, [student.name, first + last, *student.aliases])) - {""}:
+            for alias in set(map(comparable, [student.name, first + last, *student.aliases])) - {
+                ""
+            }:
                 self._by_alias[alias].append(student)
 
     def students_for(self, submission: Submission) -> list[Student]:
-        if not (name := _key(submission.student)):
+        if submission.lms_id and self._platform == CANVAS:
+            return self._by_id[submission.lms_id]
+        if not (name := comparable(submission.student)):
             return []
         if not submission.lms_id:
             if submission.platform == MOODLE:  # The default group has no number.
                 return self._by_group[name]
-            stem = _key(re.sub(r"(\.tar)?\.\w+$", "", submission.student))
+            stem = comparable(re.sub(r"(\.tar)?\.\w+$", "", submission.student))
             found = self._by_alias[name] or (self._by_alias[stem] if stem else [])
             return found if len(found) == 1 else []
         found = self._by_id[submission.lms_id]
-        if self._platform == CANVAS:
-            return found
         # Moodle names a team's folder after the group's id, which may equal some participant's.
         return [student for student in found if name in _folder_names(student)] or self._by_group[
             name
         ]
 
 
-def is_named_after(submission: Submission, student: Student) -> bool:
-    """Returns whether a download bears the student's name, which Canvas strips of accents."""
-    names = (_key(name).encode("ascii", "ignore") for name in (student.name, submission.student))
-    return len(set(names)) == 1
-
-
 def _folder_names(student: Student) -> set[str]:
     """Older teams have the group in front, and blind marking has "Participant" for a name."""
     names = filter(None, [student.name, re.sub(r"\d", "", student.cells[0])])
-    return {_key(group + name) for name in names for group in ("", *student.groups)}
-
-
-def _key(name: str) -> str:
-    return re.sub(r"[\W_]", "", unicodedata.normalize("NFC", name).casefold())
+    return {comparable(group + name) for name in names for group in ("", *student.groups)}

@@ -20,6 +20,7 @@ class Person:
     name: str
     submission: Submission | None
     students: list[Student]
+    team: "Person | None" = None  # For a member who is set apart, by a decision of their own.
 
     @property
     def roster_name(self) -> str:
@@ -37,6 +38,7 @@ class People:
             for submission in submissions
         ]
         self._taken = {person.name for person in self.all}
+        self._teams = {person for person in self.all if person.students[1:]}
         claimed = {student for students in matches.values() for student in students}
         students = roster.students if roster else []
         self.all += [self._alone(student, None) for student in students if student not in claimed]
@@ -78,9 +80,11 @@ class People:
         if not found:
             raise GraderError(f"{text!r} matches no submission, and nobody in the roster")
         ((person, student),) = found
-        if alone and student and len(person.students) > 1:
-            person.students = [member for member in person.students if member is not student]
-            self.all.append(person := self._alone(student, person.submission))
+        if alone and student and (team := person) in self._teams:
+            team.students = [member for member in team.students if member is not student]
+            self.all.append(person := self._alone(student, team.submission))
+            person.team = team
+            self._by_name[_key(person.name)].append(person)
             for pairs in self._by_id.values():
                 pairs[:] = [(person if member is student else p, member) for p, member in pairs]
         return person

@@ -68,7 +68,9 @@ class Publication(NamedTuple):
             )
         if before:  # Whatever gets out, even if the run stops here, has to be known for ours.
             known = {
-                n: replace(before.get(n, LastGrade()), shares=entry.shares)
+                n: replace(
+                    before.get(n, LastGrade()), shares=entry.shares, at_export=entry.at_export
+                )
                 for n, entry in after.items()
             }
             write_history(folder.path, before | known)
@@ -81,7 +83,7 @@ class Publication(NamedTuple):
         for name, content in files.items():
             write_atomically(folder.path / name, content)
         gone = {
-            name: LastGrade(shares=entry.shares, was_excused=entry.was_excused)
+            name: LastGrade(shares=entry.shares, was_excused=entry.was_excused, latest=entry.latest)
             for name, entry in before.items()
         }
         write_history(folder.path, gone | after)

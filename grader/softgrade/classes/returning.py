@@ -6,10 +6,10 @@ import zipfile
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from softgrade.classes.canvas_names import is_name_of
 from softgrade.classes.deciding import Final, Grade
 from softgrade.classes.download import CANVAS, MOODLE
 from softgrade.classes.folder import OutputFolder
-from softgrade.classes.matching import is_named_after
 from softgrade.classes.roster import EXCUSED, Roster, Student
 from softgrade.classes.spreadsheet import number_in
 from softgrade.reports import html
@@ -28,7 +28,9 @@ class _Told(NamedTuple):
 def _told(grade: Grade, final: Final) -> _Told:
     """Puts first the grade that counts, and then how it came about."""
     score, most, remarks = grade.score, grade.max_score, list(grade.remarks)
-    if final.is_entered:
+    if final.dispute:
+        remarks.insert(0, f"The gradebook has {final.text}. Your instructor will say which counts.")
+    elif final.is_entered:
         ours = (
             []
             if score is None
@@ -76,7 +78,8 @@ def fill_in(roster: Roster, grades: Sequence[Grade]) -> None:
         for student, final in grade.finals.items():
             if not (final.is_entered or final.is_there):
                 roster.set_grade(student, final.text)
-            roster.set_comment(student, text(grade, student) if grade.text else "")
+            if not final.dispute:
+                roster.set_comment(student, text(grade, student) if grade.text else "")
 
 
 def feedback_zip(
@@ -86,11 +89,12 @@ def feedback_zip(
     content, unreached = io.BytesIO(), []
     end = "_" * any(grade.row.submission.has_old_folder for grade in grades if grade.row)
     partners = {grade.adjustment.same_as for grade in grades}
+    teams = {grade.person.team for grade in grades}
     with zipfile.ZipFile(content, "w") as archive:
-        for grade in (grade for grade in grades if grade.text):
+        for grade in (grade for grade in grades if grade.text and not grade.is_disputed):
             places = list(_places(grade, roster, folder, end))
             is_shared = _may_be_a_canvas_group(grade, grade.person in partners)
-            unreached += [] if places else [grade.name]
+            unreached += [] if places or grade.person in teams else [grade.name]
             for name, student in places:
                 archive.writestr(zipfile.ZipInfo(name), text(grade, student, is_shared))
     return content.getvalue(), unreached
@@ -104,7 +108,9 @@ def _may_be_a_canvas_group(grade: Grade, has_partner: bool) -> bool:
     submission, students = grade.person.submission, grade.person.students
     if not (submission and submission.platform == CANVAS):
         return False
-    return has_partner or not any(is_named_after(submission, student) for student in students)
+    return has_partner or not any(
+        is_name_of(submission.student, student.name) for student in students
+    )
 
 
 def _places(

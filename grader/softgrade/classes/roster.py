@@ -60,6 +60,11 @@ class Student:
         value = number_in(self.grade)
         return value is not None and abs(grade - value) <= 0.5 * 10**-self.decimals + 0.001
 
+    def has(self, text: str) -> bool:
+        """Returns whether the roster's grade is the one that a person has written as `text`."""
+        value = number_in(text)
+        return text.upper() == self.grade.upper() if value is None else self.shows(value)
+
     @property
     def label(self) -> str:
         """Returns the student's name and id, safe to show."""

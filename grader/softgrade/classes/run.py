@@ -15,9 +15,16 @@ from softgrade.classes.deciding import Grade, decide
 from softgrade.classes.download import CANVAS, Download
 from softgrade.classes.folder import ADJUSTMENTS, OutputFolder
 from softgrade.classes.graders import Graders
-from softgrade.classes.history import History, LastGrade, entry_of, key_of, read_history
+from softgrade.classes.history import (
+    History,
+    LastGrade,
+    at_a_new_export,
+    entry_of,
+    key_of,
+    read_history,
+)
 from softgrade.classes.marking import Choice, Marker, Row
-from softgrade.classes.marks import with_marks
+from softgrade.classes.marks import enter_marks
 from softgrade.classes.people import People
 from softgrade.classes.publishing import Publication
 from softgrade.classes.reconciling import put_on_the_rosters_scale
@@ -47,6 +54,7 @@ class ClassRun(NamedTuple):
     folder: OutputFolder
     private: tuple[Path, ...]  # What no submission may read.
     is_roster_stale: bool = False
+    is_roster_new: bool = False  # It was exported since the last run.
     marks: Sequence[Path] = ()  # Files from the marking pages.
 
     def carry_out(
@@ -56,18 +64,23 @@ class ClassRun(NamedTuple):
 
         `kept` are the files to keep for the next run, once this one is known to go ahead.
         """
-        download, config, roster, folder, private, is_roster_stale, marks = self
+        download, config, roster, folder, private, is_roster_stale, is_roster_new, marks = self
         folder.migrate(config)
         history = read_history(folder.path)
+        history = at_a_new_export(history) if is_roster_new else history
         earlier = {record.submission.name: Row.of(record) for record in folder.records()}
         present = {submission.name: submission for submission in download.submissions}
+        for name in (earlier.keys() & download.misreadings) - present.keys():
+            folder.drop(earlier.pop(name).name)  # It is this same work, under another's id.
         rows = {n: row._replace(is_carried=True) for n, row in earlier.items() if n not in present}
         people = People([*present.values(), *(row.submission for row in rows.values())], roster)
         folder.admit(person.name for person in people.all)
         folder.require_whole(present)
         adjustments = read_adjustments(folder.path / ADJUSTMENTS, people, config)
+        notes = list(self._warnings())
         if marks:
-            adjustments = with_marks(adjustments, folder.path / ADJUSTMENTS, marks, people, config)
+            adjustments, overruled = enter_marks(adjustments, folder.path, marks, people, config)
+            notes += overruled
         folder.admit(person.name for person in people.all)  # A team's member may be set apart.
         containment = Containment(graders.backend, private)
         config = Acceptor(folder, graders, containment, earlier).applied_to(config, adjustments)
@@ -75,7 +88,6 @@ class ClassRun(NamedTuple):
             f"{id} of {printable_name(p.name)}" for p, _, id in accepted(adjustments)
         )
         folder.keep(kept)
-        notes = list(self._warnings())
 
         choices = {
             p.name: Choice(adjustment.file, adjustment.rename)
@@ -123,7 +135,7 @@ class ClassRun(NamedTuple):
         copies = identical(list(rows.values()))
         for grade in grades:
             before, name = history.get(key_of(grade), LastGrade()), grade.person.name
-            put_on_the_rosters_scale(grade, before.shares, before.was_excused)
+            put_on_the_rosters_scale(grade, before)
             for other in sorted(copies.get(name, ())):
                 grade.identical_to.append(printable_name(other))
                 if rows[other].traits.program == rows[name].traits.program != "":

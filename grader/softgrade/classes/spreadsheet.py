@@ -95,6 +95,11 @@ def tidy(text: str) -> str:
     return " ".join(text.split())
 
 
+def paragraphs(text: str) -> str:
+    """Tidies each line of a cell that holds prose, and keeps the line breaks."""
+    return "\n".join(map(tidy, text.strip().splitlines()))
+
+
 def cell(row: Sequence[str], index: int | None) -> str:
     """Returns a cell's text, which is empty if the row has no such column."""
     return tidy(row[index]) if index is not None and index < len(row) else ""

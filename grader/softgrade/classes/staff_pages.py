@@ -12,6 +12,7 @@ from softgrade.base.text import digest_of
 from softgrade.classes.adjustments import Adjustments, comment_column
 from softgrade.classes.deciding import Grade
 from softgrade.classes.marking import Row
+from softgrade.classes.marks import edit_columns, entered_edits
 from softgrade.classes.second_opinion import Group
 from softgrade.classes.spreadsheet import as_text
 from softgrade.classes.summary import Summary
@@ -126,7 +127,8 @@ def _write_marking_page(part: str, most: float, summary: Summary) -> str:
         "marking",
         part=part,
         most=most,
-        columns=["student", part, comment_column(part)],
+        columns=["student", *edit_columns(part), *edit_columns(comment_column(part))],
+        entered=entered_edits(folder.path),
         grades=grades,
         answers=answers,
         folder=folder,

@@ -53,6 +53,7 @@ class Summary:
         self.ids = every_id()
         self.rows = list({grade.row.name: grade.row for grade in grades if grade.row}.values())
         stood_for = {grade.adjustment.same_as for grade in grades if grade.person.students}
+        stood_for |= {grade.person.team for grade in grades}
         self._counted = [
             grade for grade in grades if grade.person.students or grade.person not in stood_for
         ]
@@ -169,7 +170,9 @@ class Summary:
     def note(self, grade: Grade) -> str:
         """Returns all that the staff should know of a grade, in one line."""
         remarks = (
-            remark.removesuffix(".") for remark in grade.remarks if remark != "Handed in late."
+            tidy(remark).removesuffix(".")
+            for remark in grade.remarks
+            if remark != "Handed in late."
         )
         return "; ".join(filter(None, [*self._facts(grade), *remarks]))
 
@@ -178,7 +181,7 @@ class Summary:
         partner = grade.adjustment.same_as
         same = f"the same as {printable_name(partner.name)}" if partner else ""
         return "; ".join(
-            filter(None, [*self._facts(grade), same, grade.late_penalty, grade.reason])
+            filter(None, [*self._facts(grade), same, grade.late_penalty, tidy(grade.reason)])
         )
 
     def _facts(self, grade: Grade) -> list[str]:
