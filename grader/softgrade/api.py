@@ -13,6 +13,7 @@ from softgrade.grading.config import FILE_NAME
 from softgrade.grading.config_file import config_path
 from softgrade.grading.pipeline import without_verdict
 from softgrade.grading.request import Request
+from softgrade.running.choice import WHERE_POSSIBLE
 from softgrade.running.worker import Worker
 
 AnyPath = str | os.PathLike[str]
@@ -25,14 +26,20 @@ def grade(
     seed: int | None = None,
     extras: Iterable[str] = (),
     cmd: str | None = None,
-    sandbox: str = "off",
+    sandbox: str | None = None,
 ) -> Result:
     """Grades one file or folder, as `softgrade check` does with the flags of the same names.
 
+    The code runs in a sandbox where one works, and the result's `sandbox` says which.
     Nothing is raised: where there is no verdict, the result's status is `error`.
     """
     request = Request(
-        Path(path), cmd, _request(config).config, seed, tuple(extras), sandbox=sandbox
+        Path(path),
+        cmd,
+        _request(config).config,
+        seed,
+        tuple(extras),
+        sandbox=sandbox or WHERE_POSSIBLE,
     )
     try:
         with Worker() as worker:

@@ -103,13 +103,8 @@ def studied_in(
 
 def _with_data(source: Source, config: Config) -> Source:
     """Adds the files beside the config that inputs read. Only the key's maker ever has them."""
-    names = {
-        name
-        for question in config.questions
-        for name in question.files_read_by(dict(question.inputs))
-    }
     files, home = dict(source.files), posixpath.dirname(source.entry)
-    for name in sorted(names) if config.folder else ():
+    for name in sorted(config.data_files) if config.folder else ():
         assert config.folder
         if (path := config.folder / name).is_file():
             if posixpath.isabs(name) or name.startswith("../"):
@@ -156,11 +151,11 @@ def keyed(path: Path, config: Config, containment: Containment, also: Sequence[P
 
 
 def official(
-    path: Path, config: Config, containment: Containment, also: Sequence[Path], key: Path
+    path: Path, config: Config, containment: Containment, also: Sequence[Path], *keys: Path
 ) -> Config:
     """Returns the config with a secret key, and with excerpts for follow-through marks.
 
-    `key` is where the students' key lies. No version that it accepts may be forgotten.
+    `keys` are earlier ones, such as the students'. No version that they accept may be forgotten.
     """
     from softgrade.calling.code import Code
     from softgrade.grading.excerpts import write_excerpts
@@ -168,11 +163,12 @@ def official(
     config = keyed(path, config, containment, also).config
     if not config.questions:
         return config
-    if forgotten := with_fewer_versions(config, key):
-        raise GraderError(
-            f"{key} accepts another version of {listed(forgotten)}, and students who follow that "
-            "would now fail. Pass --also FILE, as when that key was made"
-        )
+    for key in keys:
+        if forgotten := with_fewer_versions(config, key):
+            raise GraderError(
+                f"{key} accepts another version of {listed(forgotten)}, and students who follow "
+                "that would now fail. Pass --also FILE, as when that key was made"
+            )
     return replace(config, excerpts=write_excerpts(Code(solution_at(path, config)), config))
 
 

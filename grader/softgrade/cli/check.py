@@ -9,6 +9,7 @@ from pathlib import Path
 from softgrade.base.errors import GraderError
 from softgrade.base.result import Result, Status
 from softgrade.cli.main import FAILED, NO_VERDICT, PASSED
+from softgrade.cli.overwriting import require_inputs_kept
 from softgrade.grading.pipeline import Watcher, unwatched
 from softgrade.grading.request import request_of
 from softgrade.reports.formats import FORMATS, write_report
@@ -23,6 +24,8 @@ def run(options: Namespace) -> int:
     adopt_orphans()
     if [vars(options)[format] for format in FORMATS].count("-") > 1:
         raise GraderError("only one report can go to standard output")
+    files = [Path(name) for format in FORMATS if (name := vars(options)[format]) not in (None, "-")]
+    require_inputs_kept(options, filter(Path.is_file, files))
     if options.watch:
         from softgrade.cli.watch import watch
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from softgrade.authoring.solution import official
 from softgrade.base.errors import GraderError
 from softgrade.base.storage import write_atomically
+from softgrade.cli.overwriting import require_inputs_kept
 from softgrade.course.otter import is_unedited, otter_files
 from softgrade.course.privacy import seal, warnings_about
 from softgrade.grading.config import FILE_NAME, KEY_NAME, secret_seed
@@ -26,6 +27,7 @@ def run(options: Namespace) -> int:
         config = official(options.solution, config, safest(), options.also, key)
     warnings = require_secret_key(config, options.allow_public_key)
     files = {options.folder / name: text for name, text in otter_files(config).items()}
+    require_inputs_kept(options, files, config)
     for path in files:
         if path.exists() and not is_unedited(path.read_text("utf-8", "replace")):
             raise GraderError(

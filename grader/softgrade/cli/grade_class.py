@@ -15,7 +15,8 @@ from rich.text import Text
 
 from softgrade.authoring.solution import official
 from softgrade.base.errors import GraderError
-from softgrade.base.text import count, listed
+from softgrade.base.storage import write_atomically
+from softgrade.base.text import count, digest_of, listed
 from softgrade.classes.download import read_downloads
 from softgrade.classes.folder import (
     ADJUSTMENTS,
@@ -25,14 +26,17 @@ from softgrade.classes.folder import (
     KEPT_CONFIG,
     KEPT_KEY,
     KEPT_ROSTER,
+    KEPT_VERSIONS,
     UPLOAD,
     locked,
+    written_in,
 )
 from softgrade.classes.graders import Graders, local
 from softgrade.classes.marking import Row
 from softgrade.classes.roster import Roster, read_roster
 from softgrade.classes.run import ClassRun, Finished
 from softgrade.cli.main import FAILED, PASSED
+from softgrade.cli.overwriting import require_inputs_kept
 from softgrade.course.privacy import handout_around, ignore, warnings_about
 from softgrade.grading.config import FILE_NAME, KEY_NAME, Config
 from softgrade.grading.config_file import config_path, official_files, with_key
@@ -56,13 +60,16 @@ def run(options: Namespace) -> int:
             raise GraderError(f"--out must lie outside {source}, which is never modified")
     config_file = config_path(options.config) or _kept(out / KEPT_CONFIG, "config")
     settings = request_of(options)._replace(config=config_file).load_config(needs_key=False)
+    require_inputs_kept(options, written_in(out))
     roster = _roster(options)
+    is_roster_new = _is_exported_since(options.roster, out / KEPT_ROSTER)
     is_roster_stale = _is_of_an_earlier_day(options.roster, out / KEPT_ROSTER)
     given = options.config or Path(FILE_NAME)
     students_key = given.with_name(KEY_NAME)
     staff_files = [given, students_key, *filter(None, [options.roster, options.solution])]
     staff_files += [*options.also, *options.marks]
-    download = read_downloads(sources, staff_files)
+    names = {student.id: student.name for student in roster.students} if roster else {}
+    download = read_downloads(sources, staff_files, names)
     private = tuple(path.resolve() for path in (*sources, out, *staff_files))
     with _graders(options, settings) as graders, locked(out) as folder:
         notes = [*warnings_about(out), *_keep_from_git(options)]
@@ -83,7 +90,9 @@ def run(options: Namespace) -> int:
         if roster and options.roster and not is_roster_stale:
             kept[KEPT_COLUMN.name] = roster.sheet.header[roster.column].encode()
             kept[KEPT_ROSTER.name] = options.roster.read_bytes()
-        run = ClassRun(download, config, roster, folder, private, is_roster_stale, options.marks)
+        run = ClassRun(
+            download, config, roster, folder, private, is_roster_stale, is_roster_new, options.marks
+        )
         finished = run.carry_out(graders, _progress, kept)
     finished.warnings.extend(notes)
     console().print(Text("\n").join(_closing_lines(finished, graders.backend, out)))
@@ -94,7 +103,7 @@ def _with_its_key(config: Config, options: Namespace, config_file: Path | None) 
     """Makes a key from the solution, or takes the last run's secret one, or the config's."""
     beside = (config_file or Path(FILE_NAME)).with_name(KEY_NAME)
     if options.solution:
-        return official(options.solution, config, safest(), options.also, beside)
+        return _with_a_new_key(config, options, beside)
     if not config.questions:
         return config
     renewal, kept = "Run again with --solution FILE", options.out / KEPT_KEY
@@ -104,6 +113,21 @@ def _with_its_key(config: Config, options: Namespace, config_file: Path | None) 
             raise GraderError(f"the solution has changed, for {other} than {kept}. {renewal}")
         return config.adjusted()
     return with_key(config, beside, renewal).adjusted()
+
+
+def _with_a_new_key(config: Config, options: Namespace, students_key: Path) -> Config:
+    """Makes the secret key, with the versions from this run's `--also` and from earlier runs'."""
+    home = options.out / KEPT_VERSIONS
+    copies = {home / digest_of(str(path.resolve()), 8) / path.name: path for path in options.also}
+    earlier = sorted({*home.glob("*/*")} - copies.keys())
+    for path in earlier:
+        print(f"Using the --also of an earlier run, {path}; delete that to drop it", flush=True)
+    # A folder with no copies may have a key that was made with versions which are not kept.
+    keys = [students_key] if home.exists() else [students_key, options.out / KEPT_KEY]
+    config = official(options.solution, config, safest(), [*earlier, *options.also], *keys)
+    for copy, path in copies.items():
+        write_atomically(copy, path.read_bytes())
+    return config
 
 
 def _keep_from_git(options: Namespace) -> Iterator[str]:
@@ -143,6 +167,16 @@ def _roster(options: Namespace) -> Roster | None:
         return None
     column = options.column or (options.out / KEPT_COLUMN).read_text("utf-8", "replace")
     return read_roster(kept, column)
+
+
+def _is_exported_since(given: Path | None, kept: Path) -> bool:
+    """Returns whether the roster is another export than the one that the last run kept."""
+    if not (given and kept.exists()):
+        return bool(given)
+    return (
+        given.stat().st_mtime_ns > kept.stat().st_mtime_ns
+        or given.read_bytes() != kept.read_bytes()
+    )
 
 
 def _is_of_an_earlier_day(given: Path | None, kept: Path) -> bool:

@@ -10,6 +10,7 @@ from softgrade.authoring.solution import keyed, with_fewer_versions
 from softgrade.base.errors import GraderError
 from softgrade.base.storage import write_atomically
 from softgrade.base.text import count, listed
+from softgrade.cli.overwriting import require_inputs_kept
 from softgrade.course.privacy import handout_around, ignore, seal, warnings_about
 from softgrade.course.repository import refresh
 from softgrade.grading.config import FILE_NAME, KEY_NAME, Config
@@ -39,6 +40,8 @@ def run(options: Namespace) -> int:
             f"a key with a seed is secret, and {key} would be handed out. "
             "Pass --out DIR, with a folder outside the handout"
         )
+    if options.out:
+        require_inputs_kept(options, [options.out / name for name in config_files(config)], config)
     if reason := mismatch(config.requires, request.containment().backend):
         print(f"warning: {reason}")
     config, studies = keyed(options.solution, config, request.containment(), options.also)

@@ -1,6 +1,6 @@
 """Builds an autograder zip for Gradescope, carrying this very copy of softgrade."""
 
-import re
+from packaging.requirements import Requirement
 
 from softgrade.base import installation
 from softgrade.base.languages import LANGUAGES, PYTHON
@@ -12,6 +12,27 @@ from softgrade.grading.environment import to_install
 from softgrade.grading.teaching import starter
 
 _SCRIPTS = ("setup.sh", "run_autograder")
+TIMEOUT_SECONDS = 600  # Gradescope's, unless the instructor sets another.
+_CLOCK_FOR_CPU = 2  # Its default container has half a core.
+_CONDA_NAMES = {"torch": "pytorch-cpu", "opencv-python": "py-opencv", "tables": "pytables"}
+
+
+def conda_spec(requirement: str) -> str:
+    """Returns a requirement as conda's installer takes it: `numpy 2.4.*` for `numpy==2.4.*`."""
+    parsed = Requirement(requirement)
+    name = _CONDA_NAMES.get(parsed.name.lower(), parsed.name.lower())
+    bounds = sorted(
+        bound.version if bound.operator == "==" and bound.version.endswith("*") else str(bound)
+        for bound in parsed.specifier
+    )
+    return f"{name} {','.join(bounds)}".strip()
+
+
+def longest_seconds(config: Config) -> float:
+    """Returns how long a hand-in that keeps to the config's limits may take to be graded there."""
+    # A question with a measure is called on a public case and on a secret one.
+    allowed = sum((q.cpu_seconds or 0) * (2 if q.measure else 1) for q in config.questions)
+    return config.limits.total_seconds + _CLOCK_FOR_CPU * allowed
 
 
 def autograder_zip(config: Config) -> bytes:
@@ -23,7 +44,7 @@ def autograder_zip(config: Config) -> bytes:
     current = ["python"] if config.requires and language is PYTHON else language.current
     packages = [
         *current,
-        *(re.sub(r"(?i)^torch\b(?!-)", "pytorch-cpu", library) for library in libraries),
+        *map(conda_spec, libraries),
     ]
     files = {
         name: render(__package__, name, language=language, packages=packages).encode()

@@ -186,6 +186,15 @@ class Config:
         return max(longest - self.limits.cpu_seconds, 0)
 
     @property
+    def data_files(self) -> set[str]:
+        """Returns the files beside the config that the questions' inputs may read."""
+        return {
+            name
+            for question in self.questions
+            for name in question.files_read_by(dict(question.inputs))
+        }
+
+    @property
     def withheld_files(self) -> set[str]:
         """Returns the files that a measure keeps from the student's code, such as labels."""
         return {

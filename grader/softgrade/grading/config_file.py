@@ -32,7 +32,7 @@ _KEYS = [setting.name for setting in fields(Config) if setting.name not in _NOT_
 # A column of [manual] stands beside these in adjustments.csv and grades.csv.
 _COLUMNS = (
     "student score add file rename same_as days_late reason submission max_score status mistakes "
-    "language late note feedback program_score identical_to library accept"
+    "language late note feedback program_score identical_to library accept keep_grade replace_grade"
 )
 
 

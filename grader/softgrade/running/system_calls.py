@@ -20,6 +20,9 @@ _REFUSED_IN_RUNS = (
     *("removexattr", "lremovexattr", "fremovexattr"),
 )
 _FCHMODAT2 = 452  # The same on every architecture, and unknown to an older libseccomp.
+# Each call since Linux 6.13, such as setxattrat and file_setattr. A program that is told that the
+# kernel lacks one falls back on the older call, for which there is a rule.
+_NEWER_CALLS = range(463, 512)
 
 
 @cache
@@ -40,4 +43,6 @@ def _refusing(names: Iterable[str]) -> pyseccomp.SyscallFilter:
         # Callers of fallocate fall back on writing if it is "not supported".
         reply = errno.EOPNOTSUPP if name == "fallocate" else errno.EPERM
         system_calls.add_rule(pyseccomp.ERRNO(reply), _FCHMODAT2 if name == "fchmodat2" else name)
+    for number in _NEWER_CALLS:
+        system_calls.add_rule(pyseccomp.ERRNO(errno.ENOSYS), number)
     return system_calls
