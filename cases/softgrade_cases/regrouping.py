@@ -15,7 +15,7 @@ from softgrade_reference.protocol import LOSS, Command, problems
 _ABOUT_SEVERAL = ("state-", "linear-")
 _OF_OVERFLOW = ("huge", "negative", "extreme")  # The topics that code without a shift fails.
 _FAR = 50  # From here on, a logit asks for stability.
-_MOST_ORDINARY_ROWS = 8
+MOST_ORDINARY_ROWS = 8
 
 
 def regrouped(
@@ -34,7 +34,7 @@ def regrouped(
             cases = [case for case in suite.cases if not _tells_of_a_guard(case)]
             suite = replace(suite, cases=cases)
         if name in scored and {f"{name}-basic", f"{name}-batch"}.isdisjoint(free):
-            suite = _with_basic_batches(suite, f"{name}-batch")
+            suite = with_basic_batches(suite, f"{name}-batch")
     return suite
 
 
@@ -90,7 +90,7 @@ def _tells_of_a_guard(case: Case) -> bool:
     return is_mild and not all(map(withstands_a_guard, problems(case.script)))
 
 
-def _with_basic_batches(suite: Suite, batch: str) -> Suite:
+def with_basic_batches(suite: Suite, batch: str) -> Suite:
     """Marks the ordinary batches, and puts them first, so that no other failure hides theirs."""
 
     def is_ordinary(case: Case) -> bool:
@@ -98,7 +98,7 @@ def _with_basic_batches(suite: Suite, batch: str) -> Suite:
         if case.check != batch or case.seeded or not asked or asked.linear:
             return False
         rows = len(asked.rows)
-        return 1 < rows <= _MOST_ORDINARY_ROWS and rows != len(asked.rows[0].logits)
+        return 1 < rows <= MOST_ORDINARY_ROWS and rows != len(asked.rows[0].logits)
 
     start = next((n for n, case in enumerate(suite.cases) if case.check == batch), 0)
     ordinary = [case._replace(is_basic=True) for case in suite.cases if is_ordinary(case)]

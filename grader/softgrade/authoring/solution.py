@@ -2,6 +2,7 @@
 
 import posixpath
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from copy import deepcopy
 from dataclasses import replace
 from pathlib import Path
@@ -13,7 +14,7 @@ from softgrade.base.limits import MEGABYTE
 from softgrade.base.result import Cause, Outcome, Result
 from softgrade.base.text import listed
 from softgrade.base.toml import toml_lines
-from softgrade.grading.choosing import choose
+from softgrade.grading.choosing import choose, wanted_names
 from softgrade.grading.config import Config
 from softgrade.grading.opening import opened
 from softgrade.grading.pipeline import grade
@@ -23,6 +24,7 @@ from softgrade.submission.local import read_hand_in
 from softgrade.submission.source import Source
 
 if TYPE_CHECKING:
+    from softgrade.calling.code import Code
     from softgrade.questions.key.making import KeySettings, Refusal, Study
     from softgrade.questions.question import Question
 
@@ -72,18 +74,60 @@ def with_new_key(
 def key_with_version(
     source: Source, name: str, question_id: str, config: Config, containment: Containment
 ) -> bytes:
-    """Returns the config's key, in which a student's answers to one question are right too."""
+    """Returns the config's key, in which a student's answers to one question are right too.
+
+    So are the answers that the solution's other functions give when they call the student's.
+    """
     from softgrade.questions.key.inside.records import Remarks
-    from softgrade.questions.key.making import TOOL, Study, add_version
+    from softgrade.questions.key.making import TOOL, Study, Unanswered, add_version
     from softgrade.questions.key.stored import read_key, write_key
 
-    key = deepcopy(read_key(config.key))
-    (question,) = (question for question in config.questions if question.id == question_id)
-    studies = {question: Study(key.questions[question_id], Remarks([]), [])}
+    key, settings = deepcopy(read_key(config.key)), _settings(config)
+    studies = {asked: Study(key.questions[asked.id], Remarks([]), []) for asked in config.questions}
+    (question,) = (question for question in studies if question.id == question_id)
     with opened(source, patient(config), containment, tools=TOOL) as version:
-        assert version.subject.caller
-        add_version(version.subject.caller, name, studies, _settings(config), is_vetted=False)
+        assert version.subject.caller and version.code
+        accepted = {question: studies.pop(question)}
+        add_version(version.subject.caller, name, accepted, settings, is_vetted=False)
+    if config.excerpts and containment.is_offline:
+        graft = _graft(version.code, question.names.subject, config)
+        callers = {asked: study for asked, study in studies.items() if asked.id in graft.callers}
+        unrenamed = patient(replace(config, renames=()))
+        # A backward pass may be unable to read the accepted cache. The student's own one can.
+        with (
+            opened(graft.solution, unrenamed, containment, tools=TOOL) as mixed,
+            suppress(Unanswered),
+        ):
+            assert mixed.subject.caller
+            mixed.subject.caller.lent = graft.loan
+            add_version(mixed.subject.caller, name, callers, settings, is_vetted=False)
     return write_key(key.seed, config.support, key.questions)
+
+
+class _Graft(NamedTuple):
+    """A graft is the solution with one function of a student's, as `--also` would make it."""
+
+    solution: Source
+    loan: dict[str, str]
+    callers: list[str]  # The questions in which the solution uses that function.
+
+
+def _graft(student: "Code", title: str, config: Config) -> _Graft:
+    from softgrade.calling.excerpts import excerpt
+    from softgrade.grading.excerpts import EVERYTHING, read_excerpts
+
+    excerpts = read_excerpts(config.excerpts)
+    name, dot, method = title.partition(".")
+    theirs = wanted_names(config).get(name, name)
+    text = excerpt(student, f"{theirs}{dot}{method}").text
+    callers = [
+        question.id
+        for question in config.questions
+        for _, callee in question.names.callees
+        if text and (excerpts[title].origin or title) in excerpts[callee].defines
+    ]
+    solution = Source({"solution.py": excerpts[EVERYTHING].text.encode()}, "python", "solution.py")
+    return _Graft(solution, {title: f"{text}\n{name} = {theirs}"}, callers)
 
 
 def studied_in(
@@ -97,7 +141,9 @@ def studied_in(
         assert solution.subject.caller and solution.code
         studies, refusals = studied(solution.subject.caller, questions, _settings(config))
     for question in (question for question in questions if question.id in studies):
-        studies[question.id].entry.header = headers_for(solution.code, question.names)
+        entry = studies[question.id].entry
+        entry.header = headers_for(solution.code, question.names)
+        entry.files = solution.code.files_defining(question.names.students)
     return studies, refusals
 
 

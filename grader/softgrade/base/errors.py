@@ -12,6 +12,6 @@ class SubmissionError(GraderError):
 class NotInstalled(SubmissionError):
     """The program needs a library, or a version of its language, that this machine lacks."""
 
-    def __init__(self, what: str, detail: str = "") -> None:
-        super().__init__(f"the program needs {what}, which is not installed here{detail}")
+    def __init__(self, what: str, detail: str = "", why: str = "is not installed here") -> None:
+        super().__init__(f"the program needs {what}, which {why}{detail}")
         self.what = what

@@ -7,6 +7,7 @@ from typing import NamedTuple
 MEGABYTE = 1 << 20
 MAX_DECIMALS = 10  # Of an answer, that may be asked for.
 MAX_SCRATCH_FILES = 5000
+MOST_TIMES_THE_LIMIT = 10  # Of CPU time, that a case gets for being larger than the first.
 _CLOCK_FOR_CPU = 2  # Runs share the cores, so each may get only half of one.
 
 

@@ -12,8 +12,9 @@ def total(points: Iterable[float]) -> float:
 
 
 def is_meant(words: Collection[str], check: str, question: str = "") -> bool:
-    """Returns whether one of `words` is the check's id, a word of that, or its question."""
-    return not {check, *check.split("-"), question}.isdisjoint(filter(None, words))
+    """Returns whether one of `words` is the check's id, its question, or a word of its topic."""
+    topic = check.removeprefix(f"{question}-")
+    return not {check, *topic.split("-"), question}.isdisjoint(filter(None, words))
 
 
 def shared_out(points: float, weights: Mapping[str, float]) -> dict[str, float]:

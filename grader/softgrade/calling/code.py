@@ -110,6 +110,12 @@ class Code:
         }
         return list(last.values())
 
+    def files_defining(self, names: Iterable[str]) -> list[str]:
+        """Returns the graded files in which these functions and classes are written."""
+        wanted = set(names)
+        statements = (found.statement for found in self.graded_definitions if found.title in wanted)
+        return sorted({statement.location.file for statement in statements if statement})
+
     def is_graded(self, definition: Definition) -> bool:
         """Returns whether it stands in an entry, and is no stub beside another entry's written
         version.

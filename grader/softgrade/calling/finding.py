@@ -27,6 +27,7 @@ class Functions(NamedTuple):
     courses: tuple[str, ...] = ()  # The course's own files, which are never the answer.
     is_exact: bool = False  # Every name that fits is graded, and is not just a likely one.
     imports: tuple[tuple[str, str], ...] = ()  # Names that calls import, each with its module.
+    usual_paths: tuple[str, ...] = ()  # The solution's. A file there goes before a stray copy.
 
     def accepts(self, name: str) -> bool:
         """Returns whether a file could hold the functions."""
@@ -43,6 +44,11 @@ class Functions(NamedTuple):
             plain = [name for name in code if not TESTS.search(name)] or list(code)
             return Candidates([chosen] if chosen else plain, is_convincing=bool(chosen))
         homes = {name: _homes(by_file, files, chosen) for name, by_file in versions.items()}
+        strays = {file for found in homes.values() for file in self._strays(found)}
+        homes = {
+            name: [f for f in found if f not in self._strays(found)]
+            for name, found in homes.items()
+        }
         imported = {pair: _file_of(pair[1], versions.get(pair[0], {})) for pair in self.imports}
         homes |= {name: [file] for (name, _), file in imported.items() if file}
 
@@ -61,7 +67,19 @@ class Functions(NamedTuple):
         contested = tuple(
             (name, file) for name, file in definers.items() if len(versions[name]) > 1
         )
-        return Candidates([entry], True, parts, _notes(versions, definers), contested)
+        notes = _notes(versions, definers)
+        if strays:
+            notes.append(
+                f"passed over, for the file at the usual path: {listed(sorted(strays)[:5])}"
+            )
+        return Candidates([entry], True, parts, notes, contested)
+
+    def _strays(self, rivals: Sequence[str]) -> list[str]:
+        """Returns the rivals of the one file that lies at the solution's path, if there is one."""
+        exact = [file for file in rivals if file in self.usual_paths]
+        tails = tuple(f"/{path}" for path in self.usual_paths)
+        usual = exact or [file for file in rivals if file.endswith(tails)]
+        return [file for file in rivals if file not in usual] if len(usual) == 1 else []
 
     def _code_in(self, files: Files) -> dict[str, list[Statement]]:
         given = tuple(f"/{name}".lower() for name in self.courses)

@@ -73,6 +73,7 @@ def stage(
         ),
         "libraries": list(dict.fromkeys([*libraries, *modules])),
         "mentions_cuda": "cuda" in text,
+        "mentions_a_data_loader": "DataLoader" in text,
         "has_shell": any(map(is_notebook, code.by_file)) or bool(re.search(r"ipython\(\)\.", text)),
     }
     scripts = {
@@ -81,10 +82,14 @@ def stage(
         for path in _HOME.glob(f"{package}/**/inside/*.py")
     }
     scripts[f"{_PACKAGE}/calling/inside/plan.json"] = json.dumps(plan).encode()
+    home = posixpath.dirname(code.entries[0])
+    files = {name: content for name, content in code.files.items() if not is_notebook(name)}
+    if home and not any(name.startswith(f"{home}/") for name in files):
+        files[f"{home}/.keep"] = b""  # The run starts in this folder, so it has to be made.
     return Layout(
-        {name: content for name, content in code.files.items() if not is_notebook(name)},
+        files,
         _ENTRY,
-        home=posixpath.dirname(code.entries[0]),
+        home=home,
         preload=(*libraries, _RUNNER),
         tools=scripts | {_ENTRY: _START.encode()},
     )

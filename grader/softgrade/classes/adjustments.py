@@ -270,7 +270,8 @@ def _dead_ends(found: dict[Person, Adjustment]) -> Iterator[str]:
         elif found[start].manual and any(
             person in found and found[person].score is not None for person in seen
         ):
-            yield f"{printable_name(start.name)} has points that a partner's or the team's final score would drop"
+            name = printable_name(start.name)
+            yield f"{name} has points that a partner's or the team's final score would drop"
         elif seen[1:] and not seen[-1].submission:
             yield (
                 f"{printable_name(start.name)} is the same_as "

@@ -107,8 +107,8 @@ def _in_the_gradebook(grade: Grade, partner: Grade | None) -> Iterator[_Matter]:
             )
             yield _Matter(reason, {"replace_grade": final.text}, is_blocking=True)
         elif final.is_entered and grade.text and final.text.upper() != EXCUSED:
+            reason = f"the roster has {final.text}, entered by a person, which stays"
             if not student.has(grade.adjustment.keep_grade):
-                reason = f"the roster has {final.text}, entered by a person, which stays"
                 yield _Matter(reason, {"replace_grade": final.text})
     is_canvas = any(student.platform == CANVAS for student in grade.finals)
     if is_canvas and partner and partner.finals and partner.final.text != grade.final.text:

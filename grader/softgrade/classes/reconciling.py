@@ -1,6 +1,6 @@
 """Holds each grade against the gradebook's, which may be ours, a person's or a policy's.
 
-Where that cannot be told, nothing is uploaded for the student until an adjustment says which counts.
+Where that cannot be told, nothing is uploaded for the student until an adjustment settles it.
 """
 
 from softgrade.base.text import printable_name

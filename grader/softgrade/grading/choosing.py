@@ -62,7 +62,9 @@ def choose_functions(
     from softgrade.calling.finding import Functions
 
     support = dict(config.support)
-    seeker = Functions(wanted, tuple(support), is_exact, tuple(config.imports))
+    seeker = Functions(
+        wanted, tuple(support), is_exact, tuple(config.imports), config.solutions_files
+    )
     if entry and not seeker.accepts(named(hand_in, entry).entry):
         raise SubmissionError(f"{entry} is neither Python nor a notebook, as [functions] needs")
     source = _sought(hand_in, seeker, config, entry)

@@ -28,8 +28,17 @@ if TYPE_CHECKING:
 FILE_NAME, KEY_NAME, BUNDLE_NAME = "softgrade.toml", "softgrade.key", "colab.pyz"
 EXCERPTS_NAME = "softgrade.excerpts"
 MAX_SEED = 2**53 - 1  # Any JSON reader keeps it exact.
-# No result depends on the first four. The key's checksum stands for the next two.
-_NOT_IN_THE_DIGEST = ("late", "manual", "requires", "folder", "key", "questions", "renames")
+# No result depends on the first four. The parts' own digests stand for the others.
+_NOT_IN_THE_DIGEST = (
+    "late",
+    "manual",
+    "requires",
+    "folder",
+    "key",
+    "questions",
+    "renames",
+    "is_inferred",
+)
 Pairs = tuple[tuple[str, float], ...]
 
 
@@ -65,12 +74,13 @@ class Config:
     support: tuple[tuple[str, bytes], ...] = field(default=(), repr=False)
     manual: Pairs = ()
     requires: tuple[str, ...] = ()
-    # These five are not in the file.
+    # These six are not in the file.
     folder: Path | None = field(default=None, compare=False)  # Where that lies.
     key: bytes = field(default=b"", repr=False)
     excerpts: bytes = field(default=b"", repr=False)  # Of the solution, in an official run.
     only: tuple[str, ...] = ()
     renames: tuple[tuple[str, str], ...] = ()  # One student's name, and the config's.
+    is_inferred: bool = False  # There is no file, and the table was found by trying.
 
     def __getstate__(self) -> dict[str, Any]:
         """Leaves behind what is only cached."""
@@ -130,6 +140,16 @@ class Config:
         from softgrade.questions.key.stored import read_key
 
         return read_key(self.key).twins_of(question)
+
+    @property
+    def solutions_files(self) -> tuple[str, ...]:
+        """Returns the paths at which the solution has the graded functions, if the key says."""
+        if not self.key:
+            return ()
+        from softgrade.questions.key.stored import read_key
+
+        entries = read_key(self.key).questions.values()
+        return tuple(sorted({file for entry in entries for file in entry.files}))
 
     def shows(self, check: str, question: str) -> bool:
         """Returns whether `--only` lets a check through."""
@@ -234,22 +254,24 @@ class Config:
             from softgrade.softmax_judge.reading import require_askable
 
             require_askable(config.cases, None if config.functions else config.extras)
-        for word in only:
-            checks = config.checks.values()
-            if not any(is_meant([word], check.id, check.question) for check in checks):
-                questions = [check.question for check in checks]
-                raise GraderError(
-                    unknown("check", word, dict.fromkeys([*questions, *config.checks]))
-                )
-        config = replace(config, only=tuple(only))
+        config = replace(config, only=tuple(w for word in only for w in config._spelled_out(word)))
         if not config.checks and (config.key or not config.questions):
             raise GraderError("every weight is 0, so there is nothing to grade")
         return config
 
+    def _spelled_out(self, word: str) -> list[str]:
+        """Returns a word of `--only`, and unless it is a question, those whose names have it."""
+        checks = self.checks.values()
+        questions = dict.fromkeys(check.question for check in checks)
+        named = [id for id in questions if word not in questions and word in id.split("-")]
+        if not (named or any(is_meant([word], check.id, check.question) for check in checks)):
+            raise GraderError(unknown("check", word, dict.fromkeys([*questions, *self.checks])))
+        return [word, *named]
+
 
 def _softmax_part(config: Config) -> "SoftmaxPart":
     settings = config.decimals, config.extras, config.seed or 0, config.cases, config.functions
-    return _part_for(*settings, config.weights, config.points, config.advice)
+    return _part_for(*settings, config.weights, config.points, config.advice, config.is_inferred)
 
 
 @lru_cache(maxsize=4)  # A class shares one.

@@ -252,6 +252,12 @@ def _require_known_checks(config: Config) -> None:
     for word in config.advice:
         if not any(is_meant([word], *pair) for pair in checks.items()):
             raise GraderError(unknown("check in advice:", word, checks))
+        topics = (id for id, question in checks.items() if question != word)
+        if word in checks.values() and any(is_meant([word], id, checks[id]) for id in topics):
+            raise GraderError(
+                f"advice has {word!r}, which is both a question and a kind of check. "
+                "Name the checks in full, or rename the question"
+            )
     if config.points and not config.grades_functions:
         raise GraderError("[points] is for questions and [functions]; a program has [weights]")
     require_known("key in [points]:", dict(config.points), config.calls)

@@ -21,6 +21,12 @@ for name in %r:
         found[name] = ""
 print(json.dumps(found))
 """
+# It runs none of the module, and passes over one in the working folder.
+_FINDS = """import os
+from importlib.util import find_spec
+name = %r
+print(bool(find_spec(name)) and not (os.path.exists(name) or os.path.exists(name + ".py")))
+"""
 # Any other module is taken to be installed under its own name.
 _DISTRIBUTIONS = {"sklearn": "scikit-learn", "skimage": "scikit-image", "PIL": "pillow"}
 _NUMERICAL = ("numpy", "scipy", "torch")  # A grade may depend on these, even if none is required.
@@ -93,6 +99,15 @@ def require_met(requires: Sequence[str], backend: str) -> None:
     """Raises a `GraderError` unless the students' Python has the course's libraries."""
     if reason := mismatch(requires, backend):
         raise GraderError(reason)
+
+
+@cache
+def is_hidden_by(backend: str, module: str) -> bool:
+    """Returns whether a module that a sandboxed run did not find is there outside the sandbox."""
+    if backend == "off" or not module.isidentifier():
+        return False
+    printed = output_of([python_for(backend), "-c", _FINDS % (module,)], search_path("off"))
+    return (printed or "").split() == ["True"]
 
 
 @cache

@@ -6,9 +6,10 @@ from functools import lru_cache
 
 from softgrade.base.errors import GraderError
 from softgrade.calling.code import Code
-from softgrade.calling.excerpts import Excerpt, excerpt
+from softgrade.calling.excerpts import Excerpt, excerpt, excerpt_of_all
 from softgrade.grading.config import Config
 
+EVERYTHING = "*"  # The title of the excerpt that has all the graded functions.
 _VERSION = 1
 
 
@@ -23,6 +24,7 @@ def write_excerpts(solution: Code, config: Config) -> bytes:
     calls = (call for calls in config.calls.values() for call in calls)
     titles = {part for call in calls for _, t in call.callees for part in (t, t.partition(".")[0])}
     excerpts = {title: excerpt(solution, title) for title in sorted(titles)}
+    excerpts[EVERYTHING] = excerpt_of_all(solution, config.students_names)
     return json.dumps({"version": _VERSION, "excerpts": excerpts}, indent=1).encode()
 
 

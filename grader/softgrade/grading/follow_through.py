@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
+from softgrade.base.errors import GraderError
 from softgrade.base.kinds import cause_of
 from softgrade.base.points import total
 from softgrade.base.result import Cause, CheckResult, Failure, Outcome
@@ -45,6 +46,13 @@ class FollowThrough:
         self._judgements, self._config = judgements, config
         self._checks = [check for judgement in judgements for check in judgement.checks]
         self._excuses: dict[str, Excuse] = {}
+        self.doubts: list[str] = []  # On each second try that did not clear its question.
+
+    def set_aside(self, checks: Iterable[CheckResult]) -> None:
+        """Skips checks that this machine cannot run, and seeks no cause in their questions."""
+        for check in checks:
+            skipped = replace(check, outcome=Outcome.SKIPPED, failure=None)
+            self._excuses.setdefault(check.question, Excuse([])).checks.append(skipped)
 
     def examine(
         self, subject: Subject, outline: "Outline", judge: Judge, retry: Retry | None
@@ -63,8 +71,9 @@ class FollowThrough:
             return
         from softgrade.calling.versions import is_blank
 
-        called = functions_called(failing, ownership, subject.caller)
-        reached = {id: called[id] | functions_mentioned(id, ownership, outline) for id in failing}
+        mentioned = {id: functions_mentioned(id, ownership, outline) for id in failing}
+        called = functions_called(failing, ownership, subject.caller, mentioned)
+        reached = {id: called[id] | mentioned[id] for id in failing}
         checks = self._checks
         if more := unasked.intersection(ownership.questions_about(set().union(*reached.values()))):
             checks = checks + judge(replace(self._config, only=tuple(more)))
@@ -81,11 +90,16 @@ class FollowThrough:
             ]
             if not retry:
                 self._excuses[id] = self._waiting(id, helpers, theirs)
+                if self._config.excerpts:
+                    self._doubt(id, helpers, "needs a sandbox that has no network")
             elif unwritten := ownership.subjects[id] & blank:
                 title = f"{listed(unwritten)} is not written yet"
                 self._excuses[id] = Excuse([], "", _cause(self._of(id), "unimplemented", title))
             else:
-                checks = self._retried(id, self._loans(id, needed[id], ownership), retry)
+                loans = self._loans(id, needed[id], ownership)
+                checks, trouble = self._retried(id, loans, retry)
+                if trouble:
+                    self._doubt(id, helpers, trouble)
                 # A helper that is right on ordinary inputs hardly hides another mistake.
                 if checks != self._of(id) or any(check.id.endswith("-basic") for check in theirs):
                     self._excuses[id] = self._followed(id, helpers, checks)
@@ -118,6 +132,11 @@ class FollowThrough:
     def _of(self, question: str) -> list[CheckResult]:
         return [check for check in self._checks if check.question == question]
 
+    def _doubt(self, id: str, helpers: Sequence[str], trouble: str) -> None:
+        self.doubts.append(
+            f"the second try of {id}, with the solution's {listed(helpers)}, {trouble}"
+        )
+
     def _waiting(self, id: str, helpers: list[str], theirs: Sequence[CheckResult]) -> Excuse:
         waits_for = tuple(check.id for check in theirs)
         note = f"{id} waits for {listed(helpers)}, which it calls. Mend that first."
@@ -137,41 +156,53 @@ class FollowThrough:
         """
         from softgrade.grading.excerpts import read_excerpts
 
-        excerpts, graded = read_excerpts(self._config.excerpts), ownership.graded[id]
+        excerpts = read_excerpts(self._config.excerpts)
+        origins = {title: excerpt.origin or title for title, excerpt in excerpts.items()}
+        graded = {*ownership.graded[id], *(origins[title] for title in ownership.graded[id])}
         classes = {title.partition(".")[0] for title in graded}
-        twins = {
-            title
-            for twin in self._config.twins_of(id)  # It would answer the question by itself.
-            for title in ownership.subjects[twin]
-        }
+        # A twin would answer the question by itself.
+        twins = {title for twin in self._config.twins_of(id) for title in ownership.subjects[twin]}
+        barred = graded | twins | {origins.get(title, title) for title in twins}
+
+        def unit_of(title: str) -> str:
+            """A class is lent whole, unless that would miss its base or replace what is graded."""
+            owner = title.partition(".")[0]
+            is_whole = owner not in classes and origins[title] == title
+            return owner if is_whole and barred.isdisjoint(excerpts[owner].defines) else title
 
         def loan(titles: Iterable[str]) -> dict[str, str]:
-            # A class is lent whole, unless the question is about another of its methods.
-            units = {t if t.partition(".")[0] in classes else t.partition(".")[0] for t in titles}
             return {
                 unit: excerpts[unit].text
-                for unit in sorted(units & excerpts.keys() - graded)
-                if unit in excerpts[unit].defines or "." not in unit
-                if (graded | twins).isdisjoint({unit, *excerpts[unit].defines})
+                for unit in sorted(set(map(unit_of, titles)))
+                if excerpts[unit].text and barred.isdisjoint({unit, *excerpts[unit].defines})
             }
 
         alone, with_partners = loan(helpers), loan(ownership.partners(helpers))
-        return [alone, *[with_partners] * (with_partners != alone)] if alone else []
+        if not alone:
+            return []
+        return [alone] if with_partners == alone else [alone, with_partners]
 
     def _retried(
         self, id: str, loans: Sequence[Mapping[str, str]], retry: Retry
-    ) -> list[CheckResult]:
-        """Returns the question's checks from the run in which it does best."""
-        best = self._of(id)
+    ) -> tuple[list[CheckResult], str]:
+        """Returns the question's checks from its best run, and why none passed if that is so."""
+        best, trouble = self._of(id), "cannot be made without giving its own answer away"
         for loan in loans:
-            again = {check.id: check for check in retry(replace(self._config, only=(id,)), loan)}
+            try:
+                again = {
+                    check.id: check for check in retry(replace(self._config, only=(id,)), loan)
+                }
+            except GraderError:  # Its message may quote what the student's code made of the loan.
+                trouble = "could not be run"
+                continue
             if _score(checks := [again[check.id] for check in best]) > _score(best):
                 # Nothing leaves that run but which checks passed.
                 failure = Failure("wrong-answer", f"{id} fails with the solution's helpers too")
                 best = [replace(check, failure=check.failure and failure) for check in checks]
             if all(check.outcome is Outcome.PASSED for check in best):
-                break
-        return best
+                return best, ""
+            trouble = "failed too"
+        return best, trouble
 
     def _followed(self, id: str, helpers: Sequence[str], checks: list[CheckResult]) -> Excuse:
         names, verb = listed(helpers), "fail" if helpers[1:] else "fails"

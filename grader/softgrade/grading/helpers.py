@@ -42,20 +42,26 @@ class Ownership:
 
 
 def functions_called(
-    failing: Mapping[str, Sequence["Request"]], ownership: Ownership, caller: "Caller"
+    failing: Mapping[str, Sequence["Request"]],
+    ownership: Ownership,
+    caller: "Caller",
+    mentioned: Mapping[str, set[str]],
 ) -> dict[str, set[str]]:
-    """Runs each question's failed cases again, to see which of the others' functions they call."""
+    """Runs each question's failed cases again, to see which of the others' functions they call.
+
+    A run that hangs or dies cannot tell, so there every function that is `mentioned` counts.
+    """
     batches = [
         [request | {"spied": ownership.others(id)} for request in requests]
         for id, requests in failing.items()
     ]
-    seen = caller.ask(
-        batches, lambda _, exchange: [response.called for response in exchange.responses]
-    )
-    return {
-        id: set(ownership.others(id)) & {title for called in responses for title in called}
-        for id, responses in zip(failing, seen)
-    }
+    called = {}
+    for id, exchange in zip(failing, caller.ask(batches, lambda _, exchange: exchange)):
+        seen = {title for response in exchange.responses for title in response.called}
+        called[id] = seen.intersection(ownership.others(id))
+        if exchange.ending:
+            called[id] |= mentioned[id]
+    return called
 
 
 def functions_mentioned(question: str, ownership: Ownership, outline: "Outline") -> set[str]:

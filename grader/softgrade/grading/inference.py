@@ -35,7 +35,7 @@ def grade_by_inference(
     result = introduced(blank_result(config, containment), source)
     try:
         with inferred(source, config, containment) as (submission, found):
-            config = replace(config, functions=found.table).adjusted(only=only)
+            config = replace(config, functions=found.table, is_inferred=True).adjusted(only=only)
             result = introduced(blank_result(config, containment), source)
             result = replace(result, warnings=(*result.warnings, *found.notes))
             assert submission.code

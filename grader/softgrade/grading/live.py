@@ -35,7 +35,7 @@ def grade_live(
         from softgrade.grading.inference import guess_live
 
         found = guess_live(outline, Caller(runner), config)
-        config = replace(config, functions=found.table)
+        config = replace(config, functions=found.table, is_inferred=True)
     elif given and not given.keys() >= {*config.students_names}:
         asked = [
             id

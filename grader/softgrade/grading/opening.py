@@ -7,11 +7,13 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
 from softgrade.base.errors import NotInstalled
+from softgrade.base.limits import MOST_TIMES_THE_LIMIT
 from softgrade.base.result import Result, Suggestion
 from softgrade.base.text import listed, printable_name
 from softgrade.calling.locations import location_in
 from softgrade.grading.choosing import wanted_names
 from softgrade.grading.config import Config
+from softgrade.grading.environment import is_hidden_by
 from softgrade.part import Subject
 from softgrade.running import system
 from softgrade.running.building import Builder, Setup
@@ -39,15 +41,24 @@ class Opened(NamedTuple):
 
     def lacking(self, complaint: str) -> NotInstalled | None:
         """Says what this machine lacks, if that is what a complaint is about."""
-        what, remedy = self.builder.lacking(complaint), ""
-        if self.code and not what:
-            from softgrade.submission.projects.python import PYTHON_2
+        from softgrade.calling.inside import workers
+        from softgrade.submission.projects.python import PYTHON_2, construct_in
 
-            signs = (advice for sign, advice in PYTHON_2.items() if re.search(sign, complaint))
-            what, remedy = ("Python 2", f"; {found}") if (found := next(signs, "")) else (None, "")
-        location = self.code and what and location_in(complaint, self.code.files)
-        detail = (f" ({location})" if location else "") + (remedy or self.builder.whereabouts)
-        return NotInstalled(what, detail) if what else None
+        location = self.code and location_in(complaint, self.code.files)
+        place, sandbox = f" ({location})" if location else "", self.containment.backend
+        if self.code and sandbox != "off" and workers.REMARK in complaint:
+            why = f"the sandbox `{sandbox}` does not allow"
+            return NotInstalled("worker processes", f"{place}. Use --sandbox bubblewrap", why)
+        if what := self.builder.lacking(complaint):
+            if self.source.language == "python" and is_hidden_by(sandbox, what):
+                why = f"is installed, but in a folder that the sandbox `{sandbox}` hides"
+                return NotInstalled(what, f"{place}. Install it with pip, and without -e", why)
+            use = f": it uses {construct}" if (construct := construct_in(complaint)) else ""
+            return NotInstalled(what, use + place + self.builder.whereabouts)
+        for sign, advice in PYTHON_2.items() if self.code else ():
+            if re.search(sign, complaint):
+                return NotInstalled("Python 2", f"{place}; {advice}")
+        return None
 
     def with_remarks(self, result: Result, config: Config) -> Result:
         """Returns the result with warnings on which code was graded, and doubts for a person."""
@@ -88,7 +99,10 @@ def opened(
 ) -> Iterator[Opened]:
     """Opens it for the config's calls, or for calls of `names`. `tools` are as for `stage`."""
     limits = config.limits
-    setup = Setup(limits, config.languages, containment, config.spare_seconds)
+    for_a_large_case = (MOST_TIMES_THE_LIMIT - 1) * limits.cpu_seconds if config.questions else 0
+    setup = Setup(
+        limits, config.languages, containment, max(config.spare_seconds, for_a_large_case)
+    )
     if names is None and not config.grades_functions:
         with (builder := Builder(source, setup)).built() as program:
             yield Opened(

@@ -70,7 +70,7 @@ def graded(
             text for judgement in judgements for text in judgement.complaints()
         )
         if lacking := next(filter(None, map(submission.lacking, filter(None, complaints))), None):
-            return without_verdict(lacking, _partly_graded(submission, result, checks, config))
+            return without_verdict(lacking, _partly_graded(submission, result, final, config))
         if not (submission.code or any(judgement.has_numbers for judgement in judgements)):
             submission.builder.require_working_toolchain()
         submission.program.renew_time()
@@ -85,7 +85,12 @@ def graded(
 
 def settled(result: Result, final: FollowThrough, config: Config) -> Result:
     """Returns the result with its score."""
-    return replace(scored(result, final.checks, config), notes=tuple(final.notes))
+    return replace(
+        scored(result, final.checks, config),
+        notes=tuple(final.notes),
+        warnings=(*result.warnings, *final.doubts),
+        doubts=(*result.doubts, *final.doubts),
+    )
 
 
 def checks_under(subject: Subject) -> Judge:
@@ -109,10 +114,7 @@ def _retry(submission: Opened, config: Config) -> Retry | None:
             assert other.subject.caller and submission.subject.caller
             other.subject.caller.lent = excerpts
             other.subject.caller.runs_everything = submission.subject.caller.runs_everything
-            try:
-                return checks_under(other.subject)(narrowed)
-            except GraderError:  # Its message may quote what the student's code made of them.
-                raise GraderError("the run with the solution's helpers failed") from None
+            return checks_under(other.subject)(narrowed)
 
     return retry
 
@@ -174,21 +176,13 @@ def _with_a_second_chance(
 
 
 def _partly_graded(
-    submission: Opened, result: Result, checks: Sequence[CheckResult], config: Config
+    submission: Opened, result: Result, final: FollowThrough, config: Config
 ) -> Result:
-    """Keeps the checks of the functions that could be run, and skips the others."""
+    """Keeps the checks and the feedback of the functions that could be run, and skips the rest."""
     if not submission.code:
         return result
-    return with_checks(
-        result,
-        [
-            replace(check, outcome=Outcome.SKIPPED, failure=None)
-            if check.failure and submission.lacking(check.failure.stderr)
-            else check
-            for check in checks
-        ],
-        config,
-    )
+    final.set_aside([c for c in final.checks if c.failure and submission.lacking(c.failure.stderr)])
+    return diagnosed(with_checks(result, final.checks, config), final, config)
 
 
 def blank_result(config: Config, containment: Containment) -> Result:

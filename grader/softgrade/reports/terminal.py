@@ -73,9 +73,6 @@ def write(result: Result, command: Sequence[str], file: IO[str]) -> None:
 def _lines(result: Result, command: Sequence[str], width: int) -> Iterator[Line]:
     if result.checks:
         yield from table_lines(result)
-    if result.error:
-        yield (("error: ", "bold red"), (result.error, ""))
-        return
     for cause in result.causes:
         yield ()
         yield from cause_lines(cause, width)
@@ -84,7 +81,11 @@ def _lines(result: Result, command: Sequence[str], width: int) -> Iterator[Line]
     for cause in result.advice:
         yield ()
         yield from cause_lines(cause, width, "advice")
-    yield ()
+    if result.causes or result.advice or not result.error:
+        yield ()
+    if result.error:
+        yield (("error: ", "bold red"), (result.error, ""))
+        return
     if result.assumed:
         yield [("There is no softgrade.toml, so this was assumed:\n", "dim")]
         yield [(result.assumed, "")]

@@ -222,7 +222,8 @@ def feedback_text(result: Result) -> str:
         ours = (
             "The grader could not finish. That says nothing about your work, and is ours to mend."
         )
-        return f"{result.error}\n\n{WHAT_TO_DO}" if result.error_source == "submission" else ours
+        theirs = "\n\n".join([*map(cause_as_text, result.causes), result.error, WHAT_TO_DO])
+        return theirs if result.error_source == "submission" else ours
     lost = (
         f"  {check.id}: {points(check.score, check.max_score)}"
         for check in result.checks

@@ -14,6 +14,7 @@ from softgrade.running import system
 if TYPE_CHECKING:
     from psutil import Process
 
+_MOST_WORKERS = 16  # For more, it takes too long to find out what they share.
 _lock = threading.Lock()
 _leaders: set[int] = set()  # Of the runs under way.
 _adopting = False
@@ -57,10 +58,11 @@ class ProcessTree:
         import psutil
 
         cpu, memory, alive, wants_cpu = 0.0, 0, 0, False
-        for process in self._members():
+        members = self._members()
+        for process in members:
             with suppress(psutil.Error), process.oneshot():
                 cpu += sum(process.cpu_times()[:4])  # With the children that it has waited for.
-                memory += process.memory_info().rss
+                memory += _memory_of(process, may_share=1 < len(members) <= _MOST_WORKERS)
                 alive += process.status() != psutil.STATUS_ZOMBIE
                 wants_cpu = wants_cpu or _wants_cpu(process)
         return Usage(cpu, memory, alive, wants_cpu)
@@ -119,6 +121,16 @@ class ProcessTree:
                 break
         self._seen = members
         return set(members)
+
+
+def _memory_of(process: "Process", may_share: bool) -> int:
+    """Counts a page that forked workers share only once, where the system tells."""
+    import psutil
+
+    if may_share:
+        with suppress(psutil.AccessDenied, KeyError):
+            return int(process.memory_full_info()._asdict()["pss"])
+    return process.memory_info().rss
 
 
 def _needs_ending(process: "Process") -> bool:

@@ -37,6 +37,7 @@ class Settings(NamedTuple):
     weights: tuple[tuple[str, float], ...] = ()
     points: tuple[tuple[str, float], ...] = ()
     advice: tuple[str, ...] = ()
+    is_inferred: bool = False  # Nobody has set the weights, so a wrong ordinary batch costs all.
 
     @property
     def call_sets(self) -> list[CallSet]:
@@ -72,7 +73,7 @@ def question_of(check: str) -> str:
 
 @lru_cache(maxsize=4)  # A class shares one suite.
 def _call_sets(settings: Settings) -> list[CallSet]:
-    decimals, extras, seed, cases, table, weights, points, advice = settings
+    decimals, extras, seed, cases, table, weights, points, advice, is_inferred = settings
     tables = table.call_sets() if table else [None]
     given = () if points or advice else weights
     suites = [build_suite(seed, decimals, extras, given, cases, t and t.form) for t in tables]
@@ -93,6 +94,11 @@ def _call_sets(settings: Settings) -> list[CallSet]:
         free |= {id for id in usual if not usual[id]}
         final = _weights(usual, dict(points), free) | dict(weights)
         suites = [suite.weighted(final, free) for suite in suites]
+    elif is_inferred:
+        from softgrade_cases.regrouping import with_basic_batches
+
+        for query in dict(table.calls) if table else ():
+            suites = [with_basic_batches(suite, f"{query.lower()}-batch") for suite in suites]
     ways = Counter(id for suite in suites for id in suite.checks)
     return [CallSet(suite.shared(ways), its_table) for suite, its_table in zip(suites, tables)]
 

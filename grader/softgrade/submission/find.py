@@ -137,6 +137,8 @@ def _tidied(hand_in: HandIn) -> tuple[HandIn, dict[str, str]]:
     """
     files, left_out = hand_in
     common = posixpath.commonpath(list(map(posixpath.dirname, files))) + "/" if files else ""
+    while f"{common}__init__.py" in files and common.strip("/"):  # A package needs its name.
+        common = posixpath.dirname(common.rstrip("/")) + "/"
     renamed = {}
     for name, content in files.items():
         proper = _proper_name(name, content)

@@ -26,13 +26,14 @@ from importlib import import_module
 from types import CodeType
 from typing import Any, Callable, ContextManager
 
+from . import workers
 from .authorship import CALL, is_handed_in
 from .draws import draw
 from .libraries import LIBRARIES
-from .loader import Stopped
 from .scalars import REMARK, is_one_value_as_a_number
 from .spying import spying
 from .streams import Stream
+from .timing import Stopped
 from .values import MOST_SENT, decode_argument, encode, encode_array
 
 Explain = Callable[[BaseException, bool], BaseException]
@@ -144,6 +145,7 @@ def failure(raised: BaseException, explain: Explain) -> dict[str, Any]:
     if isinstance(error, SyntaxError):
         frames.append((str(error.filename), error.lineno or 0, "<module>"))
         said = f"{type(error).__name__}: {error.msg}"
+    is_refused = bool(frames) and workers.is_refused_by_the_sandbox(error, frames[-1][0])
     frames = [frame for frame in frames if is_handed_in(frame[0])][-6:]
     functions = [function for _, _, function in frames if not function.endswith(">")]
     if not frames and hasattr(error, "softgrade_at"):
@@ -152,7 +154,10 @@ def failure(raised: BaseException, explain: Explain) -> dict[str, Any]:
     for file, line, function in frames:
         lines += [f'  File "{file}", line {line}, in {function}']
         lines += [f"    {linecache.getline(file, line).strip()[:300]}"]
-    lines += [REMARK] * is_one_value_as_a_number(error)
+    if is_one_value_as_a_number(error):
+        lines.append(REMARK)
+    if is_refused:
+        lines.append(workers.REMARK)
     missing = re.match(r"NameError: name '(\w+)'", said) if is_in_call else None
     return {
         "raised": said,

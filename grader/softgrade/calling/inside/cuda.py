@@ -27,7 +27,17 @@ def use_the_cpu(torch: Any) -> None:
             options = {name: on_the_cpu(value) for name, value in (kwargs or {}).items()}
             return function(*map(on_the_cpu, args), **options)
 
+    generator = torch.Generator
+
+    class AnyGenerator(type(generator)):  # type: ignore[misc]
+        def __instancecheck__(cls, instance: Any) -> bool:
+            return generator in type(instance).__mro__
+
+        def __call__(cls, device: Any = "cpu") -> Any:
+            return super().__call__(on_the_cpu(device))
+
     Mode().__enter__()
+    torch.Generator = AnyGenerator("Generator", (generator,), {})
     for name in _TYPED_TENSORS:
         setattr(torch.cuda, f"{name}Tensor", getattr(torch, f"{name}Tensor"))
     for name in _IDLE:

@@ -6,6 +6,9 @@ import builtins
 from collections.abc import Mapping
 from typing import Any
 
+from .authorship import is_handed_in
+from .spying import code_of
+
 
 class Loan:
     """A loan is the solution's functions for one run.
@@ -32,6 +35,19 @@ class Loan:
         namespace.update({name: self._whole[name] for name in bound if name in self._whole})
         for name, method, lender in self._methods:
             if name in bound and isinstance(borrower := namespace.get(name), type):
+                definer = _definer(borrower, method)
                 for attribute, value in vars(lender).items():
-                    if attribute == method or not hasattr(borrower, attribute):
-                        setattr(borrower, attribute, value)
+                    if attribute == method or not hasattr(definer, attribute):
+                        setattr(definer, attribute, value)
+                # This cell is how `super()` knows the class that a method is written in.
+                for cell in getattr(vars(lender)[method], "__closure__", None) or ():
+                    if cell.cell_contents is lender:
+                        cell.cell_contents = definer
+
+
+def _definer(borrower: type, method: str) -> type:
+    """Returns the student's class that has the method, so that all its subclasses get the loan."""
+    code = code_of(getattr(borrower, method, None))
+    if not (code and is_handed_in(code.co_filename)):
+        return borrower
+    return next((base for base in borrower.__mro__ if method in vars(base)), borrower)

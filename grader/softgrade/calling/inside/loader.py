@@ -10,9 +10,7 @@ import math
 import os
 import posixpath
 import re
-import signal
 import sys
-import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib import import_module
@@ -23,6 +21,8 @@ from typing import Any, Callable, NamedTuple
 from .cuda import use_the_cpu
 from .lending import Loan
 from .shell import ZMQInteractiveShell, cannot_run, display
+from .timing import Stopped, Stopwatch, time_limit
+from .workers import load_data_in_this_process
 
 # Annotations are left unevaluated, so that a library which only they name need not be there.
 FLAGS = __future__.annotations.compiler_flag | ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
@@ -49,10 +49,6 @@ class Step(NamedTuple):
     def location(self) -> str:
         """Returns the statement's file and line, as a message shows them."""
         return f"{self.source}, line {self.line}"
-
-
-class Stopped(BaseException):
-    """A top-level statement took too long. `except Exception` does not catch this."""
 
 
 def parse(step: Step) -> ast.Module:
@@ -107,6 +103,8 @@ class Loader:
             vars(builtins).update(get_ipython=lambda: shell, display=display)
         if self.plan["mentions_cuda"] and "torch" in sys.modules:
             use_the_cpu(sys.modules["torch"])
+        if self.plan["mentions_a_data_loader"] and "torch" in sys.modules:
+            load_data_in_this_process()
 
     def load(self, everything: bool, skipped: Sequence[str], seconds: float) -> dict[str, Any]:
         """Runs the entries, and gives what the calls' names then hold."""
@@ -263,30 +261,9 @@ class Loader:
             return
         if step.location in self._skipped:
             raise Stopped("this statement takes too long to run")
-        started, self._is_timing = time.monotonic(), True
+        watch, self._is_timing = Stopwatch(), True
         try:
-            with time_limit(max(min(self._seconds, self.most_seconds), _LAST_SECONDS)):
+            with time_limit(max(min(self._seconds, self.most_seconds), _LAST_SECONDS), watch):
                 yield
         finally:
-            self._seconds, self._is_timing = self._seconds - (time.monotonic() - started), False
-
-
-@contextmanager
-def time_limit(seconds: float) -> Iterator[None]:
-    """Raises `Stopped` after that much CPU time, or twice as much on the clock. Not on Windows."""
-
-    def stop(*_: object) -> None:
-        raise Stopped("this statement takes too long to run")
-
-    if sys.platform == "win32":
-        yield
-        return
-    timers = {signal.ITIMER_PROF: (signal.SIGPROF, 1), signal.ITIMER_REAL: (signal.SIGALRM, 2)}
-    try:
-        for timer, (number, factor) in timers.items():
-            signal.signal(number, stop)
-            signal.setitimer(timer, seconds * factor, 0.05)  # Again, in case it is caught.
-        yield
-    finally:
-        for timer in timers:
-            signal.setitimer(timer, 0)
+            self._seconds, self._is_timing = self._seconds - watch.seconds, False

@@ -49,11 +49,11 @@ def main() -> None:
 
     send({})  # Until here, whatever goes wrong is not the student's doing.
     try:
+        _LOADER.borrow(orders.get("lent", {}))
         if "tool" in orders:
             module = import_module(f"{__name__.partition('.')[0]}.{orders['tool']}")
             module.serve(_LOADER, orders, requests, send)
         else:
-            _LOADER.borrow(orders.get("lent", {}))
             students = _LOADER.load(*orders["loading"])
             send({"events": _LOADER.events[:50]})
             for request in requests:

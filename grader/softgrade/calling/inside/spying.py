@@ -46,12 +46,12 @@ def spying(titles: Sequence[str], students: Mapping[str, Any]) -> Iterator[list[
             function = getattr(function, method, None) if method else function
             if isinstance(function, type):  # An object that is called runs one of these.
                 function = getattr(function, "forward", None) or function.__call__
-            code = _code_of(function)
+            code = code_of(function)
             if code in ran if code else {name, method or name} <= named:
                 called.append(title)
 
 
-def _code_of(function: Any) -> CodeType | None:
+def code_of(function: Any) -> CodeType | None:
     """Returns the code behind any decorators. A library's own function has none."""
     for _ in range(_MOST_WRAPPERS):
         inner = [getattr(function, name) for name in _WRAPPED if hasattr(function, name)]

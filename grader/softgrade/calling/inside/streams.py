@@ -97,6 +97,8 @@ class Stream:
         return type("StandIn", (type(seeder),), check)(seeder.__name__, (seeder,), methods)
 
     def _call(self, seeder: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        if kwargs.get("key") is not None:  # Philox takes this in the place of a seed.
+            return seeder(*args, **{**kwargs, "key": self.seed_for(kwargs["key"])})
         given, *rest = (
             args or [kwargs.pop(key) for key in _SEED_KEYWORDS if key in kwargs] or [None]
         )

@@ -1,19 +1,21 @@
 """Puts cases to a hand-in, and holds each response against the key."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 from softgrade.base.kinds import Kind, Reason
-from softgrade.base.limits import MEGABYTE, Limit
+from softgrade.base.limits import MEGABYTE, MOST_TIMES_THE_LIMIT, Limit
 from softgrade.base.text import against_the_goal
 from softgrade.calling.caller import Caller, Exchange, Request
 from softgrade.calling.inside.texts import Text
-from softgrade.calling.inside.values import MOST_SENT
+from softgrade.calling.inside.values import MOST_SENT, is_array
 from softgrade.calling.responses import Response
-from softgrade.questions.comparing.inside.answers import Leaf, is_none
+from softgrade.questions.comparing.inside.answers import Leaf, has_nan, is_none
 from softgrade.questions.comparing.inside.comparisons import assess
 from softgrade.questions.comparing.inside.right_answer import Assessment
+from softgrade.questions.key.inside.inputs import flat_inputs
 from softgrade.questions.key.inside.records import Case, Encoded
 from softgrade.questions.key.stored import Entry
 from softgrade.questions.question import Question
@@ -129,9 +131,8 @@ class Trial:
         if (value := self.assessment.measured) is not None:
             return Reason(self.kind, f"it {against_the_goal(value, question.goal[1])}")
         if self.kind is Kind.WRONG_ANSWER and question.measure:
-            return Reason(
-                self.kind, f"the measure cannot be taken of {label}, with {_kind_of(got)}"
-            )
+            flaw = "nan" if has_nan(got) else _kind_of(got)
+            return Reason(self.kind, f"the measure cannot be taken of {label}, with {flaw}")
         if self.kind is Kind.WRONG_ANSWER:
             return Reason(self.kind, f"{label} is wrong")
         if not (isinstance(got, str) or isinstance(wanted, str)):
@@ -161,6 +162,8 @@ def try_all(caller: Caller, work: Iterable[tuple[Asked, Sequence[Case]]]) -> dic
         exchanges = caller.ask(batches, lambda _, exchange: exchange)
         for (asked, cases), exchange in zip(pending, exchanges):
             tried = trials[asked.question.id]
+            if exchange.limit is Limit.CPU and not exchange.responses:
+                exchange = _with_time_for_its_size(caller, asked, cases[0], tried) or exchange
             tried += map(Trial, cases, exchange.responses)
             left = cases[len(exchange.responses) :]
             if not exchange.responses:
@@ -175,6 +178,27 @@ def try_all(caller: Caller, work: Iterable[tuple[Asked, Sequence[Case]]]) -> dic
             )
             cases[:] = [] if is_lost else left
     return trials
+
+
+def _with_time_for_its_size(
+    caller: Caller, asked: Asked, case: Case, earlier: Sequence[Trial]
+) -> Exchange | None:
+    """Tries a case again with as much more time as it is larger than the first.
+
+    Its size is our choice, and sound code with deep loops must not pay for that.
+    """
+    if asked.question.cpu_seconds or not earlier or not earlier[0].got:
+        return None
+    times = min(_size_of(case) / _size_of(earlier[0].case), MOST_TIMES_THE_LIMIT)
+    if times <= 1:
+        return None
+    request = asked.request_for(case) | {"more_seconds": (times - 1) * asked.usual_seconds}
+    return caller.ask([[request]], lambda _, exchange: exchange)[0]
+
+
+def _size_of(case: Case) -> int:
+    arrays = filter(is_array, flat_inputs(case.inputs).values())
+    return max(sum(math.prod(array["shape"]) for array in arrays), 1)
 
 
 def _fitting(cases: Sequence[Case], room: float) -> Sequence[Case]:

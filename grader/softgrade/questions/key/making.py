@@ -71,6 +71,7 @@ class _Message:
     """A message is one line from `inside/tool.py`, which has one of these fields."""
 
     case: Case | None = None
+    withdrawn: int | None = None  # The place of a case among the seeded ones.
     remarks: Remarks | None = None
     tried: PlacedNearMiss | None = None
     answer: RightAnswer | None = None
@@ -101,11 +102,13 @@ def _studies_of(
         if not remarks:  # They follow the last of the usual cases.
             errors[question.id] = _error(messages, ending)
             continue
-        cases = sorted(
-            (message.case for message in messages if message.case), key=lambda case: case.is_seeded
-        )
+        sent = [message.case for message in messages if message.case]
+        withdrawn = {message.withdrawn for message in messages}
+        seeded = enumerate(case for case in sent if case.is_seeded)
+        cases = [case for case in sent if not case.is_seeded]
+        cases += [case for place, case in seeded if place not in withdrawn]
         tried = [message.tried for message in messages if message.tried]
-        entry = Entry(question.digest(decimals), question.dtype, cases, [])
+        entry = Entry(question.digest(decimals), question.dtype, cases, [], call=question.call)
         studies[question.id] = Study(entry, remarks, tried)
     # What one question cannot see may be another's business, as a forward pass's output is.
     settled = {t.id for study in studies.values() for t in study.passing if t.near_miss.behaviours}

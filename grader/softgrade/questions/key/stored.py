@@ -1,11 +1,12 @@
 """Reads and writes the key: JSON with a checksum, and none of the solution's code."""
 
+import ast
 import codecs
 import hashlib
 import json
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
 import msgspec
@@ -33,6 +34,13 @@ class Entry:
     cases: list[Case]  # The fixed ones come first.
     near_misses: list[NearMiss]
     header: str = ""  # The signature and the docstring of what it asks for, for the task text.
+    call: str = ""  # The digest passes over brackets, so the call itself is compared too.
+    files: list[str] = field(default_factory=list)  # Where the solution has its functions.
+
+    def is_for(self, question: Question, decimals: int) -> bool:
+        """Returns whether the entry was made for the question as it is now."""
+        then, now = (ast.dump(ast.parse(call)) for call in (self.call, question.call))
+        return self.fits == question.digest(decimals) and (then == now or not self.call)
 
     @property
     def versions(self) -> int:
@@ -56,7 +64,7 @@ class Key:
                 raise GraderError(f"the support file {name} has changed since it was made")
         for question in questions:
             entry = self.questions.get(question.id)
-            if not entry or entry.fits != question.digest(decimals):
+            if not entry or not entry.is_for(question, decimals):
                 how = "was made for another form of" if entry else "does not have"
                 raise GraderError(f"it {how} the question {question.id}")
 

@@ -12,6 +12,7 @@ from softgrade.calling.responses import Response
 from softgrade.softmax_judge.asking.arguments import arguments, doubling
 from softgrade.softmax_judge.asking.asker import Asker, Reply, Transcript
 from softgrade.softmax_judge.asking.table import Table, names_in
+from softgrade_cases.regrouping import MOST_ORDINARY_ROWS
 from softgrade_reference.protocol import GRADIENTS, LOSSES, Problem, Script, problems
 
 
@@ -41,6 +42,18 @@ def _tests_the_shape(problem: Problem) -> bool:
     batch = problem.batch
     is_plain = bool(batch and not (batch.linear or batch.is_integer or batch.is_watched))
     return is_plain or len(problem.rows) > 1
+
+
+def _has_the_shape(value: Value | None, shape: tuple[int, ...], rows: int) -> bool:
+    """Forgives a surplus axis of size 1 in an ordinary batch, as a question's `basic` check does.
+
+    A batch of one row, or of many, charges for it.
+    """
+    if not isinstance(value, Array):
+        return False
+    if 1 < rows <= MOST_ORDINARY_ROWS and len(value.shape) > len(shape):
+        return [size for size in value.shape if size != 1] == [size for size in shape if size != 1]
+    return value.shape == shape
 
 
 class FunctionAsker(Asker):
@@ -79,7 +92,7 @@ class FunctionAsker(Asker):
         name, wanted, value = self._name(problem), Array(self.shape(problem), ()), response.value
         values = values_of(value)
         is_lenient = not (wanted.shape and _tests_the_shape(problem))
-        is_shaped = is_lenient or (isinstance(value, Array) and value.shape == wanted.shape)
+        is_shaped = is_lenient or _has_the_shape(value, wanted.shape, len(problem.rows))
         if len(values) != problem.width or not is_shaped:
             values = _halved(problem, values_of(response.otherwise), self.table.reduction)
         if response.changed:

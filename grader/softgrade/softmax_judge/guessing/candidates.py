@@ -38,7 +38,7 @@ _TRUTH = (
     r"|.*(label|target|true|truth|class|ind|idx|hot|actual).*)$"
 )
 _INDEX = r"(y|t|c|k|.*(label|target|class|ind|idx)(?!.*hot).*)$"
-_SETTINGS = {r"(?i)dim|axis": "-1", r"(?i)t$|temp|tau": "1.0"}
+_SETTINGS = {r"(?i).*(dim|axis)|ax$": "-1", r"(?i)t$|temp|tau": "1.0"}
 _SURELY_OURS = r"soft_?max|cross_?entropy|xent|nll"
 _A_MODEL = r"regress|classif|predict|model|net|accuracy|gumbel|sampl|mask|binary|sigmoid"
 _IDENTITY = "np.eye(logits.shape[-1])"  # As the weights, it makes the logits of the inputs.
@@ -60,6 +60,7 @@ class Candidate(NamedTuple):
     whole: str  # The call, before a part is taken of what it returns.
     part: str = ""
     is_named: bool = False  # Its name and parameters leave no doubt about what it is for.
+    may_take_logs: bool = False  # It may be a loss of log-probabilities, as torch's NLLLoss is.
 
     @property
     def is_only_a_gradient(self) -> bool:
@@ -107,9 +108,18 @@ def candidates(definitions: Sequence[Definition], has_arrays: bool) -> Iterator[
             continue
         is_sure = bool(is_telling) or definition.name in (*_FORWARD, "backward")
         words = re.sub(r"\.(?!backward).*", "", words)
+        takes_logs = "nll" in words and not any(map(_is_plain_value, definition.parameters))
         for query, whole, is_named in _calls(definition, words, definitions, has_arrays):
             for part in ("", "[1]", "[0]") if query in GRADIENTS else ("", "[0]", "[1]"):
-                yield Candidate(query, definition.title, whole, part, is_named and is_sure)
+                yield Candidate(
+                    query, definition.title, whole, part, is_named and is_sure, takes_logs
+                )
+
+
+def _is_plain_value(parameter: str) -> bool:
+    """Returns whether a parameter's name says that it holds logits or plain probabilities."""
+    is_probability = re.match(_PROBS, parameter) and "log" not in parameter.lower()
+    return bool(is_probability or re.match(_LOGITS, parameter))
 
 
 def looks_like_ours(definition: Definition) -> bool:

@@ -190,7 +190,17 @@ def _choice(tried: Sequence[Tried], base: Table, layout: str) -> _Choice:
             chosen |= {query: best} if (best := _best(attempts, layout, reduction)) else {}
         return _Choice(base._replace(reduction=reduction), layout, chosen)
 
-    return max(map(under, CHOICES["reduction"][: 1 if layout == "vector" else None]), key=_merit)
+    usual, *others = map(under, CHOICES["reduction"][: 1 if layout == "vector" else None])
+    return max([usual, *filter(_is_borne_out, others)], key=_merit)
+
+
+def _is_borne_out(choice: _Choice) -> bool:
+    """Returns whether the chosen calls do better under their reduction than under the mean."""
+    under_the_mean = {
+        query: [(tried.match("mean"), tried) for _, tried in calls]
+        for query, calls in choice.chosen.items()
+    }
+    return _merit(choice) > _merit(choice._replace(chosen=under_the_mean))
 
 
 def _beside(loss: Candidate, tried: Sequence[Tried]) -> Iterator[Tried]:

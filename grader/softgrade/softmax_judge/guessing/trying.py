@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from enum import IntEnum
 from itertools import chain, islice, repeat
+from operator import mul
 from typing import NamedTuple
 
 from softgrade.calling.caller import Caller, Request
@@ -84,6 +85,9 @@ class Tried(NamedTuple):
         may_stop_early = self.candidate.query is GRAD and self.candidate.takes_probabilities
         if may_stop_early and _is_multiple(got[:2], [*map(_slope_in_probabilities, asked[:2])]):
             return Match.OTHER
+        may_take_logs = self.candidate.may_take_logs and not self.candidate.takes_probabilities
+        if may_take_logs and _is_multiple(got[:2], [*map(_of_log_probabilities, asked[:2])], 1.0):
+            return Match.OTHER
         if len(got[-1]) == len(wanted[-1]):
             return Match.SHAPED
         is_broken = last is _STOPPED or isinstance(last.value, str) or self.always_raises
@@ -145,6 +149,12 @@ def _requests(tried: Tried, base: Table) -> Iterator[Request]:
 
 def _slope_in_probabilities(problem: Problem) -> list[float]:
     return [-(index == problem.label) / p for index, p in enumerate(softmax(problem.logits))]
+
+
+def _of_log_probabilities(problem: Problem) -> list[float]:
+    """Returns the loss, or its gradient, if the logits are taken for log-probabilities."""
+    chosen = [-float(index == problem.label) for index in range(len(problem.logits))]
+    return chosen if problem.query is GRAD else [sum(map(mul, chosen, problem.logits))]
 
 
 def _is_multiple(

@@ -29,7 +29,15 @@ _NAMED = r"(has no attribute|cannot import name) '({})'"
 _MISSING = (
     re.compile(r"'(?P<module>[\w.]+)' (object )?has no attribute '(?P<name>\w+)'"),
     re.compile(r"cannot import name '(?P<name>\w+)' from '(?P<module>[\w.]+)'"),
+    re.compile(r"`(?P<module>np)\.(?P<name>\w+)` was (removed|a deprecated)"),
+    re.compile(r"`(?P<name>\w+)` was removed from the (?P<module>ndarray) class"),
 )
+_MODULES = {"np": "numpy", "ndarray": "numpy.ndarray"} | {
+    f"{layout}_{kind}": f"scipy.sparse.sp{kind}"
+    for layout in ("bsr", "coo", "csc", "csr", "dia", "dok", "lil")
+    for kind in ("matrix", "array")
+}
+_KEYWORD = ".. got an unexpected keyword argument '{}'"
 _FLAGGED_LINE = r"\n +{}.*\n( +\^+\n)?SyntaxError"
 # What the machine lacks if an error shows this sign. Courses pin old releases, so those count too.
 # Names that came or went are in releases.toml.
@@ -45,21 +53,33 @@ _SIGNS = {
     "Python 3.10": _FLAGGED_LINE.format("match .+:")
     + "|zip.. takes no keyword|for \\|: 'type'|"
     + _NAMED.format("pairwise"),
-    "NumPy before 1.23": r"'numpy' has no attribute 'asscalar'",
     "NumPy before 1.24": r"`np\.\w+` was a deprecated alias",
-    "NumPy before 2": r"removed (in the|from the ndarray class in) NumPy 2\.0|Unable to avoid copy"
-    "|'numpy' has no attribute 'math'",
-    "NumPy 2.0": "asarray.. got an unexpected keyword argument '(copy|device)'",
-    "NumPy 2.1": "reshape.. got an unexpected keyword argument 'shape'",
-    "NumPy before 2.3": "The binary mode of fromstring is removed",
-    "NumPy before 2.5": "must be .arrays of. 3-dimensional vectors",
-    "NumPy before 2.4": "An array of one value is used as a number"
-    r"|unexpected keyword argument 'newshape'|Calling np\.sum\(generator\)"
-    "|(percentile|quantile).. got an unexpected keyword argument 'interpolation'",
+    "NumPy before 2": r"removed (in the|from the ndarray class in) NumPy 2\.0",
     "SciPy before 1.3": r"'logsumexp' from 'scipy\.misc'|'scipy\.misc' has no .*'logsumexp'",
     "CUDA": r"not compiled with CUDA|no NVIDIA driver|No CUDA GPUs|from the 'CUDA' backend"
     r"|CUDA driver version|Cannot (initialize|get) CUDA|support for cuda",
     "MPS": r"support for mps|from the 'MPS' backend",
+}
+# Uses of NumPy that are more than a name, each with the releases that allow it and its sign.
+_CONSTRUCTS = {
+    "`numpy.asscalar`": ("NumPy before 1.23", "'numpy' has no attribute 'asscalar'"),
+    "`numpy.math`": ("NumPy before 2", "'numpy' has no attribute 'math'"),
+    "a private module of `numpy.lib`": (
+        "NumPy before 2",
+        r"numpy\.lib\.\w+ (is now private|was an)",
+    ),
+    "`copy=False`": ("NumPy before 2", "Unable to avoid copy"),
+    "`asarray(copy=, device=)`": ("NumPy 2.0", f"asarray{_KEYWORD.format('(copy|device)')}"),
+    "`reshape(shape=)`": ("NumPy 2.1", f"reshape{_KEYWORD.format('shape')}"),
+    "`fromstring` on bytes": ("NumPy before 2.3", "The binary mode of fromstring is removed"),
+    "`cross` in 2 dimensions": ("NumPy before 2.5", "must be .arrays of. 3-dimensional vectors"),
+    "an array of one value as a number": ("NumPy before 2.4", "An array of one value is used as"),
+    "`reshape(newshape=)`": ("NumPy before 2.4", "unexpected keyword argument 'newshape'"),
+    "`numpy.sum` of a generator": ("NumPy before 2.4", r"Calling np\.sum\(generator\)"),
+    "`interpolation=`": (
+        "NumPy before 2.4",
+        f"(percentile|quantile){_KEYWORD.format('interpolation')}",
+    ),
 }
 # With what to do instead. A program's task asks for Python 3, so these count only in functions.
 PYTHON_2 = {
@@ -149,12 +169,28 @@ def lacking(layout: Layout, complaint: str, version: Version) -> str | None:
     if magic := re.search(r"(?m)^RuntimeError: softgrade cannot run (the magic %+\w+)$", complaint):
         return magic[1]
     text = "\n".join(line[:300] for line in complaint.split("\n"))
-    for what, sign in _SIGNS.items():
+    for what, sign in (*_SIGNS.items(), *_CONSTRUCTS.values()):
         is_here = what.startswith("Python") and not (version and version_of(what) > version)
         if not is_here and re.search(sign, text):
             return what
-    missing = (found.group("module", "name") for sign in _MISSING for found in sign.finditer(text))
-    return next(filter(None, (_releases().get(pair) for pair in missing)), None)
+    return next((_releases()[pair] for pair in _missing_names(text)), None)
+
+
+def construct_in(complaint: str) -> str:
+    """Names what a program uses that this release of a library lacks, or returns nothing.
+
+    The words are ours, since a complaint may be made to hold a secret case.
+    """
+    text = "\n".join(line[:300] for line in complaint.split("\n"))
+    names = [f"`{module}.{name}`" for module, name in _missing_names(text)]
+    names += [construct for construct, (_, sign) in _CONSTRUCTS.items() if re.search(sign, text)]
+    return "".join(names[:1])
+
+
+def _missing_names(text: str) -> list[tuple[str, ...]]:
+    found = (match for sign in _MISSING for match in sign.finditer(text))
+    pairs = ((_MODULES.get(match["module"], match["module"]), match["name"]) for match in found)
+    return [pair for pair in pairs if pair in _releases()]
 
 
 @cache

@@ -52,6 +52,11 @@ def is_none(leaf: Leaf) -> bool:
     return isinstance(leaf, str) and leaf == "None"
 
 
+def has_nan(leaf: Leaf) -> bool:
+    """Returns whether an array has a nan."""
+    return not isinstance(leaf, str) and bool(np.isnan(leaf).any())
+
+
 def _whole_text(value: Value) -> Text | None:
     """Returns a list or a vocabulary that holds nothing but text as one `Text`."""
     if not isinstance(value, (list, Lookup)):

@@ -12,7 +12,7 @@ import numpy as np
 
 from ....calling.inside.texts import Text
 from ....calling.inside.values import Array, Value, decode_argument, is_array
-from .answers import Leaf
+from .answers import Leaf, has_nan
 from .right_answer import Assessment, RightAnswer
 
 RESULT = "result"  # What a measure calls the answer, if the question has no `answers`.
@@ -27,6 +27,11 @@ def assess(got: Value, right: RightAnswer, inputs: Mapping[str, Any]) -> Assessm
     found = {path: array for path, (array, _) in pairs.items()}
     if misshapen := {path for path, pair in pairs.items() if _would_broadcast(*pair, lengths)}:
         return Assessment(found, misshapen, misshapen)
+    # A nan is neither above nor below anything, so an error rate would not count it.
+    if spoiled := {
+        p for p, (ours, theirs) in pairs.items() if has_nan(ours) and not has_nan(theirs)
+    }:
+        return Assessment(found, spoiled)
     try:
         value = measured(got, right, inputs)
     except Exception:

@@ -15,7 +15,8 @@ from typing import Any, Callable, NamedTuple
 from unittest.mock import MagicMock
 
 from ....calling.inside.libraries import LIBRARIES
-from ....calling.inside.loader import Loader, Stopped, time_limit
+from ....calling.inside.loader import Loader
+from ....calling.inside.timing import Stopped, time_limit
 from .seen import add_example_module
 from .watching import Enough
 

@@ -12,7 +12,7 @@ from contextlib import suppress
 from types import CodeType, FrameType
 from typing import Any
 
-from ....calling.inside.loader import Stopped
+from ....calling.inside.timing import Stopped
 from .observed import Function, Observed
 from .seen import Seen, describe, state_of
 

@@ -15,6 +15,7 @@ from ....calling.inside.values import read_value
 from .edits import Editor
 from .fairness import Fairness
 from .inputs import Inputs, Plan, flat_inputs
+from .lists import of_mixed_scales
 from .plans import (
     basic_plans,
     explaining_plans,
@@ -29,6 +30,7 @@ from .tracing import Trace, traced
 
 _DRAWS = {"basic": 40, "shapes": 6}  # How often a case is drawn before it is given up.
 _FEW_VALUES = 5
+_SPARE_SEEDS = 5
 _CHANCE_FLAWS = (Flaw.UNSTABLE, Flaw.GUARD, Flaw.TIE, Flaw.NOT_FINITE)  # Another draw may do.
 
 
@@ -69,10 +71,10 @@ class Cases:
         self.has_strict_ties = False
         basics = basic_plans(self._question["sizes"])
         self.inputs = Inputs(self._question, basics[0], 0)
-        samples = list(map(self._required_sample, basics))
-        for plan in shape_plans(basics[0], self.inputs):
-            with suppress(Unusable):
-                samples.append(self.sample(plan))
+        samples = self._ordinary_samples(basics)
+        if mixed := of_mixed_scales([sample.leaves for sample in samples]):
+            solution.taken_apart, self._samples = mixed, {}
+            samples = self._ordinary_samples(basics)
         self.editor = editor_for(solution, map(self.trace, samples))
         self.fairness = Fairness(solution, self.editor, samples)
         self._require_the_same_again(samples[0])
@@ -86,6 +88,13 @@ class Cases:
             # The check is there even where nothing varies, since a surplus axis costs it alone.
             self._seen.clear()
             self._add_or_drop(self.first._replace(check="shapes", draw=self.first.draw + 5))
+
+    def _ordinary_samples(self, basics: Sequence[Plan]) -> list[Sample]:
+        samples = list(map(self._required_sample, basics))
+        for plan in shape_plans(basics[0], self.inputs):
+            with suppress(Unusable):
+                samples.append(self.sample(plan))
+        return samples
 
     def sample(self, plan: Plan, seed: int = 0) -> Sample:
         """Returns what the solution makes of the planned case."""
@@ -129,6 +138,13 @@ class Cases:
             with suppress(Unusable):
                 yield self._fair_draw(plan, seed)[2]
 
+    def substitutes(self, check: str, seed: int) -> Iterator[Case]:
+        """Yields more secret cases for a check, with other sizes and values."""
+        for other in range(seed + 1, seed + 1 + _SPARE_SEEDS):
+            for plan in (plan for plan in self.secret_plans(other) if plan.check == check):
+                with suppress(Unusable):
+                    yield self._fair_draw(plan, other)[2]
+
     def is_pinned_by_a_seed(self) -> bool:
         """Returns whether the solution draws random numbers, which students may draw in another
         order.
@@ -146,7 +162,7 @@ class Cases:
             drawn = plan._replace(draw=plan.draw + 10 * attempt)
             try:
                 sample = self.sample(drawn, seed)
-                answers = [self.fairness.answer(sample)]
+                answers = [self.fairness.answer(sample, is_seeded=bool(seed))]
             except Unusable as error:
                 errors.append(error)
                 if error.flaw not in _CHANCE_FLAWS:

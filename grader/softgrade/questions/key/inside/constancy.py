@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ....calling.inside.answers import evaluate, library_defaults, namespace
-from ....calling.inside.loader import Stopped, time_limit
+from ....calling.inside.timing import Stopped, time_limit
 from .cases import Cases
 from .records import Unusable
 from .solution import Solution

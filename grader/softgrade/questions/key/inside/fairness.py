@@ -58,14 +58,14 @@ class Fairness:
         # A large guard shows on every case. Then it is the tolerance that has to give.
         self._scales.refine(noise, {path: 4 * moved for path, moved in guards.items()})
 
-    def answer(self, sample: Sample) -> RightAnswer:
+    def answer(self, sample: Sample, is_seeded: bool = False) -> RightAnswer:
         """Raises `Unusable`, with its flaw, for a case that is unfair."""
         answer = self._scales.answer(sample)
         for flaw, value in self._other_values(sample):
             share = self._nudges_share if flaw is Flaw.UNSTABLE else _VARIANTS_SHARE
             if not self.agrees(value, answer, share):
                 raise Unusable(_REASONS[flaw], flaw)
-        return answer
+        return self._scales.widened(answer) if is_seeded else answer
 
     def unchecked_answer(self, sample: Sample) -> RightAnswer:
         """Returns the answer without the cost of seeing whether the case is fair."""

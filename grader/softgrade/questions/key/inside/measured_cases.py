@@ -2,14 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-
-import numpy as np
-
-from ....calling.inside.values import MOST_IN_A_REPLY, decode_argument, is_array, packed, read_value
+from ....calling.inside.values import MOST_IN_A_REPLY, read_value
 from ...comparing.inside.measure import measured
 from ...comparing.inside.right_answer import Measure, RightAnswer
 from ...comparing.inside.rule import Standard, scale_of
+from .held_out import halves, shares_rows
 from .inputs import Inputs
 from .plans import wide_plan
 from .records import Case, Draws, Encoded, Remarks, Unusable
@@ -19,22 +16,27 @@ _TRIAL_SEEDS = (1, 2)  # With the public case, the solution has to reach the goa
 
 
 def measured_cases(solution: Solution) -> tuple[list[Case], Remarks]:
-    """Returns the public case, and the secret one if there is a seed."""
-    question = solution.question
-    public = _case(solution, _inputs(solution, 0), 0)
-    trials = [_case(solution, _inputs(solution, seed), seed) for seed in _TRIAL_SEEDS]
-    withheld = [name for name in public.inputs if name not in question["sent"]]
-    are_fixed = all(trials[0].inputs[name] == public.inputs[name] for name in withheld)
-    remarks = Remarks([], can_be_memorised=bool(withheld) and are_fixed)
-    if not (seed := question["seed"]):
-        return [public], remarks
-    inputs = _inputs(solution, seed)
-    if remarks.can_be_memorised:  # In another order, at least a copied list of labels is no use.
+    """Returns the public case, and the secret one if there is a seed.
+
+    Where a seed draws no new rows, half of the measured ones are kept for the secret case.
+    """
+    seed, first = solution.question["seed"], _inputs(solution, 0)
+    cases = [_case(solution, first, 0)]
+    trials = [_case(solution, _inputs(solution, trial), trial) for trial in _TRIAL_SEEDS]
+    withheld = [name for name in first if name not in solution.question["sent"]]
+    is_known = bool(withheld) and shares_rows(trials[0].inputs, first, withheld)
+    for public, reserved in halves(first, withheld) if is_known else ():
         try:
-            return [public, _case(solution, _shuffled(inputs, withheld, seed), seed)], remarks
+            cases = [_case(solution, public, 0)]
+            for trial in _TRIAL_SEEDS:
+                _case(solution, reserved, trial)
         except Unusable:
-            pass  # The order of the rows matters, as in a time series.
-    return [public, _case(solution, inputs, seed)], remarks
+            cases = [_case(solution, first, 0)]
+        else:
+            return [*cases, _case(solution, reserved, seed)] if seed else cases, Remarks([])
+    if seed:
+        cases.append(_case(solution, _inputs(solution, seed), seed))
+    return cases, Remarks([], can_be_memorised=is_known)
 
 
 def _inputs(solution: Solution, seed: int) -> dict[str, Encoded]:
@@ -63,15 +65,3 @@ def _case(solution: Solution, inputs: dict[str, Encoded], seed: int) -> Case:
         )
     answer.measure = measure._replace(solutions_value=value)
     return Case("basic", bool(seed), {}, None, inputs, sample.changed, [answer], draws)
-
-
-def _shuffled(inputs: Mapping[str, Encoded], withheld: list[str], seed: int) -> dict[str, Encoded]:
-    """Puts the rows of all arrays that are as long as a withheld one into one new order."""
-    shapes = {name: data["shape"] for name, data in inputs.items() if is_array(data)}
-    lengths = {length for name in withheld for length in shapes.get(name, [])[:1]}
-    shuffled = dict(inputs)
-    for name in (name for name, shape in shapes.items() if lengths.intersection(shape[:1])):
-        rows = decode_argument({**inputs[name], "dtype": "float64"}, "numpy")
-        order = np.random.default_rng(seed).permutation(len(rows))
-        shuffled[name] = {**inputs[name], "data": packed(rows[order].ravel().tolist())}
-    return shuffled

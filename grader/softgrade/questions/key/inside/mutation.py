@@ -85,6 +85,22 @@ class Mutation:
             text = linecache.getline(source, node.lineno).strip()
             yield PlacedNearMiss(near_miss, id, f"{source}, line {node.lineno}", text)
 
+    def is_steady(self, seeded: Case) -> bool:
+        """Returns whether each near miss that passes a check's fixed cases passes this one too.
+
+        Otherwise the seed would decide that check for a student who has made such a slip.
+        """
+        self._deadline = time.process_time() + self._solution.question["seconds"]
+        checks, answer = ("basic", seeded.check), seeded.answers[0]
+        fixed = [place for place, pick in enumerate(self._chosen) if pick.case.check in checks]
+        strict = RightAnswer(answer.encoded, [one.times(1 / _MARGIN) for one in answer.standards])
+        longest = max((pick.trace for pick in self._chosen), key=lambda trace: trace.steps)
+        return not any(
+            self._run(mutant, replace(seeded, answers=[strict]), longest).fails
+            for slip, mutant in self._mutants
+            if not any(self._behaviour(slip, mutant, place).fails for place in fixed)
+        )
+
     def _is_late(self) -> bool:
         return time.process_time() > self._deadline
 

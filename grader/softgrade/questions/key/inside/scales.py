@@ -23,6 +23,7 @@ _LEAST_STEP = 20  # In units of what rounding and guards move the answer by.
 _LEAST_ENTRIES = 4  # Fewer may lie near an input's by chance.
 # Whole numbers up to this size, such as the ids of tokens, are wrong if they are off by one.
 _LARGEST_ID, _LESS_THAN_ONE = 1e6, 0.4
+_MOST_WIDENING, _WIDEST_UNIT = 10, 1e-3  # For a seeded case.
 
 
 class Scales:
@@ -62,6 +63,21 @@ class Scales:
         ]
         encoded = _refilled(sample.encoded, masked) if self._masks else None
         return RightAnswer(encoded or sample.encoded, standards)
+
+    def widened(self, answer: RightAnswer) -> RightAnswer:
+        """Returns the answer with the tolerances of a seeded case.
+
+        Such a case is there to catch memorised answers. Whether a small error counts is for the
+        fixed cases to say, or the seed would decide it.
+        """
+        factor = min(max(_WIDEST_UNIT / self._unit, 1), _MOST_WIDENING)
+        standards = [
+            standard
+            if isinstance(leaf, str) or (leaf == leaf.round()).all()
+            else standard.times(factor)
+            for leaf, standard in zip(answer.leaves.values(), answer.standards)
+        ]
+        return RightAnswer(answer.encoded, standards)
 
     def _masked(self, sample: Sample, path: str) -> Leaf:
         """Returns the array with an infinity for each mask."""

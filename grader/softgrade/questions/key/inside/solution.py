@@ -9,10 +9,12 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from ....calling.inside.answers import answer
-from ....calling.inside.loader import Loader, time_limit
+from ....calling.inside.loader import Loader
 from ....calling.inside.texts import Text
+from ....calling.inside.timing import time_limit
 from ....calling.inside.values import MOST_SENT, Value, read_value
 from ...comparing.inside.answers import Leaf, leaves
+from .lists import taken_apart
 from .records import Encoded, Flaw, Unusable
 
 
@@ -32,6 +34,7 @@ class Solution:
 
     def __init__(self, question: Mapping[str, Any], names: Mapping[str, Any], loader: Loader):
         self.question, self.names, self.loader = question, names, loader
+        self.taken_apart: set[str] = set()  # The lists whose numbers each have their own scale.
 
     def reply(self, inputs: Mapping[str, Encoded], seconds: float = 0, **request: object) -> Any:
         """Returns the runner's reply. The call gets `seconds`, or else as long as a student's."""
@@ -64,6 +67,7 @@ class Solution:
             raise Unusable(f"the answer is over the limit of {most:,} values", Flaw.TOO_LARGE)
         for part in encoded["parts"] if self.question["answers"] else [encoded]:
             self._mark_lookups(part)
+        encoded = taken_apart(encoded, self.taken_apart)
         found = leaves(read_value(encoded))
         others = [leaf for leaf in found.values() if type(leaf) is str]
         if (objects := objects_in(encoded)) or len(others) == len(found):

@@ -5,7 +5,7 @@ Each message has one field, whose name says what kind of record it holds.
 
 from __future__ import annotations
 
-from collections.abc import Generator, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict
 from typing import Any, Callable
@@ -15,6 +15,7 @@ from ....calling.inside.rules import resolve
 from .cases import Cases, editor_for
 from .constancy import is_constant
 from .fairness import Fairness
+from .lists import of_mixed_scales
 from .measured_cases import measured_cases
 from .memorising import can_be_memorised
 from .mutation import Mutation
@@ -47,30 +48,45 @@ def messages(solution: Solution) -> Iterator[dict[str, Any]]:
         yield from ({"case": asdict(case)} for case in cases)
         yield {"remarks": remarks}
     else:
-        mutation = yield from (_random_cases if question["random"] else _usual_cases)(solution)
-        yield from ({"tried": [vars(tried.near_miss), *tried[1:]]} for tried in mutation.tried())
+        yield from (_random_cases if question["random"] else _usual_cases)(solution)
 
 
-def _usual_cases(solution: Solution) -> Generator[dict[str, Any], None, Mutation]:
+def _usual_cases(solution: Solution) -> Iterator[dict[str, Any]]:
     cases, seed = Cases(solution), solution.question["seed"]
     yield from ({"case": asdict(chosen.case)} for chosen in cases.chosen)
-    yield from ({"case": asdict(case)} for case in cases.seeded(cases.chosen, seed))
-    yield from ({"case": asdict(case)} for case in cases.secret(seed))
+    secret = list(cases.secret(seed))
+    seeded = [*cases.seeded(cases.chosen, seed), *secret]
+    yield from ({"case": asdict(case)} for case in seeded)
     weaknesses = cases.has_strict_ties, is_constant(solution, cases), can_be_memorised(cases)
     yield {"remarks": Remarks(cases.dropped, *weaknesses, cases.is_pinned_by_a_seed())}
     mutation = Mutation(solution, cases.editor, cases.chosen)
     for chosen in mutation.added_cases(cases):
-        yield from ({"case": asdict(case)} for case in (chosen.case, *cases.seeded([chosen], seed)))
-    return mutation
+        twins = list(cases.seeded([chosen], seed))
+        seeded += twins
+        yield from ({"case": asdict(case)} for case in (chosen.case, *twins))
+    yield from _near_misses(mutation)
+    substitutes = {check: cases.substitutes(check, seed) for check in ("basic", "shapes")}
+    for place, case in enumerate(seeded):
+        if mutation.is_steady(case):
+            continue
+        if case in secret:  # These keep their number, since they defeat memorised answers.
+            if not (substitute := next(filter(mutation.is_steady, substitutes[case.check]), None)):
+                continue
+            yield {"case": asdict(substitute)}
+        yield {"withdrawn": place}
 
 
-def _random_cases(solution: Solution) -> Generator[dict[str, Any], None, Mutation]:
+def _random_cases(solution: Solution) -> Iterator[dict[str, Any]]:
     cases = RandomCases(solution)
     yield from ({"case": asdict(chosen.case)} for chosen in cases.chosen)
     yield from ({"case": asdict(case)} for case in cases.secret(solution.question["seed"]))
     yield {"remarks": Remarks(cases.dropped)}
     editor = editor_for(solution, (chosen.trace for chosen in cases.chosen))
-    return Mutation(solution, editor, cases.chosen)
+    yield from _near_misses(Mutation(solution, editor, cases.chosen))
+
+
+def _near_misses(mutation: Mutation) -> Iterator[dict[str, Any]]:
+    return ({"tried": [vars(tried.near_miss), *tried[1:]]} for tried in mutation.tried())
 
 
 def _require_known_rules(rules: Sequence[str]) -> None:
@@ -91,7 +107,26 @@ def _answers(solution: Solution, cases: Sequence[Any]) -> Iterator[dict[str, Any
     if solution.question["random"]:
         yield from ({"answer": asdict(other_versions_answer(solution, case))} for case in cases)
         return
-    samples: dict[int, Sample] = {0: solution.sample("basic", cases[0]["inputs"])}
+    samples, ordinary = _samples(solution, cases)
+    if mixed := of_mixed_scales([sample.leaves for sample in ordinary]):
+        solution.taken_apart = mixed
+        samples, ordinary = _samples(solution, cases)
+    editor = editor_for(solution, (traced(solution, sample.inputs) for sample in ordinary))
+    fairness = Fairness(solution, editor, ordinary)
+    for flaw in map(Flaw, solution.question["strict"]):
+        fairness.take_as_the_tasks(flaw)
+    for place in range(len(cases)):
+        try:
+            yield {"answer": asdict(fairness.answer(samples[place], cases[place]["is_seeded"]))}
+        except Unusable as error:
+            yield {"flaw": error.flaw}
+        except KeyError:
+            yield {"flaw": Flaw.RAISES}
+
+
+def _samples(solution: Solution, cases: Sequence[Any]) -> tuple[dict[int, Sample], list[Sample]]:
+    """Returns a sample for the place of each case that is answered, and the ordinary ones."""
+    samples = {0: solution.sample("basic", cases[0]["inputs"])}
     for place, case in enumerate(cases):
         with suppress(Unusable):
             samples[place] = solution.sample(case["check"], case["inputs"])
@@ -100,14 +135,4 @@ def _answers(solution: Solution, cases: Sequence[Any]) -> Iterator[dict[str, Any
         for place, sample in samples.items()
         if sample.check in ("basic", "shapes") and not cases[place]["is_seeded"]
     ]
-    editor = editor_for(solution, (traced(solution, sample.inputs) for sample in ordinary))
-    fairness = Fairness(solution, editor, ordinary)
-    for flaw in map(Flaw, solution.question["strict"]):
-        fairness.take_as_the_tasks(flaw)
-    for place in range(len(cases)):
-        try:
-            yield {"answer": asdict(fairness.answer(samples[place]))}
-        except Unusable as error:
-            yield {"flaw": error.flaw}
-        except KeyError:
-            yield {"flaw": Flaw.RAISES}
+    return samples, ordinary

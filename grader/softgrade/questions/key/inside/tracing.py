@@ -10,7 +10,7 @@ from types import CodeType, FrameType
 from typing import Any, NamedTuple
 
 from ....calling.inside.answers import evaluate, library_defaults, namespace
-from ....calling.inside.loader import Stopped, time_limit
+from ....calling.inside.timing import Stopped, time_limit
 from .records import Encoded
 from .solution import Solution
 
