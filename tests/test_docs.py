@@ -59,7 +59,8 @@ def test_every_setting_field_and_public_name_is_documented():
     text = page("configuration")
     assert load_config(write("softgrade.toml", block(text, "toml"))).limits.cpu_seconds == 10
     names = [field.name for kind in (Config, softgrade.Result) for field in fields(kind)]
-    names = [name for name in names if name not in ("key", "excerpts", "only", "renames", "folder")]
+    private = "key", "excerpts", "only", "renames", "folder", "is_inferred"
+    names = [name for name in names if name not in private]
     for name in (*names, *Limits._fields, *softgrade.__all__):
         assert re.search(rf"[`\[]{name}\b", text), name
 

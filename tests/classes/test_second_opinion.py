@@ -74,7 +74,7 @@ def test_marks_are_merged_into_the_file_as_it_is_saved(week):
     write("bad.csv", "student,essay\n1003,21\n")
     assert "bad.csv, row 2" in rerun(earlier, "--marks", "bad.csv").stderr
     assert Path("out/adjustments.csv").read_bytes() == earlier.encode()
-    write("marks.csv", "student,essay,essay_comment\nstudent1001_1001,9,=fine\n1003,4,\n")
+    write("marks.csv", "student,essay,essay (was),essay_comment\ns1001,9,5,=fine\n1003,4,,\n")
     rerun(earlier, "--marks", "marks.csv")
     assert Path("out/adjustments.csv").read_bytes().decode().split("\r\n") == [
         "\ufeffstudent;essay;add;my notes;essay_comment",

@@ -215,6 +215,30 @@ def test_the_gradescope_zip_sets_itself_up_and_grades(tmp_path):
     assert submit(SOUND_SOURCE) == (1, None)
 
 
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform != "linux" or os.geteuid() != 0, reason="Gradescope runs as root")
+def test_the_gradescope_image_of_the_readmes_course_builds_and_grades(tmp_path):
+    solution, root = ROOT / "reference/examples/course", tmp_path / "autograder"
+    assert softgrade("init", "hw", "--from", solution).returncode == 0
+    export = "export", "gradescope", "../a.zip", "--solution", solution
+    assert "timeout" not in softgrade(*export, cwd="hw").stdout
+    shutil.unpack_archive("a.zip", root / "source")
+    shutil.copy(root / "source/run_autograder", root)
+    shutil.copytree(solution, root / "submission")
+    image = os.environ | {"PATH": "/usr/sbin:/usr/bin:/sbin:/bin"}
+    for script in ("source/setup.sh", "run_autograder"):
+        done = run("bash", root / script, env=image)
+        assert done.returncode == 0, done.stderr
+    report = json.loads((root / "results/results.json").read_text())
+    assert report["score"] == sum(test["max_score"] for test in report["tests"]) > 0
+
+
+def test_limits_that_pass_gradescopes_timeout_get_a_warning():
+    write("softgrade.toml", "[limits]\ntotal_seconds = 900")
+    done = softgrade("export", "gradescope", "a.zip", "--language", "python")
+    assert "Raise the autograder's timeout" in done.stdout
+
+
 def test_a_copy_that_students_cannot_reach_is_handed_out_as_a_wheel():
     assert softgrade("init", ".", "--functions", "list").returncode == 0
     (wheel,) = Path("tools").glob("*.whl")

@@ -136,7 +136,8 @@ class Week(RuleBasedStateMachine):
         self.check_the_upload()
         for name, row in read_grades("graded").items():
             upload, text = uploads().get(re.search(r"100\d", name)[0]), text_of(row["feedback"])
-            if "the one that counts" not in text and row["score"] not in ("", "EX"):
+            is_ours = "the one that counts" not in text and "will say which counts" not in text
+            if is_ours and row["score"] not in ("", "EX"):
                 assert f"{upload} of 10" in text and f"{row['score']} of {row['max_score']}" in text
 
     def check_the_upload(self):
@@ -288,15 +289,30 @@ def test_a_members_reason_does_not_reach_a_canvas_group(week):
 
 
 @pytest.mark.slow
-def test_canvas_policies_are_not_taken_for_a_person(week):
+def test_a_0_on_late_work_stays_until_a_line_settles_it(week):
     write_roster(s4="0")
-    assert "policy on missing or late work" in run("first", "late")[1]
+    status, said = run("first", "late")
+    assert (status, "1004" in uploads()) == (1, False) and "nothing is uploaded" in said
+    write("graded/adjustments.csv", "student,keep_grade\n1004,0\n")
+    assert "nothing is uploaded" not in run("first", "late")[1] and "1004" not in uploads()
+    write("graded/adjustments.csv", "student,replace_grade\n1004,0\n")
+    run("first", "late")
     assert uploads()["1004"] == "8.8"
+
+
+def test_a_late_penalty_is_left_to_canvas_until_our_grade_changes(week):
+    run("first", "late")
     write_roster(s4="7.8")
-    assert "entered by a person" not in run("first", "late")[1]
+    assert "nothing is uploaded" not in run("first", "late")[1] and "1004" not in uploads()
+    assert "nothing is uploaded" in run("first", "late", decisions=["1004,,,,5,,"])[1]
     assert "1004" not in uploads()
-    run("first", "late", decisions=["1004,,,,5,,"])
-    assert uploads()["1004"] == "9.3"
+
+
+def test_an_earlier_grade_that_a_person_restored_is_not_replaced(week):
+    run(decisions=["1001,,,,5,,"])
+    assert uploads()["1001"] == "9.3"
+    write_roster(s1="8.8")
+    assert "may have restored it" in run()[1] and "1001" not in uploads()
 
 
 def test_moodles_rounding_comments_excuses_and_order():
@@ -311,6 +327,7 @@ def test_moodles_rounding_comments_excuses_and_order():
     assert "import upload.csv first" in text_of("index.html")
     comment = rows("upload.csv")[1][-1]
     for edited in (f"{comment}<p>See me.</p>", comment.replace("</pre>", "See me.</pre>")):
+        run(decisions=[])
         worksheet("9", edited)
         assert "entered by a person" not in run(decisions=["7,,,,-8,,"])[1]
         _, _, grade, _, new = rows("upload.csv")[1]

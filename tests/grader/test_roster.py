@@ -7,6 +7,7 @@ import pytest
 from softgrade.base.errors import GraderError
 from softgrade.classes.deciding import decide
 from softgrade.classes.download import Submission
+from softgrade.classes.history import LastGrade
 from softgrade.classes.marking import Row
 from softgrade.classes.people import People
 from softgrade.classes.reconciling import put_on_the_rosters_scale
@@ -41,7 +42,7 @@ def filled(text, *rows, column=None):
     people = People([row.submission for row in rows], roster).all
     grades = [decide(person, {r.name: r for r in rows}, {}, Config()) for person in people]
     for grade in grades:
-        put_on_the_rosters_scale(grade, [], was_excused=False)
+        put_on_the_rosters_scale(grade, LastGrade())
     fill_in(roster, grades)
     upload = re.sub(r'(?s)"<p>.*?</pre>"', "", roster.upload().decode())
     return upload, [person.name for person in people if not person.students]

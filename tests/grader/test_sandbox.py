@@ -298,3 +298,13 @@ def test_apparmor_is_named_where_it_denies_user_namespaces(monkeypatch):
     monkeypatch.setattr(choice, "_obstacle", lambda _: "setting up uid map: Permission denied")
     with pytest.raises(GraderError, match="AppArmor denies user namespaces"):
         choice.choose_backend("bubblewrap")
+
+
+@pytest.mark.parametrize("backend", ["landlock", "user"])
+def test_a_newer_form_of_a_refused_call_is_refused_too(backend):
+    need_backend(backend)
+    setxattrat = (
+        "import ctypes, errno; libc = ctypes.CDLL(None, use_errno=True); "
+        "libc.syscall(463, -1, 0, 0, 0, 0, 0); assert ctypes.get_errno() != errno.ENOSYS"
+    )
+    assert succeeding({"setxattrat": setxattrat}, backend, "as is") == set()

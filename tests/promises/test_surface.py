@@ -15,12 +15,17 @@ from tests.programs import PLAIN
 SURFACES = [json.loads(p.read_text()) for p in sorted(Path(__file__).parent.glob("*/surface.json"))]
 
 
+# Each has its line in docs/changelog.md.
+CHANGED = {"sandbox KEYWORD_ONLY = 'off'": "sandbox KEYWORD_ONLY = None"}
+
+
 def promised(kind):
     return [pair for surface in SURFACES for pair in surface[kind].items()]
 
 
 @pytest.mark.parametrize(("name", "kept"), promised("functions"))
 def test_a_function_takes_the_same_arguments(name, kept):
+    kept = [CHANGED.get(parameter, parameter) for parameter in kept]
     parameters = [
         f"{p.name} {p.kind.name}" + ("" if p.default is p.empty else f" = {p.default!r}")
         for p in inspect.signature(getattr(api, name)).parameters.values()

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
+from itertools import chain
 
 from softgrade.base.errors import SubmissionError
 from softgrade.base.limits import MEGABYTE
@@ -58,7 +59,6 @@ class Code:
         graph = Imports({n: c for n, c in self.files.items() if is_python(n)}, self._imported_by)
         self.imported_from = graph.reached_from  # Gives a file, and those that it may import.
         reached = [name for entry in self.entries for name in graph.reached_from(entry)]
-        # A file's statements run before those of the file that imports it.
         self.by_file = {n: self.by_file[n] for n in reversed(reached) if n in self.by_file}
         scripts = {
             word
@@ -71,9 +71,24 @@ class Code:
                 self.by_file[name] = [
                     replace(statement, is_guarded=False) for statement in self.by_file[name]
                 ]
-        self.statements = [
-            statement for statements in self.by_file.values() for statement in statements
-        ]
+        self.by_file = {name: self.by_file[name] for name in self._in_the_order_run()}
+        self.statements = list(chain(*self.by_file.values()))
+
+    def _in_the_order_run(self) -> list[str]:
+        """Returns the files, each after those that it imports."""
+        started, ordered = set[str](), list[str]()
+
+        def visit(file: str) -> None:
+            if file in self.by_file and file not in started:
+                started.add(file)
+                for module, member, _ in chain(*map(imports_in, self.by_file[file])):
+                    for dotted in (module, f"{module}.{member}"):
+                        visit(self.homes.get(dotted.strip("."), ""))
+                ordered.append(file)
+
+        for file in self.by_file:
+            visit(file)
+        return ordered
 
     def _imported_by(self, name: str) -> set[str]:
         """Reads a file, and gives the words by which it may name others."""
@@ -208,7 +223,7 @@ class Code:
         for name in sorted(self.by_file, key=lambda name: (is_notebook(name), len(name)))[::-1]:
             files[stem(posixpath.dirname(name)) if stem(name) == "__init__" else stem(name)] = name
         homes: dict[str, str] = {}
-        imports = (one for statement in self.statements for one in imports_in(statement))
+        imports = chain(*map(imports_in, chain(*self.by_file.values())))
         for module, member, _ in (*imports, *self._calls_imports):
             dotted = module.lstrip(".")
             file = files.get(dotted.rpartition(".")[2])
@@ -224,7 +239,7 @@ class Code:
 
     @cached_property
     def _defined_words(self) -> set[str]:
-        return {definition.name for definition in self.definitions}
+        return {definition.name for definition in definitions_in(chain(*self.by_file.values()))}
 
 
 def imports_in(statement: Statement) -> Iterator[tuple[str, str, str]]:

@@ -32,8 +32,7 @@ def excerpt_of_all(code: Code, names: Iterable[str], left_out: str = "") -> Exce
     needed = _needed(code, set(names), left_out)
     texts = [
         text
-        for file in _in_the_order_of_imports(code)
-        for statement in code.by_file[file]
+        for statement in code.statements
         if statement in needed
         for text in _standing_alone(statement, code)
     ]
@@ -120,24 +119,6 @@ def _counts(code: Code, statement: Statement | None) -> bool:
     assert statement
     file = statement.location.file
     return code.definers.get(getattr(statement.node, "name", ""), file) == file
-
-
-def _in_the_order_of_imports(code: Code) -> list[str]:
-    """Returns the files, each after those that it imports."""
-    started, ordered = set[str](), list[str]()
-
-    def visit(file: str) -> None:
-        if file in code.by_file and file not in started:
-            started.add(file)
-            for statement in code.by_file[file]:
-                for module, member, _ in imports_in(statement):
-                    for dotted in (module, f"{module}.{member}"):
-                        visit(code.homes.get(dotted.strip("."), ""))
-            ordered.append(file)
-
-    for file in code.by_file:
-        visit(file)
-    return ordered
 
 
 def _standing_alone(statement: Statement, code: Code) -> Iterator[str]:

@@ -26,7 +26,7 @@ from softgrade.submission.files import collect, walk
 
 MAX_BYTES = 100_000
 _CASES = "cases"
-_NOT_IN_THE_FILE = ("folder", "key", "excerpts", "only", "renames")
+_NOT_IN_THE_FILE = ("folder", "key", "excerpts", "only", "renames", "is_inferred")
 _FOR_EVERY_QUESTION = ("array", "dtype")
 _KEYS = [setting.name for setting in fields(Config) if setting.name not in _NOT_IN_THE_FILE]
 # A column of [manual] stands beside these in adjustments.csv and grades.csv.

@@ -266,4 +266,5 @@ class Loader:
             with time_limit(max(min(self._seconds, self.most_seconds), _LAST_SECONDS), watch):
                 yield
         finally:
-            self._seconds, self._is_timing = self._seconds - watch.seconds, False
+            self._seconds -= watch.computed + watch.asleep
+            self._is_timing = False

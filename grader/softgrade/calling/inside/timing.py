@@ -25,9 +25,9 @@ class Stopwatch:
         self.asleep = 0.0
 
     @property
-    def seconds(self) -> float:
-        """Returns the time that has been counted so far."""
-        return time.process_time() - self._started + self.asleep
+    def computed(self) -> float:
+        """Returns the CPU time that has been used so far."""
+        return time.process_time() - self._started
 
     def tick(self) -> None:
         """Counts the last tick as sleep if the process gave up its core, and hardly used it."""
@@ -54,20 +54,14 @@ def time_limit(seconds: float, watch: Stopwatch | None = None) -> Iterator[None]
         return
     counted = watch or Stopwatch()
 
-    def stop(*_: object) -> None:
-        raise Stopped("this statement takes too long to run")
-
     def tick(*_: object) -> None:
         counted.tick()
-        if counted.asleep > _SLEEPS_SHARE * seconds:
-            stop()
+        if counted.computed > seconds or counted.asleep > _SLEEPS_SHARE * seconds:
+            raise Stopped("this statement takes too long to run")  # Again, if it is caught.
 
     try:
-        signal.signal(signal.SIGPROF, stop)
         signal.signal(signal.SIGALRM, tick)
-        signal.setitimer(signal.ITIMER_PROF, seconds, _TICK_SECONDS)  # Again, if it is caught.
         signal.setitimer(signal.ITIMER_REAL, _TICK_SECONDS, _TICK_SECONDS)
         yield
     finally:
-        signal.setitimer(signal.ITIMER_PROF, 0)
         signal.setitimer(signal.ITIMER_REAL, 0)

@@ -89,7 +89,10 @@ def doubts(question: Question, study: Study) -> Iterator[str]:
 def _against_memorising(question: Question) -> str:
     """Returns the edit that lets a seed change the answer."""
     if question.measure:
-        return "The public key holds the withheld inputs, so let `rng` choose their rows"
+        return (
+            "The public key holds the withheld inputs, and no half of them could be kept back. "
+            "Give more rows or an easier goal, or let `rng` draw them"
+        )
     if not question.inputs:
         return "It has no input, so the public key holds its one answer"
     if question.sizes:
