@@ -47,8 +47,10 @@ def test_a_key_is_refused_if_the_solution_would_lose_points():
 @pytest.mark.slow
 def test_init_takes_the_sigmoid_and_writes_the_advice_that_the_solution_needs():
     sigmoid = "\ndef sigmoid(x):\n    return np.exp(-np.logaddexp(0, -x))\n"
-    assert "no-shift" in softgrade("init", ".", "--from", write("s.py", UNSHIFTED + sigmoid)).stdout
-    result = grade("s.py")
+    assert (
+        "no-shift" in softgrade("init", "hw", "--from", write("s.py", UNSHIFTED + sigmoid)).stdout
+    )
+    result = grade("s.py", config=Path("hw/softgrade.toml"))
     assert (result.score, result.max_score, result.questions[-1].id) == (40, 40, "sigmoid")
 
 

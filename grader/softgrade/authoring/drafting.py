@@ -1,18 +1,15 @@
 """Drafts a whole config from a solution: its table, its questions, the points and the advice."""
 
-import posixpath
 import sys
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
 from typing import NamedTuple
 
-from softgrade.authoring.course_files import whole_solution
+from softgrade.authoring.course import Course
 from softgrade.authoring.solution import failed_checks, patient, studied_in, with_key_of
 from softgrade.base.errors import GraderError, SubmissionError
 from softgrade.base.location import Location
-from softgrade.base.result import Result
+from softgrade.base.result import Result, Status
 from softgrade.calling.code import Code, imports_in
 from softgrade.calling.selection import Selection
 from softgrade.grading.choosing import choose, choose_functions, wanted_names
@@ -43,16 +40,15 @@ class Drafted(NamedTuple):
     before_advice: Result  # How the solution does with no check made free.
     notes: list[str]
     studies: dict[str, Study]
-    has_markers: bool
     training_cells: list[Location]
 
 
-def drafted(path: Path, settings: Config, containment: Containment, say: Say) -> Drafted:
-    """Drafts a config from the solution at `path`. The decimals and limits come from `settings`."""
+def drafted(course: Course, settings: Config, containment: Containment, say: Say) -> Drafted:
+    """Drafts a config from a course. The decimals and limits come from `settings`."""
     config = replace(settings, functions=None, questions=(), points=(), advice=(), weights=())
-    source, named = whole_solution(path)
-    survey = Survey(Code(source), named)
-    config = replace(config, support=config.support or tuple(_support(survey)))
+    source, named = course.source, course.named
+    survey = Survey(course.code, named, course.difference)
+    config = replace(config, support=config.support or tuple(course.support()))
     hand_in = HandIn(source.files, {})
     config, notes = _with_a_table(hand_in, named, survey, config, containment)
     graded = {call.subject for calls in config.calls.values() for call in calls}
@@ -71,8 +67,10 @@ def drafted(path: Path, settings: Config, containment: Containment, say: Say) ->
         questions = tuple(draft.question for draft in found if draft.question)
         config = replace(config, questions=questions, key=b"")
         if not config.grades_functions:
-            reasons = "".join(f"\n  {draft.signature}: {draft.reason}" for draft in found[:20])
-            raise GraderError(f"{path}: no function could be made a question{reasons}")
+            nothing = Result(status=Status.ERROR)
+            return Drafted(
+                replace(config, points=()), found, nothing, notes, {}, survey.training_cells
+            )
         config = replace(config, points=tuple((id, USUAL_POINTS) for id in sorted(config.calls)))
         chosen = choose(hand_in, config, named)
         if not _study(found, studies, chosen, config, containment):
@@ -86,15 +84,13 @@ def drafted(path: Path, settings: Config, containment: Containment, say: Say) ->
         for draft in unsteady:
             draft.give_up("it gives other answers each time that its file is run")
     if result.error:
-        raise GraderError(f"{path}: {result.error}")
+        raise GraderError(f"{course.path}: {result.error}")
     for draft in found:
         draft.doubts += doubts(draft.question, studies[draft.question.id]) if draft.question else ()
     advised = _with_advice(chosen, config, result, containment)
     requires = config.requires or pinned(_libraries_used(chosen, config), containment.backend)
     advised = replace(advised, requires=requires)
-    return Drafted(
-        advised, found, result, notes, studies, bool(survey.marked_files), survey.training_cells
-    )
+    return Drafted(advised, found, result, notes, studies, survey.training_cells)
 
 
 def _study(
@@ -124,17 +120,6 @@ def _libraries_used(source: Source, config: Config) -> set[str]:
     modules = {module for statement in selection.kept for module, _, _ in imports_in(statement)}
     outside = {module.partition(".")[0] for module in modules if not code.homes.get(module)}
     return {*config.libraries, *outside} - {"", *sys.stdlib_module_names}
-
-
-def _support(survey: Survey) -> Iterator[tuple[str, bytes]]:
-    """Yields the unmarked files that the marked ones import, which the course provides."""
-    code = survey.code
-    reached = {name for file in survey.marked_files for name in code.imported_from(file)}
-    for name in sorted(reached - survey.marked_files):
-        # A package's own file says what the student's files beside it are, so theirs is kept.
-        is_module = name.endswith(".py") and posixpath.basename(name) != "__init__.py"
-        if is_module and not survey.is_pytest(name):
-            yield name, code.files[name]
 
 
 def _with_a_table(

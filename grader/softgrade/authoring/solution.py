@@ -24,6 +24,7 @@ from softgrade.submission.local import read_hand_in
 from softgrade.submission.source import Source
 
 if TYPE_CHECKING:
+    from softgrade.authoring.course import Course
     from softgrade.calling.code import Code
     from softgrade.questions.key.making import KeySettings, Refusal, Study
     from softgrade.questions.question import Question
@@ -45,9 +46,10 @@ def solution_at(path: Path, config: Config) -> Source:
     """Returns the files of the instructor's solution."""
     try:
         hand_in, entry = read_hand_in(path)
-        return choose(hand_in, config, entry)
+        source = choose(hand_in, config, entry)
     except GraderError as error:
         raise GraderError(f"the solution {path} cannot be used: {error}") from None
+    return _with_data(source, config, path if path.is_dir() else path.parent)
 
 
 def with_new_key(
@@ -137,7 +139,9 @@ def studied_in(
     from softgrade.calling.headers import headers_for
     from softgrade.questions.key.making import TOOL, studied
 
-    with opened(_with_data(source, config), patient(config), containment, tools=TOOL) as solution:
+    with opened(
+        _with_data(source, config, config.folder), patient(config), containment, tools=TOOL
+    ) as solution:
         assert solution.subject.caller and solution.code
         studies, refusals = studied(solution.subject.caller, questions, _settings(config))
     for question in (question for question in questions if question.id in studies):
@@ -147,12 +151,11 @@ def studied_in(
     return studies, refusals
 
 
-def _with_data(source: Source, config: Config) -> Source:
-    """Adds the files beside the config that inputs read. Only the key's maker ever has them."""
+def _with_data(source: Source, config: Config, folder: Path | None) -> Source:
+    """Adds the files in `folder` that inputs read. Only the key's maker ever has them."""
     files, home = dict(source.files), posixpath.dirname(source.entry)
-    for name in sorted(config.data_files) if config.folder else ():
-        assert config.folder
-        if (path := config.folder / name).is_file():
+    for name in sorted(config.data_files):
+        if folder and (path := folder / name).is_file():
             if posixpath.isabs(name) or name.startswith("../"):
                 raise GraderError(f"an input reads {name}, which is not inside the config's folder")
             if path.stat().st_size > _MAX_DATA_MB * MEGABYTE:
@@ -168,6 +171,21 @@ def with_key_of(config: Config, studies: "Mapping[str, Study]") -> Config:
     entries = {id: study.entry for id, study in studies.items()}
     key = write_key(config.seed or 0, config.support, entries) if entries else b""
     return replace(config, key=key)
+
+
+def with_the_starters_headers(config: Config, course: "Course") -> Config:
+    """Returns the config with the starter's docstrings in its key, since yours may say too much."""
+    from softgrade.calling.headers import headers_for
+    from softgrade.questions.key.stored import read_key, write_key
+
+    if not (course.difference and config.key):
+        return config
+    key = read_key(config.key)
+    entries = dict(key.questions)
+    for question in config.questions:
+        if header := headers_for(course.difference.starter, question.names):
+            entries[question.id] = replace(entries[question.id], header=header)
+    return replace(config, key=write_key(key.seed, config.support, entries))
 
 
 def _settings(config: Config) -> "KeySettings":

@@ -81,14 +81,22 @@ class Code:
         def visit(file: str) -> None:
             if file in self.by_file and file not in started:
                 started.add(file)
-                for module, member, _ in chain(*map(imports_in, self.by_file[file])):
-                    for dotted in (module, f"{module}.{member}"):
-                        visit(self.homes.get(dotted.strip("."), ""))
+                for imported in self.imports_of(file):
+                    visit(imported)
                 ordered.append(file)
 
         for file in self.by_file:
             visit(file)
         return ordered
+
+    def imports_of(self, file: str) -> list[str]:
+        """Returns the files that one file's own import statements name."""
+        names = (
+            dotted.strip(".")
+            for module, member, _ in chain(*map(imports_in, self.by_file.get(file, ())))
+            for dotted in (module, f"{module}.{member}")
+        )
+        return list(dict.fromkeys(filter(None, map(self.homes.get, names))))
 
     def _imported_by(self, name: str) -> set[str]:
         """Reads a file, and gives the words by which it may name others."""

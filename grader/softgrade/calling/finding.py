@@ -179,6 +179,7 @@ def _file_of(module: str, versions: Versions) -> str:
     parts = module.split(".")
     for tail in ("/".join(parts[start:]) for start in range(len(parts))):
         fitting = [f for f in versions if f"/{posixpath.splitext(f)[0]}".endswith(f"/{tail}")]
+        fitting = [f for f in fitting if posixpath.splitext(f)[0] == tail] or fitting
         if len(fitting) == 1:
             return fitting[0]
     return ""

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
-from softgrade.calling.markers import has_markers
+from softgrade.calling.markers import marking_of
 from softgrade.reports.student_content import ShownCell
 
 _PROMPT = re.compile(r"(?im)your[ \\]+answer\W*(here|:)|^[#* ]+answer[:* ]*$")
@@ -64,7 +64,7 @@ def _marked_blocks(cells: Cells) -> list[Cells]:
         return blocks
     blocks = []
     for place, cell in enumerate(cells):
-        if cell.is_prose and (cell.is_solution or has_markers(cell.text)):
+        if cell.is_prose and (cell.is_solution or marking_of(cell.text, is_code=False).regions):
             blocks.append([cell])
         elif cell.is_prose and _PROMPT.search(cell.text):
             # A student may answer below the prompt, in cells of their own.

@@ -138,12 +138,16 @@ def _solve(commands: Any) -> None:
 
 def _verify(commands: Any) -> None:
     summary = "test the reference against mpmath, and the checks against every model"
-    _add_settings(_command(commands, "verify", summary, "verify --config softgrade.toml"))
+    examples = "verify --config softgrade.toml", "verify --solution ../solution"
+    parser = _command(commands, "verify", summary, *examples)
+    help = "check too that no file in the config's folder gives this solution away"
+    parser.add_argument("--solution", type=Path, help=help)
+    _add_settings(parser)
 
 
 def _init(commands: Any) -> None:
     summary = "write a course repository, or bring its task text up to date"
-    examples = "--functions numpy", "--from solution.py", "--language c"
+    examples = "--from solution --starter starter", "--functions numpy", "--language c"
     parser = _command(commands, "init", summary, *(f"init lab3 {example}" for example in examples))
     parser.add_argument("folder", type=Path, metavar="DIR")
     parser.add_argument(
@@ -159,6 +163,7 @@ def _init(commands: Any) -> None:
         metavar="SOLUTION",
         help="draft the config and the key from your solution: a file, a notebook or a folder",
     )
+    _add_tasks(parser)
     parser.add_argument(
         "--source",
         metavar="URL",
@@ -184,6 +189,13 @@ def _add_solution(parser: ArgumentParser) -> None:
     parser.add_argument("--solution", type=Path, metavar="FILE", help=help)
     _add_also(parser)
     _add_public_key(parser)
+
+
+def _add_tasks(parser: ArgumentParser) -> None:
+    help = "the students' copy; what it lacks of the solution is the tasks"
+    parser.add_argument("--starter", type=Path, help=help)
+    help = "the comments that open and close the students' work, if they are not recognised"
+    parser.add_argument("--markers", nargs=2, metavar=("OPEN", "CLOSE"), help=help)
 
 
 def _add_public_key(parser: ArgumentParser) -> None:
@@ -228,6 +240,7 @@ def _export(commands: Any) -> None:
     starter = _command(kinds, "starter", summary, example, module="export_starter")
     starter.add_argument("folder", type=Path, metavar="DIR")
     starter.add_argument("--solution", type=Path, required=True, help="a file or a folder")
+    _add_tasks(starter)
     _add_config(starter)
     summary = "a test file for otter-grader for each question"
     otter = _command(kinds, "otter", summary, "export otter tests", module="export_otter")

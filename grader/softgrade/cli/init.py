@@ -10,22 +10,37 @@ from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
+from softgrade.authoring.course import Course
 from softgrade.authoring.course_files import require_outside
 from softgrade.authoring.drafting import Drafted, drafted
-from softgrade.authoring.solution import failed_checks, keyed, with_fewer_versions
+from softgrade.authoring.solution import (
+    failed_checks,
+    keyed,
+    with_fewer_versions,
+    with_the_starters_headers,
+)
 from softgrade.base.errors import GraderError
 from softgrade.base.languages import LANGUAGES
 from softgrade.base.storage import write_atomically
 from softgrade.base.text import listed, printable
 from softgrade.base.toml import toml_lines
+from softgrade.course.account import as_comment, summary
 from softgrade.course.delivery import delivery
-from softgrade.course.privacy import ignore
-from softgrade.course.repository import Comments, graded_toml, refresh, repository_files
+from softgrade.course.handout import course_for, left_out_lines, require_no_leak
+from softgrade.course.repository import (
+    README,
+    Comments,
+    graded_toml,
+    refresh,
+    repository_files,
+    with_the_courses_text,
+)
 from softgrade.grading.config import FILE_NAME, KEY_NAME, Config
 from softgrade.grading.config_file import load_config
 from softgrade.questions.drafting.drafts import Draft, training_cell_as_comment
 from softgrade.running.choice import safest
 from softgrade.softmax_judge import starters
+from softgrade.submission.files import Files
 
 
 def run(options: Namespace) -> int:
@@ -33,32 +48,69 @@ def run(options: Namespace) -> int:
     folder, (source, wheel) = options.folder, delivery(options.source)
     path = folder / FILE_NAME
     _require_usable(options, path.exists())
-    kept = load_config(path, needs_key=not options.solution) if path.exists() else None
+    kept = load_config(path, not options.solution, may_be_empty=True) if path.exists() else None
     config = replace((kept or Config()).adjusted(extras=options.extras), seed=None)
-    comments = Comments()
-    if options.solution and kept and kept.questions:
-        config = _with_a_new_key(options.solution, config, folder / KEY_NAME)
-    elif options.solution:
-        found = _from_solution(options.solution, config)
-        config, comments = found.config, _comments_on(found)
-    config, starter = _with_a_starter(options, config)
+    comments, course = Comments(), None
+    if options.solution:
+        config = _with_the_flags(config, options)
+        course = course_for(options.solution, config, options.starter)
+        config, comments = _from_the_course(course, config, folder / KEY_NAME)
+    config, files = _with_a_starter(options, config)
     if kept and (config.functions, config.questions) != (kept.functions, kept.questions):
         print(f"\nAdd this to {path}, and run init again:\n\n{graded_toml(config, comments)}")
         config = kept.adjusted(extras=options.extras)  # The task text follows what is there.
     language = LANGUAGES[options.language or config.language or "python"]
-    name = "".join(starter) or config.program or ""
-    files = {name: text.encode() for name, text in starter.items()}
-    files |= repository_files(language, config, name, source, comments)
+    name = "".join(files) or config.program or ""
+    has_starter, files = (
+        bool(files),
+        files | repository_files(language, config, name, source, comments),
+    )
+    if course:
+        files = _with_the_handout(files, course, config, is_given=bool(config.starter))
+        require_no_leak(folder, course, config, files)
+        if config.key and (folder / KEY_NAME).exists():
+            write_atomically(folder / KEY_NAME, files.pop(KEY_NAME))
     for name, content in (files | dict(wheel)).items():
         _write_unless_there(folder / name, content)
-    for line in refresh(folder, config):
+    for line in (
+        *refresh(folder, config),
+        *(left_out_lines(course) if course and config.starter else ()),
+    ):
         print(line)
     installers = (folder / name for name, content in files.items() if source.encode() in content)
     _say_where_softgrade_comes_from(source, installers)
-    if options.solution and options.solution.resolve().is_relative_to(folder.resolve()):
-        ignore(options.solution)
-    _say_what_is_next(options, path, bool(starter))
+    _say_what_is_next(options, config, has_starter)
     return 0
+
+
+def _with_the_flags(config: Config, options: Namespace) -> Config:
+    """Returns the config with the markers and the starter that the command names."""
+    if options.starter:
+        way = os.path.relpath(options.starter.resolve(), options.folder.resolve())
+        config = replace(config, starter=Path(way).as_posix())
+    return replace(config, markers=tuple(options.markers or config.markers))
+
+
+def _from_the_course(course: Course, config: Config, key_file: Path) -> tuple[Config, Comments]:
+    """Drafts the questions, or makes a new key for those that the config has."""
+    if config.questions:
+        config, comments = _with_a_new_key(course.path, config, key_file), Comments()
+    else:
+        found = _from_solution(course, config)
+        config, comments = found.config, _comments_on(found, course)
+    return with_the_starters_headers(config, course), comments
+
+
+def _with_the_handout(files: Files, course: Course, config: Config, is_given: bool) -> Files:
+    """Returns our files, with the course's own starter if it has one."""
+    if not config.grades_functions:  # The others would be those of a softmax program.
+        files = {FILE_NAME: files[FILE_NAME]}
+    if not is_given:
+        return files
+    handout = course.handout(config)
+    if README in handout and README in files:
+        files[README] = with_the_courses_text(files[README], handout[README])
+    return handout | files
 
 
 def _require_usable(options: Namespace, has_config: bool) -> None:
@@ -71,28 +123,33 @@ def _require_usable(options: Namespace, has_config: bool) -> None:
         raise GraderError(
             f"functions are written in Python, not with --language {options.language}"
         )
-    if options.solution:
-        require_outside(options.folder, options.solution)
+    if (options.starter or options.markers) and not options.solution:
+        raise GraderError("--starter and --markers go with --from SOLUTION")
+    for given in filter(None, [options.solution, options.starter]):
+        require_outside(options.folder, given)
+    if options.solution and options.solution.resolve().is_relative_to(options.folder.resolve()):
+        raise GraderError(
+            f"{options.folder} is for students, so {options.solution} cannot lie in it"
+        )
 
 
 def _with_a_new_key(solution: Path, config: Config, key_file: Path) -> Config:
-    """Makes and writes the key for the questions that the config already has."""
+    """Makes the key for the questions that the config already has."""
     config = keyed(solution, config, safest()).config
     if forgotten := with_fewer_versions(config, key_file):
         raise GraderError(
             f"the key takes another version of {listed(forgotten)}; "
             "make it again with: softgrade key SOLUTION --also FILE"
         )
-    write_atomically(key_file, config.key)
     return config
 
 
-def _comments_on(found: Drafted) -> Comments:
+def _comments_on(found: Drafted, course: Course) -> Comments:
     """Returns the doubts about the drafts, and a question to fill in for what has none."""
     doubts = {draft.question.id: draft.doubts for draft in found.drafts if draft.question}
     undrafted = [draft.as_comment() for draft in found.drafts if not draft.question]
     undrafted += map(training_cell_as_comment, found.training_cells, count(1))
-    return Comments(doubts, undrafted)
+    return Comments(doubts, undrafted, as_comment(course.accounts) or "# No function was found.\n")
 
 
 def _say_where_softgrade_comes_from(source: str, installers: Iterable[Path]) -> None:
@@ -105,35 +162,44 @@ def _say_where_softgrade_comes_from(source: str, installers: Iterable[Path]) -> 
         print("warning: students may not reach that. Without --source, they are given a wheel.")
 
 
-def _say_what_is_next(options: Namespace, config_file: Path, has_starter: bool) -> None:
+def _say_what_is_next(options: Namespace, config: Config, has_starter: bool) -> None:
     folder, solution = options.folder, options.solution
     if not solution:
         print(f"\nNext: cd {folder} && softgrade {'check' if has_starter else 'verify'}")
         return
-    if solution.resolve().is_relative_to(folder.resolve()):
-        print(f"warning: {solution} lies in {folder}; move it before you hand that out.")
-    quoted = shlex.quote(str(config_file))
-    places = f"{shlex.quote(str(folder))} --solution {shlex.quote(str(solution))}"
-    print(f"\nNext, read {quoted}. Then write the students' copy of your files:")
-    print(f"  softgrade export starter {places}")
+    quoted = shlex.quote(str(folder / FILE_NAME))
+    if not config.grades_functions:
+        print(f"\nNo question could be drafted. Write one in {quoted}, and run init again.")
+    elif config.starter:
+        print(f"\nNext, read {quoted}. No file in {folder} holds the solution, so hand it out.")
+    else:
+        places = f"{shlex.quote(str(folder))} --solution {shlex.quote(str(solution))}"
+        print(f"\nNext, read {quoted}. Then write the students' copy of your files:")
+        print(f"  softgrade export starter {places}")
 
 
-def _with_a_starter(options: Namespace, config: Config) -> tuple[Config, dict[str, str]]:
+def _with_a_starter(options: Namespace, config: Config) -> tuple[Config, Files]:
     """Returns the starter by its name. There is none for functions that are the course's own."""
     if options.functions:
         table = starters.starter_table(options.functions, config.extras)
         text = starters.function_starter(options.functions, config.extras)
-        return replace(config, functions=table), {starters.FUNCTIONS_FILE: text}
+        return replace(config, functions=table), {starters.FUNCTIONS_FILE: text.encode()}
     if config.grades_functions or not options.language:
         return config, {}
-    starter = starters.program_starter(LANGUAGES[options.language], config.extras, config.decimals)
-    return config, dict([starter])
+    language = LANGUAGES[options.language]
+    name, text = starters.program_starter(language, config.extras, config.decimals)
+    return config, {name: text.encode()}
 
 
-def _from_solution(solution: Path, settings: Config) -> Drafted:
+def _from_solution(course: Course, settings: Config) -> Drafted:
     """Drafts the config, and gives an account of every function."""
-    found = drafted(solution, settings, safest(), lambda text: print(text, file=sys.stderr))
+    found = drafted(course, settings, safest(), lambda text: print(text, file=sys.stderr))
     config, result = found.config, found.before_advice
+    asked = {call.subject for calls in config.calls.values() for call in calls}
+    print(
+        *summary(course.accounts, asked | {draft.function.title for draft in found.drafts}),
+        sep="\n",
+    )
     if config.functions:
         table = toml_lines(config.functions.as_table(), "functions")
         print(f"\nGraded against exact values:\n\n{table}", end="")
@@ -141,6 +207,8 @@ def _from_solution(solution: Path, settings: Config) -> Drafted:
     if cells := found.training_cells:
         print(f"\nTraining ({len(cells)}); the config has a measure to fill in for each:")
         print(*(f"  {printable(cell.source)}" for cell in cells), sep="\n")
+    if not config.grades_functions:
+        return found
     failed = failed_checks(result)
     print(f"\nYour solution {'fails ' + ', '.join(failed) if failed else 'gets full marks'}.")
     for cause in result.causes:

@@ -6,12 +6,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from softgrade.authoring.solution import keyed, with_fewer_versions
+from softgrade.authoring.solution import keyed, with_fewer_versions, with_the_starters_headers
 from softgrade.base.errors import GraderError
 from softgrade.base.storage import write_atomically
 from softgrade.base.text import count, listed
 from softgrade.cli.overwriting import require_inputs_kept
-from softgrade.course.privacy import handout_around, ignore, seal, warnings_about
+from softgrade.course.handout import course_for, require_no_leak
+from softgrade.course.privacy import handout_around, ignore, seal
 from softgrade.course.repository import refresh
 from softgrade.grading.config import FILE_NAME, KEY_NAME, Config
 from softgrade.grading.config_file import config_files
@@ -45,13 +46,17 @@ def run(options: Namespace) -> int:
     if reason := mismatch(config.requires, request.containment().backend):
         print(f"warning: {reason}")
     config, studies = keyed(options.solution, config, request.containment(), options.also)
+    if handout := handout_around(key):
+        course = course_for(options.solution, config)
+        config = with_the_starters_headers(config, course)
+        if not config.seed:
+            require_no_leak(handout, course, config, config_files(config))
     if config.questions:
         forgotten = with_fewer_versions(config, path.with_name(KEY_NAME))
         _write(config, key, is_alone=not options.out)
         for name in sorted(config.withheld_files):
             if (labels := path.parent / name).is_file():
                 ignore(labels)
-                print(*(f"warning: {text}\n" for text in warnings_about(labels)), end="")
         size = f"{count(len(config.questions), 'question')}, {len(config.key) / 1000:,.0f} kB"
         print(f"Wrote {key}: {size}.")
         print_proof(config, studies)

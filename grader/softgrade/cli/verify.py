@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 from collections import Counter
+from pathlib import Path
 
 from rich.console import Console
 from rich.text import Text
@@ -9,6 +10,8 @@ from rich.text import Text
 from softgrade.base.text import count
 from softgrade.cli.key import print_proof
 from softgrade.cli.main import FAILED, PASSED
+from softgrade.course.handout import course_for, leak_lines, leaks_in, questions_earned_by
+from softgrade.grading.config import Config
 from softgrade.grading.request import request_of
 from softgrade.reports.terminal import console
 from softgrade.softmax_judge.assurance.verification import (
@@ -18,6 +21,7 @@ from softgrade.softmax_judge.assurance.verification import (
     sound_methods,
 )
 from softgrade.softmax_judge.settings import Settings
+from softgrade.submission.local import read_hand_in
 from softgrade_cases.instructor import warnings
 from softgrade_reference.mistakes.catalogue import MISTAKES
 from softgrade_reference.verdict import Rule
@@ -30,10 +34,27 @@ def run(options: Namespace) -> int:
     if config.questions:
         out.print("Near misses of the solution, and the cases that notice them", style="bold")
         print_proof(config, {})
+    if options.solution:
+        problems += _verify_handout(options.solution, config, out)
     good = ["Every sound method passes, and every mistake is caught."] * bool(config.softmax)
     good += ["The key fits the questions."] * bool(config.questions)
     out.print(f"Found {count(problems, 'problem')}." if problems else " ".join(good), style="bold")
     return FAILED if problems else PASSED
+
+
+def _verify_handout(solution: Path, config: Config, out: Console) -> int:
+    """Names each file of the config's folder that gives something away, and returns how many."""
+    folder, course = config.folder or Path(), course_for(solution, config)
+    problems = leak_lines(leaks_in(folder, course, config, {}))
+    if config.grades_functions:
+        earned = questions_earned_by(read_hand_in(folder)[0].files, None, config)
+        problems += (f"the handout earns points on {question}" for question in earned)
+    out.print("The handout", style="bold")
+    for problem in problems:
+        out.print(Text.assemble(("  BAD ", "bold red"), problem))
+    if not problems:
+        out.print(Text.assemble(("  ok  ", "green"), "no file holds any of the solution"))
+    return len(problems)
 
 
 def _verify_softmax(settings: Settings, out: Console) -> int:

@@ -46,6 +46,7 @@ class Comments(NamedTuple):
 
     doubts: Mapping[str, Sequence[str]] = {}  # By question.
     undrafted: Sequence[str] = ()  # Questions to fill in, as comments.
+    account: str = ""  # What each function of the course is.
 
 
 def repository_files(
@@ -81,11 +82,14 @@ def graded_toml(config: Config, comments: Comments) -> str:
         for key in ("array", "dtype")
     }
     defaults = {key: counts.most_common(1)[0][0] for key, counts in values.items() if counts}
-    lists = {
+    lists: dict[str, tuple[str, Sequence[str]]] = {
         "requires": ("The libraries that the course grades with.", config.requires),
         "support": ("The course's own files, put beside each hand-in.", list(dict(config.support))),
         "advice": ("These are run and explained, but are free.", config.advice),
     }
+    lists["markers"] = "The comments that open and close the students' work.", config.markers
+    if config.starter:
+        lists["starter"] = "The students' copy, which says what the tasks are.", config.starter
     top = toml_lines(defaults) + "".join(
         f"# {comment}\n{toml_lines({key: items})}"
         for key, (comment, items) in lists.items()
@@ -98,14 +102,24 @@ def graded_toml(config: Config, comments: Comments) -> str:
         wrapped = (line for doubt in doubts for line in textwrap.wrap(doubt, 98))
         table = toml_lines(question.as_table(defaults), f"questions.{question.id}")
         blocks.append("".join(f"# {line}\n" for line in wrapped) + table)
-    if points := dict(config.points):
+    if not config.grades_functions and comments.account:
+        blocks.append("[questions]  # There is none yet.\n")
+    blocks += comments.undrafted
+    if (points := dict(config.points)) or comments.account:
         lines = "".join(f"{id} = {points[id]:g}\n" for id in config.calls if id in points)
-        blocks += [
-            *comments.undrafted,
-            f"[points]\n{lines}",
-            "[manual]\n# essay = 30  # Graded by a person.\n",
-        ]
+        blocks += [f"[points]\n{lines}", "[manual]\n# essay = 30  # Graded by a person.\n"]
+    blocks += filter(None, [comments.account])
     return "".join(f"{block}\n" for block in blocks)
+
+
+def has_a_task(readme: bytes) -> bool:
+    """Returns whether a README holds a task text that softgrade wrote."""
+    return _END.encode() in readme.replace(b"\r", b"")
+
+
+def with_the_courses_text(readme: bytes, courses: bytes) -> bytes:
+    """Returns our README below the course's own, since both have one name."""
+    return readme if courses.strip() in readme else courses.rstrip() + b"\n\n" + readme
 
 
 def refresh(folder: Path, config: Config) -> Iterator[str]:

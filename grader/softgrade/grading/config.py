@@ -28,11 +28,13 @@ if TYPE_CHECKING:
 FILE_NAME, KEY_NAME, BUNDLE_NAME = "softgrade.toml", "softgrade.key", "colab.pyz"
 EXCERPTS_NAME = "softgrade.excerpts"
 MAX_SEED = 2**53 - 1  # Any JSON reader keeps it exact.
-# No result depends on the first four. The parts' own digests stand for the others.
+# No result depends on the first six. The parts' own digests stand for the others.
 _NOT_IN_THE_DIGEST = (
     "late",
     "manual",
     "requires",
+    "markers",
+    "starter",
     "folder",
     "key",
     "questions",
@@ -74,6 +76,8 @@ class Config:
     support: tuple[tuple[str, bytes], ...] = field(default=(), repr=False)
     manual: Pairs = ()
     requires: tuple[str, ...] = ()
+    markers: tuple[str, ...] = ()  # The course's own opener and closer.
+    starter: str | None = None  # The path of the students' copy, from the config's folder.
     # These six are not in the file.
     folder: Path | None = field(default=None, compare=False)  # Where that lies.
     key: bytes = field(default=b"", repr=False)

@@ -43,14 +43,14 @@ def config_path(path: Path | None) -> Path | None:
     return path or (Path(FILE_NAME) if Path(FILE_NAME).exists() else None)
 
 
-def load_config(path: Path | None, needs_key: bool = True) -> Config:
+def load_config(path: Path | None, needs_key: bool = True, may_be_empty: bool = False) -> Config:
     """Reads the config, and if it has questions the key beside it."""
     if not (path := config_path(path)):
         return Config()
     try:
         if path.stat().st_size > MAX_BYTES:
             raise GraderError(f"the file is over the limit of {MAX_BYTES:,} bytes")
-        config = read_config(path.read_text(encoding="utf-8-sig"), path.parent)
+        config = read_config(path.read_text(encoding="utf-8-sig"), path.parent, may_be_empty)
     except UnicodeDecodeError:
         raise GraderError(f"{path}: this is not UTF-8 text; save it as UTF-8") from None
     except OSError as error:
@@ -97,7 +97,7 @@ def _excerpts(path: Path, renewal: str) -> bytes:
     return content
 
 
-def read_config(text: str, folder: Path) -> Config:
+def read_config(text: str, folder: Path, may_be_empty: bool = False) -> Config:
     """Reads the text of softgrade.toml. Paths in it are relative to `folder`."""
     import tomllib
 
@@ -107,6 +107,8 @@ def read_config(text: str, folder: Path) -> Config:
         raise GraderError(str(error)) from None
     require_known("key", table, [*_KEYS, *_FOR_EVERY_QUESTION])
     defaults = {key: table.pop(key) for key in _FOR_EVERY_QUESTION if key in table}
+    if table.get("questions") == {} and not (may_be_empty or "functions" in table):
+        raise GraderError("[questions] has no question yet, so there is nothing to grade")
     questions = table.pop("questions", {})
     config = Config(**{key: _setting(key, value, folder) for key, value in table.items()})
     if questions or defaults:
@@ -179,7 +181,13 @@ def _setting(key: str, value: Any, folder: Path) -> Any:
         case "language":
             require_known(key, [value], LANGUAGES)
             return value
-        case "program":
+        case "markers":
+            if len(pair := strings(key, value, "comments")) != 2 or not all(map(str.strip, pair)):
+                raise GraderError(
+                    'markers must be an opener and a closer, as in ["# <<<", "# >>>"]'
+                )
+            return pair
+        case "program" | "starter":
             return typed(key, value, str, "the name of a file")
         case "weights" | "points" | "manual":
             given = table_of(key, value)

@@ -12,8 +12,7 @@ from typing import Any
 from softgrade.base.location import Location
 from softgrade.calling.code import Code, imports_in
 from softgrade.calling.definitions import Definition
-from softgrade.calling.markers import marked_lines, without_solutions
-from softgrade.calling.notebooks import cells_of
+from softgrade.calling.difference import Difference, Role, file_of
 from softgrade.calling.statements import DEFINITIONS, FUNCTIONS, IMPORTS
 from softgrade.questions.drafting.inside.observed import Function, Parameter, Vocabulary
 from softgrade.submission.files import is_notebook
@@ -34,16 +33,12 @@ _WORD = re.compile(r"[^\W\d]\w*")
 class Survey:
     """A survey is what can be known of a solution from its text."""
 
-    def __init__(self, code: Code, named: str | None = None) -> None:
+    def __init__(self, code: Code, named: str | None, difference: Difference | None) -> None:
         """`named` is the file that was given in place of a folder."""
-        self.code, self._named = code, named
-        self._marked = {
-            (name, cell.number or None): marked_lines(cell.text, cell.is_solution)
-            for name in code.by_file
-            for cell in cells_of(name, code.files[name])
-            if cell.is_code
-        }
-        self.marked_files = {name for (name, _), lines in self._marked.items() if lines}
+        self.code, self._named, self._difference = code, named, difference
+        accounts = difference.accounts if difference else []
+        self._tasks = {(a.file, a.title) for a in accounts if a.role is Role.TASK}
+        self.marked_files = {file for file, _ in self._tasks}
         last = {
             (definition.statement.location.file, definition.title): definition
             for definition in code.definitions
@@ -98,11 +93,8 @@ class Survey:
             docstrings,
             *(parameter.name for function in self.functions for parameter in function.parameters),
         ]
-        if self.marked_files:
-            cells = (cell for n in self.code.by_file for cell in cells_of(n, self.code.files[n]))
-            texts += (
-                without_solutions(cell.text, cell.is_solution) for cell in cells if cell.is_code
-            )
+        if self._difference:
+            texts.append(self._difference.starters_text)
         else:
             outside = (
                 statement
@@ -131,7 +123,7 @@ class Survey:
         for statement in self.code.statements:
             location = statement.location
             if statement.node and not isinstance(statement.node, DEFINITIONS):
-                is_theirs = self._marked[location.file, location.cell] or not (
+                is_theirs = (location.file, location.source) in self._tasks or not (
                     self.marked_files or self._is_example_script(location.file)
                 )
                 is_test = self.is_pytest(location.file)
@@ -169,12 +161,6 @@ class Survey:
         packages = (file for file in files if file.endswith("__init__.py"))
         return files.union(*map(self.code.imported_from, packages))
 
-    def is_marked(self, definition: Definition, line: int) -> bool:
-        """Returns whether a line of the definition's statement lies in a marked region."""
-        assert definition.statement
-        location = definition.statement.location_of(line)
-        return location.line in self._marked[location.file, location.cell]
-
     @cached_property
     def _nodes(self) -> list[ast.AST]:
         return [
@@ -208,8 +194,10 @@ class Survey:
             for n in ast.walk(node)
             if isinstance(n, ast.Subscript) and isinstance(n.ctx, ast.Store)
         }
-        docstring = ast.get_docstring(node) if isinstance(node, FUNCTIONS) else ""
-        is_hidden = docstring and self.is_marked(definition, node.body[0].lineno)  # type: ignore[index]
+        given = self._difference.counterpart_of(definition) if self._difference else definition
+        docstring = (
+            ast.get_docstring(given.node) if given and isinstance(given.node, FUNCTIONS) else ""
+        )
         return Function(
             definition.title,
             statement.location.file,
@@ -217,7 +205,7 @@ class Survey:
             statement.location_of(first).line,
             tuple(self._parameters(definition, node)),
             is_bound,
-            "" if is_hidden else docstring or "",
+            docstring or "",
             self._overview(definition),
             self._result_names(definition),
             tuple(sorted({node.attr for node in of_self if isinstance(node.ctx, ast.Load)})),
@@ -250,16 +238,7 @@ class Survey:
             draws = definition.name == "__init__" and _DRAWS.search(ast.unparse(node))
             title = definition.owner if draws else definition.title
             return not (_NO_TASK.search(title) or self._is_example_script(file) or is_private)
-        # A function that stands wholly inside a region is a helper that students never see.
-        if self.is_marked(definition, node.lineno):
-            return not _NO_TASK.search(definition.title) and any(
-                not isinstance(statement.node, DEFINITIONS)
-                and statement.location.line
-                not in self._marked[statement.location.file, statement.location.cell]
-                and definition.title.partition(".")[0] in self.code.effects[statement].now.reads
-                for statement in self.code.statements
-            )
-        return any(self.is_marked(definition, n) for n in range(node.lineno, node.end_lineno + 2))
+        return (file_of(definition), definition.title) in self._tasks
 
     def _parameters(self, definition: Definition, node: Any) -> Iterator[Parameter]:
         arguments = node.args

@@ -1,0 +1,93 @@
+"""Writes what students get, once a last check of all its content has found none of the solution."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from softgrade.authoring.course import Course
+from softgrade.authoring.course_files import files_under
+from softgrade.base.errors import GraderError, SubmissionError
+from softgrade.base.text import listed, printable_name
+from softgrade.calling.code import is_python
+from softgrade.calling.definitions import definitions_in
+from softgrade.calling.difference import functions_in
+from softgrade.calling.statements import statements_of
+from softgrade.calling.versions import steps_of
+from softgrade.grading.choosing import choose
+from softgrade.grading.config import Config
+from softgrade.grading.pipeline import grade
+from softgrade.running.choice import safest
+from softgrade.submission.files import Files, HandIn
+
+
+def course_for(solution: Path, config: Config, starter: Path | None = None) -> Course:
+    """Reads the course with the starter that is given, or else the one that the config names."""
+    if not starter and config.starter and config.folder:
+        starter = config.folder / config.starter
+        if not starter.exists():
+            raise GraderError(f"the config's starter is not at {starter}; correct that line")
+    return Course(solution, config, starter)
+
+
+def leaks_in(folder: Path, course: Course, config: Config, new: Files) -> dict[str, str]:
+    """Returns what each file gives away, among those in the folder and the `new` ones."""
+    there = files_under(folder, {}, with_hidden=True)
+    found, leaks = {}, course.leaks(config, new | there)
+    for name, content in [
+        *there.items(),
+        *(pair for pair in new.items() if pair not in there.items()),
+    ]:
+        what = leaks.found_in(name, content, course.defines_tasks(name))
+        if what := what or next(_graded_as_solved(name, content, course, config), ""):
+            found[name] = what
+    return found
+
+
+def _graded_as_solved(name: str, content: bytes, course: Course, config: Config) -> Iterator[str]:
+    """Yields each graded function that a file has just as the solution does."""
+    graded = {call.subject for calls in config.calls.values() for call in calls}
+    solved = {(f.title, steps_of([f])) for f in functions_in(course.code) if f.title in graded}
+    with suppress(SubmissionError):
+        for found in definitions_in(statements_of(name, content)) if is_python(name) else ():
+            if found.title in graded and (found.title, steps_of([found])) in solved:
+                yield f"the solution of {found.title}"
+
+
+def require_no_leak(folder: Path, course: Course, config: Config, new: Files) -> None:
+    """Raises a `GraderError` if the folder would give anything away once `new` is written."""
+    if found := leaks_in(folder, course, config, new):
+        raise GraderError(
+            f"{folder} is for students, so nothing was written:\n"
+            + "".join(f"  {line}\n" for line in leak_lines(found))
+            + "Move each such file out of it. A question's data may lie beside your solution"
+        )
+
+
+def leak_lines(found: dict[str, str]) -> list[str]:
+    """Returns a line for each file that gives something away."""
+    return [printable_name(f"{name} holds {what}") for name, what in found.items()]
+
+
+def questions_earned_by(starter: Files, named: str | None, config: Config) -> list[str]:
+    """Returns the questions on which the starter gets any points."""
+    try:
+        source = choose(HandIn(starter, {}), config, named if named in starter else None)
+    except SubmissionError:  # Then there is nothing that could earn any.
+        return []
+    checks = grade(lambda: source, config, safest()).checks
+    return list(dict.fromkeys(check.question or check.id for check in checks if check.score))
+
+
+def require_no_points(starter: Files, named: str | None, config: Config) -> None:
+    """Raises a `GraderError` if the starter earns any points."""
+    if earning := questions_earned_by(starter, named, config):
+        raise GraderError(
+            f"the starter would earn points on {listed(earning)}, so nothing was written. "
+            "Mark the students' part of each, or delete its question"
+        )
+
+
+def left_out_lines(course: Course) -> Iterator[str]:
+    """Yields a line for each file of the course that students do not get."""
+    for name, why in sorted(course.left_out.items()):
+        yield printable_name(f"left out {name}, since {why}")
