@@ -72,8 +72,7 @@ def _with_far_rows_apart(suite: Suite, query: Command, is_free: bool) -> Suite:
     batch, apart = f"{query.lower()}-batch", f"{query.lower()}-apart"
 
     def is_far(case: Case) -> bool:
-        rows = case.script[0].batch.rows if case.check == batch and case.script[0].batch else ()
-        return any(abs(logit) >= _FAR for row in rows for logit in row.logits)
+        return case.check == batch and _has_far_rows(case)
 
     if not any(map(is_far, suite.cases)):
         return suite
@@ -82,6 +81,11 @@ def _with_far_rows_apart(suite: Suite, query: Command, is_free: bool) -> Suite:
     check = replace(suite.checks[batch], id=apart, title=title, weight=weight)
     cases = [case._replace(check=apart) if is_far(case) else case for case in suite.cases]
     return replace(suite, checks={**suite.checks, apart: check}, cases=cases)
+
+
+def _has_far_rows(case: Case) -> bool:
+    rows = case.script[0].batch.rows if case.script[0].batch else ()
+    return any(abs(logit) >= _FAR for row in rows for logit in row.logits)
 
 
 def _tells_of_a_guard(case: Case) -> bool:
@@ -95,7 +99,7 @@ def with_basic_batches(suite: Suite, batch: str) -> Suite:
 
     def is_ordinary(case: Case) -> bool:
         asked = case.script[0].batch
-        if case.check != batch or case.seeded or not asked or asked.linear:
+        if case.check != batch or case.seeded or not asked or asked.linear or _has_far_rows(case):
             return False
         rows = len(asked.rows)
         return 1 < rows <= MOST_ORDINARY_ROWS and rows != len(asked.rows[0].logits)

@@ -47,7 +47,7 @@ def test_a_copy_is_found_by_its_content_and_a_large_file_goes_out():
         "wide.txt": PLAIN.encode("utf-16"),
         "old.gz": gzip.compress(PLAIN.encode()),
         "print.pdf": pdf_of(BODY),
-        "last_year/layers.py": "def leaky(x, slope):\n    return x * (slope + (x > 0) * (1 - slope))\n",
+        "last_year/layers.py": "def leaky(x, slope):\n    return x * slope ** (x < 0)\n",
     }
     for name, content in {"layers.py": MARKED, "data.bin": bytes(17 << 20), **copies}.items():
         write(f"solution/{name}", content)

@@ -128,7 +128,7 @@ def test_otters_fences_and_jupytexts_cells_are_read():
 
 
 def test_the_tasks_own_cells_and_pictures_stay():
-    text = "![a](attachment:a.png)\n=== BEGIN MARK SCHEME ===\n![b](attachment:b.png)\n=== END MARK SCHEME ==="
+    text = "![](attachment:a.png)\nBEGIN MARK SCHEME\n![](attachment:b.png)\nEND MARK SCHEME"
     cells = [
         v4.new_markdown_cell(
             text, attachments={n: {"image/png": "AA=="} for n in ("a.png", "b.png")}
