@@ -10,7 +10,7 @@ from softgrade.base.limits import MEGABYTE
 from softgrade.calling.code import Code, is_python
 from softgrade.calling.notebooks import cells_of
 from softgrade.calling.statements import statements_of
-from softgrade.grading.config import BUNDLE_NAME, EXCERPTS_NAME, FILE_NAME, KEY_NAME
+from softgrade.grading.config import BUNDLE_NAME, CALLS_NAME, EXCERPTS_NAME, FILE_NAME, KEY_NAME
 from softgrade.submission.archives import unpack
 from softgrade.submission.files import Files, is_archive
 from softgrade.submission.local import read_hand_in
@@ -33,7 +33,7 @@ def solution_files(path: Path) -> tuple[Files, str | None]:
 
 
 def _without_ours(files: Files) -> Files:
-    ours = (FILE_NAME, KEY_NAME, EXCERPTS_NAME, BUNDLE_NAME)
+    ours = (FILE_NAME, KEY_NAME, EXCERPTS_NAME, CALLS_NAME, BUNDLE_NAME)
     # A class's folder and an autograder's zip are private too, and no part of any solution.
     classes = tuple(
         n.removesuffix("class.json") for n in files if b'"secret_seed"' in files[n][:99]

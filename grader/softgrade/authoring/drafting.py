@@ -1,28 +1,36 @@
 """Drafts a whole config from a solution: its table, its questions, the points and the advice."""
 
 import sys
+from collections import Counter
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
 from softgrade.authoring.course import Course
-from softgrade.authoring.solution import failed_checks, patient, studied_in, with_key_of
+from softgrade.authoring.solution import (
+    failed_checks,
+    patient,
+    questions_earned_by,
+    studied_in,
+    with_key_of,
+)
 from softgrade.base.errors import GraderError, SubmissionError
 from softgrade.base.location import Location
 from softgrade.base.result import Result, Status
 from softgrade.calling.code import Code, imports_in
 from softgrade.calling.selection import Selection
 from softgrade.grading.choosing import choose, choose_functions, wanted_names
-from softgrade.grading.config import Config
+from softgrade.grading.config import Config, Pairs
 from softgrade.grading.environment import pinned, python_for
 from softgrade.grading.inference import inferred
 from softgrade.grading.opening import opened
 from softgrade.grading.pipeline import grade
 from softgrade.questions.drafting.drafts import Draft, Say, drafts
+from softgrade.questions.drafting.readiness import unproved
 from softgrade.questions.drafting.survey import Survey
 from softgrade.questions.key.inside.records import Flaw
 from softgrade.questions.key.making import TOOL, Study
-from softgrade.questions.key.proof import doubts
 from softgrade.questions.part import USUAL_POINTS
 from softgrade.running.workspace import Containment
 from softgrade.softmax_judge.guessing.settling import NothingFits
@@ -47,21 +55,18 @@ def drafted(course: Course, settings: Config, containment: Containment, say: Say
     """Drafts a config from a course. The decimals and limits come from `settings`."""
     config = replace(settings, functions=None, questions=(), points=(), advice=(), weights=())
     source, named = course.source, course.named
-    survey = Survey(course.code, named, course.difference)
+    survey = Survey(course.code, named, course.difference, course.needed)
     config = replace(config, support=config.support or tuple(course.support()))
     hand_in = HandIn(source.files, {})
     config, notes = _with_a_table(hand_in, named, survey, config, containment)
     graded = {call.subject for calls in config.calls.values() for call in calls}
     graded |= {*config.calls, *_SOFTMAX_CHECKS} if config.functions else set()
-    names = {
-        name: name for name in (function.title.partition(".")[0] for function in survey.functions)
-    }
+    names = {name: name for name in sorted(survey.code.scope.defined)}
     libraries = ["numpy", *{"torch"} & set(survey.code.scope.libraries.values())]
     say(f"Your solution runs on {python_for(containment.backend)}")
     with opened(source, patient(config), containment, names, TOOL, libraries) as solution:
         assert solution.subject.caller
         found = drafts(solution.subject.caller, survey, graded, say)
-    say("Making the key")
     studies: dict[str, Study] = {}
     while True:  # Until every draft that is left has a key on which the solution passes.
         questions = tuple(draft.question for draft in found if draft.question)
@@ -71,7 +76,7 @@ def drafted(course: Course, settings: Config, containment: Containment, say: Say
             return Drafted(
                 replace(config, points=()), found, nothing, notes, {}, survey.training_cells
             )
-        config = replace(config, points=tuple((id, USUAL_POINTS) for id in sorted(config.calls)))
+        config = replace(config, points=_points(found, config))
         chosen = choose(hand_in, config, named)
         if not _study(found, studies, chosen, config, containment):
             continue
@@ -85,12 +90,37 @@ def drafted(course: Course, settings: Config, containment: Containment, say: Say
             draft.give_up("it gives other answers each time that its file is run")
     if result.error:
         raise GraderError(f"{course.path}: {result.error}")
-    for draft in found:
-        draft.doubts += doubts(draft.question, studies[draft.question.id]) if draft.question else ()
+    found = _proved(found, studies, survey, _earned_by_the_starter(course, config, containment))
     advised = _with_advice(chosen, config, result, containment)
     requires = config.requires or pinned(_libraries_used(chosen, config), containment.backend)
     advised = replace(advised, requires=requires)
     return Drafted(advised, found, result, notes, studies, survey.training_cells)
+
+
+def _points(found: list[Draft], config: Config) -> Pairs:
+    """Gives each function the usual points, however many questions it takes."""
+    counts = Counter(draft.function for draft in found if draft.question)
+    shares = {draft.id: USUAL_POINTS / counts[draft.function] for draft in found if draft.question}
+    return tuple((id, round(shares.get(id, USUAL_POINTS), 2)) for id in sorted(config.calls))
+
+
+def _proved(
+    found: list[Draft], studies: dict[str, Study], survey: Survey, earned: Collection[str]
+) -> list[Draft]:
+    """Adds what each draft has not proved to its doubts. A second form that failed is dropped."""
+    asked = [draft for draft in found if draft.question]
+    for draft in asked:
+        siblings = [studies[other.id] for other in asked if other.function == draft.function]
+        draft.doubts += unproved(draft, studies[draft.id], survey.work_of(draft.function), siblings)
+        if draft.id in earned:
+            draft.doubts.append("the starter earns points on it. Add a call on which it would not")
+    functions = {draft.function for draft in asked}
+    return [draft for draft in found if draft.question or draft.function not in functions]
+
+
+def _earned_by_the_starter(course: Course, config: Config, containment: Containment) -> list[str]:
+    files = course.difference.starter.files if course.difference else {}
+    return questions_earned_by(files, course.named, config, containment) if files else []
 
 
 def _study(

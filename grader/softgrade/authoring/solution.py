@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from softgrade.base.errors import GraderError
+from softgrade.base.errors import GraderError, SubmissionError
 from softgrade.base.kinds import Kind
 from softgrade.base.limits import MEGABYTE
 from softgrade.base.result import Cause, Outcome, Result
@@ -20,6 +20,7 @@ from softgrade.grading.opening import opened
 from softgrade.grading.pipeline import grade
 from softgrade.grading.secrecy import key_at
 from softgrade.running.workspace import Containment
+from softgrade.submission.files import Files, HandIn
 from softgrade.submission.local import read_hand_in
 from softgrade.submission.source import Source
 
@@ -244,6 +245,18 @@ def with_fewer_versions(config: Config, earlier: Path) -> list[str]:
         return []
     before, now = key.questions, read_key(config.key).questions
     return [id for id in now if id in before and before[id].versions > now[id].versions]
+
+
+def questions_earned_by(
+    starter: Files, named: str | None, config: Config, containment: Containment
+) -> list[str]:
+    """Returns the questions on which the starter gets any points."""
+    try:
+        source = choose(HandIn(starter, {}), config, named if named in starter else None)
+    except SubmissionError:  # Then there is nothing that could earn any.
+        return []
+    checks = grade(lambda: source, config, containment).checks
+    return list(dict.fromkeys(check.question or check.id for check in checks if check.score))
 
 
 def failed_checks(result: Result) -> list[str]:

@@ -108,4 +108,5 @@ def _step(statement: Statement, code: Code, selection: Selection) -> list[object
         isinstance(node, DEFINITIONS + IMPORTS) or not node,
         isinstance(node, DEFINITIONS) or not now.reads.isdisjoint(code.scope.defined),
         f"%%{magic.name}" if magic else "",
+        statement.is_guarded,
     ]

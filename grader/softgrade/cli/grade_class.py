@@ -1,8 +1,6 @@
 """Carries out `softgrade class`, which grades a download, and says what was written."""
 
 import stat
-import sys
-import time
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
@@ -10,11 +8,11 @@ from dataclasses import replace
 from datetime import date
 from pathlib import Path
 
-from rich.progress import MofNCompleteColumn, Progress
 from rich.text import Text
 
 from softgrade.authoring.solution import official
 from softgrade.base.errors import GraderError
+from softgrade.base.progress import progress
 from softgrade.base.storage import write_atomically
 from softgrade.base.text import count, digest_of, listed
 from softgrade.classes.download import read_downloads
@@ -49,7 +47,6 @@ from softgrade.running.probing import exposed
 from softgrade.running.workspace import Containment
 
 _LISTED = 8
-_PROGRESS_SECONDS = 5
 
 
 def run(options: Namespace) -> int:
@@ -198,16 +195,10 @@ def _graders(options: Namespace, config: Config) -> AbstractContextManager[Grade
 
 
 def _progress(rows: Iterator[Row], total: int) -> Iterator[Row]:
-    log, last_said = console(sys.stderr), time.monotonic()
-    if log.is_terminal:
-        columns = *Progress.get_default_columns(), MofNCompleteColumn()
-        with Progress(*columns, console=log, transient=True) as progress:
-            yield from progress.track(rows, total, description="Grading")
-    for done, row in enumerate(rows, start=1):
-        if time.monotonic() > last_said + _PROGRESS_SECONDS:
-            last_said = time.monotonic()
-            log.print(f"Grading: {done:,} of {total:,} done")
-        yield row
+    with progress("Grading", total) as advance:
+        for row in rows:
+            advance()
+            yield row
 
 
 def _closing_lines(finished: Finished, backend: str, out: Path) -> Iterator[Text]:

@@ -7,7 +7,6 @@ import textwrap
 from argparse import Namespace
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import count
 from pathlib import Path
 
 from softgrade.authoring.course import Course
@@ -27,6 +26,7 @@ from softgrade.base.toml import toml_lines
 from softgrade.course.account import as_comment, summary
 from softgrade.course.delivery import delivery
 from softgrade.course.handout import course_for, left_out_lines, require_no_leak
+from softgrade.course.redrafting import redrafted
 from softgrade.course.repository import (
     README,
     Comments,
@@ -37,6 +37,7 @@ from softgrade.course.repository import (
 )
 from softgrade.grading.config import FILE_NAME, KEY_NAME, Config
 from softgrade.grading.config_file import load_config
+from softgrade.grading.recorded_calls import read_calls
 from softgrade.questions.drafting.drafts import Draft, training_cell_as_comment
 from softgrade.running.choice import safest
 from softgrade.softmax_judge import starters
@@ -50,13 +51,17 @@ def run(options: Namespace) -> int:
     _require_usable(options, path.exists())
     kept = load_config(path, not options.solution, may_be_empty=True) if path.exists() else None
     config = replace((kept or Config()).adjusted(extras=options.extras), seed=None)
-    comments, course = Comments(), None
+    comments, course, renewed = Comments(), None, Files()
     if options.solution:
         config = _with_the_flags(config, options)
         course = course_for(options.solution, config, options.starter)
-        config, comments = _from_the_course(course, config, folder / KEY_NAME)
+        config, comments, renewed = _from_the_course(course, config, kept, folder)
     config, files = _with_a_starter(options, config)
-    if kept and (config.functions, config.questions) != (kept.functions, kept.questions):
+    if (
+        kept
+        and not renewed
+        and (config.functions, config.questions) != (kept.functions, kept.questions)
+    ):
         print(f"\nAdd this to {path}, and run init again:\n\n{graded_toml(config, comments)}")
         config = kept.adjusted(extras=options.extras)  # The task text follows what is there.
     language = LANGUAGES[options.language or config.language or "python"]
@@ -67,11 +72,9 @@ def run(options: Namespace) -> int:
     )
     if course:
         files = _with_the_handout(files, course, config, is_given=bool(config.starter))
-        require_no_leak(folder, course, config, files)
-        if config.key and (folder / KEY_NAME).exists():
-            write_atomically(folder / KEY_NAME, files.pop(KEY_NAME))
-    for name, content in (files | dict(wheel)).items():
-        _write_unless_there(folder / name, content)
+        require_no_leak(folder, course, config, files | renewed)
+    for name, content in (files | dict(wheel) | renewed).items():
+        _write(folder / name, content, replaces=name in renewed)
     for line in (
         *refresh(folder, config),
         *(left_out_lines(course) if course and config.starter else ()),
@@ -91,14 +94,29 @@ def _with_the_flags(config: Config, options: Namespace) -> Config:
     return replace(config, markers=tuple(options.markers or config.markers))
 
 
-def _from_the_course(course: Course, config: Config, key_file: Path) -> tuple[Config, Comments]:
-    """Drafts the questions, or makes a new key for those that the config has."""
-    if config.questions:
-        config, comments = _with_a_new_key(course.path, config, key_file), Comments()
-    else:
+def _from_the_course(
+    course: Course, config: Config, kept: Config | None, folder: Path
+) -> tuple[Config, Comments, Files]:
+    """Drafts the questions and makes their key. Returns too the files that replace those there."""
+    comments, renewed = Comments(), Files()
+    was_drafted = bool(kept and read_calls(folder).blocks)
+    if was_drafted or not config.questions:
         found = _from_solution(course, config)
         config, comments = found.config, _comments_on(found, course)
-    return with_the_starters_headers(config, course), comments
+    if kept and was_drafted:
+        merged, renewed = redrafted(kept, config, comments, folder)
+        is_as_drafted = (merged.questions, merged.support) == (config.questions, config.support)
+        config = replace(merged, key=config.key if is_as_drafted else b"")
+    if config.questions and not config.key:
+        config = keyed(course.path, config, safest()).config
+    if kept and config.key and (was_drafted or kept.questions):
+        if forgotten := with_fewer_versions(config, folder / KEY_NAME):
+            raise GraderError(
+                f"the key takes another version of {listed(forgotten)}; "
+                "make it again with: softgrade key SOLUTION --also FILE"
+            )
+        renewed[KEY_NAME] = with_the_starters_headers(config, course).key
+    return with_the_starters_headers(config, course), comments, renewed
 
 
 def _with_the_handout(files: Files, course: Course, config: Config, is_given: bool) -> Files:
@@ -133,22 +151,14 @@ def _require_usable(options: Namespace, has_config: bool) -> None:
         )
 
 
-def _with_a_new_key(solution: Path, config: Config, key_file: Path) -> Config:
-    """Makes the key for the questions that the config already has."""
-    config = keyed(solution, config, safest()).config
-    if forgotten := with_fewer_versions(config, key_file):
-        raise GraderError(
-            f"the key takes another version of {listed(forgotten)}; "
-            "make it again with: softgrade key SOLUTION --also FILE"
-        )
-    return config
-
-
 def _comments_on(found: Drafted, course: Course) -> Comments:
     """Returns the doubts about the drafts, and a question to fill in for what has none."""
     doubts = {draft.question.id: draft.doubts for draft in found.drafts if draft.question}
-    undrafted = [draft.as_comment() for draft in found.drafts if not draft.question]
-    undrafted += map(training_cell_as_comment, found.training_cells, count(1))
+    undrafted: dict[str, str] = {}
+    for draft in (draft for draft in found.drafts if not draft.question):
+        undrafted[draft.id] = undrafted.get(draft.id, "") + draft.as_comment()
+    for number, cell in enumerate(found.training_cells, start=1):
+        undrafted[f"training_{number}"] = training_cell_as_comment(cell, number)
     return Comments(doubts, undrafted, as_comment(course.accounts) or "# No function was found.\n")
 
 
@@ -169,7 +179,7 @@ def _say_what_is_next(options: Namespace, config: Config, has_starter: bool) -> 
         return
     quoted = shlex.quote(str(folder / FILE_NAME))
     if not config.grades_functions:
-        print(f"\nNo question could be drafted. Write one in {quoted}, and run init again.")
+        print(f"\nNo question could be drafted. {quoted} says what would mend that.")
     elif config.starter:
         print(f"\nNext, read {quoted}. No file in {folder} holds the solution, so hand it out.")
     else:
@@ -228,12 +238,12 @@ def _account(drafts: Sequence[Draft]) -> Iterator[str]:
         yield f"\nLook at this ({len(doubtful)}); each doubt is also a comment in the config:"
         yield from (f"  {id}: {doubt}" for id, doubts in doubtful for doubt in doubts)
     if undrafted := [draft for draft in drafts if not draft.question]:
-        yield f"\nNot drafted ({len(undrafted)}); the config has a question to fill in for each:"
+        yield f"\nNot drafted ({len(undrafted)}); the config has a call to complete for each:"
         yield from (f"  {draft.signature}: {draft.reason}" for draft in undrafted)
 
 
-def _write_unless_there(path: Path, content: bytes) -> None:
-    if os.path.lexists(path):
+def _write(path: Path, content: bytes, replaces: bool) -> None:
+    if os.path.lexists(path) and not replaces:
         print(f"kept   {path} (it exists already)")
     else:
         write_atomically(path, content)  # Half a file would be kept by the next run.

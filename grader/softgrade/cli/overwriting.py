@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from softgrade.base.errors import GraderError
-from softgrade.grading.config import EXCERPTS_NAME, FILE_NAME, KEY_NAME, Config
+from softgrade.grading.config import CALLS_NAME, EXCERPTS_NAME, FILE_NAME, KEY_NAME, Config
 from softgrade.grading.config_file import config_path
 from softgrade.submission.files import is_code, is_notebook
 
@@ -34,7 +34,7 @@ def require_inputs_kept(
 def _inputs(options: Namespace, config: Config | None) -> Iterator[Path]:
     yield from _named(options, _INPUT_FLAGS)
     settings = config_path(options.config) or Path(FILE_NAME)
-    yield settings
+    yield from (settings, settings.with_name(CALLS_NAME))
     if options.module != "key":
         yield from map(settings.with_name, (KEY_NAME, EXCERPTS_NAME))
     if config:

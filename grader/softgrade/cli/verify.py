@@ -7,13 +7,15 @@ from pathlib import Path
 from rich.console import Console
 from rich.text import Text
 
+from softgrade.authoring.solution import questions_earned_by
 from softgrade.base.text import count
 from softgrade.cli.key import print_proof
 from softgrade.cli.main import FAILED, PASSED
-from softgrade.course.handout import course_for, leak_lines, leaks_in, questions_earned_by
+from softgrade.course.handout import course_for, leak_lines, leaks_in
 from softgrade.grading.config import Config
 from softgrade.grading.request import request_of
 from softgrade.reports.terminal import console
+from softgrade.running.choice import safest
 from softgrade.softmax_judge.assurance.verification import (
     MAX_SHARE_OF_ALLOWANCE,
     faulty_models,
@@ -47,7 +49,7 @@ def _verify_handout(solution: Path, config: Config, out: Console) -> int:
     folder, course = config.folder or Path(), course_for(solution, config)
     problems = leak_lines(leaks_in(folder, course, config, {}))
     if config.grades_functions:
-        earned = questions_earned_by(read_hand_in(folder)[0].files, None, config)
+        earned = questions_earned_by(read_hand_in(folder)[0].files, None, config, safest())
         problems += (f"the handout earns points on {question}" for question in earned)
     out.print("The handout", style="bold")
     for problem in problems:

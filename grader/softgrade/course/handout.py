@@ -6,6 +6,7 @@ from pathlib import Path
 
 from softgrade.authoring.course import Course
 from softgrade.authoring.course_files import files_under
+from softgrade.authoring.solution import questions_earned_by
 from softgrade.base.errors import GraderError, SubmissionError
 from softgrade.base.text import listed, printable_name
 from softgrade.calling.code import is_python
@@ -13,11 +14,9 @@ from softgrade.calling.definitions import definitions_in
 from softgrade.calling.difference import functions_in
 from softgrade.calling.statements import statements_of
 from softgrade.calling.versions import steps_of
-from softgrade.grading.choosing import choose
 from softgrade.grading.config import Config
-from softgrade.grading.pipeline import grade
 from softgrade.running.choice import safest
-from softgrade.submission.files import Files, HandIn
+from softgrade.submission.files import Files
 
 
 def course_for(solution: Path, config: Config, starter: Path | None = None) -> Course:
@@ -68,19 +67,9 @@ def leak_lines(found: dict[str, str]) -> list[str]:
     return [printable_name(f"{name} holds {what}") for name, what in found.items()]
 
 
-def questions_earned_by(starter: Files, named: str | None, config: Config) -> list[str]:
-    """Returns the questions on which the starter gets any points."""
-    try:
-        source = choose(HandIn(starter, {}), config, named if named in starter else None)
-    except SubmissionError:  # Then there is nothing that could earn any.
-        return []
-    checks = grade(lambda: source, config, safest()).checks
-    return list(dict.fromkeys(check.question or check.id for check in checks if check.score))
-
-
 def require_no_points(starter: Files, named: str | None, config: Config) -> None:
     """Raises a `GraderError` if the starter earns any points."""
-    if earning := questions_earned_by(starter, named, config):
+    if earning := questions_earned_by(starter, named, config, safest()):
         raise GraderError(
             f"the starter would earn points on {listed(earning)}, so nothing was written. "
             "Mark the students' part of each, or delete its question"

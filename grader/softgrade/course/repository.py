@@ -20,6 +20,7 @@ from softgrade.course.privacy import SELF_CHECK
 from softgrade.grading.config import BUNDLE_NAME, FILE_NAME, KEY_NAME, Config
 from softgrade.grading.config_file import config_files
 from softgrade.grading.environment import name_of, to_install
+from softgrade.grading.recorded_calls import calls_file
 from softgrade.grading.secrecy import has_public_key
 from softgrade.grading.teaching import task_texts
 
@@ -45,7 +46,7 @@ class Comments(NamedTuple):
     """This is what a drafted config says besides its questions."""
 
     doubts: Mapping[str, Sequence[str]] = {}  # By question.
-    undrafted: Sequence[str] = ()  # Questions to fill in, as comments.
+    undrafted: Mapping[str, str] = {}  # What to complete, as comments, by the question to be.
     account: str = ""  # What each function of the course is.
 
 
@@ -71,17 +72,13 @@ def repository_files(
         for path, template in _TEMPLATES.items()
     }
     files |= dict(config.support) | ({KEY_NAME: config.key} if config.key else {})
+    files |= calls_file(config, drafted_blocks(config, comments) if comments.account else {})
     return files | ({BUNDLE_NAME: _bundle(config)} if config.grades_functions else {})
 
 
 def graded_toml(config: Config, comments: Comments) -> str:
     """Writes what is graded and what that is worth, as it stands in the config."""
-    # The commonest `array` and `dtype` stand once, at the top.
-    values = {
-        key: Counter(getattr(question, key) for question in config.questions)
-        for key in ("array", "dtype")
-    }
-    defaults = {key: counts.most_common(1)[0][0] for key, counts in values.items() if counts}
+    defaults = _commonest_settings(config)
     lists: dict[str, tuple[str, Sequence[str]]] = {
         "requires": ("The libraries that the course grades with.", config.requires),
         "support": ("The course's own files, put beside each hand-in.", list(dict(config.support))),
@@ -97,19 +94,38 @@ def graded_toml(config: Config, comments: Comments) -> str:
     )
     blocks = [top] * bool(top)
     blocks += [toml_lines(config.functions.as_table(), "functions")] if config.functions else []
-    for question in config.questions:
-        doubts = (f"Look at this: {doubt}." for doubt in comments.doubts.get(question.id, ()))
-        wrapped = (line for doubt in doubts for line in textwrap.wrap(doubt, 98))
-        table = toml_lines(question.as_table(defaults), f"questions.{question.id}")
-        blocks.append("".join(f"# {line}\n" for line in wrapped) + table)
     if not config.grades_functions and comments.account:
-        blocks.append("[questions]  # There is none yet.\n")
-    blocks += comments.undrafted
+        blocks.append("[questions]\n")
+    blocks += drafted_blocks(config, comments._replace(account="")).values()
     if (points := dict(config.points)) or comments.account:
         lines = "".join(f"{id} = {points[id]:g}\n" for id in config.calls if id in points)
         blocks += [f"[points]\n{lines}", "[manual]\n# essay = 30  # Graded by a person.\n"]
     blocks += filter(None, [comments.account])
     return "".join(f"{block}\n" for block in blocks)
+
+
+def _commonest_settings(config: Config) -> dict[str, str]:
+    """Returns the `array` and the `dtype` that stand once, at the top of the config."""
+    values = {
+        key: Counter(getattr(question, key) for question in config.questions)
+        for key in ("array", "dtype")
+    }
+    return {key: counts.most_common(1)[0][0] for key, counts in values.items() if counts}
+
+
+def drafted_blocks(
+    config: Config, comments: Comments, defaults: Mapping[str, str] | None = None
+) -> dict[str, str]:
+    """Returns each question's text below its doubts, and each comment, by an id of its own."""
+    blocks = {}
+    defaults = _commonest_settings(config) if defaults is None else defaults
+    for question in config.questions:
+        doubts = (f"Look at this: {doubt}." for doubt in comments.doubts.get(question.id, ()))
+        wrapped = (line for doubt in doubts for line in textwrap.wrap(doubt, 98))
+        table = toml_lines(question.as_table(defaults), f"questions.{question.id}")
+        blocks[question.id] = "".join(f"# {line}\n" for line in wrapped) + table
+    blocks |= {id: text for id, text in comments.undrafted.items() if id not in blocks}
+    return blocks | ({"": comments.account} if comments.account else {})
 
 
 def has_a_task(readme: bytes) -> bool:

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from softgrade.softmax_judge.part import SoftmaxPart
 
 FILE_NAME, KEY_NAME, BUNDLE_NAME = "softgrade.toml", "softgrade.key", "colab.pyz"
-EXCERPTS_NAME = "softgrade.excerpts"
+EXCERPTS_NAME, CALLS_NAME = "softgrade.excerpts", "softgrade.calls"
 MAX_SEED = 2**53 - 1  # Any JSON reader keeps it exact.
 # No result depends on the first six. The parts' own digests stand for the others.
 _NOT_IN_THE_DIGEST = (

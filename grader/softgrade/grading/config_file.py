@@ -21,6 +21,7 @@ from softgrade.grading.config import (
     Late,
     known_extras,
 )
+from softgrade.grading.recorded_calls import calls_file, with_recorded_calls
 from softgrade.softmax_judge import EXTRAS, QUERIES
 from softgrade.submission.files import collect, walk
 
@@ -51,6 +52,7 @@ def load_config(path: Path | None, needs_key: bool = True, may_be_empty: bool = 
         if path.stat().st_size > MAX_BYTES:
             raise GraderError(f"the file is over the limit of {MAX_BYTES:,} bytes")
         config = read_config(path.read_text(encoding="utf-8-sig"), path.parent, may_be_empty)
+        config = with_recorded_calls(config, path.parent)
     except UnicodeDecodeError:
         raise GraderError(f"{path}: this is not UTF-8 text; save it as UTF-8") from None
     except OSError as error:
@@ -141,7 +143,7 @@ def config_files(config: Config) -> dict[str, bytes]:
         files |= {
             f"{_CASES}/{name}": content for name, content in script_files(config.cases).items()
         }
-    return files | {FILE_NAME: text.encode()}
+    return files | calls_file(config) | {FILE_NAME: text.encode()}
 
 
 def official_files(config: Config) -> dict[str, bytes]:

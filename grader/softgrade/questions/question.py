@@ -46,6 +46,7 @@ class Question(NamedTuple):
     forbid: tuple[str, ...] = ()
     decimals: int | None = None  # With `cpu_seconds`, in the place of the config's.
     cpu_seconds: float | None = None
+    recorded: str = ""  # The values of the examples' calls, as JSON. They have a file of their own.
 
     @property
     def names(self) -> Call:
@@ -73,6 +74,11 @@ class Question(NamedTuple):
     def withheld(self) -> set[str]:
         """Returns the inputs that only the question's measure sees."""
         return self.measured_names.intersection(dict(self.inputs)).difference(self.sent)
+
+    @property
+    def uses_recorded_values(self) -> bool:
+        """Returns whether an input is made from what an example passed."""
+        return any(re.search(r"\brecorded\(", text) for _, text in self.inputs)
 
     def files_read_by(self, names: Collection[str]) -> set[str]:
         """Returns the strings that may name a file, in these inputs and in those that they use."""
@@ -135,11 +141,13 @@ class Question(NamedTuple):
         # The solution is held to these when the key is made.
         demands = self.random, ast.unparse(ast.parse(self.measure)), self.goal, self.forbid
         facts += (*demands, self.cpu_seconds) * any((*demands, self.cpu_seconds))
+        facts += (self.recorded,) if self.uses_recorded_values else ()
         return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
 
     def as_table(self, defaults: Mapping[str, str] = {}) -> dict[str, Any]:
         """Returns its settings, less those that have their default or the config's `defaults`."""
         usual = {**self._field_defaults, "id": self.id, "inputs": self.inputs, **defaults}
+        usual["recorded"] = self.recorded
         table = {key: value for key, value in self._asdict().items() if value != usual.get(key)}
         return table | ({"inputs": dict(self.inputs)} if self.inputs else {})
 
@@ -158,7 +166,7 @@ def _question(id: str, value: Any, defaults: Mapping[str, Any]) -> Question:
     key = f"questions.{id}"
     if not re.fullmatch(r"\w[\w-]{0,59}", id, re.ASCII):
         raise GraderError(f"{key!r}: a name has up to 60 letters, digits, _ and -")
-    table = {**defaults, **table_of(key, value, Question._fields[1:])}
+    table = {**defaults, **table_of(key, value, Question._fields[1:-1])}
     if "call" not in table:
         raise GraderError(f"{key} needs `call`")
     for name in table.keys() & SHARED_SETTINGS:

@@ -24,6 +24,7 @@ PINNED = {
     "OMP_NUM_THREADS": "1",
     "OPENBLAS_NUM_THREADS": "1",
     "MKL_NUM_THREADS": "1",  # torch lets this override the first.
+    "MPLBACKEND": "Agg",
     "JOBLIB_MULTIPROCESSING": "0",  # With it, scikit-learn's n_jobs needs no shared memory.
 }
 _WITHHELD = ("GITHUB_", "ACTIONS_", "FORCE_COLOR", "_JAVA_OPTIONS", "PYTHONINSPECT", "TMPDIR")

@@ -44,6 +44,7 @@ class Step(NamedTuple):
         bool  # It defines something, or names something that the student has defined.
     )
     magic: str
+    is_guarded: bool  # It stands under `if __name__ == "__main__"`.
 
     @property
     def location(self) -> str:
@@ -71,6 +72,7 @@ class Loader:
         self._compiled: dict[int, CodeType] = {}
         self._is_timing = False
         self.before_each: Callable[[], None] = lambda: None
+        self.main_file: str | None = None  # If it is set, only this file runs as the main one.
         self.most_seconds = math.inf  # For one statement.
         self.errors: list[tuple[BaseException, Step]] = []
         self._loan: Loan | None = None
@@ -194,7 +196,8 @@ class Loader:
         last: dict[str, tuple[Any, Step]] = {}  # What each function's name last held, and whence.
         spoiled: dict[str, Step] = {}
         for step in self.files[file]:
-            if not (step.is_kept or self._everything):
+            is_imported = step.is_guarded and self.main_file not in (None, file)
+            if not (step.is_kept or (self._everything and not is_imported)):
                 continue
             self.before_each()
             self._try(step, names)

@@ -18,6 +18,7 @@ from typing import Any, Callable, Dict, List, NamedTuple, Union
 
 from .libraries import LIBRARIES
 from .texts import encode_text, literal_of, read_text
+from .value_types import type_of
 
 MOST_VALUES = 1_100_000  # The gradient of a classifier's weights, with 1,000 classes.
 MOST_SENT = 20_000  # Of one answer.
@@ -63,6 +64,14 @@ class Lookup(Dict[str, Any]):
     """A lookup is a dict whose keys are data, as a vocabulary's are, so that a surplus key is a
     mistake.
     """
+
+
+class Labelled(Dict[str, Any]):
+    """This is a table by its labels, which can also stand for the bare array of its values."""
+
+    def __init__(self, parts: Any, bare: Value) -> None:
+        super().__init__(parts)
+        self.bare = bare
 
 
 # A str that is no `Text` describes what cannot be compared: "None", "a generator".
@@ -158,8 +167,12 @@ def encode(value: Any, most: int = MOST_SENT) -> dict[str, Any]:
 def _encode(value: Any, room: list[int], depth: int) -> dict[str, Any]:
     """`room` holds how many more values, and how many more parts, may be sent."""
     too_large = {"other": f"a {type(value).__name__} that is too large", "is_object": True}
-    if getattr(getattr(value, "dtype", None), "kind", "") in ("U", "S"):
-        value = value.tolist()
+    if (kind := type_of(value)) and kind.as_answer:
+        encoded = _encode(kind.as_answer(value), room, depth)
+        # Where the solution gives a bare array, one with labels is as good.
+        if "keys" in encoded and hasattr(value, "to_numpy") and value.size <= MOST_SENT:
+            encoded["bare"] = encode_array(value)
+        return encoded
     if text := encode_text(value):
         room[0] -= len(ascii(text)) // CHARACTERS_OF_A_VALUE
         return text if room[0] >= 0 else too_large
@@ -208,6 +221,8 @@ def read_value(data: Any, depth: int = 0) -> Value:
         parts = [read_value(part, depth + 1) for part in data["parts"]]
         if "keys" not in data:
             return parts
+        if "bare" in data:
+            return Labelled(zip(map(str, data["keys"]), parts), read_value(data["bare"], 12))
         return (Lookup if data.get("is_lookup") else dict)(zip(map(str, data["keys"]), parts))
     shape = tuple(map(int, data["shape"][:32]))
     if not all(0 <= size < 2**63 for size in shape):

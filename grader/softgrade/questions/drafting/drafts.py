@@ -1,23 +1,24 @@
 """Has a question drafted for each function that students write, or says why there is none."""
 
 import re
-from collections import Counter
+import textwrap
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from softgrade.base.errors import GraderError
 from softgrade.base.location import Location
+from softgrade.base.progress import progress
 from softgrade.base.text import count, printable
-from softgrade.base.toml import toml_lines
 from softgrade.calling.caller import Caller
 from softgrade.questions.drafting.inside.examples import Error
-from softgrade.questions.drafting.inside.observed import Function
+from softgrade.questions.drafting.inside.observed import TRAINS, Function
 from softgrade.questions.drafting.survey import Survey, module_of
 from softgrade.questions.question import MAX_QUESTIONS, Question, read_questions
 from softgrade.submission.files import is_notebook
 
 _TOOL = "questions.drafting.inside.tool"
+_AT_ONCE = 8  # Each batch holds all the recorded calls.
 Say = Callable[[str], None]  # Told how the work is going.
 
 
@@ -44,17 +45,24 @@ class Draft:
             "\n", " "
         )
 
+    @property
+    def id(self) -> str:
+        """Returns the name that its question has, or would have."""
+        return self.question.id if self.question else _id_of(self.function)
+
     def as_comment(self) -> str:
-        """Returns a question to fill in, for a function that has none."""
+        """Returns an example call to complete, for a function that has no question."""
         function = self.function
         names = [parameter.name for parameter in function.parameters if not parameter.default]
-        callee = f"{function.owner}().{function.name}" if function.has_instance else function.title
-        call = f"{callee.replace('().__init__', '')}({', '.join(names)})"
-        lines = [f"Not drafted: {self.reason}", f"[questions.{_id_of(function)}]"]
-        if function.trains:
-            return _measured_question(lines, f"model = {call}")
-        table = {"call": call, "inputs": dict.fromkeys(names, "array(N, D)")}
-        lines += toml_lines(table).splitlines()
+        callee = (
+            f"{function.owner}(...).{function.name}" if function.has_instance else function.title
+        )
+        call = f"{callee.replace('(...).__init__', '')}({', '.join(names)})"
+        lines = textwrap.wrap(f"{function.title} is not drafted: {self.reason}", 98)
+        if function.trains and self.reason == TRAINS:
+            return _measured_question([*lines, f"[questions.{self.id}]"], f"model = {call}")
+        lines.append("Complete this in one of your notebooks or scripts, and run init again:")
+        lines += [*(f"    {name} = ..." for name in names), f"    {call}"]
         return "".join(f"# {line}\n" for line in lines)
 
 
@@ -103,50 +111,52 @@ def drafts(caller: Caller, survey: Survey, graded: Collection[str], say: Say) ->
     tasks = dict(_tasks(survey, logs))
     tasks = {p: d for p, d in tasks.items() if d.function.title not in graded}
     open_tasks = [place for place, draft in tasks.items() if not draft.reason]
-    if open_tasks:
-        say(f"Drafting {count(len(open_tasks), 'question')}")
-    words, attributes, updated, modes = survey.vocabulary
+    words, attributes, updated = survey.vocabulary
     attributes = attributes.union(*(log.attributes for log in logs.values()))
-    job = {
-        "functions": survey.functions,
-        "vocabulary": [sorted(words), sorted(attributes), sorted(updated), modes],
-        "seconds": 2,
-    }
-    batches = [
-        [
-            job | {"place": place},
-            *([call.pickled for call in log.calls] for log in logs.values() if _has(log, place)),
+    vocabulary = [sorted(words), sorted(attributes), sorted(updated)]
+    job = {"functions": survey.functions, "vocabulary": vocabulary, "seconds": 2}
+
+    def batch(place: int) -> list[Any]:
+        lines = [(one.source, one.lines[0]) for one in survey.work_of(survey.functions[place])]
+        calls = ([call.pickled for call in log.calls] for log in logs.values() if _has(log, place))
+        return [job | {"place": place, "lines": lines}, *calls]
+
+    with progress("Drafting", len(open_tasks)) as advance:
+        outcomes = [
+            outcome
+            for start in range(0, len(open_tasks), _AT_ONCE)
+            for outcome in caller.use_tool(
+                _TOOL,
+                list(map(batch, open_tasks[start : start + _AT_ONCE])),
+                lambda *_: advance(),
+                forgives=True,
+            )
         ]
-        for place in open_tasks
-    ]
-    homes = Counter(
-        name
-        for name, _ in {
-            (function.title.partition(".")[0], function.file) for function in survey.functions
-        }
-    )
-    taken = set(graded)
-    for place, (replies, ending) in zip(open_tasks, caller.use_tool(_TOOL, batches, forgives=True)):
-        draft, reply = tasks[place], (replies and replies[0]) or {}
-        try:
-            if "question" not in reply:
-                failure = reply.get("reason") or reply.get("fault")
-                raise GraderError(_reason(place, failure or "", ending, survey, logs))
-            if sum(bool(draft.question) for draft in tasks.values()) == MAX_QUESTIONS:
-                raise GraderError(f"there may be only {MAX_QUESTIONS} questions")
-            draft.question = _question(draft.function, reply, homes, taken)
-            draft.doubts += map(printable, reply["doubts"])
-        except GraderError as error:
-            draft.give_up(str(error))
-    return list(tasks.values())
+    found, taken = [], set(graded)
+    for place, (replies, ending) in zip(open_tasks, outcomes):
+        reply, function = (replies and replies[0]) or {}, survey.functions[place]
+        if "questions" not in reply:
+            failure = reply.get("reason") or reply.get("fault")
+            found.append(tasks[place])
+            found[-1].give_up(_reason(place, failure or "", ending, survey, logs))
+        for drafted in reply.get("questions", ()):
+            found.append(
+                draft := Draft(
+                    function, doubts=[*tasks[place].doubts, *map(printable, drafted["doubts"])]
+                )
+            )
+            try:
+                if sum(bool(other.question) for other in found) == MAX_QUESTIONS:
+                    raise GraderError(f"there may be only {MAX_QUESTIONS} questions")
+                draft.question = _question(function, drafted, survey, taken)
+            except GraderError as error:
+                draft.give_up(str(error))
+    return found
 
 
 def _watched(caller: Caller, survey: Survey, say: Say) -> dict[str, _Log]:
-    files = survey.examples
-    batches = [
-        [{"functions": survey.functions, "example": file, "is_pytest": survey.is_pytest(file)}]
-        for file in files
-    ]
+    files, job = survey.examples, {"functions": survey.functions, "secret": survey.secret_lines}
+    batches = [[job | {"example": file, "is_pytest": survey.is_pytest(file)}] for file in files]
     logs = {}
     if files:
         say(f"Running the examples in {count(len(files), 'file')}")
@@ -173,33 +183,24 @@ def _has(log: _Log, place: int) -> bool:
 
 
 def _tasks(survey: Survey, logs: Mapping[str, _Log]) -> Iterator[tuple[int, Draft]]:
-    """Yields a blank draft for each function that students write, by its place in the survey.
-
-    Without markers, the task's own names are told from the solution's by what examples call.
-    """
-    direct = {call.place for log in logs.values() for call in log.calls if call.is_direct}
-    inner = {call.place for log in logs.values() for call in log.calls} - direct
-    public_files = {survey.functions[place].file for place in direct}
+    """Yields a blank draft for each function that students write, by its place in the survey."""
+    called = {call.place for log in logs.values() for call in log.calls if call.is_direct}
     for place, function in enumerate(survey.functions):
-        draft = Draft(function)
-        if not survey.marked_files and function.is_task and place not in direct:
-            is_used = place in inner or survey.is_used_by_tasks(function, public_files)
-            if public_files and function.file not in public_files and is_used:
-                continue
-            if place in inner:
+        if function.is_task:
+            draft = Draft(function)
+            if not survey.marked_files and place not in called:
                 draft.doubts.append(
-                    "only the solution's own code calls it. Delete the question if students "
-                    "need not write it"
+                    "no example calls it, so it may be a helper of yours. With --starter, or "
+                    "with markers, softgrade would know"
                 )
-        yield from [(place, draft)] * function.is_task
+            yield place, draft
 
 
 def _reason(place: int, failure: str, ending: str, survey: Survey, logs: Mapping[str, _Log]) -> str:
     """Says why a function has no question, with the first error that stood in the way."""
     calls = [call for log in logs.values() for call in log.calls if call.place == place]
-    failure = failure or f"drafting it {ending or 'ended Python'}"
-    if any(not call.error for call in calls):
-        return failure
+    if failure or any(not call.error for call in calls):
+        return failure or f"drafting it {ending or 'ended Python'}"
     if calls:
         return f"on its examples it raises {calls[0].error}"
     function = survey.functions[place]
@@ -210,8 +211,8 @@ def _reason(place: int, failure: str, ending: str, survey: Survey, logs: Mapping
     errors = [error for file in naming for error in logs[file].errors]
     stopping = [error for error in errors if name in re.findall(r"\w+", error.code)] or errors
     if stopping:
-        return f"{failure}; and no example gets as far as calling it, for {stopping[0].message}"
-    return f"{failure}; and no example calls it"
+        return f"no example gets as far as calling it, for {stopping[0].message}"
+    return "no example calls it"
 
 
 def _id_of(function: Function) -> str:
@@ -220,13 +221,20 @@ def _id_of(function: Function) -> str:
 
 
 def _question(
-    function: Function, reply: Mapping[str, Any], homes: Mapping[str, int], taken: set[str]
+    function: Function, reply: Mapping[str, Any], survey: Survey, taken: set[str]
 ) -> Question:
-    """Reads a drafted table. A name that several files define is imported from the right one."""
-    shared = {name: file for name, file in reply["files"].items() if homes.get(name, 0) > 1}
-    imports = [f"from {module_of(file)} import {name}" for name, file in shared.items()]
+    """Reads a drafted table. A name is imported if several files define it, or no task's does."""
+    files = {other.file for other in survey.functions if other.is_task}
+    imports = []
+    for name, file in reply["files"].items():
+        homes = {f.file for f in survey.functions if f.title.partition(".")[0] == name}
+        is_importable = not is_notebook(file) and all(
+            map(str.isidentifier, module_of(file).split("."))
+        )
+        if is_importable and (len(homes) > 1 or file not in files):
+            imports.append(f"from {module_of(file)} import {name}")
     table = reply["question"] | {"inputs": dict(reply["question"]["inputs"])}
-    table["call"] = "\n".join([*imports, table["call"]])
+    table["call"], recorded = "\n".join([*imports, table["call"]]), table.pop("recorded")
     ids: Sequence[str] = [_id_of(function), *(f"{_id_of(function)}_{n}" for n in range(2, 99))]
     taken.add(id := next(id for id in ids if id not in taken))
-    return read_questions({id: table})[0]
+    return read_questions({id: table})[0]._replace(recorded=recorded)

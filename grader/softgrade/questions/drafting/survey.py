@@ -3,16 +3,15 @@
 import ast
 import posixpath
 import re
-from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import suppress
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from softgrade.base.location import Location
 from softgrade.calling.code import Code, imports_in
 from softgrade.calling.definitions import Definition
-from softgrade.calling.difference import Difference, Role, file_of
+from softgrade.calling.difference import Difference, Role, file_of, unsure_accounts
 from softgrade.calling.statements import DEFINITIONS, FUNCTIONS, IMPORTS
 from softgrade.questions.drafting.inside.observed import Function, Parameter, Vocabulary
 from softgrade.submission.files import is_notebook
@@ -26,18 +25,36 @@ _NO_TASK = re.compile(
     r"|_tests?(_case\w*)?$"
 )
 _DRAWS = re.compile(r"(randn?|normal|uniform)_?\(")
+_RANDOM = re.compile(
+    r"(?i)rand(?!om_state|om\.seed)|shuffle|permutation|\.(choices?|sample|normal|uniform|integers)_?\("
+    r"|binomial|multinomial|bernoulli|dropout\w*\(|init\.\w+\("
+)
+_SHOWS = re.compile(r"print|plt|log(ger|ging)?|warn(ings)?|tqdm|fig|ax")
 _TRAINING = re.compile(r"\b(fit|train\w*)\([^)]|\bfor \w*epoch|optimizer\.step\(")
 _WORD = re.compile(r"[^\W\d]\w*")
+
+
+class Work(NamedTuple):
+    """This is one statement that students write."""
+
+    source: str
+    lines: list[int]
+    has_stated_constants: bool  # The starter has each number in it that is a choice.
 
 
 class Survey:
     """A survey is what can be known of a solution from its text."""
 
-    def __init__(self, code: Code, named: str | None, difference: Difference | None) -> None:
-        """`named` is the file that was given in place of a folder."""
-        self.code, self._named, self._difference = code, named, difference
-        accounts = difference.accounts if difference else []
-        self._tasks = {(a.file, a.title) for a in accounts if a.role is Role.TASK}
+    def __init__(
+        self, code: Code, named: str | None, difference: Difference | None, needed: Collection[str]
+    ) -> None:
+        """`named` is the file that was given in place of a folder, and `needed` are the starter's
+        files that every student has.
+        """
+        self.code, self._named, self._difference, self._needed = code, named, difference, needed
+        self._accounts = difference.accounts if difference else unsure_accounts(code)
+        self._roles = {(a.file, a.title): a.role for a in self._accounts}
+        self._tasks = {place for place, role in self._roles.items() if role is Role.TASK}
         self.marked_files = {file for file, _ in self._tasks}
         last = {
             (definition.statement.location.file, definition.title): definition
@@ -50,9 +67,45 @@ class Survey:
         self.functions = list(map(self._function, self.definitions))
 
     def is_pytest(self, file: str) -> bool:
-        """Returns whether pytest would find tests in the file."""
-        has_tests = _PYTEST.search(file) and re.search(rb"def test", self.code.files[file])
-        return bool(has_tests or _ONLY_TESTS.search(file))
+        """Returns whether pytest would find tests in the file, as it does those of unittest."""
+        content = self.code.files[file]
+        has_tests = _PYTEST.search(file) and re.search(rb"def test", content)
+        has_cases = file.endswith(".py") and re.search(rb"(?m)^class .*TestCase\)", content)
+        is_a_task = file in self.marked_files
+        return bool((has_tests or has_cases or _ONLY_TESTS.search(file)) and not is_a_task)
+
+    @cached_property
+    def secret_lines(self) -> list[tuple[str, int]]:
+        """Returns the solution's own lines, each with its file or cell."""
+        hidden = (a for a in self._accounts if a.role not in (Role.TEST, Role.PROVIDED))
+        tasks = {(f.file, f.title) for f in self.functions if f.is_task}
+        hidden = (a for a in hidden if self._difference or (a.file, a.title) in tasks)
+        return sorted({(at.source, at.line) for account in hidden for at in account.own_lines})
+
+    def work_of(self, function: Function) -> list[Work]:
+        """Returns the statements that students write in a function, and that a case has to run."""
+        place = function.file, function.title
+        (account,) = (a for a in self._accounts if (a.file, a.title) == place)
+        assert account.definition and account.definition.statement and account.definition.node
+        statement, own = account.definition.statement, {at.line for at in account.own_lines}
+        found = []
+        for node in _working_statements(account.definition.node):
+            last = node.body[0].lineno - 1 if hasattr(node, "body") else node.end_lineno
+            span = range(node.lineno, max(last or 0, node.lineno) + 1)
+            lines = [statement.location_of(line).line for line in span]
+            if lines[0] in own:
+                stated = all(map(self._is_stated, _constants_in(node)))
+                found.append(Work(statement.location.source, lines, stated))
+        return found
+
+    def _is_stated(self, constant: float) -> bool:
+        return not self._difference or constant in self._starters_numbers
+
+    @cached_property
+    def _starters_numbers(self) -> set[float]:
+        assert self._difference
+        text = self._difference.starters_text
+        return set(map(float, re.findall(r"(?:\d+\.?\d*|\.\d+)(?:[eE]-?\d{1,3})?", text)))
 
     @cached_property
     def examples(self) -> list[str]:
@@ -77,7 +130,10 @@ class Survey:
                 statement.text for statement in (statements if self.is_pytest(file) else work)
             )
             is_run = "(" in text and not _ONLY_TESTS.search(file)
-            if is_run and not tasks.isdisjoint(self.code.outline.reach(_WORD.findall(text)).names):
+            has_doctests = any(">>> " in f.docstring and f.file == file for f in self.functions)
+            if has_doctests or (
+                is_run and not tasks.isdisjoint(self.code.outline.reach(_WORD.findall(text)).names)
+            ):
                 found.append(file)
         return sorted(found)
 
@@ -90,7 +146,7 @@ class Survey:
             if isinstance(definition.node, DEFINITIONS)
         )
         texts = [
-            docstrings,
+            "" if self._difference else docstrings,
             *(parameter.name for function in self.functions for parameter in function.parameters),
         ]
         if self._difference:
@@ -107,12 +163,13 @@ class Survey:
                 if self.is_pytest(statement.location.file)
             )
             texts += (statement.text for statement in (*outside, *tests))
-        attributes = frozenset(re.findall(r"\bself\.\w+", docstrings))
+        given = self._difference.starters_text if self._difference else docstrings
+        attributes = frozenset(re.findall(r"\bself\.\w+", given))
         updated = frozenset(
             n for function in self.functions if function.name != "__init__" for n in function.stores
         )
         words = frozenset(_WORD.findall(" ".join(texts)))
-        return Vocabulary(words, attributes, updated, tuple(self._modes()))
+        return Vocabulary(words, attributes, updated)
 
     @cached_property
     def training_cells(self) -> list[Location]:
@@ -130,16 +187,6 @@ class Survey:
                 if is_theirs and not is_test and _TRAINING.search(statement.text):
                     cells.setdefault(location.source, location)
         return list(cells.values())
-
-    def is_used_by_tasks(self, function: Function, files: set[str]) -> bool:
-        """Returns whether some function in those files may call this one."""
-        names = {
-            part
-            for function in self.functions
-            if function.file in files
-            for part in function.title.split(".")
-        }
-        return self.code.outline.reach(names).names >= set(function.title.split("."))
 
     @cached_property
     def tested_files(self) -> set[str]:
@@ -170,14 +217,6 @@ class Survey:
             for node in ast.walk(statement.node)
         ]
 
-    def _modes(self) -> Iterator[tuple[str, ...]]:
-        compared = defaultdict[str, list[str]](list)
-        for node in self._nodes:
-            match node:
-                case ast.Compare(left, [ast.Eq()], [ast.Constant(str(text))]):
-                    compared[ast.unparse(left)].append(text)
-        return (tuple(dict.fromkeys(texts)) for texts in compared.values())
-
     def _function(self, definition: Definition) -> Function:
         statement, node = definition.statement, definition.node
         assert statement and isinstance(node, (*FUNCTIONS, ast.Lambda))
@@ -195,35 +234,41 @@ class Survey:
             if isinstance(n, ast.Subscript) and isinstance(n.ctx, ast.Store)
         }
         given = self._difference.counterpart_of(definition) if self._difference else definition
-        docstring = (
-            ast.get_docstring(given.node) if given and isinstance(given.node, FUNCTIONS) else ""
-        )
+        has_a_docstring = given and isinstance(given.node, FUNCTIONS)
+        reach = self.code.outline.reach([definition.name])
+        text = "\n".join(map(ast.unparse, definition.steps))
+        loops = (ast.For, ast.While, ast.comprehension)
         return Function(
             definition.title,
             statement.location.file,
             statement.location.source,
             statement.location_of(first).line,
-            tuple(self._parameters(definition, node)),
+            tuple(self._parameters(definition, node, given or definition, text)),
             is_bound,
-            docstring or "",
-            self._overview(definition),
+            (has_a_docstring and ast.get_docstring(given.node)) or "",  # type: ignore[union-attr, arg-type]
             self._result_names(definition),
-            tuple(sorted({node.attr for node in of_self if isinstance(node.ctx, ast.Load)})),
+            tuple(sorted(reach.names)),
             tuple(
                 sorted({e.attr for e in of_self if isinstance(e.ctx, ast.Store) or e in indexed})
             ),
-            tuple(re.findall(r"""(?<=['"])\w+(?=\\?['"])""", statement.text)),
             self._is_task(definition, node),
+            self._is_shipped(definition, node),
+            bool(_RANDOM.search(text)),
+            any(isinstance(part, loops) for part in ast.walk(node)),
         )
 
-    def _overview(self, definition: Definition) -> str:
-        assert definition.statement
-        nodes = [
-            statement.node for statement in self.code.by_file[definition.statement.location.file]
-        ]
-        texts = [node.value.value for node in nodes if _is_text(node)]  # type: ignore[union-attr]
-        owners = (n for n in nodes if isinstance(n, ast.ClassDef) and n.name == definition.owner)
-        return "\n".join([*(ast.get_docstring(owner) or "" for owner in owners), *texts])
+    def _is_shipped(self, definition: Definition, node: Any) -> bool:
+        file = file_of(definition)
+        if self._is_task(definition, node):
+            return True
+        if not self._difference:
+            return bool(definition.owner) and not self._is_example_script(file)
+        given = self._difference.counterpart_of(definition)
+        return bool(
+            given
+            and file_of(given) in self._needed
+            and self._roles[file, definition.title] is not Role.TEST
+        )
 
     def _is_example_script(self, file: str) -> bool:
         """Returns whether the file is named like a script that only tries the other files."""
@@ -240,24 +285,44 @@ class Survey:
             return not (_NO_TASK.search(title) or self._is_example_script(file) or is_private)
         return (file_of(definition), definition.title) in self._tasks
 
-    def _parameters(self, definition: Definition, node: Any) -> Iterator[Parameter]:
+    def _parameters(
+        self, definition: Definition, node: Any, given: Definition, text: str
+    ) -> Iterator[Parameter]:
+        """Yields the parameters, but for one with a default that the starter's version lacks."""
         arguments = node.args
         positional = [*arguments.posonlyargs, *arguments.args]
         defaults = [*[None] * (len(positional) - len(arguments.defaults)), *arguments.defaults]
         pairs = list(zip(positional, defaults))
         pairs = pairs[len(pairs) - len(definition.parameters + definition.optional) :]
-        read = {part.id for part in ast.walk(node) if isinstance(part, ast.Name)}
-        for place, (argument, default) in enumerate(
-            [*pairs, *zip(arguments.kwonlyargs, arguments.kw_defaults)]
-        ):
+        pairs = pairs[: max(len(definition.parameters), len(given.parameters + given.optional))]
+        uses = Counter(part.id for part in ast.walk(node) if isinstance(part, ast.Name))
+        loops = (part for part in ast.walk(node) if isinstance(part, ast.For | ast.While))
+        tests = (part for loop in loops for part in ast.walk(loop) if isinstance(part, ast.Compare))
+        compared = {word for test in tests for word in _WORD.findall(ast.unparse(test))}
+        for argument, default in [*pairs, *zip(arguments.kwonlyargs, arguments.kw_defaults)]:
+            name = argument.arg
             yield Parameter(
-                argument.arg,
+                name,
                 ast.unparse(default) if default else "",
-                ast.unparse(argument.annotation) if argument.annotation else "",
                 argument in arguments.kwonlyargs,
-                argument.arg in read,
-                tuple(dict.fromkeys(self._literals(definition, place, argument.arg))),
+                name in uses,
+                0
+                < len(re.findall(rf"range\((?:[01], )?{name}(?: \+ 1)?\)", text))
+                >= uses[name] - text.count("print("),
+                name in compared,
+                tuple(dict(self._entries_of(name, node)).items()),
             )
+
+    def _entries_of(self, name: str, function: ast.AST) -> Iterator[tuple[str, Any]]:
+        """Yields each key that a dict may lack, with its default if that is a number."""
+        for node in ast.walk(function):
+            match node:
+                case ast.Call(
+                    ast.Attribute(ast.Name(id), "get" | "setdefault"),
+                    [ast.Constant(str(key)), default],
+                ) if id == name and (not self._difference or key in self._difference.starters_text):
+                    value = getattr(default, "value", None)
+                    yield key, value if type(value) in (int, float) else None
 
     @cached_property
     def _calls(self) -> dict[str, list[ast.Call]]:
@@ -272,33 +337,6 @@ class Survey:
                     holder = getattr(getattr(node.func, "value", None), "id", "")
                     calls[_callee(node)] += [node] * (holder not in self.code.scope.libraries)
         return calls
-
-    @cached_property
-    def _constants(self) -> dict[str, Any]:
-        """Returns what a name is first bound to, or what a fixture of that name returns, if a
-        literal.
-        """
-        constants: dict[str, Any] = {}
-        ordered = sorted(self.code.statements, key=lambda s: not self.is_pytest(s.location.file))
-        for node in (statement.node for statement in ordered):
-            match node:
-                case ast.Assign([ast.Name(name)], value) | ast.FunctionDef(
-                    name, _, [ast.Return(ast.expr() as value)]
-                ):
-                    with suppress(ValueError, TypeError):
-                        constants.setdefault(name, ast.literal_eval(value))
-        return constants
-
-    def _literals(self, definition: Definition, place: int, name: str) -> Iterator[Any]:
-        callee = definition.owner if definition.name == "__init__" else definition.name
-        for call in self._calls.get(callee, ()):
-            named = [keyword.value for keyword in call.keywords if keyword.arg == name]
-            for node in named or call.args[place : place + 1]:
-                value = self._constants.get(node.id) if isinstance(node, ast.Name) else None
-                with suppress(ValueError, TypeError):
-                    value = ast.literal_eval(node)
-                if type(value) in (int, float, str):
-                    yield value
 
     def _result_names(self, definition: Definition) -> tuple[str, ...]:
         """Returns a name for each result: the one in its `return`, or else an example's."""
@@ -319,6 +357,31 @@ class Survey:
             ways = ways[:1]
         plain = ["out"] if len(ways[0]) == 1 else [f"out_{n + 1}" for n in range(len(ways[0]))]
         return tuple(next(filter(None, names)) for names in zip(*ways, plain))
+
+
+def _working_statements(node: ast.AST) -> Iterator[ast.stmt]:
+    """Yields a function's statements, less those that only refuse bad input or show something."""
+    for part in ast.iter_child_nodes(node):
+        if isinstance(part, ast.stmt) and not _is_idle(part):
+            yield part
+            yield from _working_statements(part)
+
+
+def _is_idle(node: ast.stmt) -> bool:
+    if isinstance(node, ast.If | ast.For | ast.With):
+        return all(map(_is_idle, [*node.body, *getattr(node, "orelse", ())]))
+    if isinstance(node, ast.Expr):
+        first = _WORD.search(ast.unparse(node))
+        return not isinstance(node.value, ast.Call) or bool(first and _SHOWS.fullmatch(first[0]))
+    return isinstance(node, ast.Raise | ast.Assert | ast.Pass | ast.Global | ast.Nonlocal)
+
+
+def _constants_in(node: ast.stmt) -> Iterator[float]:
+    """Yields the numbers that are neither small whole ones, a half, a guard nor a mask."""
+    parts = [] if hasattr(node, "body") else ast.walk(node)
+    for value in (part.value for part in parts if isinstance(part, ast.Constant)):
+        if isinstance(value, int | float) and 1e-4 < value < 1e5 and value not in (0.5, *range(5)):
+            yield value
 
 
 def module_of(file: str) -> str:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from softgrade.base.errors import GraderError
+from softgrade.base.progress import progress
 from softgrade.calling.caller import Caller
 from softgrade.calling.inside.values import Value
 from softgrade.questions.comparing.inside.comparisons import assess
@@ -85,7 +86,9 @@ def studied(
     """Returns a study of each question that the solution can answer, and why it cannot others."""
     # Those with many inputs take longest, and must not be left to run alone at the end.
     ordered = sorted(questions, key=lambda question: -len(str(question.inputs)))
-    outcomes = caller.use_tool(_MODULE, [[settings.orders_for(question)] for question in ordered])
+    with progress("Making the key", len(ordered)) as advance:
+        batches = [[settings.orders_for(question)] for question in ordered]
+        outcomes = caller.use_tool(_MODULE, batches, lambda *_: advance())
     return _studies_of(
         {question: outcomes[ordered.index(question)] for question in questions}, settings.decimals
     )

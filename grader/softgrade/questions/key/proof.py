@@ -20,6 +20,7 @@ _REASONS = {
     Flaw.BAD_INPUT: "an input fails",
     Flaw.UNSTABLE: "rounding decides them",
     Flaw.GUARD: "a guard constant decides them",
+    Flaw.STOP: "a loop's tolerance decides them",
     Flaw.TIE: "a tie decides them",
     Flaw.SIGN: "a vector's sign decides them",
 }
@@ -95,6 +96,8 @@ def _against_memorising(question: Question) -> str:
         )
     if not question.inputs:
         return "It has no input, so the public key holds its one answer"
+    if question.recorded:
+        return "Add an example with real numbers of both signs, or with many different rows"
     if question.sizes:
         return "Give it inputs on which its answers differ more"
     example = f'{question.inputs[0][0]} = "number(low, high)"'
@@ -103,7 +106,10 @@ def _against_memorising(question: Question) -> str:
 
 def _passing(entry: Entry, study: Study | None, as_if: AsIf) -> list[str]:
     if study:
-        texts = (f"{as_if([t.near_miss])}, in {t.where}: {t.source[:80]}" for t in study.passing)
+        texts = (
+            f"{as_if([t.near_miss])}, in {t.file}, line {t.line}: {t.source[:80]}"
+            for t in study.passing
+        )
         return list(dict.fromkeys(texts))
     passing = (
         near_miss

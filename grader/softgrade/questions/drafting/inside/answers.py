@@ -6,10 +6,11 @@ import re
 from collections.abc import Iterator, Sequence
 
 from ...key.inside.records import Unusable
+from .caches import is_called_a_cache
 from .listing import Follower, last_word
 from .observed import Observed, Vocabulary
 from .seen import CONTAINERS, Seen, changes, flat
-from .sketch import CACHE, Sketch
+from .sketch import Sketch
 
 _STEPS = 3  # Of an optimiser, whose second step is the first to use what it has kept.
 _IN_PLACE = re.compile(r"(?i)in[- ]?place")
@@ -53,14 +54,13 @@ def _targets(sketch: Sketch, call: Observed) -> str:
     result, wishes = call.result, sketch.result_names(call)
     if result.kind == "setting" and result.value is None:
         return ""
-    is_tuple = result.kind == "tuple" or (result.kind == "unknown" and len(wishes) > 1)
+    is_tuple = result.kind == "tuple"
     parts = list(result.parts.values()) if result.kind == "tuple" else [result] * len(wishes)
     given = {seen.identity: name for name, seen in call.arguments.items() if seen.identity}
     names = []
     for place, (wish, part) in enumerate(zip(wishes, parts)):
         is_state = part.kind == "dict" and part.identity in given
-        is_cache = place and (CACHE.search(wish) or part.kind == "tuple")
-        if is_cache or not (part.kind == "unknown" or _holds_numbers(part)):
+        if sketch.is_a_cache(call, place) or not _holds_numbers(part):
             names.append("_")
         elif is_state:  # What it has changed there is fetched by name, from what it returns.
             names.append(sketch.expression_for(part.identity) or "_")
@@ -73,7 +73,8 @@ def _targets(sketch: Sketch, call: Observed) -> str:
 
 def _holds_numbers(seen: Seen) -> bool:
     leaves = [leaf for _, leaf in seen.leaves()]
-    is_plain = seen.kind != "object" and all(leaf.kind in ("array", "setting") for leaf in leaves)
+    kinds = ("array", "setting", "data", *(["literal"] if seen.kind == "made" else []))
+    is_plain = seen.kind != "object" and all(leaf.kind in kinds for leaf in leaves)
     return is_plain and any(leaf.kind == "array" or leaf.value is not None for leaf in leaves)
 
 
@@ -109,7 +110,12 @@ def _changed_arguments(sketch: Sketch, call: Observed, vocabulary: Vocabulary) -
                 is_public = path in known or _words_in(path) <= vocabulary.words
                 is_meant = is_entry or (is_in_place and leaf.identity not in returned)
                 is_default = leaf.kind == "setting" and path not in known  # As by setdefault.
-                if is_public and is_meant and not is_default and leaf.kind in ("array", "setting"):
+                if (
+                    is_public
+                    and is_meant
+                    and not is_default
+                    and leaf.kind in ("array", "setting", "data")
+                ):
                     yield holder + path
 
 
@@ -125,7 +131,7 @@ def _changed_state(
     before = flat(call.state)
     public = sketch.states.public_paths(call.class_name, call.new_state, is_exact=True)
     for path, leaf in changes(call.state, call.new_state):
-        if leaf.kind != "array" or leaf.identity in given or CACHE.search(path):
+        if leaf.kind != "array" or leaf.identity in given or is_called_a_cache(path):
             continue
         # An array that is updated, and not just stored, is such as a running mean.
         old = before.get(path)

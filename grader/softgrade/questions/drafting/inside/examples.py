@@ -2,27 +2,34 @@
 
 from __future__ import annotations
 
+import dis
+import doctest
+import inspect
 import os
 import posixpath
 import random
+import re
 import socket
 import sys
 import time
 from collections.abc import Iterator, Sequence
-from importlib.machinery import ModuleSpec, PathFinder
+from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any, Callable, NamedTuple
-from unittest.mock import MagicMock
 
 from ....calling.inside.libraries import LIBRARIES
 from ....calling.inside.loader import Loader
 from ....calling.inside.timing import Stopped, time_limit
-from .seen import add_example_module
 from .watching import Enough
 
-_STATEMENT_SECONDS, FILE_SECONDS = 2, 12  # Of CPU time.
+_STATEMENT_SECONDS, FILE_SECONDS = 3, 12  # Of CPU time.
 _LAST_SECONDS = 0.2  # For each test, once the file's time is used up.
-_ONLY_SHOW = ("matplotlib", "seaborn", "pylab")  # Drawing shows nothing of a call, and is slow.
+# These have no effect on a call, so an example can do without one that is not installed.
+_DISPENSABLE = ("matplotlib", "seaborn", "pylab", "mpl_toolkits", "plotly", "ipywidgets", "IPython")
+_DISPENSABLE += ("tqdm", "google", "past", "future", "wandb", "tensorboardX", "otter")  # type: ignore[assignment]
+_OLD_ALIASES = {"float": float, "int": int, "object": object, "str": str, "float_": float}
+_OLD_ALIASES.update(Inf=float("inf"), infty=float("inf"), NaN=float("nan"))  # type: ignore[call-overload]
+_A_TEST = re.compile(r"(?i)^(test|check|sanity)|_(test|check)s?$")
 Between = Callable[[], None]
 
 
@@ -36,28 +43,64 @@ class Error(NamedTuple):
 def run_example(loader: Loader, file: str, is_pytest: bool, between: Between) -> Iterator[Error]:
     """Yields the errors in order. `between` is called before each statement or test."""
     loader.most_seconds, loader.before_each = _STATEMENT_SECONDS, between
+    loader.main_file = "" if is_pytest else file
     folder = os.path.join(loader.root, posixpath.dirname(file))
     os.chdir(loader.root if is_pytest else folder)
     sys.path[:0] = [folder] * (not is_pytest)
-    sys.meta_path.insert(0, _StandIns(loader))
+    sys.meta_path.append(_StandIns())
     socket.socket.connect, socket.getaddrinfo = _connect, _refuse  # type: ignore
-    add_example_module(posixpath.splitext(posixpath.basename(file))[0])
+    os.environ["MPLBACKEND"] = "Agg"
+    # A course's helpers are often older than its NumPy.
+    vars(sys.modules["numpy"]).update({**_OLD_ALIASES, **vars(sys.modules["numpy"])})
     random.seed(0)  # The same folder gives the same draft.
     for library in LIBRARIES.values():
         library.seed(0)
     if is_pytest:
         yield from _run_tests(file, between)
     else:
-        loader.module(file)
+        yield from _run_the_rest(vars(loader.module(file)), bool(loader.errors), between)
     for error, step in loader.errors:
         source, line = getattr(error, "softgrade_at", (step.source, step.line))
         if not isinstance(error, Enough):
             yield Error(f"{_said(error)} ({source}, line {line})", step.text[:5000])
 
 
+def _run_the_rest(names: dict[str, Any], has_failed: bool, between: Between) -> Iterator[Error]:
+    """Runs the examples in docstrings, and after an error each test function that it may have kept
+    from running.
+    """
+    functions = [
+        f for f in list(names.values()) if inspect.isfunction(f) and f.__globals__ is names
+    ]
+    examples = [
+        [example.source for example in doctest.DocTestParser().get_examples(str(function.__doc__))]
+        for function in functions
+        if ">>> " in (function.__doc__ or "")
+    ]
+    for function in functions if has_failed else ():
+        if _A_TEST.search(function.__name__) and not function.__code__.co_argcount:
+            examples.append([f"{function.__name__}()"])
+    deadline = time.process_time() + FILE_SECONDS / 2
+    for steps in (steps for steps in examples if time.process_time() < deadline):
+        scope = dict(names)
+        for step in steps:
+            between()
+            try:
+                with time_limit(_STATEMENT_SECONDS):
+                    exec(step, scope)
+            except (Exception, Stopped, SystemExit) as error:
+                if not isinstance(error, Enough):
+                    yield Error(f"{_said(error)} ({step.strip()[:40]})", step)
+
+
 def _said(error: BaseException) -> str:
     if isinstance(error, Stopped):
         return "a statement that takes too long"
+    if isinstance(error, ModuleNotFoundError) and error.name:
+        name = error.name.partition(".")[0]
+        return (
+            f"the missing library {name}; install it with: {sys.executable} -m pip install {name}"
+        )
     text = error.msg if isinstance(error, SyntaxError) else str(error)
     return f"{type(error).__name__}: {text}".partition("\n")[0][:200]
 
@@ -107,30 +150,14 @@ def _run_tests(file: str, between: Between) -> list[Error]:
 
 
 class _StandIns:
-    """Lets the homework's files import what is not installed, such as `google.colab`."""
-
-    def __init__(self, loader: Loader) -> None:
-        self._loader = loader
+    """Stands in for a library that only shows things, where that is not installed."""
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: object = None) -> Any:
         top = name.partition(".")[0]
-        if top in _ONLY_SHOW or isinstance(sys.modules.get(top), _StandIn):
+        is_there = getattr(sys.modules.get(top), "__file__", None)
+        if top in _DISPENSABLE and not is_there:
             return ModuleSpec(name, self, is_package=True)  # type: ignore[arg-type]
-        frame: Any = sys._getframe(1)
-        while frame.f_code.co_filename.startswith("<frozen"):
-            frame = frame.f_back
-        importer = frame.f_code.co_filename
-        is_theirs = importer in self._loader.plan["sources"] or importer.startswith(
-            self._loader.root
-        )
-        is_a_part = path and getattr(sys.modules.get(top), "__file__", None)
-        # A part of a package is missing for a reason that the homework may well be testing for.
-        if not is_theirs or is_a_part or name in sys.builtin_module_names:
-            return None
-        others = (finder for finder in sys.meta_path if finder not in (self, PathFinder))
-        if any(finder.find_spec(name, path) for finder in others):
-            return None
-        return ModuleSpec(name, self, is_package=True)  # type: ignore[arg-type]
+        return None
 
     def create_module(self, spec: ModuleSpec) -> ModuleType:
         return _StandIn(spec.name)
@@ -149,7 +176,26 @@ class _StandIn(ModuleType):
             return getattr(sys.modules["builtins"], name, range)
         if name in ("tqdm", "trange"):  # A progress bar must still give its items.
             return (lambda items, *_, **__: items) if name == "tqdm" else (lambda n, **_: range(n))
-        setattr(self, name, stand_in := MagicMock())
-        if name == "subplots":
-            stand_in.return_value = MagicMock(), MagicMock()
-        return stand_in
+        return _Anything()
+
+
+class _Anything:
+    """An object that takes any call, attribute or index, and unpacks into as many as are wanted."""
+
+    def _again(self, *_: Any, **__: Any) -> _Anything:
+        return self
+
+    __call__ = __getitem__ = __setitem__ = __enter__ = _again
+
+    def __getattr__(self, name: str) -> _Anything:
+        if name.startswith("__"):
+            raise AttributeError(name)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        return
+
+    def __iter__(self) -> Iterator[_Anything]:
+        frame = sys._getframe(1)
+        step = next(s for s in dis.get_instructions(frame.f_code) if s.offset >= frame.f_lasti)
+        return iter([self] * (step.argval if step.opname == "UNPACK_SEQUENCE" else 1))

@@ -18,10 +18,11 @@ class Parameter(NamedTuple):
 
     name: str
     default: str = ""  # As it is written.
-    annotation: str = ""
     is_keyword_only: bool = False
     is_read: bool = True
-    literals: tuple[Any, ...] = ()  # The constants that examples write for it, run or not.
+    is_a_loops_length: bool = False  # It is only ever given to `range`.
+    ends_a_loop: bool = False  # It is compared with something in a loop, as a tolerance is.
+    entries: tuple[tuple[str, Any], ...] = ()  # For a dict, the keys that have a default.
 
 
 class Function(NamedTuple):
@@ -34,12 +35,13 @@ class Function(NamedTuple):
     parameters: tuple[Parameter, ...]  # Less a method's instance.
     has_instance: bool
     docstring: str
-    overview: str  # The docstrings of its class and its file.
     results: tuple[str, ...]  # A name for each part of what it returns.
-    reads: tuple[str, ...]  # Attributes of its instance.
-    stores: tuple[str, ...]
-    quoted: tuple[str, ...]  # The words that stand in quotes in it, or in its class.
+    reaches: tuple[str, ...]  # The names and attributes that it, or what it calls, may use.
+    stores: tuple[str, ...]  # Attributes of its instance.
     is_task: bool  # Students write it.
+    is_shipped: bool  # Students have it, or write it.
+    draws: bool  # Its own code draws random numbers.
+    has_a_loop: bool
 
     @property
     def name(self) -> str:
@@ -69,12 +71,11 @@ class Vocabulary(NamedTuple):
     words: frozenset[str]  # Of the examples, the docstrings and the code that is handed out.
     attributes: frozenset[str]  # As `Class.name`, or as `self.name` if a docstring has it.
     updated: frozenset[str]  # Attributes that some method other than a constructor stores.
-    modes: tuple[tuple[str, ...], ...]  # Texts that one variable is compared with.
 
 
 @dataclass(eq=False)
 class Observed:
-    """This is one call that an example made, or that a docstring describes."""
+    """This is one call that an example made."""
 
     function: Function
     arguments: dict[str, Seen]

@@ -6,24 +6,25 @@ import re
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
+from ...key.inside.recorded import labels_in
 from ...key.inside.records import Unusable
-from .docstrings import axes_in
+from .caches import Caches
 from .listing import Follower, Listing, container
 from .observed import Observed, Vocabulary
 from .seen import CONTAINERS, Seen, changes, flat, is_plain
 from .states import States
 
-CACHE = re.compile(r"(?i)cache|memo|saved|ctx")
 _PASSES = ("forward", "__call__")
 _MOST_CALLS = 5
 _NEW_WORD = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")  # Not in ReLU.
 
 
 class Style(NamedTuple):
-    """A style is the choices in writing a sketch, which are tried in turn."""
+    """A style is what all the sketches of one function have in common."""
 
     passed: Collection[tuple[str, str]]  # Titles and parameters that are given despite a default.
-    follows_arrays: bool = True  # An array that another task made is made by that task again.
+    caches: Caches
+    library: str  # That of the question's arrays.
     sets_private: bool = False  # Weights are set even if no example names them.
 
 
@@ -33,13 +34,13 @@ class Sketch(Listing):
     def __init__(self, log: Sequence[Observed], style: Style, vocabulary: Vocabulary) -> None:
         super().__init__(call.function.title.partition(".")[0] for call in log)
         *self._log, self.target = log
-        self._style = style
+        self.style = style
         self.states = States(self, vocabulary, style.sets_private)
         self.answers: list[str] = []
         self.target_line = 0  # The place among `lines` of the last call.
         self.outputs: list[tuple[str, Seen]] = []  # Of the calls that lead up to the last.
         self.files: dict[str, str] = {}  # Where each name of the homework's is defined.
-        self.axes: dict[str, tuple[str, ...]] = {}  # By input, as a docstring names them.
+        self.of_constructors: set[str] = set()  # The inputs that only make an object.
         self._made: dict[Observed, list[str]] = {}
         self.differentiated: list[str] = []  # The variables by which the example took a gradient.
 
@@ -70,44 +71,53 @@ class Sketch(Listing):
     def result_names(self, call: Observed) -> list[str]:
         """Returns a wished name for each part of the call's result."""
         count = len(call.result.parts) if call.result.kind == "tuple" else 1
-        wishes = call.function.results
-        if call.result.kind == "unknown" and wishes:
-            return list(wishes)
-        if len(wishes) == count:
-            given = {seen.identity for seen in call.arguments.values() if seen.kind == "array"}
-            given -= {leaf.identity for _, leaf in changes(call.arguments, call.after)}
-            handed_back = (part.identity in given for part in call.result.parts.values())
-            is_cache = [False, *list(handed_back)[1:]] if count > 1 else [False]
-            return ["cache" if it_is else wish for wish, it_is in zip(wishes, is_cache)]
-        return ["out"] if count == 1 else [f"out_{place + 1}" for place in range(count)]
+        wishes = list(call.function.results)
+        if len(wishes) != count:
+            wishes = ["out"] if count == 1 else [f"out_{place + 1}" for place in range(count)]
+        return ["cache" if self.is_a_cache(call, n) else wish for n, wish in enumerate(wishes)]
+
+    def is_a_cache(self, call: Observed, place: int) -> bool:
+        """Returns whether a part of a call's result is no answer, but only kept for later."""
+        if not place or self.style.caches.is_result(call, place):
+            return bool(place)
+        part = call.result.parts[place]
+        given = {seen.identity for seen in call.arguments.values() if seen.kind == "array"}
+        given -= {leaf.identity for _, leaf in changes(call.arguments, call.after)}
+        held = {leaf.identity for _, leaf in part.leaves()} if part.kind != "dict" else set()
+        return not given.isdisjoint(held)
 
     def _arguments(self, call: Observed, values: dict[str, Seen]) -> str:
+        """Passes by position where it can, since students may have renamed a parameter."""
+        parameters = [p for p in call.function.parameters if p.name in values]
+        passed = [
+            parameter
+            for parameter in parameters
+            if parameter.name not in call.defaults
+            or (call.function.title, parameter.name) in self.style.passed
+        ]
         texts, is_keyword = [], False
-        for parameter in call.function.parameters:
-            name = parameter.name
-            is_passed = (
-                name not in call.defaults or (call.function.title, name) in self._style.passed
-            )
-            if not (is_passed and name in values):
+        for parameter in parameters[: parameters.index(passed[-1]) + 1] if passed else ():
+            seen, before = values[parameter.name], set(self.inputs)
+            if parameter in passed:
+                text = self._value(parameter.name, seen, call)
+            elif seen.kind == "setting" and not parameter.is_keyword_only:
+                text = repr(seen.value)
+            else:
                 is_keyword = True
                 continue
-            text = self._value(name, values[name], call)
-            if text in self.inputs and (axes := axes_in(call.function, name)):
-                self.axes.setdefault(text, axes)
-            is_named = (
-                is_keyword or parameter.is_keyword_only or (parameter.default and text != name)
-            )
-            is_keyword = bool(is_named)
-            texts.append(f"{name}={text}" if is_named else text)
+            is_keyword |= parameter.is_keyword_only
+            texts.append(f"{parameter.name}={text}" if is_keyword else text)
+            if call.function.name == "__init__":
+                self.of_constructors |= self.inputs.keys() - before
         return ", ".join(texts)
 
     def _value(self, name: str, seen: Seen, user: Observed) -> str:
         """Returns an expression for an argument, and makes inputs of what it needs."""
-        if seen.identity in self.known and not CACHE.search(name):
+        if seen.identity in self.known and not self.style.caches.is_parameter(user, name):
             return self.known[seen.identity]
         if seen.kind == "literal" or (seen.kind == "setting" and seen.value is None):
-            is_the_homeworks = seen.kind == "literal" and seen.value.isidentifier()
-            self.files.update({seen.value: ""} if is_the_homeworks else {})
+            if seen.kind == "literal" and re.fullmatch(r"(?!np\.|torch\.)[\w.]+", seen.value):
+                self.files.setdefault(seen.value.partition(".")[0], "")
             return str(seen.value)
         if made := self._made_earlier(name, seen, user) or self.known.get(seen.identity):
             return made
@@ -115,24 +125,46 @@ class Sketch(Listing):
             raise Unusable(f"its argument `{name}` is a {seen.value}, which no input can make")
         if seen.kind == "object":
             return self._object(name, seen, user)
-        leaves = [leaf for _, leaf in seen.leaves()]
-        if seen.kind in CONTAINERS and not is_plain(seen):
+        if seen.kind == "made":
+            return self._put_together(name, seen, user)
+        if seen.kind in CONTAINERS and not (is_plain(seen) and self._is_of_the_library(seen)):
             parts = {k: self._value(f"{name}_{k}", part, user) for k, part in seen.parts.items()}
-            self.lines.append(f"{(variable := self.name(name))} = {container(seen.kind, parts)}")
-            self.known[seen.identity] = variable
-            return variable
+            return self._bound(name, container(seen.kind, parts), seen)
         earlier = self.inputs.get(name)
         if earlier and seen.kind == "setting" and earlier.content == seen.content:
             return name
         variable = self.add_input(name, seen)
-        if leaves == [seen] and seen.kind == "array":
-            self._follow_an_output(variable, seen, user)
         if seen.kind == "array":
+            self._follow_an_output(variable, seen, user)
             self._as_it_was_passed(variable, seen, user)
         return variable
 
+    def _is_of_the_library(self, seen: Seen) -> bool:
+        return all(leaf.library in ("", "list", self.style.library) for _, leaf in seen.leaves())
+
+    def _bound(self, name: str, expression: str, seen: Seen) -> str:
+        self.lines.append(f"{(variable := self.name(name))} = {expression}")
+        self.known[seen.identity] = variable
+        return variable
+
+    def _put_together(self, name: str, seen: Seen, user: Observed) -> str:
+        """Writes the making of a table, a record, a function or the like from its parts."""
+        is_a_function = seen.value.startswith("lambda") or seen.value.isidentifier()
+        parts = {
+            key: self._value(key if is_a_function else f"{name}_{key}", part, user)
+            for key, part in seen.parts.items()
+        }
+        setup = (line.format(**parts) for line in seen.setup)
+        self.lines += [line for line in setup if line not in self.lines]
+        if seen.value.isidentifier():
+            self.known[seen.identity] = self.name(seen.value) and seen.value
+            return str(seen.value)
+        return self._bound(name, seen.value.format(**parts), seen)
+
     def _as_it_was_passed(self, variable: str, seen: Seen, user: Observed) -> None:
         """Makes a tensor a parameter, or one with a gradient, if the example's was."""
+        if not self._is_of_the_library(seen):
+            self.lines.append(f"{variable} = {variable}.numpy()")
         if seen.is_parameter:
             flag = "" if seen.requires_grad else ", requires_grad=False"
             self.lines.append(f"{variable} = torch.nn.Parameter({variable}{flag})")
@@ -145,45 +177,56 @@ class Sketch(Listing):
 
     def _follow_an_output(self, variable: str, seen: Seen, user: Observed) -> None:
         """Notes an array that has the shape of an earlier output, as an upstream gradient has."""
-        if not seen.shape or "float" not in seen.dtype or "binary" in seen.traits:
+        if (
+            not seen.shape
+            or "float" not in seen.dtype
+            or (seen.value is not None and labels_in(seen.value)[1:] and seen.value.std())
+        ):
             return
         self._lead_up_to(user)
         for name, output in self.outputs[::-1]:
-            if output.shape == seen.shape:
+            if output.shape == seen.shape and output.identity != seen.identity:
                 self.followers[variable] = Follower(len(self.lines), name)
                 return
 
     def _lead_up_to(self, user: Observed) -> None:
         """Writes the calls that made the user's caches, which may stand after other arguments."""
         for name, seen in user.arguments.items():
-            if CACHE.search(name) or (seen.kind != "array" and seen.identity not in self.known):
+            is_new = seen.kind != "array" and seen.identity not in self.known
+            if is_new or self.style.caches.is_parameter(user, name):
                 self._made_earlier(name, seen, user)
 
     def _made_earlier(self, name: str, seen: Seen, user: Observed) -> str:
         """Returns the variable of a result that another task gave, after writing that call."""
         if not seen.identity:
             return ""
-        is_private = CACHE.search(name) or not is_plain(seen)
-        # How the solution's own code chains its calls is no part of the task.
-        is_followed = self._style.follows_arrays and self.target.is_direct
-        if not (is_private or is_followed or seen.kind == "tuple"):
-            return ""
+        is_a_cache = self.style.caches.is_parameter(user, name)
+        is_private = is_a_cache or seen.kind in ("opaque", "object")
+        others = {other.identity for other in user.arguments.values() if other.kind == "array"}
         earlier = self._log[: self._log.index(user)] if user in self._log else self._log
         for maker in earlier[::-1]:
             parts = list(maker.result.parts.values()) if maker.result.kind == "tuple" else []
             given = {seen.identity for seen in maker.arguments.values()}
             is_its = seen.identity in [seen.identity for seen in (maker.result, *parts)]
             # What a call only hands back, as an update in place does, is not of its making.
-            is_new = seen.identity not in given or CACHE.search(name)
-            is_task = maker.function.is_task or not is_plain(seen)
-            if is_its and is_new and is_task and maker.caller == user.caller and not maker.error:
-                if maker.function.title == user.function.title and not is_private:
-                    return ""
-                names = self._write(maker)
-                places = [p for p, part in enumerate(parts) if part.identity == seen.identity]
-                if places:
-                    return names[places[-1]]
-                return container("tuple", dict(enumerate(names))) if parts else names[0]
+            if not is_its or maker.error or (seen.identity in given and not is_a_cache):
+                continue
+            # With `out = f(x)`, a call of `g(x, out)` is fair only if the two still belong together.
+            is_coupled = (
+                user is self.target
+                and maker.function.is_task
+                and maker.function != user.function
+                and others & given
+            )
+            if not (is_private or is_coupled):
+                return ""
+            if maker.caller != user.caller and not is_a_cache:
+                continue
+            names = self._write(maker)
+            places = [place for place, part in enumerate(parts) if part.identity == seen.identity]
+            if places:
+                return names[places[-1]]
+            return container("tuple", dict(enumerate(names))) if parts else names[0]
         return ""
 
     def _write(self, call: Observed) -> list[str]:
@@ -195,7 +238,7 @@ class Sketch(Listing):
         self._made[call] = []
         text, result = self.call_text(call), call.result
         parts = list(result.parts.values()) if result.kind == "tuple" else [result]
-        if result.kind == "unknown" or (result.kind == "setting" and result.value is None):
+        if result.kind == "setting" and result.value is None:
             self.lines.append(text)
         else:
             names = self._made[call] = list(map(self.name, self.result_names(call)))
@@ -203,7 +246,8 @@ class Sketch(Listing):
                 f"{', '.join(names)}{',' * (result.kind == 'tuple' and not names[1:])} = {text}"
             )
             for name, part in zip(names, parts):
-                self.outputs += [(name, part)] * (part.kind == "array" and not CACHE.search(name))
+                if part.kind == "array" and not name.startswith("cache"):
+                    self.outputs.append((name, part))
                 if part.identity:
                     self.known.setdefault(part.identity, name)
         if call.instance:
@@ -246,7 +290,9 @@ class Sketch(Listing):
     def _object(self, name: str, seen: Seen, user: Observed) -> str:
         if seen.value:
             variable = self._constructed(seen.identity, seen.value, {})
-            self.states.restore(variable, seen.identity, seen.value, seen.parts, ())
+            self.states.restore(
+                variable, seen.identity, seen.value, seen.parts, (), user.function.reaches
+            )
             return variable
         parts = (f"{p[1:]}={self._value(p[1:], part, user)}" for p, part in seen.parts.items())
         text = f"types.SimpleNamespace({', '.join(parts)})"
@@ -263,7 +309,9 @@ class Sketch(Listing):
                 self._write(earlier)
         variable = self.known[call.instance]
         held = {leaf.identity for seen in call.held.values() for _, leaf in seen.leaves()}
-        self.states.restore(variable, call.instance, call.class_name, call.state, held)
+        self.states.restore(
+            variable, call.instance, call.class_name, call.state, held, call.function.reaches
+        )
         return variable
 
     def _earlier_calls(self, call: Observed) -> list[Observed]:
@@ -272,9 +320,23 @@ class Sketch(Listing):
         last: dict[str, Observed] = {}
         for other in (before for before in earlier if before.instance == call.instance):
             name = other.function.name
-            stores = other.result.kind == "unknown" or any(changes(other.state, other.new_state))
+            stores = any(changes(other.state, other.new_state))
             is_other = name not in ("__init__", call.function.name) and other.caller == call.caller
-            if is_other and (stores or name in _PASSES) and not other.error:
+            if (
+                is_other
+                and (stores or name in _PASSES)
+                and not other.error
+                and not self._only_trains(other)
+            ):
                 last.pop(name, None)
                 last[name] = other
         return list(last.values())[-3:]
+
+    def _only_trains(self, call: Observed) -> bool:
+        """Returns whether a call only moves public weights, which can be set in its place."""
+        moved, before = dict(changes(call.state, call.new_state)), flat(call.state)
+        public = self.states.public_paths(call.class_name, call.new_state)
+        has_them = all(
+            path in before and before[path].shape == leaf.shape for path, leaf in moved.items()
+        )
+        return call.function.name not in _PASSES and has_them and moved.keys() <= public

@@ -56,14 +56,21 @@ class States:
         class_name: str,
         state: dict[str, Seen],
         held: Collection[int],
+        read: Collection[str],
     ) -> None:
-        """Gives an object its weights, and whatever else the example has set on it."""
+        """Gives an object its weights and whatever else the example has set, if those are `read`."""
         listing = self._listing
-        before, weights = flat(self._current[identity]), {}
+        before, weights = flat(self._current.get(identity, {})), {}
         public = self.public_paths(class_name, state)
         has_run = identity in self._used
         self._used.add(identity)
         for path, seen in flat(state).items():
+            if (
+                _WEIGHTS not in path
+                and path != ".training"
+                and re.split(r"\W", path)[1] not in read
+            ):
+                continue
             old = before.get(path)
             is_set = not old or old.content != seen.content
             is_public = path in public
@@ -109,10 +116,7 @@ class States:
         """Returns whether an object's array is a weight, as opposed to a running statistic."""
         is_updated = last_word(re.sub(r"\[.*?]", "", path)) in self._vocabulary.updated
         return seen.is_parameter or (
-            "float" in seen.dtype
-            and _WEIGHTS not in path
-            and (self._sets_private or "constant" in seen.traits)
-            and not is_updated
+            "float" in seen.dtype and _WEIGHTS not in path and self._sets_private and not is_updated
         )
 
 

@@ -8,25 +8,23 @@ from __future__ import annotations
 import base64
 import pickle
 import sys
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Callable
 
-from ....calling.inside.libraries import LIBRARIES
 from ....calling.inside.loader import Loader
 from ...key.inside.records import Unusable
 from .answers import finish
-from .bench import Bench
-from .docstrings import imagined
+from .caches import caches_in
 from .examples import FILE_SECONDS, run_example
-from .freeing import Freeing
-from .observed import TRAINS, Function, Observed, Parameter, Vocabulary
+from .observed import Function, Observed, Parameter, Vocabulary
+from .question import Question, Unsteady
 from .seen import flat
 from .sketch import Sketch, Style
-from .ties import Ties
 from .watching import Watcher
-from .writing import Writer
 
-_MOST_KINDS_TRIED = 12
+_MOST_FORMS_TRIED, _MOST_QUESTIONS = 8, 3  # For one function.
+_SECONDS = 4  # Of CPU time for one function. After that, no further call of it is tried.
 Send = Callable[[Any], None]
 
 
@@ -38,25 +36,24 @@ def serve(loader: Loader, orders: Mapping[str, Any], requests: list[Any], send: 
         _watch(loader, functions, job, send)
         return
     loader.prepare(False, [], job["seconds"])
-    *names, modes = job["vocabulary"]
-    vocabulary = Vocabulary._make([*map(frozenset, names), modes])
+    vocabulary = Vocabulary._make(map(frozenset, job["vocabulary"]))
     calls = [[pickle.loads(base64.b64decode(call)) for call in log] for log in logs]
-    send(_Drafter(loader, functions, vocabulary).draft(functions[job["place"]], calls))
+    drafter = _Drafter(loader, functions, vocabulary, calls)
+    send(drafter.draft(functions[job["place"]], set(map(tuple, job["lines"]))))
 
 
 def _function(fields: Sequence[Any]) -> Function:
-    values: list[Any] = [tuple(field) if isinstance(field, list) else field for field in fields]
-    function = Function(*values)
-    parameters = (
-        Parameter._make([*parameter[:-1], tuple(parameter[-1])])
-        for parameter in function.parameters
-    )
-    return function._replace(parameters=tuple(parameters))
+    function = Function._make(_as_tuples(fields))
+    return function._replace(parameters=tuple(map(Parameter._make, function.parameters)))
+
+
+def _as_tuples(value: Any) -> Any:
+    return tuple(map(_as_tuples, value)) if isinstance(value, list) else value
 
 
 def _watch(loader: Loader, functions: list[Function], job: Mapping[str, Any], send: Send) -> None:
     loader.prepare(True, [], FILE_SECONDS)
-    watcher = Watcher(functions, loader.root)
+    watcher = Watcher(functions, loader, set(map(tuple, job["secret"])))
 
     def flush() -> None:
         """Sends what there is, since the next statement may end the process."""
@@ -78,18 +75,24 @@ def _watch(loader: Loader, functions: list[Function], job: Mapping[str, Any], se
 
 
 class _Drafter:
-    """Tries each kind of example of a function, until one makes a question."""
+    """Tries each form in which the examples call a function, until its lines are all run."""
 
-    def __init__(self, loader: Loader, functions: list[Function], vocabulary: Vocabulary) -> None:
+    def __init__(
+        self,
+        loader: Loader,
+        functions: list[Function],
+        vocabulary: Vocabulary,
+        logs: Sequence[list[Observed]],
+    ) -> None:
         self._loader, self._functions, self._vocabulary = loader, functions, vocabulary
+        self._logs, self._caches = logs, caches_in(logs)
         self._reasons: list[str] = []
-        self._has_run = False  # The solution has answered some sketch.
 
-    def draft(self, function: Function, logs: Sequence[list[Observed]]) -> dict[str, Any]:
-        """Returns the question with its doubts, or the reason for which there is none."""
+    def draft(self, function: Function, own_lines: set[Any]) -> dict[str, Any]:
+        """Returns the questions with their doubts, or the reason for which there is none."""
         examples = [
             log[: place + 1]
-            for log in logs
+            for log in self._logs
             for place, call in enumerate(log)
             if not call.error and _is_about(call, function, log[:place])
         ]
@@ -101,66 +104,67 @@ class _Drafter:
             return {
                 "reason": "it takes no input, so it returns a constant or a student's own choice"
             }
-        for is_imagined in (False, True):
-            kinds = self._kinds_imagined(function) if is_imagined else self._kinds(examples)
-            for sketches in kinds[:_MOST_KINDS_TRIED]:
-                try:
-                    return self._question(sketches)
-                except Unusable as error:
-                    self._reasons.append(str(error))
-            if self._has_run:
-                break
-        return {"reason": [*self._reasons, ""][0]}
-
-    def _kinds_imagined(self, function: Function) -> list[list[Sketch]]:
-        module = self._loader.module(function.file)
-        library = (
-            "torch"
-            if any(value is sys.modules.get("torch", 0) for value in vars(module).values())
-            else "numpy"
-        )
-        is_double = "float64" in self._vocabulary.words
-        dtype = "float64" if is_double else LIBRARIES[library].usual_float
-        try:
-            logs = list(imagined(function, self._functions, library, dtype))
-        except Unusable as error:
-            self._reasons.append(str(error))
-            return []
-        return [[sketch] for log in logs for sketch in self._sketches([log], Style(()))]
-
-    def _kinds(self, examples: Sequence[Sequence[Observed]]) -> list[list[Sketch]]:
-        """Groups the examples that make the same lines, and puts the most telling first."""
-        calls = [call for log in examples for call in log]
-        passed = {
-            (call.function.title, name)
-            for call in calls
-            for name, seen in call.arguments.items()
-            if name not in call.defaults or type(seen.value) is float
-        }
-        # An example may spell out a number that is the default too.
-        passed |= {
-            (call.function.title, parameter.name)
-            for call in calls
-            for parameter in call.function.parameters
-            if parameter.is_read and any(type(literal) is int for literal in parameter.literals)
-        }
-        kinds: dict[str, list[Sketch]] = {}
-        ranks: dict[str, tuple[Any, ...]] = {}
-        for turn, flags in enumerate([(True, False), (True, True), (False, False), (False, True)]):
-            found: dict[str, list[Sketch]] = {}
-            for sketch in self._sketches(examples, Style(passed, *flags)):
-                found.setdefault(_form_of(sketch), []).append(sketch)
-            for form, sketches in found.items():
-                kinds.setdefault(form, sorted(sketches, key=_awkwardness))
-                ranks.setdefault(
-                    form, (not kinds[form][0].target.is_direct, turn, *_dullness(kinds[form][0]))
+        self._loader.module(function.file)
+        deadline = time.process_time() + _SECONDS
+        found: list[dict[str, Any]] = []
+        covered: set[tuple[str, int]] = set()
+        for form in self._forms(examples, sets_private=False)[:_MOST_FORMS_TRIED]:
+            # How the solution's own code calls a task is used only where no example does.
+            is_needless = found and (not form[0].target.is_direct or time.process_time() > deadline)
+            if is_needless or len(found) == _MOST_QUESTIONS or (found and own_lines <= covered):
+                continue
+            try:
+                question, files = self._question(form, examples, deadline)
+            except Unusable as error:
+                self._reasons.append(str(error))
+                continue
+            if not found or question.lines & own_lines - covered:
+                covered |= question.lines
+                found.append(
+                    {
+                        "question": question.table(),
+                        "files": files,
+                        "doubts": list(question.doubts()),
+                    }
                 )
-        ranked = [kinds[form] for form in sorted(kinds, key=ranks.__getitem__)]
-        # If a cache is ever seen made, what it holds is each student's own choice.
-        return [kind for kind in ranked if not _forges_a_cache(kind[0])] or ranked
+        return {"questions": found} if found else {"reason": [*self._reasons, ""][0]}
 
-    def _sketches(self, logs: Sequence[Sequence[Observed]], style: Style) -> Iterator[Sketch]:
+    def _forms(
+        self, examples: Sequence[Sequence[Observed]], sets_private: bool
+    ) -> list[list[Sketch]]:
+        """Groups the examples that make the same lines, and puts the most telling first."""
+        passed = {
+            (call.function.title, parameter.name)
+            for log in self._logs
+            for call in log
+            for parameter in call.function.parameters
+            if (value := call.arguments[parameter.name].value) is not None
+            and (
+                parameter.name not in call.defaults
+                or (parameter.is_read and isinstance(value, (int, float)))
+            )
+        }
+        forms: dict[str, list[Sketch]] = {}
+        for sketch in self._sketches(examples, passed, sets_private):
+            forms.setdefault(repr((sketch.lines, sketch.answers, [*sketch.inputs])), []).append(
+                sketch
+            )
+        ranked = sorted(
+            (sorted(sketches, key=_awkwardness) for sketches in forms.values()),
+            key=lambda sketches: (not sketches[0].target.is_direct, *_dullness(sketches[0])),
+        )
+        # If a cache is ever seen made, what it holds is each student's own choice.
+        return [form for form in ranked if not _forges_a_cache(form[0])] or ranked
+
+    def _sketches(
+        self, logs: Sequence[Sequence[Observed]], passed: Any, sets_private: bool
+    ) -> Iterator[Sketch]:
         for log in logs:
+            values = [*log[-1].arguments.values(), *log[-1].state.values(), log[-1].result]
+            libraries = {leaf.library for seen in values for _, leaf in seen.leaves()}
+            style = Style(
+                passed, self._caches, "torch" if "torch" in libraries else "numpy", sets_private
+            )
             try:
                 sketch = Sketch(log, style, self._vocabulary)
                 finish(sketch, log, self._vocabulary)
@@ -169,22 +173,22 @@ class _Drafter:
             else:
                 yield sketch
 
-    def _question(self, sketches: Sequence[Sketch]) -> dict[str, Any]:
-        sketch = sketches[0]
-        files = {name: file or self._home_of(name) for name, file in sketch.files.items()}
+    def _question(
+        self, form: Sequence[Sketch], examples: Sequence[Sequence[Observed]], deadline: float
+    ) -> tuple[Question, dict[str, str]]:
+        files = {name: file or self._home_of(name) for name, file in form[0].files.items()}
         modules = {name: vars(self._loader.module(file)) for name, file in files.items()}
         names = {name: module[name] for name, module in modules.items() if name in module}
-        ties = Ties(Bench(sketches, names, self._loader))
-        self._has_run = True
-        if ties.bench.is_random(ties.values()):
-            if sketch.target.function.trains:
-                raise Unusable(TRAINS)
-            if ties.bench.is_random(ties.values(), as_made=True):
-                raise Unusable(
-                    "it depends on weights that start at random, and have no public name"
-                )
-        writer = Writer(Freeing(ties, self._vocabulary))
-        return {"question": writer.table(), "files": files, "doubts": list(writer.doubts())}
+        question = Question(form, names, self._loader, deadline)
+        try:
+            question.settle_chance(self._functions)
+        except Unsteady:
+            targets = [sketch.target for sketch in form]
+            others = self._forms([log for log in examples if log[-1] in targets], sets_private=True)
+            if form[0].style.sets_private or not others:
+                raise
+            return self._question(others[0], examples, deadline + _SECONDS / 2)
+        return question, files
 
     def _home_of(self, name: str) -> str:
         homes = (
@@ -212,20 +216,15 @@ def _is_about(call: Observed, function: Function, earlier: Sequence[Observed]) -
     )
 
 
-def _form_of(sketch: Sketch) -> str:
-    leaves = flat(sketch.inputs).items()
-    forms = [(path, seen.kind, len(seen.shape), type(seen.value) is str) for path, seen in leaves]
-    return repr((sketch.lines, forms))
-
-
 def _forges_a_cache(sketch: Sketch) -> bool:
-    return any(name.lower().startswith("cache") for name in sketch.inputs)
+    return any(sketch.style.caches.is_parameter(sketch.target, name) for name in sketch.inputs)
 
 
 def _awkwardness(sketch: Sketch) -> tuple[Any, ...]:
     """Prefers an example's own call to one inside the solution, and then a small one."""
     size = sum(max(seen.shape, default=1) for seen in flat(sketch.inputs).values())
-    return not sketch.target.is_direct, size > 200
+    is_flat = any(1 in seen.shape for seen in flat(sketch.inputs).values())
+    return not sketch.target.is_direct, is_flat, size > 200
 
 
 def _dullness(sketch: Sketch) -> tuple[int, ...]:

@@ -2,24 +2,28 @@
 
 from __future__ import annotations
 
+import ast
 import dis
 import inspect
 import os
 import sys
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
-from types import CodeType, FrameType
+from types import CodeType, FrameType, ModuleType
 from typing import Any
 
+from ....calling.inside.loader import Loader
 from ....calling.inside.timing import Stopped
+from ....calling.inside.value_types import Making
 from .observed import Function, Observed
-from .seen import Seen, describe, state_of
+from .recording import Recorder, import_line
+from .seen import Seen
 
-_MOST_CALLS = 80  # Of one function.
+_MOST_CALLS = 60  # Of one function.
 _MOST_FROM_ONE_LINE = 3  # Or a loop would use them up before the call whose cache is used.
 _MOST_OF_SCALARS = 40  # From one line. A table of values has no other way to show its cases.
-_ENOUGH = 400  # Calls in one statement that show nothing new, as in a numerical gradient.
+_ENOUGH = 1500  # Calls in one statement that show nothing new, as in a numerical gradient.
 
 
 class Enough(Stopped):
@@ -29,10 +33,15 @@ class Enough(Stopped):
 class Watcher:
     """A watcher is a tracer that records calls. Start it again after each statement."""
 
-    def __init__(self, functions: Sequence[Function], root: str) -> None:
+    def __init__(
+        self, functions: Sequence[Function], loader: Loader, secret: Collection[tuple[str, int]]
+    ) -> None:
+        """`secret` are the solution's own lines, which no question may repeat."""
+        self._loader, self._secret, self._recorder = loader, secret, Recorder(self)
+        self._globals: dict[str, Any] = {}  # Of the example that made the last call.
         self._unsent: list[Observed] = []
         self._functions = {(function.source, function.line): function for function in functions}
-        self._root = root
+        self._root = loader.root
         self._by_code: dict[CodeType, Function | None] = {}
         self._counts: Counter[object] = Counter()
         self._open: list[tuple[FrameType, Function, int]] = []
@@ -65,24 +74,48 @@ class Watcher:
         is_inside = file.startswith(self._root)
         return os.path.relpath(file, self._root).replace(os.sep, "/") if is_inside else file
 
-    def _name_of(self, value: Any) -> str:
-        """Returns the name of a function or a class, if it is one of the homework's."""
+    def name_of(self, value: Any) -> str:
+        """Returns the name of a function or a class that students have, or else nothing."""
         if isinstance(value, type):
             members = (member for base in value.__mro__[:-1] for member in vars(base).values())
             codes = (getattr(getattr(m, "__func__", m), "__code__", None) for m in members)
-            is_ours = any(isinstance(code, CodeType) and self._function_of(code) for code in codes)
-            return value.__name__ if is_ours else ""
+            found = (self._function_of(code) for code in codes if isinstance(code, CodeType))
+            return value.__name__ if any(one and one.is_shipped for one in found) else ""
         function = self._function_of(value.__code__) if inspect.isfunction(value) else None
-        return function.title if function else ""
+        return function.title if function and function.is_shipped else ""
 
-    def _describe(self, values: dict[str, Any]) -> dict[str, Seen]:
+    def may_be_shown(self, code: CodeType) -> bool:
+        """Returns whether some code is an example's, and no part of the solution."""
+        file = self._relative(code.co_filename)
+        lines = {(file, line) for _, line in dis.findlinestarts(code)}
+        return not os.path.isabs(file) and lines.isdisjoint(self._secret)
+
+    def statement_of(self, value: Any) -> Making | None:
+        """Returns the example's statement that made an object from libraries and constants."""
+        names = {name for name, held in self._globals.items() if held is value}
+        steps = (step for steps in self._loader.files.values() for step in steps)
+        for step in steps if names and not self.name_of(type(value)) else ():
+            is_its = (
+                step.binds[-1:]
+                and step.binds[-1] in names
+                and (step.source, step.line) not in self._secret
+            )
+            name, _, text = (part.strip() for part in step.text.partition("="))
+            if is_its and name in names:
+                read = {n.id for n in ast.walk(ast.parse(text)) if isinstance(n, ast.Name)}
+                if all(isinstance(self._globals.get(name), ModuleType) for name in read):
+                    imports = tuple(import_line(name, self._globals[name]) for name in sorted(read))
+                    return Making(text.replace("{", "{{").replace("}", "}}"), {}, imports)
+        return None
+
+    def _describe(self, values: dict[str, Any], keeps_values: bool = True) -> dict[str, Seen]:
         self._alive.append(values)
         self._alive += (list(v.values()) for v in values.values() if isinstance(v, dict))
-        return {name: describe(value, self._name_of) for name, value in values.items()}
+        return self._recorder.record(values, keeps_values)
 
     def _on_call(self, frame: FrameType, event: str, _: object) -> Any:
         function = self._function_of(frame.f_code)
-        if not (function and frame.f_back):
+        if not (function and function.is_shipped and frame.f_back):
             return None
         frame.f_trace_lines = False
         self._serial += 1
@@ -97,19 +130,20 @@ class Watcher:
             for inner, other, _ in self._open[:-1]
         )
         is_scalar = all(isinstance(argument, (int, float)) for argument in arguments.values())
+        callers = [serial for _, other, serial in self._open[:-1] if other.is_task]
         site = frame.f_code, *self._site_of(frame)
         self._counts[site] += 1
         most = _MOST_OF_SCALARS if is_scalar and not instance else _MOST_FROM_ONE_LINE
         if self._counts[site] > most or self._counts[frame.f_code] >= _MOST_CALLS:
-            self._repeats += not outer
+            self._repeats += not callers
             if self._repeats > _ENOUGH:
                 raise Enough
             return self._on_return(None, {}, None)
         self._counts[frame.f_code] += 1
-        callers = [serial for _, other, serial in self._open[:-1] if other.is_task]
+        self._globals = self._globals if outer else frame.f_back.f_globals
         call = Observed(function, self._describe(arguments), _defaults(function, arguments))
         call.caller = callers[-1] if callers else outer[2] if is_inner and outer else 0
-        call.is_direct = not outer
+        call.is_direct = not (callers or is_inner)
         if instance is not None:
             self._alive.append(instance)
             self._note_attributes_of(type(instance))
@@ -119,7 +153,7 @@ class Watcher:
             call.class_identity = id(type(instance))
             call.is_discarded = _discards_its_result(frame.f_back)
             call.is_module = hasattr(instance, "named_parameters")
-            call.state = state_of(instance, self._name_of)
+            call.state = self._recorder.state_of(instance)
             call.held = self._describe(self._held.get(id(instance), {}))
         return self._on_return(call, arguments, instance)
 
@@ -174,8 +208,8 @@ class Watcher:
         return trace
 
     def _finish(self, call: Observed, arguments: dict[str, Any], instance: Any, value: Any) -> None:
-        self._alive.append(value)
-        call.result, call.after = describe(value, self._name_of), self._describe(arguments)
+        call.result = self._describe({"": value}, keeps_values=False)[""]
+        call.after = self._describe(arguments, keeps_values=False)
         if instance is not None:
             held = self._held.get(id(instance), {})
             for name in (n for n, value in held.items() if inspect.isgenerator(value)):
@@ -184,7 +218,8 @@ class Watcher:
                 held[name] = [
                     parameter for group in groups for parameter in group["params"]
                 ] or held[name]
-            call.new_state, call.new_held = state_of(instance, self._name_of), self._describe(held)
+            call.new_state = self._recorder.state_of(instance, keeps_values=False)
+            call.new_held = self._describe(held, keeps_values=False)
         for part in value if isinstance(value, tuple) else [value]:
             if getattr(part, "requires_grad", False) and getattr(part, "grad_fn", None):
                 part.register_hook(lambda _: self._differentiated(call))

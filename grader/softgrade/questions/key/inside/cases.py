@@ -31,7 +31,13 @@ from .tracing import Trace, traced
 _DRAWS = {"basic": 40, "shapes": 6}  # How often a case is drawn before it is given up.
 _FEW_VALUES = 5
 _SPARE_SEEDS = 5
-_CHANCE_FLAWS = (Flaw.UNSTABLE, Flaw.GUARD, Flaw.TIE, Flaw.NOT_FINITE)  # Another draw may do.
+_CHANCE_FLAWS = (
+    Flaw.UNSTABLE,
+    Flaw.GUARD,
+    Flaw.STOP,
+    Flaw.TIE,
+    Flaw.NOT_FINITE,
+)  # Another draw may do.
 
 
 class Chosen(NamedTuple):
@@ -47,6 +53,11 @@ def editor_for(solution: Solution, traces: Iterable[Trace]) -> Editor:
     codes = list(dict.fromkeys(code for trace in traces for code in trace.variables))
     subject = solution.question["subject"].rpartition(".")[2]
     return Editor(solution.loader, sorted(codes, key=lambda code: code.co_name != subject))
+
+
+def lines_run_by(chosen: Iterable[Chosen]) -> list[tuple[str, int]]:
+    """Returns the lines of the solution that the scored cases run."""
+    return sorted({line for pick in chosen if pick.case.check for line in pick.trace.lines})
 
 
 def on_an_ordinary_case(plan: Plan, error: Unusable) -> Unusable:

@@ -33,6 +33,7 @@ _LARGEST_GUARDS_EFFECT = 30
 _REASONS = {
     Flaw.UNSTABLE: "the answer changes with the last digit of the inputs, as at a tie or a kink",
     Flaw.GUARD: "the answer depends on a small constant that guards a divisor, root or logarithm",
+    Flaw.STOP: "the answer depends on just when a loop stops at its tolerance",
     Flaw.TIE: "the answer depends on how a tie is broken",
     Flaw.SIGN: "the answer depends on the signs that a decomposition happens to give its vectors",
 }
@@ -56,7 +57,8 @@ class Fairness:
         nudges = self._usual_movement(Flaw.UNSTABLE)
         noise = {path: max(guards.get(path, 0), nudges[path]) for path in nudges}
         # A large guard shows on every case. Then it is the tolerance that has to give.
-        self._scales.refine(noise, {path: 4 * moved for path, moved in guards.items()})
+        stops = self._usual_movement(Flaw.STOP)
+        self._scales.refine(noise, {p: 4 * max(moved, stops[p]) for p, moved in guards.items()})
 
     def answer(self, sample: Sample, is_seeded: bool = False) -> RightAnswer:
         """Raises `Unusable`, with its flaw, for a case that is unfair."""

@@ -6,17 +6,21 @@ values, and only moves them a little. Those of a free case it draws anew, agains
 
 from __future__ import annotations
 
+import ast
+import json
 import math
 import zlib
 from ast import literal_eval
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import Any, Callable, NamedTuple
 
 import numpy as np
 
 from ....calling.inside.texts import literal_of
 from ....calling.inside.values import MOST_SENT, decode_argument, is_array, packed
+from .recorded import Recorded
 from .records import EVERY_ARRAY, Encoded, Flaw, Unusable
 
 # Each has a factor, an offset, and whether the offset's sign alternates from row to row.
@@ -39,7 +43,8 @@ MODERATE = {
 }
 MAGNITUDES = {**EXTREMES, **MODERATE}
 _ARRAYS = ("array", "positive", "fractions", "probabilities", "labels", "one_hot", "integers")
-MAKERS = (*_ARRAYS, "mask", "choice", "number", "text")
+MAKERS = (*_ARRAYS, "mask", "choice", "number", "text", "recorded")
+THE_CALL = "call"  # The choice of which recorded call a case follows.
 MOST_MEASURED = 2_000_000  # Values in the inputs of a question that has a measure.
 # They share beginnings and endings, so that a tokenizer finds something to merge.
 _WORDS = (
@@ -80,7 +85,9 @@ class Inputs:
         self._most = self._room = MOST_SENT if self._stored is None else MOST_MEASURED
         given = {name: getattr(self, name) for name in MAKERS}
         names: dict[str, Any] = {**given, **plan.sizes, "np": np}
-        for self._name, text in question["inputs"]:
+        self._start_a_call(question.get("recorded") or "[]", question["inputs"])
+        for self._name, written in question["inputs"]:
+            text = (ways := ways_of(written))[self._call % len(ways)]
             names["rng"] = np.random.default_rng(self._key("rng", seed)) if "rng" in text else None
             np.random.seed(self._key("np", seed))
             # An input may have the name of one of these, as `labels` and `mask` often do.
@@ -93,6 +100,21 @@ class Inputs:
                 said = error if isinstance(error, Unusable) else f"{type(error).__name__}: {error}"
                 flaw = error.flaw if isinstance(error, Unusable) else Flaw.BAD_INPUT
                 raise Unusable(f"the input {self._name} fails: {said}", flaw) from None
+
+    def _start_a_call(self, recorded: str, inputs: Sequence[Sequence[str]]) -> None:
+        """Picks the recorded call that this case follows."""
+        calls, plan = _calls_in(recorded), self._plan
+        if (count := max([len(calls), *(len(ways_of(text)) for _, text in inputs)])) > 1:
+            self.choices[THE_CALL] = count
+        self._call = plan.picks.get(THE_CALL, 0)
+        order = plan.draw, plan.is_free and self._seed
+        shrink = (plan.draw, self._seed) if plan.draw or self._seed else None
+        self._recorded = Recorded(calls[self._call % len(calls)] if calls else {}, order, shrink)
+
+    def recorded(self, *sizes: int) -> Any:
+        """Returns what the example passed here, with as many rows as `sizes` say."""
+        self._next("recorded")
+        return self._recorded.value(self._name, self._calls[self._name, "recorded"] - 1, sizes)
 
     def array(self, *shape: Any) -> Any:
         """Draws an array.
@@ -265,6 +287,18 @@ class Inputs:
         self._room -= values
         if self._room < 0:
             raise Unusable(f"the case is over the limit of {self._most:,} values", Flaw.TOO_LARGE)
+
+
+@lru_cache(maxsize=256)
+def ways_of(text: str) -> list[str]:
+    """Returns an input's expression for each recorded call, if `each_call` gives several."""
+    node: Any = ast.parse(text, mode="eval").body
+    if getattr(getattr(node, "func", None), "id", "") != "each_call" or not node.args:
+        return [text]
+    return [f"({ast.get_source_segment(text, argument)})" for argument in node.args]
+
+
+_calls_in = lru_cache(maxsize=4)(json.loads)
 
 
 def flat_inputs(data: Encoded, name: str = "") -> dict[str, Encoded]:

@@ -83,7 +83,7 @@ class Mutation:
             way = sum(other.edits[0].site.node is node for other in earlier)
             id = f"{source} {node.lineno} {node.col_offset} {node.end_col_offset} {way}"
             text = linecache.getline(source, node.lineno).strip()
-            yield PlacedNearMiss(near_miss, id, f"{source}, line {node.lineno}", text)
+            yield PlacedNearMiss(near_miss, id, source, node.lineno, text)
 
     def is_steady(self, seeded: Case) -> bool:
         """Returns whether each near miss that passes a check's fixed cases passes this one too.

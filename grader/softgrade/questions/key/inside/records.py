@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import Enum
 from typing import Any, NamedTuple
@@ -87,6 +88,7 @@ class Flaw(str, Enum):
     BAD_INPUT = "bad-input"
     UNSTABLE = "unstable"
     GUARD = "guard"
+    STOP = "stop"
     TIE = "tie"
     SIGN = "sign"
 
@@ -95,7 +97,7 @@ class Flaw(str, Enum):
         """Returns whether the code does answer the case, but sound code like it could answer
         otherwise.
         """
-        return self in (Flaw.UNSTABLE, Flaw.GUARD, Flaw.TIE, Flaw.SIGN)
+        return self in (Flaw.UNSTABLE, Flaw.GUARD, Flaw.STOP, Flaw.TIE, Flaw.SIGN)
 
 
 class Dropped(NamedTuple):
@@ -115,6 +117,7 @@ class Remarks(NamedTuple):
     is_constant: bool = False  # The answer is the same whatever the arrays hold.
     can_be_memorised: bool = False  # Repeating what the public key holds passes secret cases too.
     is_pinned_by_a_seed: bool = False  # Only a seed makes the solution's answer the same again.
+    lines: Sequence[tuple[str, int]] = ()  # Those of the solution that the scored cases run.
 
 
 class PlacedNearMiss(NamedTuple):
@@ -122,7 +125,8 @@ class PlacedNearMiss(NamedTuple):
 
     near_miss: NearMiss
     id: str  # The same in every question that runs this code.
-    where: str
+    file: str
+    line: int
     source: str
 
 

@@ -84,7 +84,11 @@ class Solution:
         """Marks each dict whose keys are data: the solution's source does not spell them all."""
         for part in encoded.get("parts", ()):
             self._mark_lookups(part)
-        if "keys" not in encoded or any(part.get("shape") for part in encoded["parts"]):
+        if (
+            "keys" not in encoded
+            or "bare" in encoded
+            or any(part.get("shape") for part in encoded["parts"])
+        ):
             return
         if not (encoded["keys"] and self._spelled_keys.issuperset(encoded["keys"])):
             encoded["is_lookup"] = True

@@ -12,7 +12,7 @@ from typing import Any, Callable
 
 from ....calling.inside.loader import Loader
 from ....calling.inside.rules import resolve
-from .cases import Cases, editor_for
+from .cases import Cases, editor_for, lines_run_by
 from .constancy import is_constant
 from .fairness import Fairness
 from .lists import of_mixed_scales
@@ -58,7 +58,8 @@ def _usual_cases(solution: Solution) -> Iterator[dict[str, Any]]:
     seeded = [*cases.seeded(cases.chosen, seed), *secret]
     yield from ({"case": asdict(case)} for case in seeded)
     weaknesses = cases.has_strict_ties, is_constant(solution, cases), can_be_memorised(cases)
-    yield {"remarks": Remarks(cases.dropped, *weaknesses, cases.is_pinned_by_a_seed())}
+    is_pinned, lines = cases.is_pinned_by_a_seed(), lines_run_by(cases.chosen)
+    yield {"remarks": Remarks(cases.dropped, *weaknesses, is_pinned, lines)}
     mutation = Mutation(solution, cases.editor, cases.chosen)
     for chosen in mutation.added_cases(cases):
         twins = list(cases.seeded([chosen], seed))
@@ -80,7 +81,7 @@ def _random_cases(solution: Solution) -> Iterator[dict[str, Any]]:
     cases = RandomCases(solution)
     yield from ({"case": asdict(chosen.case)} for chosen in cases.chosen)
     yield from ({"case": asdict(case)} for case in cases.secret(solution.question["seed"]))
-    yield {"remarks": Remarks(cases.dropped)}
+    yield {"remarks": Remarks(cases.dropped, lines=lines_run_by(cases.chosen))}
     editor = editor_for(solution, (chosen.trace for chosen in cases.chosen))
     yield from _near_misses(Mutation(solution, editor, cases.chosen))
 

@@ -19,6 +19,7 @@ from .tracing import spelling_of
 
 _LARGEST_GUARD, _ADDED_GUARD = 1e-4, 1e-8
 _EPSILON = re.compile(r"(?i)(?<![a-z])(eps|epsilon)(?![a-z])")
+_TOLERANCE = re.compile(r"(?i)tol|eps|thresh|theta|delta|precision")
 _BOUNDS = re.compile(r"max|maximum|fmax|clip|clamp(_min)?_?|where")
 _GUARDED = ("sqrt", "rsqrt", "log", "log2", "log10")
 _ORDERS = re.compile(r"(nan)?arg(max|min|sort|partition)")
@@ -44,6 +45,7 @@ def variants(sites: Sequence[Site]) -> list[SoundVersion]:
         SoundVersion(Flaw.GUARD, [[_times(site, 0), _times(site, 0.01)] for site in guards]),
         SoundVersion(Flaw.GUARD, [[edit] for site in unguarded for edit in _added_guard(site)]),
     ]
+    found.append(SoundVersion(Flaw.STOP, [[edit] for site in sites for edit in _later_stop(site)]))
     for way in (1, -1):
         found.append(
             SoundVersion(Flaw.TIE, [[edit] for site in sites for edit in _other_tie(site, way)])
@@ -111,6 +113,30 @@ def _added_guard(site: Site) -> Iterator[Edit]:
         yield Edit(site, changed(node, args=[*node.args[:-1], _through(guarded, node.args[-1])]))
     elif callee_of(node) in _GUARDED and (operand := operand_of(site)):
         yield _with_operand(site, operand, _through(guarded, operand))
+
+
+def _later_stop(site: Site) -> Iterator[Edit]:
+    """Has a loop that ends once a change is below a tolerance run a little longer."""
+    node, statement = site.node, site.statement
+    if not (isinstance(node, ast.Compare) and type(node.ops[0]) in _LOOSENED):
+        return
+    exits = (isinstance(step, (ast.Break, ast.Return)) for step in getattr(statement, "body", ()))
+    loops = (loop for loop in ast.walk(site.function) if isinstance(loop, (ast.For, ast.While)))
+    is_an_exit = isinstance(statement, ast.If) and any(exits)
+    if isinstance(statement, ast.While) or (
+        is_an_exit and any(statement in ast.walk(loop) for loop in loops)
+    ):
+        bound = node.comparators[0]
+        parts = (
+            part
+            for part in ast.walk(bound)
+            if isinstance(part, (ast.Name, ast.Attribute, ast.Constant))
+        )
+        if any(
+            _TOLERANCE.search(spelling_of(p)) or _is_small(getattr(p, "value", 0)) for p in parts
+        ):
+            smaller = ast.BinOp(bound, ast.Mult(), ast.Constant(0.1))
+            yield Edit(site, changed(node, comparators=[smaller, *node.comparators[1:]]))
 
 
 def _times(site: Site, factor: float) -> Edit:
