@@ -30,4 +30,11 @@ def _value(value: Any) -> str:
         return f"[{', '.join(map(_value, value))}]"
     if isinstance(value, str) and "\n" in value and "\\" not in value and '"""' not in value:
         return f'"""\n{value}\n"""'
+    if (
+        isinstance(value, str)
+        and "\n" in value
+        and "'''" not in value
+        and value.replace("\n", "").isprintable()
+    ):
+        return f"'''\n{value}\n'''"
     return json.dumps(value, ensure_ascii=False)

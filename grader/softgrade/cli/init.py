@@ -239,7 +239,9 @@ def _account(drafts: Sequence[Draft]) -> Iterator[str]:
         yield from (f"  {id}: {doubt}" for id, doubts in doubtful for doubt in doubts)
     if undrafted := [draft for draft in drafts if not draft.question]:
         yield f"\nNot drafted ({len(undrafted)}); the config has a call to complete for each:"
-        yield from (f"  {draft.signature}: {draft.reason}" for draft in undrafted)
+        for reason in dict.fromkeys(draft.reason for draft in undrafted):
+            names = ", ".join(draft.function.title for draft in undrafted if draft.reason == reason)
+            yield f"  {names}: {reason}"
 
 
 def _write(path: Path, content: bytes, replaces: bool) -> None:

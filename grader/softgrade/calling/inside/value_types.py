@@ -76,7 +76,12 @@ def _table_by_its_labels(table: Any) -> Any:
     answer = {"index": [labels[place] for place in order]}
     if table.ndim > 1:
         answer["columns"] = sorted(map(str, columns))
-    answer.update({f"column {name}" if table.ndim > 1 else name: _column(column.iloc[order]) for name, column in columns.items()})
+    answer.update(
+        {
+            f"column {name}" if table.ndim > 1 else name: _column(column.iloc[order])
+            for name, column in columns.items()
+        }
+    )
     is_ranked = any(
         column.dtype.kind in "fi"
         and column.nunique() == len(column) >= _FEWEST_ORDERED

@@ -31,12 +31,6 @@ class Draft:
     doubts: list[str] = field(default_factory=list)
     reason: str = ""  # For which there is no question.
 
-    @property
-    def signature(self) -> str:
-        """Returns the function's title, with the parameters that have no default."""
-        names = (parameter.name for parameter in self.function.parameters if not parameter.default)
-        return f"{self.function.title}({', '.join(names)})"
-
     def give_up(self, reason: str) -> None:
         """Takes the question away. A traceback is cut from the reason, since it quotes code."""
         lines = reason.strip().splitlines()
@@ -211,7 +205,7 @@ def _reason(place: int, failure: str, ending: str, survey: Survey, logs: Mapping
     errors = [error for file in naming for error in logs[file].errors]
     stopping = [error for error in errors if name in re.findall(r"\w+", error.code)] or errors
     if stopping:
-        return f"no example gets as far as calling it, for {stopping[0].message}"
+        return f"no example calls it; one stops at {stopping[0].message}"
     return "no example calls it"
 
 

@@ -30,7 +30,9 @@ def unproved(
     run = {tuple(line) for sibling in siblings for line in sibling.remarks.lines}
     if missed := [one for one in work if run.isdisjoint((one.source, n) for n in one.lines)]:
         yield f"no example runs {_lines(missed)}. Add a call that does"
-    passing = {(miss.file, miss.line) for sibling in siblings for miss in sibling.passing}
+    # What is stored and never read cannot matter to any answer.
+    slips = (miss for one in siblings for miss in one.passing if miss.near_miss.kind != "store")
+    passing = {(miss.file, miss.line) for miss in slips}
     lax = [one for one in work if not passing.isdisjoint((one.source, n) for n in one.lines)]
     if lax := [one for one in lax if one not in missed]:
         yield f"a slip in {_lines(lax)} would pass, as `softgrade key` shows. Add a call in which it matters"
@@ -39,14 +41,7 @@ def unproved(
     cases = [case for case in study.entry.cases if case.check]
     if not draft.question.random and all(map(_is_trivial, cases)):
         yield "zeros, or an argument returned as it is, would pass. Add a call where they would not"
-    if draft.question.random and {
-        "choice",
-        "choices",
-        "sample",
-        "randint",
-        "integers",
-        "permutation",
-    } & {*draft.function.reaches}:
+    if draft.question.random and draft.function.picks:
         yield (
             "it demands your way of drawing, with replacement or without. If the task leaves that "
             "open, give the other way to `key` with --also, or write a `test`"

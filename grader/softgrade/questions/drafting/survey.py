@@ -254,6 +254,7 @@ class Survey:
             self._is_task(definition, node),
             self._is_shipped(definition, node),
             bool(_RANDOM.search(text)),
+            bool(re.search(r"\.(choices?|sample|randint|integers)\(|perm\w+\(.*\)\[:", text)),
             any(isinstance(part, loops) for part in ast.walk(node)),
         )
 
@@ -312,6 +313,12 @@ class Survey:
                 name in compared,
                 tuple(dict(self._entries_of(name, node)).items()),
             )
+        for stars, argument, empty in (
+            ("*", arguments.vararg, "()"),
+            ("**", arguments.kwarg, "{}"),
+        ):
+            if argument:
+                yield Parameter(argument.arg, empty, stars=stars)
 
     def _entries_of(self, name: str, function: ast.AST) -> Iterator[tuple[str, Any]]:
         """Yields each key that a dict may lack, with its default if that is a number."""

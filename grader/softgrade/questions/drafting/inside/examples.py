@@ -22,7 +22,7 @@ from ....calling.inside.loader import Loader
 from ....calling.inside.timing import Stopped, time_limit
 from .watching import Enough
 
-_STATEMENT_SECONDS, FILE_SECONDS = 3, 12  # Of CPU time.
+_STATEMENT_SECONDS, FILE_SECONDS = 5, 15  # Of CPU time.
 _LAST_SECONDS = 0.2  # For each test, once the file's time is used up.
 # These have no effect on a call, so an example can do without one that is not installed.
 _DISPENSABLE = ("matplotlib", "seaborn", "pylab", "mpl_toolkits", "plotly", "ipywidgets", "IPython")

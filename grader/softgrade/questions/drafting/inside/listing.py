@@ -29,6 +29,9 @@ class Listing:
         self.lines: list[str] = []
         self.inputs: dict[str, Seen] = {}
         self.followers: dict[str, Follower] = {}  # By the path of the leaf.
+        self.settings_of_state: dict[
+            str, str
+        ] = {}  # By input, the line that gives it to an object.
         self.private: list[str] = []  # Names that students cannot know, and have to use.
         self.known: dict[int, str] = {}  # An expression for each value so far, by its identity.
         self._taken = {*_RESERVED, *taken}

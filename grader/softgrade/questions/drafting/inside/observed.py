@@ -23,6 +23,7 @@ class Parameter(NamedTuple):
     is_a_loops_length: bool = False  # It is only ever given to `range`.
     ends_a_loop: bool = False  # It is compared with something in a loop, as a tolerance is.
     entries: tuple[tuple[str, Any], ...] = ()  # For a dict, the keys that have a default.
+    stars: str = ""  # As in `*args` and `**options`.
 
 
 class Function(NamedTuple):
@@ -41,6 +42,7 @@ class Function(NamedTuple):
     is_task: bool  # Students write it.
     is_shipped: bool  # Students have it, or write it.
     draws: bool  # Its own code draws random numbers.
+    picks: bool  # It does so among some items, with replacement or without.
     has_a_loop: bool
 
     @property

@@ -5,11 +5,14 @@ from __future__ import annotations
 import json
 import re
 import time
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from ....calling.inside.draws import SEED
 from ....calling.inside.loader import Loader
+from ...key.inside.recorded import is_whole
 from ...key.inside.records import Unusable
 from .observed import TRAINS, Function
 from .seen import Seen, changes, flat
@@ -50,16 +53,15 @@ class Question:
         self.seeding: Sequence[str] = ()  # The lines that pin what the course's own code draws.
         found, errors = [], []
         tried: set[str] = set()
+        outlines: Counter[str] = Counter()
         examples = [sketch.inputs for sketch in sketches]
         for sketch, inputs in ((s, inputs) for s in sketches for inputs in _strengthened(s)):
-            gist = _gist(inputs)
-            if (
-                gist in tried
-                or len(tried) == _MOST_TRIED
-                or (tried and time.process_time() > deadline)
-            ):
+            gist, outline = _gist(inputs), _gist(inputs, with_values=False)
+            is_late = tried and time.process_time() > deadline
+            if gist in tried or outlines[outline] == _MOST_ALIKE or len(tried) == _MOST_TRIED or is_late:
                 continue
             tried.add(gist)
+            outlines[outline] += 1
             trial = Trial(sketch, names, loader, self._dtype)
             try:
                 template = Widening(trial, inputs, examples, deadline + 2).template()
@@ -79,11 +81,16 @@ class Question:
             if answers[0] == answers[1] == answers[2]:
                 continue
             run = [f for f in functions if (f.source, f.line) in starts]
+            is_pinned = trial.first_answer(template, stream=1) == trial.first_answer(
+                template, stream=2
+            )
+            if is_pinned and not SEED.search(" ".join([*self.sketch.lines, *template.leaves])):
+                continue  # The code fixes its own seed, so the task has one answer.
             if any(f.draws and f.is_task and (f == target or f.name != "__init__") for f in run):
                 if target.trains:
                     raise Unusable(TRAINS)
                 self.is_random = True
-            elif trial.first_answer(template, stream=1) != trial.first_answer(template, stream=2):
+            elif not is_pinned:
                 if any(f.draws and f.name == "__init__" and f.is_task for f in run) or (
                     any(f.name == "__init__" for f in run) and not self.sketch.style.sets_private
                 ):
@@ -98,16 +105,28 @@ class Question:
         """Returns the question as the config has it, with its recorded values."""
         written = [variant.template.written() for variant in self.variants]
         inputs = {}
-        for name in self.sketch.inputs:
+        unread = self._unread_state()
+        for name in (name for name in self.sketch.inputs if name not in unread):
             texts = [expressions[name] for expressions, _ in written]
             inputs[name] = texts[0] if len(set(texts)) == 1 else f"each_call({', '.join(texts)})"
         lines, answers = [*self.seeding, *self.sketch.lines], self.sketch.answers
+        lines = [line for line in lines if line not in unread.values()]
         if len(answers) == 1 and lines[-1].startswith(f"{answers[0]} = "):
             lines[-1], answers = lines[-1].partition(" = ")[2], []
-        stored = [values for _, values in written]
+        stored = [{n: v for n, v in values.items() if n in inputs} for _, values in written]
         table = {"call": "\n".join(lines), "answers": answers, "inputs": list(inputs.items())}
         facts = {"array": self.sketch.style.library, "dtype": self._dtype, "random": self.is_random}
         return {**table, **facts, "recorded": json.dumps(stored) if any(stored) else ""}
+
+    def _unread_state(self) -> dict[str, str]:
+        """Returns the inputs that an object is given and does not read, each with that line."""
+        return {
+            name: line
+            for name, line in self.sketch.settings_of_state.items()
+            if sum(bool(re.search(rf"(?<![\w.'])\b{name}\b", text)) for text in self.sketch.lines)
+            == 1
+            and not any(trial.needs(line, template) for template, trial, _, _ in self.variants)
+        }
 
     def doubts(self) -> Iterator[str]:
         """Yields what the cases leave unproved, each with the example that would settle it."""
@@ -175,10 +194,14 @@ def _strengthened(sketch: Sketch) -> Iterator[Mapping[str, Seen]]:
     yield from (full, inputs, empty)
 
 
-def _gist(inputs: Mapping[str, Seen]) -> str:
-    """Returns what is the same for two calls that would give the same cases."""
-    leaves = flat(dict(inputs)).items()
-    return repr([(path, leaf.shape if leaf.is_free else leaf.content) for path, leaf in leaves])
+def _gist(inputs: Mapping[str, Seen], with_values: bool = True) -> str:
+    """Returns what is the same for two calls that would give the same cases, or alike ones."""
+    return repr(
+        [
+            (path, leaf.shape if leaf.is_free or (leaf.shape and not with_values) else leaf.content)
+            for path, leaf in flat(dict(inputs)).items()
+        ]
+    )
 
 
 def _chosen(found: Sequence[Variant]) -> list[Variant]:
@@ -189,7 +212,19 @@ def _chosen(found: Sequence[Variant]) -> list[Variant]:
         varied = sum(len(values) > 1 for values in template.choices.values())
         is_direct = variant.trial.sketch.target.is_direct
         is_flat = any(1 in leaf.shape for leaf in template.leaves.values())
-        return len(variant.lines), not is_flat, len(template.makers), len(template.free), varied, is_direct
+        recorded = (leaf.value for leaf in template.leaves.values() if leaf.kind == "array")
+        has_reals = bool(template.makers) or not all(map(is_whole, recorded))
+        # The first gives the ordinary cases, which a secret seed has to be able to change.
+        is_open = has_reals or bool(template.free)
+        return (
+            is_open,
+            has_reals,
+            len(variant.lines),
+            not is_flat,
+            len(template.free),
+            varied,
+            is_direct,
+        )
 
     ranked = sorted(found, key=merit, reverse=True)
     chosen, lines = ranked[:1], set(ranked[0].lines)

@@ -10,7 +10,7 @@ from ...key.inside.recorded import labels_in
 from ...key.inside.records import Unusable
 from .caches import Caches
 from .listing import Follower, Listing, container
-from .observed import Observed, Vocabulary
+from .observed import Observed, Parameter, Vocabulary
 from .seen import CONTAINERS, Seen, changes, flat, is_plain
 from .states import States
 
@@ -40,6 +40,7 @@ class Sketch(Listing):
         self.target_line = 0  # The place among `lines` of the last call.
         self.outputs: list[tuple[str, Seen]] = []  # Of the calls that lead up to the last.
         self.files: dict[str, str] = {}  # Where each name of the homework's is defined.
+        self.parameters: dict[str, Parameter] = {}  # By input, the one that it is passed for.
         self.of_constructors: set[str] = set()  # The inputs that only make an object.
         self._made: dict[Observed, list[str]] = {}
         self.differentiated: list[str] = []  # The variables by which the example took a gradient.
@@ -98,6 +99,10 @@ class Sketch(Listing):
         texts, is_keyword = [], False
         for parameter in parameters[: parameters.index(passed[-1]) + 1] if passed else ():
             seen, before = values[parameter.name], set(self.inputs)
+            if parameter in passed and parameter.stars:
+                texts.append(parameter.stars + self._value(parameter.name, seen, call))
+            if parameter.stars:
+                continue
             if parameter in passed:
                 text = self._value(parameter.name, seen, call)
             elif seen.kind == "setting" and not parameter.is_keyword_only:
@@ -107,6 +112,7 @@ class Sketch(Listing):
                 continue
             is_keyword |= parameter.is_keyword_only
             texts.append(f"{parameter.name}={text}" if is_keyword else text)
+            self.parameters.update(dict.fromkeys(self.inputs.keys() - before, parameter))
             if call.function.name == "__init__":
                 self.of_constructors |= self.inputs.keys() - before
         return ", ".join(texts)
@@ -216,7 +222,11 @@ class Sketch(Listing):
                 user is self.target
                 and maker.function.is_task
                 and maker.function != user.function
-                and others & given
+                and not maker.function.draws
+                and any(
+                    other.identity in others and other.shape == seen.shape
+                    for other in maker.arguments.values()
+                )
             )
             if not (is_private or is_coupled):
                 return ""

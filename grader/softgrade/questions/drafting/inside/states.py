@@ -93,6 +93,7 @@ class States:
                 weights[path[len(_WEIGHTS) + 1 : -1]] = name
             else:
                 listing.lines.append(f"{spelled} = {name}")
+                listing.settings_of_state[name] = listing.lines[-1]
         if weights:
             entries = ", ".join(f"{key}: {name}" for key, name in weights.items())
             listing.lines.append(f"{variable}.load_state_dict({{{entries}}}, strict=False)")

@@ -45,6 +45,7 @@ class Template:
     free: tuple[Size, ...] = ()
     untied: tuple[Size, ...] = ()  # Their whole numbers were equal to their axes by chance.
     counts: tuple[str, ...] = ()  # The settings that sizes have to exceed, or be multiples of.
+    is_split: bool = False  # An axis may be cut into equal parts.
     is_ordered: bool = False  # The largest size has to stay so, as for solving a system.
     of_constructors: frozenset[str] = frozenset()
 
@@ -156,7 +157,7 @@ class _Writer:
             if self._template.size_of(path) or real > size.real:
                 continue
             least = max(least, max(values) + (real < size.real and max(values) > 1))
-            if real > 1 and size.real % real == 0:
+            if self._template.is_split and real > 1 and size.real % real == 0:
                 step = reduce(lambda one, other: one * other // math.gcd(one, other), values, step)
         terms = [letter if step == 1 else f"{step} * {letter}", *self._smaller(size)]
         if least > step:

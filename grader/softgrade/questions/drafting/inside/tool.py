@@ -24,7 +24,7 @@ from .sketch import Sketch, Style
 from .watching import Watcher
 
 _MOST_FORMS_TRIED, _MOST_QUESTIONS = 8, 3  # For one function.
-_SECONDS = 4  # Of CPU time for one function. After that, no further call of it is tried.
+_SECONDS = 3  # Of CPU time for one form. After that, no further call of it is tried.
 Send = Callable[[Any], None]
 
 
@@ -105,16 +105,16 @@ class _Drafter:
                 "reason": "it takes no input, so it returns a constant or a student's own choice"
             }
         self._loader.module(function.file)
-        deadline = time.process_time() + _SECONDS
+        last = time.process_time() + 2 * _SECONDS
         found: list[dict[str, Any]] = []
         covered: set[tuple[str, int]] = set()
         for form in self._forms(examples, sets_private=False)[:_MOST_FORMS_TRIED]:
             # How the solution's own code calls a task is used only where no example does.
-            is_needless = found and (not form[0].target.is_direct or time.process_time() > deadline)
+            is_needless = (found and not form[0].target.is_direct) or time.process_time() > last
             if is_needless or len(found) == _MOST_QUESTIONS or (found and own_lines <= covered):
                 continue
             try:
-                question, files = self._question(form, examples, deadline)
+                question, files = self._question(form, examples, time.process_time() + _SECONDS)
             except Unusable as error:
                 self._reasons.append(str(error))
                 continue
@@ -139,6 +139,7 @@ class _Drafter:
             for call in log
             for parameter in call.function.parameters
             if (value := call.arguments[parameter.name].value) is not None
+            and call.arguments[parameter.name].kind == "setting"
             and (
                 parameter.name not in call.defaults
                 or (parameter.is_read and isinstance(value, (int, float)))

@@ -61,6 +61,12 @@ class Trial:
         question = {"request": request, "seconds": _SECONDS, "answers": ()}
         self.solution = Solution(question, {**names, "_with_divisors": _with_divisors}, loader)
 
+    def needs(self, line: str, template: Template) -> bool:
+        """Returns whether the answer is another without one of the lines."""
+        lines = self.solution.question["request"]["call"].split("\n")
+        call = "\n".join(other for other in lines if other != line)
+        return bool(self.first_answer(template, call=call) != self.first_answer(template))
+
     def _checked_lines(self) -> Iterator[str]:
         """Yields the lines, with a check of each input that must have the shape of something."""
         for place, line in enumerate(self.sketch.lines):

@@ -7,6 +7,7 @@ import dis
 import inspect
 import os
 import sys
+import time
 from collections import Counter
 from collections.abc import Collection, Sequence
 from contextlib import suppress
@@ -23,7 +24,8 @@ from .seen import Seen
 _MOST_CALLS = 60  # Of one function.
 _MOST_FROM_ONE_LINE = 3  # Or a loop would use them up before the call whose cache is used.
 _MOST_OF_SCALARS = 40  # From one line. A table of values has no other way to show its cases.
-_ENOUGH = 1500  # Calls in one statement that show nothing new, as in a numerical gradient.
+_ENOUGH = 400  # Calls in one statement that show nothing new, as in a numerical gradient.
+_PATIENCE = 1.5  # Seconds without a new call, after which those end the statement.
 
 
 class Enough(Stopped):
@@ -48,6 +50,7 @@ class Watcher:
         self._held: dict[int, dict[str, Any]] = {}  # Each instance's constructor's arguments.
         self._alive: list[Any] = []  # Or a new object could take the identity of an old one.
         self._repeats = self._serial = 0
+        self._last_news = 0.0
         self._watched_classes: set[type] = set()
         # Those that outside code reads or sets, as `Class.name` and by the instance's identity.
         self.attributes: set[str] = set()
@@ -55,7 +58,7 @@ class Watcher:
     def start(self) -> None:
         """Starts tracing. An exception in a tracer, as when time is up, has switched it off."""
         self._open.clear()
-        self._repeats = 0
+        self._repeats, self._last_news = 0, time.process_time()
         sys.settrace(self._on_call)
 
     def take(self) -> list[Observed]:
@@ -136,12 +139,15 @@ class Watcher:
         most = _MOST_OF_SCALARS if is_scalar and not instance else _MOST_FROM_ONE_LINE
         if self._counts[site] > most or self._counts[frame.f_code] >= _MOST_CALLS:
             self._repeats += not callers
-            if self._repeats > _ENOUGH:
+            if self._repeats > _ENOUGH and time.process_time() > self._last_news + _PATIENCE:
                 raise Enough
             return self._on_return(None, {}, None)
         self._counts[frame.f_code] += 1
+        self._last_news = time.process_time()
         self._globals = self._globals if outer else frame.f_back.f_globals
-        call = Observed(function, self._describe(arguments), _defaults(function, arguments))
+        call = Observed(
+            function, self._describe(arguments), _defaults(function, arguments, frame.f_globals)
+        )
         call.caller = callers[-1] if callers else outer[2] if is_inner and outer else 0
         call.is_direct = not (callers or is_inner)
         if instance is not None:
@@ -242,15 +248,18 @@ def _discards_its_result(caller: FrameType) -> bool:
     return next(rest).opname == "POP_TOP"
 
 
-def _defaults(function: Function, arguments: dict[str, Any]) -> frozenset[str]:
+def _defaults(
+    function: Function, arguments: dict[str, Any], names: dict[str, Any]
+) -> frozenset[str]:
     """Returns the parameters whose values are spelled as their defaults are."""
 
     def is_default(text: str, value: Any) -> bool:
         try:
-            default = eval(text, {"np": sys.modules["numpy"], "torch": sys.modules.get("torch")})
+            default = eval(text, dict(names))
         except Exception:
             return callable(value) or not hasattr(value, "shape")
-        return type(default) is type(value) and bool(default == value)
+        is_comparable = type(default) is type(value) and not hasattr(value, "__array__")
+        return default is value or (is_comparable and repr(default) == repr(value))
 
     defaulted = (parameter for parameter in function.parameters if parameter.default)
     return frozenset(

@@ -17,6 +17,7 @@ from .trial import Trial
 _MOST_LETTERS = 6
 _LARGE_COUNT = 12
 _SOLVES = re.compile(r"solve|p?inv(erse)?|lstsq|svd|eigh?|(slog)?det|cholesky|cov|qr")
+_SPLITS = re.compile(r"reshape|view|\w*split|chunk|unflatten|rearrange")
 _A_GRADIENT = re.compile(r"(?i)d_?(out|y|z|a|h|l)\w*|grad\w*|upstream\w*")
 
 
@@ -38,6 +39,7 @@ class Widening:
         self._bare = replace(
             bare,
             sizes=sizes_in(bare.leaves, [Template(e, (), (), {}).leaves for e in examples]),
+            is_split=any(map(_SPLITS.fullmatch, function.reaches)),
             is_ordered=any(map(_SOLVES.fullmatch, function.reaches)),
             of_constructors=frozenset(
                 p for p in bare.leaves if p.partition("[")[0] in self._sketch.of_constructors
@@ -118,7 +120,7 @@ class Widening:
                         errors.append(error)
                     else:
                         return template
-        raise errors[-1]
+        raise errors[0]
 
     def _makers(self) -> Iterator[dict[str, str]]:
         """Yields which arrays to draw anew, the boldest way first."""
@@ -167,9 +169,8 @@ class Widening:
         return {path: (3 + values.index(template.leaves[path].value),) for path in large}
 
     def _parameter(self, path: str) -> Parameter:
-        parameters = self._sketch.target.function.parameters
         name = path.partition("[")[0]
-        found = next((p for p in parameters if p.name == name), Parameter(name))
+        found = self._sketch.parameters.get(name, Parameter(name))
         has_a_default = any(path == f"{name}[{key!r}]" for key, _ in found.entries)
         return found._replace(default="an entry's") if has_a_default else found
 
@@ -202,6 +203,9 @@ class Widening:
             if path in example and example[path].kind == "setting"
         }
         is_a_label = not has_a_default and seen <= {-1, 0, 1} and seen != {0.0}
+        is_alone = not any(leaf.kind == "array" for leaf in template.leaves.values())
+        if type(value) is float and value % 1 and is_alone:
+            return  # It is the data, and the seed varies it.
         if type(value) is bool:
             yield from [not value] if has_a_default or "[" in path else ()
         elif type(value) is float and 0 < value < 0.05 and self._parameter(path).ends_a_loop:

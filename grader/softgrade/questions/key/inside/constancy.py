@@ -19,6 +19,8 @@ _REDRAWS = 12  # A Boolean answer is the same this often by chance once in 4,000
 
 def is_constant(solution: Solution, cases: Cases) -> bool:
     """Returns whether the solution reads the arrays, yet their values change nothing."""
+    if solution.question.get("recorded"):  # Rows in another order may well give the same.
+        return False
     first = cases.chosen[0].case
     has_changed = False
     for draw in range(100, 100 + _REDRAWS):

@@ -89,7 +89,8 @@ def _slip(site: Site, change: _Change, public: Mapping[str, Variable], of_guard:
         callee_of(getattr(site.node, "value", site.node))
     )
     near_miss = NearMiss(change.kind, list(names), is_whole, change.is_counted)
-    matters = not (of_guard or is_of_form or change.kind in _OF_LAYOUT)
+    is_by_one = change.kind in ("factor", "inverse") and getattr(change.about, "value", 0) == 1
+    matters = not (of_guard or is_by_one or is_of_form or change.kind in _OF_LAYOUT)
     return Slip(near_miss, [Edit(site, change.new)], matters)
 
 
