@@ -153,7 +153,7 @@ def pytest_checks(folder: AnyPath) -> Callable[[str], None]:
 
     @cache
     def graded() -> Result:
-        return grade(folder, config=config)
+        return grade(folder, config=config, sandbox="off")
 
     def test_check(check: str) -> None:
         result = graded()

@@ -115,7 +115,7 @@ def test_a_late_batch_and_a_regrade_drop_nobody(week):
         assert "0 grades changed" in run(*sources).stdout
 
     # The gradebook now has one grade of ours, and one that was lowered for late work.
-    write("roster.csv", CANVAS.replace("s01,A,", "s01,A,8.80").replace("s02,A,", "s02,A,6"))
+    write("roster.csv", CANVAS.replace("s01,A,", "s01,A,10.00").replace("s02,A,", "s02,A,6"))
     write("softgrade.toml", "[weights]\nloss-underflow = 0")
     assert "give its SOURCE again" in run("first.zip").stdout
     run("first.zip", "late.zip", "--roster", "roster.csv")

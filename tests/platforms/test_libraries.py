@@ -38,8 +38,9 @@ def test_init_pins_what_the_graded_functions_use_in_every_script(quick_python):
     softgrade("export", "gradescope", "../a.zip", "--allow-public-key", cwd="hw")
     names = ("README.md", ".github/workflows/softgrade.yml", ".gitlab-ci.yml")
     texts = [Path("hw", name).read_text() for name in names]
-    for text in (*texts, zipfile.ZipFile("a.zip").read("setup.sh").decode()):
-        assert all(requirement in text for requirement in requires)
+    assert all(requirement in text for requirement in requires for text in texts)
+    setup = zipfile.ZipFile("a.zip").read("setup.sh").decode()
+    assert all(requirement.replace("==", " ") in setup for requirement in requires)
 
 
 @pytest.mark.slow

@@ -47,7 +47,7 @@ def test_its_class_folder_opens_with_its_adjustments_and_history(sources):
     seed = json.loads(Path("graded/class.json").read_text())["secret_seed"]
     Path("graded/kept/roster.csv").touch()
     done = softgrade("class", *sources, "--out", "graded")
-    assert json.loads(Path("graded/class.json").read_text()) == {"format": 2, "secret_seed": seed}
+    assert json.loads(Path("graded/class.json").read_text()) == {"format": 3, "secret_seed": seed}
     assert (done.returncode, "0 grades changed" in done.stdout) == (0, True), done.stdout
     assert "other settings" not in done.stdout and "not that of the last run" not in done.stdout
     assert [Path("graded", name).read_bytes() for name in kept] == before
@@ -62,8 +62,8 @@ def test_its_history_knows_a_grade_that_it_once_uploaded():
     need_sandbox()
     roster = Path("roster.csv")
     roster.write_text(roster.read_text().replace("Three,1003,A,", "Three,1003,A,9.18"))
-    softgrade("class", "late", "--out", "graded", "--roster", roster)
-    assert "Three,1003,A,8.98" in Path("graded/upload.csv").read_text()
+    done = softgrade("class", "late", "--out", "graded", "--roster", roster)
+    assert "the roster has 9.18: softgrade gave that earlier" in done.stdout
 
 
 @pytest.mark.slow

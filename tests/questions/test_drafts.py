@@ -66,32 +66,90 @@ def test_a_bad_example_costs_only_itself_and_changes_no_file(quick_python):
     write_notebook("solution/work.ipynb", *cells)
     said = init()
     assert list(questions()) == ["double"]
-    assert "halve(x): " in said.partition("Not drafted")[2]
+    assert "halve: " in said.partition("Not drafted")[2]
     assert "missing.npy" in said.partition("Not drafted")[2]
+    assert "#     x = ...\n#     halve(x)" in CONFIG.read_text()
     assert [path.name for path in Path("solution").iterdir()] == ["work.ipynb"]
 
 
 @pytest.mark.slow
-def test_doubts_are_listed_and_stand_in_the_config(quick_python):
+def test_what_is_not_proved_is_a_doubt_that_quotes_no_code(quick_python):
     source = """
 def ignores(x, mask):
     return 2 * x
-def idles(x, rate):
-    return x + 0 * rate
+def branches(x, scale=None):
+    if scale is not None:
+        x = x * scale
+    return np.sin(x)
+def margin(x, label):
+    return label * x + 1
+def moody(x, mode):
+    return np.cos(x) if mode == "train" else np.exp(x)
+def same(x):
+    return x.copy()
+def layers(weights):
+    return sum(w.sum() for w in weights.values())
+def pick(x):
+    return x[np.random.choice(len(x), 2)]
 def draws(x):
     kept = np.random.rand(*x.shape) < 0.5
     return x * kept, (kept,)
 def draws_backward(dout, cache):
     return dout * cache[0]
 x = np.random.randn(4, 5)
-ignores(x, x + 1), idles(x, 0.1), draws_backward(x + 2, draws(x)[1])
+ignores(x, x + 1), branches(x), margin(x, 1), same(x), layers({"W1": x, "W2": -x}), pick(x)
+draws_backward(x + 2, draws(x)[1]), moody(x, "train")
 """
     ready, _, doubts = init(write("solution.py", with_imports(source))).partition("Look at this")
     assert "Ready (2): draws, draws_backward " in ready
-    for words in ("never reads `mask`", "`rate` has no effect"):
-        assert words in doubts
-        assert words in CONFIG.read_text()
-    assert questions()["draws_backward"]["answers"][1:] and questions()["draws_backward"]["random"]
+    comments = " ".join(CONFIG.read_text().replace("\n#", " ").split())
+    for words in (
+        *("never reads `mask`", "no example runs line 7", "`label` is always 1"),
+        *("an argument returned as it is", "`weights` always has 2 entries", "with replacement"),
+        "a slip in line 12",
+    ):
+        assert words in doubts and words in comments
+    assert "x * scale" not in comments
+
+
+@pytest.mark.slow
+def test_one_more_example_settles_a_doubt_and_edits_are_kept(quick_python):
+    source = f"{DOUBLE}def halve(x): return x / 2\ndef third(x): return x / 3\n"
+    source += "def margin(x, label): return label * x + 1\ndef late(x): return x**2\n"
+    source += "x = np.random.randn(3, 4)\ndouble(x), halve(x), third(x), margin(x, 1)\n"
+    init(write("solution.py", with_imports(source)))
+    text = CONFIG.read_text().replace('"double(x)"', '"double(x + 1)"').replace("third = 10\n", "")
+    start = text.index("[questions.third]")
+    write(CONFIG, text[:start] + text[start:].partition("\n\n")[2])
+    init(write("solution.py", with_imports(source + "margin(x, -1), late(x)\n")))
+    assert list(questions()) == ["double", "halve", "margin", "late"]
+    assert questions()["double"]["call"] == "double(x + 1)" and "Look at" not in CONFIG.read_text()
+    assert grade("solution.py", config=CONFIG).score == 40
+
+
+@pytest.mark.slow
+def test_examples_run_as_they_do_for_their_author(quick_python):
+    write("solution/layers.py", f"{DOUBLE}def halve(x): return x / 2\n")
+    case = "class T(unittest.TestCase):\n    def test(self): double(np.random.randn(3, 4))\n"
+    write("solution/unittests.py", with_imports(f"import unittest\nfrom layers import *\n{case}"))
+    lesson = """import seaborn, matplotlib.pyplot as plt
+from layers import halve
+figure, (left, right) = plt.subplots(1, 2)
+left.plot(halve(np.random.randn(3, 4).astype(np.float)))
+import no_such_library
+"""
+    write("solution/lesson.py", with_imports(lesson))
+    said = init()
+    assert "Ready (2): double, halve" in said and "pip install no_such_library" in said
+
+
+@pytest.mark.slow
+def test_recorded_cases_defeat_a_memory_and_need_their_file(quick_python):
+    solution = with_imports(DRAFTS["zeros-mean-missing"]["solution"])
+    assert "Ready (1): centred" in init(write("solution.py", solution))
+    assert "look at this" not in softgrade("key", "../solution.py", cwd="hw").stdout
+    write("hw/softgrade.calls", Path("hw/softgrade.calls").read_text()[:50])
+    assert "softgrade.calls is damaged" in grade("solution.py", config=CONFIG).error
 
 
 @pytest.mark.slow

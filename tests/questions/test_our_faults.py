@@ -153,10 +153,10 @@ def test_a_key_does_not_fit_a_call_with_other_brackets(course):
 def test_an_old_name_is_named_and_the_other_questions_get_feedback(use, release, construct, course):
     course(DOUBLE + DOUBLE.replace("double", "negate"), f"{DOUBLES}def negate(x): return -x")
     imports = "import scipy.sparse\n" if "scipy" in use else ""
-    work = f"{imports}def double(x): return 2 * ({use})\ndef negate(x): return x"
+    work = f"{imports}def double(x): return 2 * ({use})\ndef negate(x): return -2 * x"
     said = " ".join(softgrade("check", write("a.py", with_imports(work))).stderr.split())
     assert f"needs {release}" in said and f"it uses {construct} (a.py, line" in said
-    assert "error[wrong-sign]: negate" in said
+    assert "error[wrong-factor]: negate" in said
 
 
 @pytest.mark.slow

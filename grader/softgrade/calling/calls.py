@@ -65,6 +65,7 @@ def read_call(text: str, arguments: tuple[str, ...]) -> Call:
     local -= imports.keys()
     names = {node.id for node in read}
     students = names - supplied - local - _BY_ALIAS.keys() - vars(builtins).keys()
+    students |= imports.keys() & names  # It may be called as a built-in function is.
     calls.sort(key=lambda call: (call.end_lineno, call.end_col_offset))
     return Call(
         text,

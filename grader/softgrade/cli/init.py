@@ -236,7 +236,8 @@ def _account(drafts: Sequence[Draft]) -> Iterator[str]:
         yield textwrap.fill(", ".join(ready), 100, initial_indent="  ", subsequent_indent="  ")
     if doubtful := [(id, doubts) for id, doubts in questions if doubts]:
         yield f"\nLook at this ({len(doubtful)}); each doubt is also a comment in the config:"
-        yield from (f"  {id}: {doubt}" for id, doubts in doubtful for doubt in doubts)
+        for doubt in dict.fromkeys(doubt for _, doubts in doubtful for doubt in doubts):
+            yield f"  {', '.join(id for id, doubts in doubtful if doubt in doubts)}: {doubt}"
     if undrafted := [draft for draft in drafts if not draft.question]:
         yield f"\nNot drafted ({len(undrafted)}); the config has a call to complete for each:"
         for reason in dict.fromkeys(draft.reason for draft in undrafted):

@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterator, Sequence
 from softgrade.base.text import count, printable_name
 from softgrade.calling.difference import Account, Role
 
+_MOST_PRINTED = 20
 _HEADINGS = {
     Role.TASK: "Tasks",
     Role.PROVIDED: "Provided",
@@ -30,7 +31,7 @@ def summary(accounts: Sequence[Account], drafted: Collection[str]) -> Iterator[s
         yield _wrapped("Cells and scripts with statements that students write", cells)
     unsure = [a for a in accounts if a.role is Role.UNSURE and a.title not in drafted]
     for why in dict.fromkeys(account.why for account in unsure):
-        yield _wrapped(f"No question, and {why}", [a.title for a in unsure if a.why == why])
+        yield _wrapped(f"No question, and {why}", _first([a.title for a in unsure if a.why == why]))
 
 
 def as_comment(accounts: Sequence[Account]) -> str:
@@ -43,6 +44,11 @@ def as_comment(accounts: Sequence[Account]) -> str:
         for file, titles in files.items():
             lines += _wrapped(f"{heading} in {file}", titles).splitlines()
     return "".join(f"# {line}\n" for line in lines)
+
+
+def _first(names: Sequence[str]) -> list[str]:
+    more = len(names) - _MOST_PRINTED
+    return [*names[:_MOST_PRINTED], f"and {more} more"] if more > 1 else list(names)
 
 
 def _wrapped(heading: str, names: Sequence[str]) -> str:

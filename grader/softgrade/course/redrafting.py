@@ -1,4 +1,4 @@
-"""Puts new drafts into a config, and leaves every part that the instructor has edited or deleted."""
+"""Puts new drafts into a config, and leaves each part that the instructor edited or deleted."""
 
 import tomllib
 from dataclasses import replace

@@ -114,7 +114,7 @@ def _making_of_a_record(record: Any) -> Making:
 
 
 def _complex_parts(values: Any) -> Any:
-    """Returns the real values alone if the rest is rounding error, as after an inverse transform."""
+    """Returns the real values alone if the rest is rounding error, as after an inverse FFT."""
     if abs(values.imag).max(initial=0) <= 1e-6 * abs(values.real).max(initial=0):
         return values.real
     return sys.modules["numpy"].stack([values.real, values.imag], -1)

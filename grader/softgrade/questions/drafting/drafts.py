@@ -1,5 +1,6 @@
 """Has a question drafted for each function that students write, or says why there is none."""
 
+import builtins
 import re
 import textwrap
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
@@ -225,7 +226,7 @@ def _question(
         is_importable = not is_notebook(file) and all(
             map(str.isidentifier, module_of(file).split("."))
         )
-        if is_importable and (len(homes) > 1 or file not in files):
+        if is_importable and (len(homes) > 1 or file not in files or hasattr(builtins, name)):
             imports.append(f"from {module_of(file)} import {name}")
     table = reply["question"] | {"inputs": dict(reply["question"]["inputs"])}
     table["call"], recorded = "\n".join([*imports, table["call"]]), table.pop("recorded")

@@ -35,7 +35,10 @@ def unproved(
     passing = {(miss.file, miss.line) for miss in slips}
     lax = [one for one in work if not passing.isdisjoint((one.source, n) for n in one.lines)]
     if lax := [one for one in lax if one not in missed]:
-        yield f"a slip in {_lines(lax)} would pass, as `softgrade key` shows. Add a call in which it matters"
+        yield (
+            f"a slip in {_lines(lax)} would pass, as `softgrade key` shows. "
+            "Add a call in which it matters"
+        )
     if chosen := [one for one in work if not one.has_stated_constants]:
         yield f"it demands a number in {_lines(chosen)} that the starter never states"
     cases = [case for case in study.entry.cases if case.check]

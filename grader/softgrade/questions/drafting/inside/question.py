@@ -38,7 +38,7 @@ class Unsteady(Unusable):
 
 
 class Question:
-    """This is a question that is being drafted. Making it raises `Unusable` if there can be none."""
+    """This is a question being drafted. Making it raises `Unusable` if there can be none."""
 
     def __init__(
         self, sketches: Sequence[Sketch], names: Mapping[str, Any], loader: Loader, deadline: float
@@ -51,20 +51,29 @@ class Question:
         self._dtype = "float32" if is_single else "float64"
         self.is_random = False
         self.seeding: Sequence[str] = ()  # The lines that pin what the course's own code draws.
-        found, errors = [], []
+        found: list[Variant] = []
+        errors = []
         tried: set[str] = set()
         outlines: Counter[str] = Counter()
         examples = [sketch.inputs for sketch in sketches]
         for sketch, inputs in ((s, inputs) for s in sketches for inputs in _strengthened(s)):
             gist, outline = _gist(inputs), _gist(inputs, with_values=False)
             is_late = tried and time.process_time() > deadline
-            if gist in tried or outlines[outline] == _MOST_ALIKE or len(tried) == _MOST_TRIED or is_late:
+            if (
+                gist in tried
+                or outlines[outline] == _MOST_ALIKE
+                or len(tried) == _MOST_TRIED
+                or is_late
+            ):
                 continue
             tried.add(gist)
             outlines[outline] += 1
             trial = Trial(sketch, names, loader, self._dtype)
             try:
-                template = Widening(trial, inputs, examples, deadline + 2).template()
+                widening = Widening(trial, inputs, examples, deadline + 2)
+                template = widening.template()
+                if not found and (spread := widening.over_the_examples_range(template)):
+                    found.append(Variant(spread, trial, *trial.coverage(spread)))
                 found.append(Variant(template, trial, *trial.coverage(template)))
             except Unusable as error:
                 errors.append(error)
@@ -74,7 +83,7 @@ class Question:
         self.lines = {line for variant in self.variants for line in variant.lines}
 
     def settle_chance(self, functions: Sequence[Function]) -> None:
-        """Decides whether the task is random, or only the course's code is, which is then seeded."""
+        """Decides whether the task is random, or only the course's code, which is then seeded."""
         target = self.sketch.target.function
         for template, trial, _, starts in self.variants:
             answers = [trial.first_answer(template, stream=n, mixes_seeds=True) for n in (1, 2, 3)]
@@ -132,12 +141,18 @@ class Question:
         """Yields what the cases leave unproved, each with the example that would settle it."""
         function, call = self.sketch.target.function, self.sketch.target
         if private := list(dict.fromkeys(self.sketch.private)):
-            yield f"the call uses `{'`, `'.join(private[:4])}`, which students are never told of. Name each in the starter"
+            yield (
+                f"the call uses `{'`, `'.join(private[:4])}`, which students are never told of. "
+                "Name each in the starter"
+            )
         for parameter in function.parameters:
             if not parameter.is_read and call.arguments[parameter.name].kind == "array":
                 yield f"the solution never reads `{parameter.name}`, and a student's may"
         if self.seeding:
-            yield "the course's own code draws random numbers, so students have to call it just as you do"
+            yield (
+                "the course's own code draws random numbers, "
+                "so students have to call it just as you do"
+            )
         yield from self._frozen()
 
     def _frozen(self) -> Iterator[str]:
@@ -148,8 +163,14 @@ class Question:
         labels = {largest_label(leaf) + 1 for leaf in template.leaves.values()} - {1}
         for path, leaf in template.leaves.items():
             value = leaf.value
-            is_whole = type(value) is int or (type(value) is float and abs(value) == 1)
-            if not is_whole or template.size_of(path) or value in labels or "seed" in path:
+            is_a_count = type(value) is int or (type(value) is float and abs(value) == 1)
+            if (
+                not is_a_count
+                or path in template.ranges
+                or template.size_of(path)
+                or value in labels
+                or "seed" in path
+            ):
                 continue
             values = {one for t in templates if path in t.leaves for one in t.values_of(path)}
             changed = template.with_choice(path, template.values_of(path)[0] + 1)
@@ -168,7 +189,10 @@ class Question:
                 and len(keys) == 1
                 and self.sketch.target.function.has_a_loop
             ):
-                yield f"`{name}` always has {len(seen.parts)} entries. Add an example with more or fewer"
+                yield (
+                    f"`{name}` always has {len(seen.parts)} entries. "
+                    "Add an example with more or fewer"
+                )
 
 
 def _strengthened(sketch: Sketch) -> Iterator[Mapping[str, Seen]]:
@@ -213,10 +237,16 @@ def _chosen(found: Sequence[Variant]) -> list[Variant]:
         is_direct = variant.trial.sketch.target.is_direct
         is_flat = any(1 in leaf.shape for leaf in template.leaves.values())
         recorded = (leaf.value for leaf in template.leaves.values() if leaf.kind == "array")
-        has_reals = bool(template.makers) or not all(map(is_whole, recorded))
+        has_reals = bool(template.makers or template.ranges) or not all(map(is_whole, recorded))
+        has_reals |= any(
+            value
+            for value in template.written()[1].values()
+            if isinstance(value[0]["value"], float)
+        )
         # The first gives the ordinary cases, which a secret seed has to be able to change.
         is_open = has_reals or bool(template.free)
         return (
+            bool(template.ranges),
             is_open,
             has_reals,
             len(variant.lines),

@@ -62,6 +62,12 @@ class Recorder:
         return self.record(_attributes(instance), keeps_values)
 
     def _seen(self, value: Any, depth: int) -> Seen:
+        try:
+            return self._by_its_kind(value, depth)
+        except Exception:  # To look at a value runs its code, and must not break the example.
+            return Seen("opaque", id(value), type(value).__name__)
+
+    def _by_its_kind(self, value: Any, depth: int) -> Seen:
         self._nodes += 1
         value = value.item() if isinstance(value, np.generic) else value
         if isinstance(value, _SCALARS):
@@ -172,10 +178,10 @@ def _corner(shape: tuple[int, ...], most: int) -> Any:
 def _attributes(instance: Any) -> dict[str, Any]:
     """Returns an object's attributes by their paths. A torch module's weights are among them."""
     attributes = list(getattr(instance, "__dict__", {}).items())[:_MOST_PARTS]
-    if not hasattr(instance, "state_dict") or not hasattr(instance, "named_parameters"):
+    if not hasattr(type(instance), "state_dict") or not hasattr(type(instance), "named_parameters"):
         return {f".{name}": value for name, value in attributes}
     plain = {f".{name}": value for name, value in attributes if name[0] != "_"}
-    weights = instance.state_dict(keep_vars=True) if hasattr(instance, "_modules") else {}
+    weights = instance.state_dict(keep_vars=True) if "_modules" in vars(instance) else {}
     return {**plain, **{f".state_dict()[{name!r}]": weight for name, weight in weights.items()}}
 
 

@@ -204,7 +204,7 @@ class Sketch(Listing):
 
     def _made_earlier(self, name: str, seen: Seen, user: Observed) -> str:
         """Returns the variable of a result that another task gave, after writing that call."""
-        if not seen.identity:
+        if not seen.identity or seen.kind == "literal":
             return ""
         is_a_cache = self.style.caches.is_parameter(user, name)
         is_private = is_a_cache or seen.kind in ("opaque", "object")
@@ -217,7 +217,7 @@ class Sketch(Listing):
             # What a call only hands back, as an update in place does, is not of its making.
             if not is_its or maker.error or (seen.identity in given and not is_a_cache):
                 continue
-            # With `out = f(x)`, a call of `g(x, out)` is fair only if the two still belong together.
+            # With `out = f(x)`, a call of `g(x, out)` is fair only if the two belong together.
             is_coupled = (
                 user is self.target
                 and maker.function.is_task
@@ -237,7 +237,20 @@ class Sketch(Listing):
             if places:
                 return names[places[-1]]
             return container("tuple", dict(enumerate(names))) if parts else names[0]
-        return ""
+        return self._filled_earlier(seen, user, earlier) if is_a_cache else ""
+
+    def _filled_earlier(self, seen: Seen, user: Observed, earlier: Sequence[Observed]) -> str:
+        """Returns the variable of a cache that another task was given to fill, as a context is."""
+        for filler in (call for call in earlier[::-1] if call.function.is_task):
+            is_given = any(one.identity == seen.identity for one in filler.arguments.values())
+            if (
+                is_given
+                and filler.function != user.function
+                and filler.function.owner == user.function.owner
+            ):
+                self._write(filler)
+                break
+        return self.expression_for(seen.identity)
 
     def _write(self, call: Observed) -> list[str]:
         """Writes a call that leads up to the last, and returns the names of its results."""

@@ -58,7 +58,7 @@ class States:
         held: Collection[int],
         read: Collection[str],
     ) -> None:
-        """Gives an object its weights and whatever else the example has set, if those are `read`."""
+        """Gives an object its weights and all else that the example set, if those are `read`."""
         listing = self._listing
         before, weights = flat(self._current.get(identity, {})), {}
         public = self.public_paths(class_name, state)

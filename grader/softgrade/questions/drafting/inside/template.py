@@ -42,6 +42,7 @@ class Template:
     letters: Sequence[str]  # Those that no variable of the call has taken.
     makers: Mapping[str, str]  # By path, `array` or `positive`. Any other array is recorded.
     choices: Mapping[str, tuple[Any, ...]] = field(default_factory=dict)
+    ranges: Mapping[str, tuple[float, float]] = field(default_factory=dict)
     free: tuple[Size, ...] = ()
     untied: tuple[Size, ...] = ()  # Their whole numbers were equal to their axes by chance.
     counts: tuple[str, ...] = ()  # The settings that sizes have to exceed, or be multiples of.
@@ -129,6 +130,8 @@ class _Writer:
     def _setting(self, path: str, seen: Seen) -> str:
         if size := self._template.size_of(path):
             return self._length(size)
+        if ends := self._template.ranges.get(path):
+            return f"number({ends[0]!r}, {ends[1]!r})"
         if len(values := self._template.values_of(path)) > 1:
             return f"choice({', '.join(map(_spelled, values))})"
         is_alone = not any(leaf.kind == "array" for leaf in self._leaves.values())

@@ -133,7 +133,7 @@ class Trial:
             return None
 
     def coverage(self, template: Template) -> tuple[set[tuple[str, int]], set[tuple[str, int]]]:
-        """Returns the lines that the trial cases run, and where each function starts that they do."""
+        """Returns the lines that the trial cases run, and the starts of their functions."""
         traces = [traced(self.solution, sample.inputs) for sample in self.samples(template)]
         starts = {(c.co_filename, c.co_firstlineno) for trace in traces for c in trace.variables}
         return {line for trace in traces for line in trace.lines}, starts

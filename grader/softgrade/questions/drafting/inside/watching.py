@@ -14,6 +14,7 @@ from contextlib import suppress
 from types import CodeType, FrameType, ModuleType
 from typing import Any
 
+from ....calling.inside.libraries import library_of
 from ....calling.inside.loader import Loader
 from ....calling.inside.timing import Stopped
 from ....calling.inside.value_types import Making
@@ -158,7 +159,7 @@ class Watcher:
             call.instance, call.class_name = id(instance), type(instance).__name__
             call.class_identity = id(type(instance))
             call.is_discarded = _discards_its_result(frame.f_back)
-            call.is_module = hasattr(instance, "named_parameters")
+            call.is_module = hasattr(type(instance), "named_parameters") and callable(instance)
             call.state = self._recorder.state_of(instance)
             call.held = self._describe(self._held.get(id(instance), {}))
         return self._on_return(call, arguments, instance)
@@ -227,7 +228,7 @@ class Watcher:
             call.new_state = self._recorder.state_of(instance, keeps_values=False)
             call.new_held = self._describe(held, keeps_values=False)
         for part in value if isinstance(value, tuple) else [value]:
-            if getattr(part, "requires_grad", False) and getattr(part, "grad_fn", None):
+            if library_of(part) == "torch" and part.requires_grad and part.grad_fn:
                 part.register_hook(lambda _: self._differentiated(call))
         self._serial += 1
         call.serial = self._serial

@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import permutations
+from operator import lt
 from typing import Any
 
 from ...key.inside.records import Unusable
@@ -16,6 +18,7 @@ from .trial import Trial
 
 _MOST_LETTERS = 6
 _LARGE_COUNT = 12
+_FEWEST_FOR_A_RANGE, _USUAL_SIZE = 4, 2.5
 _SOLVES = re.compile(r"solve|p?inv(erse)?|lstsq|svd|eigh?|(slog)?det|cholesky|cov|qr")
 _SPLITS = re.compile(r"reshape|view|\w*split|chunk|unflatten|rearrange")
 _A_GRADIENT = re.compile(r"(?i)d_?(out|y|z|a|h|l)\w*|grad\w*|upstream\w*")
@@ -48,7 +51,7 @@ class Widening:
                 path for path, leaf in bare.leaves.items() if self._is_a_count(path, leaf)
             ),
         )
-        # With no forward pass to hold it against, nothing shows when a gradient has the wrong shape.
+        # With no forward pass to hold it against, nothing shows that a gradient is misshapen.
         self._is_rigid = bool(self._bare.counts) and any(
             name not in self._sketch.followers and self._has_windows(seen)
             for name, seen in inputs.items()
@@ -76,6 +79,27 @@ class Widening:
         for path in (path for size in template.untied for path in size.numbers):
             template = self._with_other_values(template, path)
         return template
+
+    def over_the_examples_range(self, template: Template) -> Template | None:
+        """Lets the numbers of a function of numbers lie anywhere among those of its examples."""
+        floats = [path for path, leaf in template.leaves.items() if type(leaf.value) is float]
+        rows = [
+            [example[p].value for p in floats]
+            for example in self._examples
+            if example.keys() >= {*floats}
+        ]
+        columns = list(zip(*(row for row in rows if all(type(v) in (int, float) for v in row))))
+        ranges = {}
+        for path, values in zip(floats, columns):
+            low, high = max(min(values), -_USUAL_SIZE), min(max(values), _USUAL_SIZE)
+            if len(set(values)) >= _FEWEST_FOR_A_RANGE and high - low > 0.1:
+                ranges[path] = float(f"{low:.2g}"), float(f"{high:.2g}")
+        are_in_order = any(all(map(lt, one, other)) for one, other in permutations(columns, 2))
+        has_arrays = any(leaf.kind == "array" for leaf in template.leaves.values())
+        spread = replace(template, ranges=ranges)
+        return (
+            spread if ranges and not (are_in_order or has_arrays) and self._holds(spread) else None
+        )
 
     def _holds(self, template: Template) -> bool:
         return self._trial.holds(template, self._deadline)

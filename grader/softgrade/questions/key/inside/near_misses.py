@@ -144,6 +144,8 @@ def _changes(site: Site) -> Iterator[_Change]:
     elif isinstance(node, ast.Compare) and type(node.ops[0]) in _REVERSED:
         reverse = _REVERSED[type(node.ops[0])]()
         yield _Change("comparison", changed(node, ops=[reverse, *node.ops[1:]]), node.left, False)
+    elif isinstance(node, ast.IfExp):  # A line can be run, and one of its branches not.
+        yield from (_Change("step", branch) for branch in (node.body, node.orelse))
     elif isinstance(node, ast.Attribute) and node.attr == "T":
         yield _Change("transpose", node.value, node.value)
     elif isinstance(node, ast.AugAssign):

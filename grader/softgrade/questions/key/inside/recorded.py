@@ -147,7 +147,7 @@ def taken(value: Any, rows: Any, axis: int) -> Any:
 
 
 def chosen_rows(held: Sequence[tuple[Any, Sequence[int]]], count: int, chance: Any) -> Any:
-    """Returns `count` rows for some values, each of which is given with its axes that they are of."""
+    """Returns `count` rows for some values. Each value comes with the axes that hold its rows."""
     length = min(len(v) if isinstance(v, list) else v.shape[axes[0]] for v, axes in held)
     held = [(_on(value, np.arange(length), axes), axes) for value, axes in held]
     labels = [found for value, _ in held if len(found := labels_in(value)) == length]
