@@ -182,3 +182,19 @@ sigmoid(x), double(x)
     assert 'def double(x):\n    """Returns twice as much."""' in text
     assert "For example:" in text
     assert "x + x" not in text
+
+
+@pytest.mark.slow
+def test_tests_with_relative_imports_need_no_package_file():
+    write("solution/maths.py", DOUBLE)
+    write("solution/tests/data.py", with_imports("X = np.random.randn(2, 3)"))
+    test = "from maths import double\nfrom .data import *\ndef test_it():\n    double(X)\n"
+    write("solution/tests/test_maths.py", test)
+    assert "Ready (1): double" in init()
+
+
+@pytest.mark.slow
+def test_the_reason_is_the_first_line_of_the_solutions_error(quick_python):
+    old = "def whole(x):\n    return x.astype(np.int)\nwhole(9 * np.random.randn(4))"
+    said = init(write("solution.py", with_imports(old)))
+    assert "the solution raises: AttributeError: module 'numpy' has no attribute 'int'" in said

@@ -102,7 +102,7 @@ class Loader:
         sys.argv[:] = [entries[0]]
         if self.plan["has_shell"]:
             shell = ZMQInteractiveShell(self._run_file)
-            vars(builtins).update(get_ipython=lambda: shell, display=display)
+            vars(builtins).update(get_ipython=lambda: shell, display=display, _="")
         if self.plan["mentions_cuda"] and "torch" in sys.modules:
             use_the_cpu(sys.modules["torch"])
         if self.plan["mentions_a_data_loader"] and "torch" in sys.modules:

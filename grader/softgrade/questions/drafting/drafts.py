@@ -35,10 +35,12 @@ class Draft:
     def give_up(self, reason: str) -> None:
         """Takes the question away. A traceback is cut from the reason, since it quotes code."""
         lines = reason.strip().splitlines()
-        self.question = None
-        self.reason = printable(" ".join(dict.fromkeys([lines[0], lines[-1]])), 600).replace(
-            "\n", " "
+        last_frame = max(
+            (n for n, line in enumerate(lines) if line.startswith("  File")), default=0
         )
+        error = [line for line in lines[last_frame + 1 :] if not line.startswith(" ")][:1]
+        self.question = None
+        self.reason = printable(" ".join([lines[0], *error]), 600)
 
     @property
     def id(self) -> str:

@@ -24,6 +24,7 @@ _NO_TASK = re.compile(
     r"(?i)(^|\.)(_(?!_call__)[^.]*$|test|check|plot|show|visuali|print|main$|load|hello|rel_err)"
     r"|_tests?(_case\w*)?$"
 )
+_HALVES = re.compile(r"(// 2|>> 1|- 1(\.0)?\) / 2|(int|floor|ceil)\(.*/ 2)\b")
 _DRAWS = re.compile(r"(randn?|normal|uniform)_?\(")
 _RANDOM = re.compile(
     r"(?i)rand(?!om_state|om\.seed)|shuffle|permutation|\.(choices?|sample|normal|uniform|integers)_?\("
@@ -256,6 +257,7 @@ class Survey:
             bool(_RANDOM.search(text)),
             bool(re.search(r"\.(choices?|sample|randint|integers)\(|perm\w+\(.*\)\[:", text)),
             any(isinstance(part, loops) for part in ast.walk(node)),
+            bool(_HALVES.search(text)),
         )
 
     def _is_shipped(self, definition: Definition, node: Any) -> bool:

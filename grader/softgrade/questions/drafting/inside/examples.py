@@ -145,6 +145,9 @@ def _run_tests(file: str, between: Between) -> list[Error]:
 
     os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
     options = ["-q", "--tb=no", "--assert=plain", "-p", "no:cacheprovider", "-o", "addopts="]
+    with open(file, "rb") as tests:
+        if re.search(rb"(?m)^from \.", tests.read()):  # Its folder need not be marked as a package.
+            options.append("--import-mode=importlib")
     pytest.main([*options, "-p", "no:faulthandler", "--capture=no", file], plugins=[Plugin()])
     return errors
 

@@ -44,6 +44,7 @@ class Function(NamedTuple):
     draws: bool  # Its own code draws random numbers.
     picks: bool  # It does so among some items, with replacement or without.
     has_a_loop: bool
+    halves: bool  # It looks for the middle of a length, so odd and even ones may differ in kind.
 
     @property
     def name(self) -> str:
@@ -86,6 +87,7 @@ class Observed:
     result: Seen = field(default_factory=lambda: Seen("setting"))
     caller: int = 0  # Calls that one call of a task makes share this. It is 0 for the examples'.
     is_direct: bool = True  # An example's own line made it.
+    is_inner: bool = False  # Another method of the same object made it.
     instance: int = 0
     class_name: str = ""
     class_identity: int = 0

@@ -344,7 +344,8 @@ class Sketch(Listing):
         for other in (before for before in earlier if before.instance == call.instance):
             name = other.function.name
             stores = any(changes(other.state, other.new_state))
-            is_other = name not in ("__init__", call.function.name) and other.caller == call.caller
+            is_beside = other.caller == call.caller or not other.is_inner
+            is_other = name not in ("__init__", call.function.name) and is_beside
             if (
                 is_other
                 and (stores or name in _PASSES)

@@ -150,7 +150,7 @@ class Watcher:
             function, self._describe(arguments), _defaults(function, arguments, frame.f_globals)
         )
         call.caller = callers[-1] if callers else outer[2] if is_inner and outer else 0
-        call.is_direct = not (callers or is_inner)
+        call.is_direct, call.is_inner = not (callers or is_inner), is_inner
         if instance is not None:
             self._alive.append(instance)
             self._note_attributes_of(type(instance))

@@ -18,6 +18,7 @@ from .trial import Trial
 
 _MOST_LETTERS = 6
 _LARGE_COUNT = 12
+_ODD_WINDOWS = (3, 5, 7)
 _FEWEST_FOR_A_RANGE, _USUAL_SIZE = 4, 2.5
 _SOLVES = re.compile(r"solve|p?inv(erse)?|lstsq|svd|eigh?|(slog)?det|cholesky|cov|qr")
 _SPLITS = re.compile(r"reshape|view|\w*split|chunk|unflatten|rearrange")
@@ -114,7 +115,9 @@ class Widening:
             other for other in template.sizes if other.formula and size in other.formula[1]
         ]
         is_safe = all(may_vary(one, template) for one in (size, *followers))
-        return has_room and is_safe and (is_a_batch or not self._is_rigid)
+        # Sound programs differ on where the middle of an even window is.
+        is_a_window = self._sketch.target.function.halves and size.real in _ODD_WINDOWS
+        return has_room and is_safe and not is_a_window and (is_a_batch or not self._is_rigid)
 
     def _first_that_holds(self) -> Template:
         """Starts as close to the real call as its size allows."""
@@ -241,11 +244,18 @@ class Widening:
             if is_an_index or has_a_default or value > 1:
                 yield from self._other_counts(template, path, value)
 
+    def _keeps_its_parity(self, path: str) -> bool:
+        """Returns whether the task may be about only odd values of a count, or only even ones."""
+        values = (example[path].value for example in self._examples if path in example)
+        parities = {value % 2 for value in values if type(value) is int}
+        return self._sketch.target.function.halves and len(parities) == 1
+
     def _other_counts(self, template: Template, path: str, value: int) -> Iterator[int]:
         real = template.leaves[path].value
         labels = [label for leaf in template.leaves.values() if (label := largest_label(leaf))]
         fixed = [size.real for size in template.sizes if size not in template.free]
-        for other in (value + 1, value - 1):
+        step = 2 if real > 1 and self._keeps_its_parity(path) else 1
+        for other in (value + step, value - step):
             keeps_labels = all(
                 label + 1 != real and (label < other or label >= real) for label in labels
             )
