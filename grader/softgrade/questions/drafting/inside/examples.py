@@ -96,8 +96,8 @@ def _run_the_rest(names: dict[str, Any], has_failed: bool, between: Between) -> 
 def _said(error: BaseException) -> str:
     if isinstance(error, Stopped):
         return "a statement that takes too long"
-    if isinstance(error, ModuleNotFoundError) and error.name:
-        name = error.name.partition(".")[0]
+    name = (error.name or "").partition(".")[0] if isinstance(error, ModuleNotFoundError) else ""
+    if name and name not in sys.modules:  # Or else it is there, and only lacks a part.
         return (
             f"the missing library {name}; install it with: {sys.executable} -m pip install {name}"
         )

@@ -344,7 +344,7 @@ class Sketch(Listing):
         for other in (before for before in earlier if before.instance == call.instance):
             name = other.function.name
             stores = any(changes(other.state, other.new_state))
-            is_beside = other.caller == call.caller or not other.is_inner
+            is_beside = other.caller == call.caller or call.is_inner or not other.is_inner
             is_other = name not in ("__init__", call.function.name) and is_beside
             if (
                 is_other
@@ -358,7 +358,8 @@ class Sketch(Listing):
 
     def _only_trains(self, call: Observed) -> bool:
         """Returns whether a call only moves public weights, which can be set in its place."""
-        moved, before = dict(changes(call.state, call.new_state)), flat(call.state)
+        moved = dict(changes(call.state, call.new_state))
+        before = self.constructed_state(call.instance)
         public = self.states.public_paths(call.class_name, call.new_state)
         has_them = all(
             path in before and before[path].shape == leaf.shape for path, leaf in moved.items()

@@ -47,6 +47,8 @@ class Watcher:
         self._root = loader.root
         self._by_code: dict[CodeType, Function | None] = {}
         self._counts: Counter[object] = Counter()
+        # For each object, whether a call of each of its methods was recorded.
+        self._methods: dict[int, dict[str, bool]] = {}
         self._open: list[tuple[FrameType, Function, int]] = []
         self._held: dict[int, dict[str, Any]] = {}  # Each instance's constructor's arguments.
         self._alive: list[Any] = []  # Or a new object could take the identity of an old one.
@@ -136,14 +138,22 @@ class Watcher:
         is_scalar = all(isinstance(argument, (int, float)) for argument in arguments.values())
         callers = [serial for _, other, serial in self._open[:-1] if other.is_task]
         site = frame.f_code, *self._site_of(frame)
+        if function.name == "__init__":
+            self._methods.pop(id(instance), None)  # An object that is gone had this identity.
+        methods = self._methods.setdefault(id(instance), {}) if function.has_instance else {}
+        if not all(is_kept for other, is_kept in methods.items() if other != function.title):
+            return self._on_return(None, {}, None)  # What it may build on could not be replayed.
         self._counts[site] += 1
         most = _MOST_OF_SCALARS if is_scalar and not instance else _MOST_FROM_ONE_LINE
         if self._counts[site] > most or self._counts[frame.f_code] >= _MOST_CALLS:
             self._repeats += not callers
             if self._repeats > _ENOUGH and time.process_time() > self._last_news + _PATIENCE:
                 raise Enough
+            if function.is_task and function.stores and function.name != "__init__":
+                methods.setdefault(function.title, False)
             return self._on_return(None, {}, None)
         self._counts[frame.f_code] += 1
+        methods[function.title] = True
         self._last_news = time.process_time()
         self._globals = self._globals if outer else frame.f_back.f_globals
         call = Observed(
