@@ -20,7 +20,7 @@ from softgrade.questions.key.stored import read_key
 from tests import homework
 from tests.benchmarks.functions import otter, softmax_tests
 from tests.benchmarks.speed import grade_class, pages_ratio
-from tests.benchmarks.timing import SOFTGRADE, medians, report, run, seconds
+from tests.benchmarks.timing import SOFTGRADE, medians, report, run, seconds, seconds_and_megabytes
 from tests.helpers import write, write_notebook
 
 CONFIG = Path("softgrade.toml")
@@ -156,6 +156,22 @@ def measure_random(options):
     yield "a random question: to an ordinary one", random / ordinary, "<=", 5
 
 
+def measure_drafting(options):
+    """The course's examples are its questions' own calls, and then a training loop with no end."""
+    write(CONFIG, homework.config())
+    write("answers/solution.py", homework.SOLUTION)
+    run(SOFTGRADE, "key", "answers")
+    firsts = [lines for id, lines in question_tests().items() if id.endswith("-basic")]
+    cells = ["\n".join(lines[1:]) for lines in firsts]
+    endless = "while True:\n    tanh(np.random.randn(500, 500))"
+    write_notebook("course/work.ipynb", homework.SOLUTION, FLATTENING, *cells, endless)
+    key = seconds(lambda: run(SOFTGRADE, "key", "answers"))
+    taken, megabytes = seconds_and_megabytes(SOFTGRADE, "init", "hw", "--from", "course")
+    print(f"drafting: {len(load_config(Path('hw') / CONFIG).questions)} questions, {taken:.0f} s")
+    yield "drafting: to making the key", taken / key, "<=", 10
+    yield "drafting: peak MB", megabytes, "<=", 1500
+
+
 def measure_torch(options):
     """The whole example, whose torch question makes every run import torch."""
     write(CONFIG, homework.config([*homework.NUMPY_QUESTIONS, "attention"], softmax=True))
@@ -192,7 +208,9 @@ if __name__ == "__main__":
     parser.add_argument("--large", action="store_true", help="also a class ten times that size")
     parser.add_argument("--torch", action="store_true", help="only the homework with torch")
     parser.add_argument("--random", action="store_true", help="only the random question")
+    parser.add_argument("--drafting", action="store_true", help="only `init --from`")
     options = parser.parse_args()
     chosen = [measure_torch] * options.torch + [measure_random] * options.random
-    parts = chosen or [measure, measure_random, measure_torch]
+    chosen += [measure_drafting] * options.drafting
+    parts = chosen or [measure, measure_random, measure_drafting, measure_torch]
     sys.exit(report(chain.from_iterable(part(options) for part in parts)))

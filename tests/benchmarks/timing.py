@@ -6,7 +6,10 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
+
+import psutil
 
 BIN = Path(sys.executable).parent
 SOFTGRADE = str(BIN / "softgrade")
@@ -25,6 +28,19 @@ def seconds(work):
     started = time.perf_counter()
     work()
     return time.perf_counter() - started
+
+
+def seconds_and_megabytes(*command):
+    """The memory is the peak of all the command's processes together."""
+    started, peak = time.perf_counter(), 0
+    process = psutil.Popen(command, env=ENVIRONMENT, stdout=subprocess.DEVNULL)
+    while process.poll() is None:
+        with suppress(psutil.Error):  # One of them has just ended.
+            family = process, *process.children(recursive=True)
+            peak = max(peak, sum(one.memory_full_info().pss for one in family))
+        time.sleep(0.1)
+    assert process.returncode == 0
+    return time.perf_counter() - started, peak / 2**20
 
 
 def medians(works, rounds):

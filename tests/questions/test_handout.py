@@ -162,3 +162,12 @@ def test_there_is_a_config_even_when_nothing_can_be_drafted():
         and "# Unsure in solution.py: f" in Path("hw/softgrade.toml").read_text()
     )
     assert "no question yet" in grade("solution.py", config=Path("hw/softgrade.toml")).error
+
+
+def test_a_function_that_the_text_asks_for_does_not_go_out_for_want_of_a_marker():
+    write("solution/layers.py", MARKED + "def double(x):\n    return x + x\n")
+    write("solution/README.md", "First implement the function **`double`**.")
+    done = export()
+    assert done.returncode == 2
+    assert "asks for double, which has no marker" in done.stderr
+    assert not handed_out()

@@ -1,6 +1,7 @@
 """Takes the facts of a course from its files: what the tasks are, and what students may have."""
 
 import posixpath
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -10,6 +11,7 @@ from softgrade.authoring.course_files import all_of, shipped_files, whole_soluti
 from softgrade.authoring.emptying import BOTH_FLAGS, Emptied, emptied, emptied_text
 from softgrade.authoring.helpers import without_helpers
 from softgrade.authoring.leaks import Leaks, Secret, is_work
+from softgrade.authoring.pages import pieces_of
 from softgrade.base.errors import GraderError
 from softgrade.base.limits import MEGABYTE
 from softgrade.calling.code import Code, is_python
@@ -28,6 +30,9 @@ from softgrade.submission.files import Files, text_of
 
 _DOCUMENTS = (".md", ".txt", ".rst", ".tex")
 _LARGEST_SOURCE = MEGABYTE
+_ASKS_FOR = re.compile(
+    r"(?i)\b(?:implement|complete|fill in)(?: (?:the|a|this|function|method))* \**`(\w+)"
+)
 
 
 class Course:
@@ -89,6 +94,16 @@ class Course:
         self._shipped = files = {name: edited[name] for name in files if name in edited}
         self.left_out |= dict.fromkeys(modules, "only your marked code uses it")
         self.difference = Difference(self.code, Code(all_of(files, self.path)), staffs)
+        self.loose_todos += [] if self._markers else self._asked_for_but_unmarked(documents)
+
+    def _asked_for_but_unmarked(self, documents: Sequence[str]) -> Iterator[str]:
+        """Yields a message for each function that the course's text sets, and no marker has."""
+        files = self.code.files
+        cells = (piece.text for name in self.code.by_file for piece in pieces_of(name, files[name]))
+        asked = {name for text in (*cells, *documents) for name in _ASKS_FOR.findall(text)}
+        for account in self.accounts:
+            if account.role is Role.PROVIDED and account.title in asked:
+                yield f"the course's text asks for {account.title}, which has no marker"
 
     @cached_property
     def accounts(self) -> list[Account]:
