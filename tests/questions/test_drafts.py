@@ -198,3 +198,12 @@ def test_the_reason_is_the_first_line_of_the_solutions_error(quick_python):
     old = "def whole(x):\n    return x.astype(np.int)\nwhole(9 * np.random.randn(4))"
     said = init(write("solution.py", with_imports(old)))
     assert "the solution raises: AttributeError: module 'numpy' has no attribute 'int'" in said
+
+
+@pytest.mark.slow
+def test_examples_come_from_unittest_in_a_notebook():
+    write_notebook("solution/work.ipynb", with_imports(DOUBLE))
+    case = "class Cases(unittest.TestCase):\n def test_it(self):\n  double(np.random.randn(4))"
+    run = "unittest.TextTestRunner().run(unittest.TestLoader().loadTestsFromTestCase(Cases))"
+    write_notebook("solution/tests.ipynb", "%run work.ipynb\nimport unittest", case, run)
+    assert "Ready (1): double" in init()

@@ -127,6 +127,8 @@ class Survey:
                 if statement.node and not isinstance(statement.node, DEFINITIONS + IMPORTS)
             ]
             work = [statement for statement in work if not _is_text(statement.node)]
+            # No line names their methods, since unittest finds them.
+            work += [s for s in statements if re.match(r"class .*TestCase\)", s.text)]
             text = " ".join(
                 statement.text for statement in (statements if self.is_pytest(file) else work)
             )
