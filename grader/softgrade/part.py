@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from softgrade.base.result import Cause, CheckResult
@@ -9,7 +10,10 @@ from softgrade.running.program import Runner
 
 if TYPE_CHECKING:
     from softgrade.calling.caller import Caller
+    from softgrade.calling.scopes import Needs
 
+# A complaint that stands for one which must not be shown.
+HIDDEN_LACK = "a hidden test needs what is not here"
 Progress = Callable[[Sequence[CheckResult]], None]  # Told of the checks that are decided so far.
 
 
@@ -19,6 +23,10 @@ class Subject(NamedTuple):
     runner: Runner
     files: Sequence[str] = ()
     caller: "Caller | None" = None
+    is_contained: bool = False  # So it is safe to run all its statements.
+    # Opens it again for these tests, in a sandbox from which nothing reaches this one.
+    apart: "Callable[[Mapping[str, Needs]], AbstractContextManager[Subject]] | None" = None
+    is_the_machines_fault: Callable[[str], object] = lambda complaint: False
 
 
 class Causes(NamedTuple):

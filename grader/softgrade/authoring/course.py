@@ -8,7 +8,14 @@ from functools import cached_property
 from pathlib import Path
 
 from softgrade.authoring.course_files import all_of, shipped_files, whole_solution
-from softgrade.authoring.emptying import BOTH_FLAGS, Emptied, emptied, emptied_text
+from softgrade.authoring.course_tests import CourseTests
+from softgrade.authoring.emptying import (
+    BOTH_FLAGS,
+    Emptied,
+    emptied,
+    emptied_text,
+    without_hidden_tests,
+)
 from softgrade.authoring.helpers import without_helpers
 from softgrade.authoring.leaks import Leaks, Secret, is_work
 from softgrade.authoring.pages import pieces_of
@@ -27,6 +34,7 @@ from softgrade.calling.markers import Marker, marking_of
 from softgrade.calling.notebooks import cells_of
 from softgrade.grading.config import Config
 from softgrade.submission.files import Files, text_of
+from softgrade.submission.source import Source
 
 _DOCUMENTS = (".md", ".txt", ".rst", ".tex")
 _LARGEST_SOURCE = MEGABYTE
@@ -47,7 +55,7 @@ class Course:
         self.loose_todos: list[str] = []  # Each may mark a task, in code that would go out.
         self.difference: Difference | None = None
         self._is_given, self._hidden = bool(starter), list[str]()
-        self._shipped: Files = {}
+        self.shipped: Files = {}
         if starter:
             self._take_starter(shipped_files(starter, self.left_out), starter)
         else:
@@ -60,7 +68,7 @@ class Course:
                 found = emptied(name, self.code.files[name], self._markers)
                 self._hidden += found.hidden
                 staffs += [*found.staffs, *found.hidden]
-        self._shipped = files
+        self.shipped = files
         self.difference = Difference(self.code, Code(all_of(files, path)), staffs)
         if not any(account.role is Role.TASK for account in self.accounts):
             raise GraderError(f"{path} lacks nothing that {self.path} has, so there is no task")
@@ -91,7 +99,7 @@ class Course:
         documents = [emptied_text(text_of(files[n])) for n in files if n.endswith(_DOCUMENTS)]
         documents += [text_of(content) + name for name, content in self._config.support]
         edited, modules = without_helpers(marked, "\n".join(documents))
-        self._shipped = files = {name: edited[name] for name in files if name in edited}
+        self.shipped = files = {name: edited[name] for name in files if name in edited}
         self.left_out |= dict.fromkeys(modules, "only your marked code uses it")
         self.difference = Difference(self.code, Code(all_of(files, self.path)), staffs)
         self.loose_todos += [] if self._markers else self._asked_for_but_unmarked(documents)
@@ -109,6 +117,20 @@ class Course:
     def accounts(self) -> list[Account]:
         """Returns an account of every function, and of each cell that is a task."""
         return self.difference.accounts if self.difference else unsure_accounts(self.code)
+
+    @cached_property
+    def tests(self) -> CourseTests:
+        """Returns what the course has written for otter or nbgrader."""
+        return CourseTests(self.code)
+
+    @cached_property
+    def examples(self) -> Source:
+        """Returns the solution without its hidden tests, whose values no public case may have."""
+        files = dict(self.source.files)
+        for name in self.code.by_file.keys() & files.keys():
+            with suppress(GraderError):  # With a starter, nothing depends on the markers.
+                files[name] = without_hidden_tests(name, files[name])
+        return self.source._replace(files=files)
 
     @cached_property
     def _task_files(self) -> set[str]:
@@ -166,6 +188,7 @@ class Course:
             names = self.needed | (shared if self._is_given else set())
             files = {name: starter.files[name] for name in names}
         known = "\n".join(c.text for n in filter(is_python, files) for c in cells_of(n, files[n]))
+        known += "".join(f"\n{t}" for q in self.tests.questions.values() for t in q.code_of(False))
         return Leaks(secrets, known, self._markers, dict(self._labels(config)))
 
     def _labels(self, config: Config) -> Iterator[tuple[str, bytes]]:
@@ -177,14 +200,14 @@ class Course:
     def handout(self, config: Config) -> Files:
         """Returns the starter's files that may go out. The others are noted in `left_out`."""
         leaks, files = self.leaks(config), {}
-        for name, content in self._shipped.items():
+        for name, content in self.shipped.items():
             if not (self._is_given or is_python(name)):
                 content = _with_empty_regions(content, self._markers, leaks)
             if found := leaks.found_in(name, content, self.defines_tasks(name)):
                 self.left_out[name] = f"it holds {found}"
             else:
                 files[name] = content
-        for name in sorted(self.needed & self._shipped.keys() - files.keys()):
+        for name in sorted(self.needed & self.shipped.keys() - files.keys()):
             raise GraderError(
                 f"students need {name}, but {self.left_out[name]}. Nothing was written"
             )

@@ -2,12 +2,13 @@
 
 import sys
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
 from softgrade.authoring.course import Course
+from softgrade.authoring.moving import data_files, moved
 from softgrade.authoring.solution import (
     failed_checks,
     patient,
@@ -31,7 +32,7 @@ from softgrade.questions.drafting.readiness import unproved
 from softgrade.questions.drafting.survey import Survey
 from softgrade.questions.key.inside.records import Flaw
 from softgrade.questions.key.making import TOOL, Study
-from softgrade.questions.part import USUAL_POINTS
+from softgrade.questions.worth import USUAL_POINTS
 from softgrade.running.workspace import Containment
 from softgrade.softmax_judge.guessing.settling import NothingFits
 from softgrade.submission.files import HandIn
@@ -49,16 +50,39 @@ class Drafted(NamedTuple):
     notes: list[str]
     studies: dict[str, Study]
     training_cells: list[Location]
+    losses: Sequence[str] = ()  # What could not be carried over from otter or nbgrader.
 
 
 def drafted(course: Course, settings: Config, containment: Containment, say: Say) -> Drafted:
     """Drafts a config from a course. The decimals and limits come from `settings`."""
+    tests = course.tests
+    if not tests.questions:
+        found = _drafted(course, settings, containment, say)
+        manual = found.config.manual or tuple(tests.manual.items())
+        return found._replace(config=replace(found.config, manual=manual), losses=tests.losses)
+    support = settings.support or tuple(sorted([*course.support(), *data_files(course)]))
+    found = _drafted(course, replace(settings, support=support), containment, say)
+    config, studies, losses = moved(course, found.config, found.drafts, found.studies, containment)
+    if not config.questions:
+        return found._replace(config=config, losses=losses)
+    chosen = choose(HandIn(course.source.files, {}), config, course.named)
+    if (result := grade(lambda: chosen, config, containment)).error:
+        raise GraderError(f"{course.path}: {result.error}")
+    requires = settings.requires or pinned(_libraries_used(chosen, config), containment.backend)
+    config = _with_advice(chosen, replace(config, requires=requires), result, containment)
+    return Drafted(config, found.drafts, result, found.notes, studies, [], losses)
+
+
+def _drafted(course: Course, settings: Config, containment: Containment, say: Say) -> Drafted:
+    """Drafts a question for each of the course's tasks that its examples call."""
     config = replace(settings, functions=None, questions=(), points=(), advice=(), weights=())
-    source, named = course.source, course.named
+    source, named = course.examples, course.named
     survey = Survey(course.code, named, course.difference, course.needed)
     config = replace(config, support=config.support or tuple(course.support()))
     hand_in = HandIn(source.files, {})
-    config, notes = _with_a_table(hand_in, named, survey, config, containment)
+    notes: list[str] = []
+    if not course.tests.questions:  # The exact judge would add points to the course's own.
+        config, notes = _with_a_table(hand_in, named, survey, config, containment)
     graded = {call.subject for calls in config.calls.values() for call in calls}
     graded |= {*config.calls, *_SOFTMAX_CHECKS} if config.functions else set()
     names = {name: name for name in sorted(survey.code.scope.defined)}
@@ -146,7 +170,9 @@ def _study(
 def _libraries_used(source: Source, config: Config) -> set[str]:
     """Returns the modules from outside the solution that its graded functions need."""
     code = Code(source, [(module, name, name) for name, module in config.imports])
-    selection = Selection(code, wanted_names(config).values(), config.libraries)
+    selection = Selection(
+        code, [*wanted_names(config).values(), *config.tested_names], config.libraries
+    )
     modules = {module for statement in selection.kept for module, _, _ in imports_in(statement)}
     outside = {module.partition(".")[0] for module in modules if not code.homes.get(module)}
     return {*config.libraries, *outside} - {"", *sys.stdlib_module_names}

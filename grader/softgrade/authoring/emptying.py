@@ -2,14 +2,17 @@
 
 import ast
 import re
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from softgrade.authoring.pages import Piece, pieces_of, rewritten
+from softgrade.authoring.pages import Piece, pieces_of, rewritten, with_other_code
 from softgrade.base.errors import GraderError
 from softgrade.calling.markers import Marker, answer_mark_in, marking_of
+from softgrade.calling.scopes import question_id
 from softgrade.calling.statements import FUNCTIONS, parsed
+from softgrade.submission.files import is_notebook
 
 BLANK = "raise NotImplementedError"
 BOTH_FLAGS = (
@@ -21,6 +24,7 @@ _DROPPED_LINE = re.compile(r".*# (BEGIN PROMPT|END PROMPT|SEED|IGNORE)\s*")
 _IGNORED_CELL = re.compile(r"(?i)#+\s*ignore\s*#*\s*(\n|$)")
 _WRITTEN_ANSWER = re.compile(r"(?i)\s*(<strong>|\*\*)solution:?(</strong>|\*\*)")
 _TARGET = re.compile(r"""\s*(?:(?:[\w.]+(?:\[[^#]*?\])*,?\s*)+(?::[^=#]+)?=(?!=))?""")
+_OURS: Mapping[str, Any] = {}  # The metadata of a cell that we put in the place of an edge.
 _PROBLEMS = {
     Marker.CLOSER: "closes a region that nothing opens",
     Marker.HIDDEN_CLOSER: "closes a region that nothing opens",
@@ -48,7 +52,9 @@ class Emptied(NamedTuple):
 def emptied(name: str, content: bytes, markers: Sequence[str] = ()) -> Emptied:
     """Empties each marked region of a script or a notebook, and takes out the staff's cells."""
     found, texts = Emptied(b"", False, [], [], []), dict[int, list[str]]()
-    for _, group in groupby(pieces_of(name, content), lambda piece: "SOLUTION" in piece.blocks):
+    pieces = pieces_of(name, content)
+    pieces = list(_with_the_questions_names(pieces)) if is_notebook(name) else pieces
+    for _, group in groupby(pieces, lambda piece: "SOLUTION" in piece.blocks):
         block = list(group)
         code = [piece for piece in block if piece.kind == "code"]
         # otter would hand out a solution in which nothing is marked, and with it the answer.
@@ -67,7 +73,44 @@ def emptied(name: str, content: bytes, markers: Sequence[str] = ()) -> Emptied:
             if piece.kind == "code" and (is_answer or _has_work(piece, markers)):
                 found = found._replace(is_marked=True)
     joined = {place: "\n\n".join(parts) for place, parts in texts.items()}
-    return found._replace(content=rewritten(name, content, joined))
+    kinds = {piece.place: piece.kind for piece in pieces if piece.metadata is _OURS}
+    return found._replace(content=rewritten(name, content, joined, kinds))
+
+
+def _with_the_questions_names(pieces: Sequence[Piece]) -> Iterator[Piece]:
+    """Turns otter's edges into what shows where each question stands in a hand-in."""
+    question: Mapping[str, Any] = {}
+    places = Counter(piece.place for piece in pieces)
+    for piece in pieces:
+        question = piece.settings if piece.edge == "BEGIN QUESTION" else question
+        name, kind = question_id(str(question.get("name", ""))), "markdown"
+        if piece.edge == "END TESTS" and name and places[piece.place] == 1:
+            kind, text = "code", f'import softgrade\nsoftgrade.check(only="{name}")'
+        elif piece.edge == "END TESTS" and name:
+            text = f'<!-- check("{name}") -->'
+        elif piece.edge == "BEGIN QUESTION" and question.get("manual"):
+            text = f"<!-- BEGIN QUESTION -->\n<!-- name: {name} -->\n\nA person marks {name}."
+        elif piece.edge == "END QUESTION" and question.get("manual"):
+            text = f"<!-- END QUESTION -->\n\nYour answer to {name} ends here."
+        else:
+            yield piece
+            continue
+        yield piece._replace(kind=kind, text=text, metadata=_OURS, blocks=())
+
+
+def without_hidden_tests(name: str, content: bytes) -> bytes:
+    """Returns the solution's file with its hidden tests' lines left empty."""
+    texts = {}
+    for piece in (piece for piece in pieces_of(name, content) if piece.kind == "code"):
+        lines = piece.text.split("\n")
+        spans = [(r.opener, r.end + 1) for r in marking_of(piece.text).regions if r.is_hidden]
+        if "TESTS" in piece.blocks and is_a_hidden_test(piece):
+            spans = [(0, len(lines))]
+        for first, last in spans:
+            indent = lines[first][: len(lines[first]) - len(lines[first].lstrip())]
+            lines[first:last] = [f"{indent}pass", *[""] * (last - first - 1)]
+            texts[piece.place] = "\n".join(lines)
+    return with_other_code(name, content, texts) if texts else content
 
 
 def emptied_text(text: str, markers: Sequence[str] = ()) -> str:

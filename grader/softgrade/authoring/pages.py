@@ -16,6 +16,7 @@ from softgrade.submission.files import is_notebook
 _PERCENT = re.compile(r"(?m)^(# ?%%.*\n)")  # Jupytext starts each cell of a script with this.
 _FENCE = re.compile(r"(?ms)^[ \t]*```otter[ \t]*\n(.*?)^[ \t]*```[ \t]*$")
 _EDGE = re.compile(r"(?i)\s*#\s*(BEGIN|END)\s+(QUESTION|SOLUTION|TESTS|PROMPT)\b")
+_OLD_QUESTION = re.compile(r"(?m)^```\s*\nBEGIN QUESTION\s*$")
 _SETTINGS = re.compile(r"(?i)\s*#\s*assignment\s+config\b")
 
 
@@ -31,15 +32,44 @@ class Piece(NamedTuple):
     blocks: tuple[str, ...] = ()  # The otter blocks that it lies in, such as SOLUTION.
 
     @property
+    def edge(self) -> str:
+        """Returns what the piece tells otter, such as BEGIN TESTS or ASSIGNMENT CONFIG."""
+        found = self.kind == "edge" and re.match(r"\s*#\s*(\w+)\s+(\w+)", self.text)
+        return f"{found[1]} {found[2]}".upper() if found else ""
+
+    @property
+    def settings(self) -> Mapping[str, Any]:
+        """Returns the YAML below an edge's first line."""
+        return settings_in(self.text, self.where)
+
+    @property
     def nbgrader(self) -> Mapping[str, Any]:
         """Returns what nbgrader has noted about the cell."""
         return self.metadata.get("nbgrader") or {}
+
+
+def settings_in(text: str, where: str) -> Mapping[str, Any]:
+    """Reads otter's settings, and raises a `GraderError` if they are no YAML table."""
+    import yaml
+
+    try:
+        settings = yaml.safe_load(text) or {}
+    except (yaml.YAMLError, RecursionError) as error:
+        raise GraderError(f"{where} has settings that are not YAML: {error}") from None
+    if not isinstance(settings, dict):
+        raise GraderError(f"{where} has settings that are not lines such as `name: q1`")
+    return settings
 
 
 def pieces_of(name: str, content: bytes) -> list[Piece]:
     """Returns a file's pieces. Raises a `GraderError` for a block that lacks one of its edges."""
     pieces, blocks = [], dict[str, Piece]()
     for piece in (piece for cell in _cells(name, content) for piece in _split_at_fences(cell)):
+        if piece.kind == "markdown" and _OLD_QUESTION.search(piece.text):
+            raise GraderError(
+                f"{piece.where} is in the format that otter dropped in version 5, whose tests are "
+                "not read. Convert it with otter 4's `python -m otter.assign.v0.convert`"
+            )
         edge = _EDGE.match(piece.text) if piece.kind == "raw" else None
         if edge and (edge[1].upper() == "BEGIN") == (edge[2].upper() in blocks):
             raise GraderError(f"{piece.where} has {edge[0].strip()}, with no partner before it")
@@ -95,10 +125,22 @@ def _split_at_fences(cell: Piece) -> Iterator[Piece]:
             yield cell._replace(text=text.strip("\n") if parts[1:] else text)
 
 
-def rewritten(name: str, content: bytes, texts: Mapping[int, str]) -> bytes:
-    """Returns the file with only the cells at these places, with these texts and no outputs."""
+def with_other_code(name: str, content: bytes, texts: Mapping[int, str]) -> bytes:
+    """Returns the file with every cell, and with these texts in some of them."""
+    return rewritten(name, content, {c.place: c.text for c in _cells(name, content)} | dict(texts))
+
+
+def rewritten(
+    name: str, content: bytes, texts: Mapping[int, str], kinds: Mapping[int, str] = {}
+) -> bytes:
+    """Returns the file with only the cells at these places, with these texts and no outputs.
+
+    In a notebook, some cells may get other `kinds`.
+    """
     if is_notebook(name):
         notebook = read_notebook(name, content)
+        for place, kind in kinds.items():
+            notebook["cells"][place] |= {"cell_type": kind, "metadata": {}}
         notebook["cells"] = [_with_text(notebook["cells"][at], text) for at, text in texts.items()]
         notebook.get("metadata", {}).pop("widgets", None)  # They hold outputs too.
         return json.dumps(notebook, indent=1, ensure_ascii=False).encode(errors="replace") + b"\n"

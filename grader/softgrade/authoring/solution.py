@@ -140,6 +140,10 @@ def studied_in(
     from softgrade.calling.headers import headers_for
     from softgrade.questions.key.making import TOOL, studied
 
+    questions = _with_hidden_tests(questions, source)
+    config = replace(
+        config, questions=tuple({q.id: q for q in (*config.questions, *questions)}.values())
+    )
     with opened(
         _with_data(source, config, config.folder), patient(config), containment, tools=TOOL
     ) as solution:
@@ -150,6 +154,22 @@ def studied_in(
         entry.header = headers_for(solution.code, question.names)
         entry.files = solution.code.files_defining(question.names.students)
     return studies, refusals
+
+
+def _with_hidden_tests(questions: "Sequence[Question]", source: Source) -> "Sequence[Question]":
+    """Gives each question that has no call the solution's hidden tests of its name."""
+    if all(question.call for question in questions):
+        return questions
+    from softgrade.authoring.course_tests import CourseTests
+    from softgrade.calling.code import Code
+
+    tested = CourseTests(Code(source)).questions
+    return [
+        question._replace(hidden_tests=tested[question.id].code_of(hidden=True))
+        if question.id in tested and not question.call
+        else question
+        for question in questions
+    ]
 
 
 def _with_data(source: Source, config: Config, folder: Path | None) -> Source:
@@ -170,6 +190,8 @@ def with_key_of(config: Config, studies: "Mapping[str, Study]") -> Config:
     from softgrade.questions.key.stored import write_key
 
     entries = {id: study.entry for id, study in studies.items()}
+    if not config.seed:
+        entries |= {q.id: entries[q.id].for_students(q) for q in config.questions}
     key = write_key(config.seed or 0, config.support, entries) if entries else b""
     return replace(config, key=key)
 
@@ -229,6 +251,11 @@ def official(
     if not config.questions:
         return config
     for key in keys:
+        if lacking := _with_fewer_hidden_tests(config, key):
+            raise GraderError(
+                f"{path} has fewer hidden tests of {listed(lacking)} than {key} was made with. "
+                "Pass the notebook that has them, or make the students' key again"
+            )
         if forgotten := with_fewer_versions(config, key):
             raise GraderError(
                 f"{key} accepts another version of {listed(forgotten)}, and students who follow "
@@ -245,6 +272,13 @@ def with_fewer_versions(config: Config, earlier: Path) -> list[str]:
         return []
     before, now = key.questions, read_key(config.key).questions
     return [id for id in now if id in before and before[id].versions > now[id].versions]
+
+
+def _with_fewer_hidden_tests(config: Config, earlier: Path) -> list[str]:
+    from softgrade.questions.key.stored import read_key
+
+    before, now = key.questions if (key := key_at(earlier)) else {}, read_key(config.key).questions
+    return [id for id in now if id in before and before[id].hidden_tests > now[id].hidden_tests]
 
 
 def questions_earned_by(

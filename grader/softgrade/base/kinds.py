@@ -10,6 +10,7 @@ from softgrade.base.location import Location
 from softgrade.base.result import Cause, Failure
 
 HIDDEN = Failure("hidden-case", "the program fails a case whose input is not shown")
+HIDDEN_TEST = Failure("hidden-test", "a hidden test fails")
 
 
 class Kind(StrEnum):
@@ -28,6 +29,7 @@ class Kind(StrEnum):
     MISSING_FUNCTION = "missing-function"
     BROKEN_RULE = "broken-rule"
     MISSED_GOAL = "missed-goal"
+    FAILED_TEST = "failed-test"
 
 
 class Reason(NamedTuple):
@@ -91,6 +93,13 @@ KINDS = {
     "missed-goal": Lesson(
         "a result is measured, and falls short of the goal",
         "does the loss fall while you train? try more steps, or another learning rate",
+    ),
+    "failed-test": Lesson(
+        "one of the course's tests fails",
+        "run the test yourself, and work back from the first value that you did not expect",
+    ),
+    "hidden-test": Lesson(
+        "a hidden test fails", "read the task again, and try an input that its examples do not"
     ),
     "changed-input": Lesson(
         "a function changes its argument", "work on a copy, or build a new array"

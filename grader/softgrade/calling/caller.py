@@ -101,6 +101,8 @@ class Caller:
         seconds = min(limits.cpu_seconds / 2, limits.wall_seconds / 3)
         orders |= {"token": self._token, "loading": [self.runs_everything, skipped, seconds]}
         orders |= {"lent": self.lent}
+        if requests and "tool" not in orders:
+            orders["scope"] = requests[0].get("scope", "")
         lines = (f"{json.dumps(line)}\n" for line in (orders, *requests))
         return Input("".join(lines), more_seconds=more_seconds)
 

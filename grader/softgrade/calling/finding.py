@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -10,8 +10,10 @@ from softgrade.base.errors import SubmissionError
 from softgrade.base.text import listed
 from softgrade.calling.code import is_python, written_by
 from softgrade.calling.definitions import definitions_in
+from softgrade.calling.notebooks import cells_of
 from softgrade.calling.results import bindings_in
-from softgrade.calling.statements import Statement, statements_of
+from softgrade.calling.scopes import cells_that_test
+from softgrade.calling.statements import IMPORTS, Statement, statements_of
 from softgrade.calling.versions import Steps, has_work, is_stub_of, steps_of
 from softgrade.submission.files import Files, is_notebook, text_of
 from softgrade.submission.find import Candidates
@@ -28,6 +30,7 @@ class Functions(NamedTuple):
     is_exact: bool = False  # Every name that fits is graded, and is not just a likely one.
     imports: tuple[tuple[str, str], ...] = ()  # Names that calls import, each with its module.
     usual_paths: tuple[str, ...] = ()  # The solution's. A file there goes before a stray copy.
+    tested: tuple[str, ...] = ()  # The questions that are tests of variables.
 
     def accepts(self, name: str) -> bool:
         """Returns whether a file could hold the functions."""
@@ -40,6 +43,12 @@ class Functions(NamedTuple):
         """Returns the files that define the wanted functions, from which one is to be graded."""
         code = self._code_in(files)
         versions = self._versions(code)
+        # A notebook says which questions it answers, and several may share their variables' names.
+        if placed := self._notebooks_with_questions(code, files, chosen):
+            beside = {
+                file for by_file in versions.values() if len(by_file) == 1 for file in by_file
+            }
+            return Candidates(placed[:1], True, sorted({*placed, *beside} - {placed[0]}))
         if not versions:
             plain = [name for name in code if not TESTS.search(name)] or list(code)
             return Candidates([chosen] if chosen else plain, is_convincing=bool(chosen))
@@ -74,6 +83,20 @@ class Functions(NamedTuple):
             )
         return Candidates([entry], True, parts, notes, contested)
 
+    def _notebooks_with_questions(
+        self, code: Iterable[str], files: Files, chosen: str
+    ) -> list[str]:
+        """Returns the notebooks in which tested questions stand, unless two have the same one."""
+        places: dict[str, list[str]] = {}
+        for name in filter(is_notebook, code) if self.tested else ():
+            with suppress(SubmissionError):
+                cells = cells_of(name, files[name])
+                for question in (id for id in self.tested if any(cells_that_test(id, cells))):
+                    places.setdefault(question, []).append(name)
+        homes = [[chosen] if chosen in found else found for found in places.values()]
+        homes = [[f for f in found if f not in self._strays(found)] for found in homes]
+        return [] if any(found[1:] for found in homes) else sorted({found[0] for found in homes})
+
     def _strays(self, rivals: Sequence[str]) -> list[str]:
         """Returns the rivals of the one file that lies at the solution's path, if there is one."""
         exact = [file for file in rivals if file in self.usual_paths]
@@ -104,14 +127,7 @@ class Functions(NamedTuple):
                     )
                     if file not in versions.setdefault(name, {}):
                         versions[name][file] = steps_of(parts)
-        for file, statements in code.items() if not versions else ():
-            for name in filter(
-                self._is_wanted,
-                bindings_in(statement.node for statement in statements if statement.node),
-            ):
-                versions.setdefault(name, {})[file] = frozenset(
-                    statement.text for statement in statements
-                )
+        versions = versions or self._variables(code)
         outside = {
             name: {file: steps for file, steps in by_file.items() if not TESTS.search(file)}
             for name, by_file in versions.items()
@@ -119,6 +135,17 @@ class Functions(NamedTuple):
         if self.is_exact:
             return {name: outside[name] or by_file for name, by_file in versions.items()}
         return {name: by_file for name, by_file in outside.items() if by_file} or versions
+
+    def _variables(self, code: dict[str, list[Statement]]) -> dict[str, Versions]:
+        """Returns each wanted name that is only bound. A whole file stands for its version."""
+        versions: dict[str, Versions] = {}
+        for file, statements in code.items():
+            bound = bindings_in(statement.node for statement in statements if statement.node)
+            for name in filter(self._is_wanted, bound):
+                if not all(isinstance(node, IMPORTS) for node in bound[name]) or not self.tested:
+                    steps = frozenset(statement.text for statement in statements)
+                    versions.setdefault(name, {})[file] = steps
+        return versions
 
     def defined_in(self, name: str, files: Files) -> set[str]:
         """Returns the wanted names that one file defines."""

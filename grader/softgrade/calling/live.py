@@ -7,12 +7,13 @@ import sys
 import textwrap
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, redirect_stderr, redirect_stdout, suppress
+from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout, suppress
 from typing import Any, TypeVar
 
 from softgrade.base.limits import Limits, Run
 from softgrade.calling.definitions import Definition, Outline, Reach
 from softgrade.calling.inside.answers import answer
+from softgrade.calling.inside.authorship import students_namespaces
 from softgrade.calling.statements import parsed
 from softgrade.running.program import Input
 
@@ -48,9 +49,25 @@ class LiveRunner:
             quiet.enter_context(redirect_stdout(_Nowhere()))
             quiet.enter_context(redirect_stderr(_Nowhere()))
             quiet.enter_context(warnings.catch_warnings(action="ignore"))
-            answers = [answer(request, self._names, lambda error, _: error) for request in requests]
+            names = quiet.enter_context(self._variables()) if orders.get("scope") else self._names
+            answers = [answer(request, names, lambda error, _: error) for request in requests]
         replies: list[Any] = [{}, {"events": []}, *answers]
         return Run("".join(f"{orders['token']}{json.dumps(reply)}\n" for reply in replies))
+
+    @contextmanager
+    def _variables(self) -> Iterator[dict[str, Any]]:
+        """Lends tests the globals that the student's functions see, and then puts those back."""
+        spaces = students_namespaces(self._names.values())
+        home = self._names.get("__name__")
+        names = next((space for space in spaces if space.get("__name__") == home), {})
+        before = dict(names)
+        names.update(self._names)
+        try:
+            yield names
+        finally:
+            names.update(before)
+            for name in names.keys() - before.keys():
+                del names[name]
 
 
 def _definitions(name: str, value: Any) -> Iterator[Definition]:

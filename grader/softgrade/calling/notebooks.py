@@ -20,6 +20,7 @@ class Cell(NamedTuple):
     text: str
     is_code: bool = True
     is_solution: bool = False  # nbgrader's metadata says that students write it.
+    grade_id: str = ""  # Its name there.
 
 
 @lru_cache(maxsize=4)
@@ -78,6 +79,5 @@ def _current(notebook: Any) -> Any:
 def _cell(number: int, cell: Any) -> Cell:
     text = io.StringIO("".join(cell.get("source") or ""), newline=None).read()
     grading = (cell.get("metadata") or {}).get("nbgrader") or {}
-    return Cell(
-        number, text, cell.get("cell_type", "code") == "code", bool(grading.get("solution"))
-    )
+    is_code, name = cell.get("cell_type", "code") == "code", str(grading.get("grade_id", ""))
+    return Cell(number, text, is_code, bool(grading.get("solution")), name)

@@ -37,6 +37,13 @@ class Response(NamedTuple):
     call_line: int = 0  # The line of the call that was running.
     called: Sequence[str] = ()  # Those of the request's "spied" functions that ran.
     breach: Breach | None = None  # Of what the request has under "forbid".
+    assertion: Sequence[str] = ()  # Where the request's "test" failed, and then its values.
+
+    @property
+    def is_unwritten(self) -> bool:
+        """Returns whether a placeholder was met, such as the `...` that a starter assigns."""
+        has_dots = any(re.fullmatch(r"\w+ = \.\.\.", line) for line in self.assertion[1:])
+        return has_dots or bool(_UNWRITTEN.match(self.raised))
 
 
 def read_response(data: Any) -> Response:
@@ -47,6 +54,8 @@ def read_response(data: Any) -> Response:
         failed = Response(None, None, (), raised or "Error", traceback, bool(data["is_in_call"]))
         function, line = str(data["function"])[:200], int(data["call_line"])
         response = failed._replace(missing=missing[:200], function=function, call_line=line)
+        lines = [str(line)[:600] for line in data.get("assertion", ())[:12]]
+        response = response._replace(assertion=lines)
     else:
         response = Response(read_value(data["value"]), None, [str(n) for n in data["changed"]])
     if "breach" in data:

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from softgrade.calling.code import Code, imports_in
+from softgrade.calling.inside.loader import Scope
 from softgrade.calling.notebooks import cells_of
 from softgrade.calling.selection import Selection
 from softgrade.calling.statements import DEFINITIONS, IMPORTS, Statement
@@ -30,17 +31,19 @@ def stage(
     names: Mapping[str, str],
     libraries: Sequence[str],
     tools: str = "",
+    scopes: Mapping[str, Scope] = {},
 ) -> Layout:
     """Returns the layout. `names` has the student's name for each that the calls use.
 
-    `tools` is a package of ours whose `inside` folders are needed too.
+    `tools` is a package of ours whose `inside` folders are needed too. `scopes` are by question.
     """
-    imported = (
-        one
-        for statement in code.statements
-        if statement in selection.kept
-        for one in imports_in(statement)
-    )
+    needed = selection.kept | {
+        code.by_file[file][place]
+        for scope in scopes.values()
+        for file, places in scope.kept.items()
+        for place in places
+    }
+    imported = (one for s in code.statements if s in needed for one in imports_in(s))
     modules = [
         name
         for module, member, _ in imported
@@ -65,6 +68,7 @@ def stage(
             for cell in cells_of(name, code.files[name])
             if cell.is_code
         },
+        "scopes": scopes,
         "homes": code.homes,
         "definers": code.definers,
         "names": names,

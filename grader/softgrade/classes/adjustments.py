@@ -233,7 +233,7 @@ def _values(cells: dict[str, str], people: People, config: Config) -> dict[str, 
 
 
 def _acceptable(id: str, config: Config) -> str:
-    compared = [question.id for question in config.questions if not question.measure]
+    compared = [question.id for question in config.questions if question.is_compared]
     if id in config.calls and id not in compared:
         raise GraderError(f"accept names {id}, whose right answers do not come from your solution")
     if id not in compared:

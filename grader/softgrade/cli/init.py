@@ -20,8 +20,9 @@ from softgrade.authoring.solution import (
 )
 from softgrade.base.errors import GraderError
 from softgrade.base.languages import LANGUAGES
+from softgrade.base.points import total
 from softgrade.base.storage import write_atomically
-from softgrade.base.text import listed, printable
+from softgrade.base.text import count, listed, printable
 from softgrade.base.toml import toml_lines
 from softgrade.course.account import as_comment, summary
 from softgrade.course.delivery import delivery
@@ -213,7 +214,7 @@ def _from_solution(course: Course, settings: Config) -> Drafted:
     if config.functions:
         table = toml_lines(config.functions.as_table(), "functions")
         print(f"\nGraded against exact values:\n\n{table}", end="")
-    print(*_account(found.drafts), sep="\n")
+    print(*_carried_over(found), *_account(found.drafts), sep="\n")
     if cells := found.training_cells:
         print(f"\nTraining ({len(cells)}); the config has a measure to fill in for each:")
         print(*(f"  {printable(cell.source)}" for cell in cells), sep="\n")
@@ -227,6 +228,25 @@ def _from_solution(course: Course, settings: Config) -> Drafted:
         print("Those checks are listed as advice, so that it gets full marks.")
     print(*(f"note: {warning}\n" for warning in (*found.notes, *result.warnings)), sep="")
     return found
+
+
+def _carried_over(found: Drafted) -> Iterator[str]:
+    """Says what came from otter or nbgrader, and what could not."""
+    config = found.config
+    if tested := [found.studies[id].entry for id in config.needs]:
+        hidden = sum(entry.hidden_tests for entry in tested)
+        public = sum(len(entry.cases) for entry in tested) - hidden
+        yield (
+            f"\nFrom the course's own grading:\n  {count(len(tested), 'question')} worth "
+            f"{total(dict(config.points).values()):g}, with {count(public, 'public test')} "
+            f"and {hidden} hidden\n  {count(len(config.manual), 'written part')} worth "
+            f"{total(dict(config.manual).values()):g}"
+        )
+        if any(question.call for question in config.questions):
+            yield "A draft that is ready comes on top of its question's tests. Others are advice."
+    if found.losses:
+        yield f"\nNot carried over ({len(found.losses)}); mend each, and run init again:"
+        yield from (textwrap.indent(printable(loss, 1500), "  ") for loss in found.losses)
 
 
 def _account(drafts: Sequence[Draft]) -> Iterator[str]:

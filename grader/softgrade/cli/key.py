@@ -65,7 +65,8 @@ def run(options: Namespace) -> int:
                 print(f"note: {file} answers every question as the solution does.")
         if forgotten:
             print(f"note: the last key took another version of {listed(forgotten)}, by --also.")
-    print(f"The solution gets full marks, {config.max_score:g} points.")
+    points = config.max_score + sum(config.graded_later.values())
+    print(f"The solution gets full marks, {points:g} points.")
     if config.seed:
         print("This key has a seed of its own, so keep it from the students.")
     elif not options.out:

@@ -4,7 +4,7 @@ import tomllib
 from dataclasses import replace
 from pathlib import Path
 
-from softgrade.course.repository import Comments, drafted_blocks
+from softgrade.course.repository import Comments, drafted_blocks, points_table
 from softgrade.grading.config import FILE_NAME, Config
 from softgrade.grading.config_file import read_config
 from softgrade.grading.recorded_calls import calls_file, read_calls
@@ -28,7 +28,7 @@ def redrafted(kept: Config, new: Config, comments: Comments, folder: Path) -> tu
         if is_untouched and (id in drafts or not was_a_question):
             text = text.replace(old[id], block, 1)
         elif id not in old and id not in questions:
-            text += f"\n{block}"
+            text = _with_its_points(f"{text}\n{block}", id, new)
         else:
             continue
         blocks[id] = block
@@ -37,3 +37,13 @@ def redrafted(kept: Config, new: Config, comments: Comments, folder: Path) -> tu
     recorded = (q._replace(recorded=questions[q.id].recorded) for q in config.questions)
     config = replace(config, questions=tuple(recorded), seed=None)
     return config, {FILE_NAME: text.encode(), **calls_file(config, blocks)}
+
+
+def _with_its_points(text: str, id: str, new: Config) -> str:
+    """Enters what a new question is worth in the tables that are there."""
+    tables = tomllib.loads(text)
+    for title, pairs in (("points", new.points), ("weights", new.weights)):
+        its = {key: n for key, n in pairs if id in (key, key.rpartition("-")[0])}
+        its = {key: n for key, n in its.items() if key not in tables.get(title, {})}
+        text = text.replace(f"\n[{title}]\n", f"\n{points_table(title, its)}", 1)
+    return text

@@ -64,6 +64,7 @@ def repository_files(
         "packages": [source, *(library for library in libraries if name_of(library) != "torch")],
         "torch": [library for library in libraries if name_of(library) == "torch"],
         "graded": graded_toml(config, comments),
+        "weights": points_table("weights", dict(config.weights)),
         "task": _task(config),
         "bundle": BUNDLE_NAME,
     }
@@ -98,10 +99,18 @@ def graded_toml(config: Config, comments: Comments) -> str:
         blocks.append("[questions]\n")
     blocks += drafted_blocks(config, comments._replace(account="")).values()
     if (points := dict(config.points)) or comments.account:
-        lines = "".join(f"{id} = {points[id]:g}\n" for id in config.calls if id in points)
-        blocks += [f"[points]\n{lines}", "[manual]\n# essay = 30  # Graded by a person.\n"]
+        blocks.append(
+            points_table("points", {id: points[id] for id in config.calls if id in points})
+        )
+        example = "" if config.manual else "# essay = 30  # Graded by a person.\n"
+        blocks.append(points_table("manual", dict(config.manual)) + example)
     blocks += filter(None, [comments.account])
     return "".join(f"{block}\n" for block in blocks)
+
+
+def points_table(title: str, points: Mapping[str, float]) -> str:
+    """Writes a table of points, with no needless zeros."""
+    return toml_lines({id: n if n % 1 else int(n) for id, n in points.items()}, title)
 
 
 def _commonest_settings(config: Config) -> dict[str, str]:

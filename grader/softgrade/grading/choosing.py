@@ -33,7 +33,7 @@ class NoTable(SubmissionError):
 def choose(hand_in: HandIn, config: Config, entry: str | None = None) -> Source:
     """Returns what is to be graded. `entry` is the file that the user named, if any."""
     if config.grades_functions:
-        wanted = "|".join(wanted_names(config).values())
+        wanted = "|".join([*wanted_names(config).values(), *config.tested_names])
         return choose_functions(hand_in, config, entry, wanted, is_exact=True)
     try:
         source = _sought(hand_in, Programs(config.language), config, entry)
@@ -62,9 +62,8 @@ def choose_functions(
     from softgrade.calling.finding import Functions
 
     support = dict(config.support)
-    seeker = Functions(
-        wanted, tuple(support), is_exact, tuple(config.imports), config.solutions_files
-    )
+    imports, tested = tuple(config.imports), tuple(config.needs)
+    seeker = Functions(wanted, tuple(support), is_exact, imports, config.solutions_files, tested)
     if entry and not seeker.accepts(named(hand_in, entry).entry):
         raise SubmissionError(f"{entry} is neither Python nor a notebook, as [functions] needs")
     source = _sought(hand_in, seeker, config, entry)

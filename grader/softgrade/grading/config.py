@@ -1,5 +1,6 @@
 """Holds the settings of a course, and the parts and checks that they ask for."""
 
+import builtins
 import hashlib
 import os
 from collections.abc import Collection, Iterable
@@ -21,6 +22,8 @@ from softgrade.softmax_judge import EXTRAS
 # Each judge is imported only by a config that has work for it.
 if TYPE_CHECKING:
     from softgrade.calling.calls import Call
+    from softgrade.calling.scopes import Needs
+    from softgrade.questions.part import QuestionsPart
     from softgrade.questions.question import Question
     from softgrade.softmax_judge.asking.table import Table
     from softgrade.softmax_judge.part import SoftmaxPart
@@ -124,20 +127,26 @@ class Config:
         is_asked = softmax and (
             not self.only or any(check.question in shown for check in softmax.checks)
         )
-        questions = [
-            question for question in self.questions if not self.only or question.id in shown
-        ]
+        shown |= {*self.only}
+        questions = [q for q in self.questions if not self.only or {q.id, q.part_of} & shown - {""}]
         return [*([softmax] if softmax and is_asked else []), *self._questions_part(questions)]
 
-    def _questions_part(self, questions: "Collection[Question]") -> list[Part]:
+    def _questions_part(self, questions: "Collection[Question]") -> "list[QuestionsPart]":
         if not (questions and self.key):  # There is no key while one is being made.
             return []
         from softgrade.questions.key.stored import read_key
-        from softgrade.questions.part import Conditions, QuestionsPart, Scoring
+        from softgrade.questions.part import Conditions, QuestionsPart
+        from softgrade.questions.worth import Scoring
 
         scoring = Scoring(dict(self.points), dict(self.weights), self.advice)
         conditions = Conditions(self.limits.cpu_seconds, list(dict(self.support)))
         return [QuestionsPart(list(questions), read_key(self.key), scoring, conditions)]
+
+    @cached_property
+    def graded_later(self) -> dict[str, float]:
+        """Returns the points of each question that only a secret key can give."""
+        shown = [q for q in self.questions if not self.only or q.id in self.only]
+        return {id: points for p in self._questions_part(shown) for id, points in p.later.items()}
 
     def twins_of(self, question: str) -> list[str]:
         """Returns the other questions that ask for the same answers to the same inputs."""
@@ -184,7 +193,18 @@ class Config:
     def calls(self) -> "dict[str, list[Call]]":
         """Returns the calls that each question makes."""
         queries = self.functions.by_query() if self.functions else {}
-        return queries | {question.id: [question.names] for question in self.questions}
+        return queries | {q.id: [q.names] if q.call else [] for q in self.questions}
+
+    @property
+    def needs(self) -> "dict[str, Needs]":
+        """Returns what each question that is only tests needs of a hand-in."""
+        return {q.id: q.needs(q.test + q.hidden_tests) for q in self.questions if not q.call}
+
+    @property
+    def tested_names(self) -> list[str]:
+        """Returns the variables and functions that those tests read."""
+        names = {name for needs in self.needs.values() for name in needs.names}
+        return sorted(names - vars(builtins).keys() - {"np"})
 
     @property
     def students_names(self) -> list[str]:
@@ -259,7 +279,7 @@ class Config:
 
             require_askable(config.cases, None if config.functions else config.extras)
         config = replace(config, only=tuple(w for word in only for w in config._spelled_out(word)))
-        if not config.checks and (config.key or not config.questions):
+        if not (config.checks or config.graded_later) and (config.key or not config.questions):
             raise GraderError("every weight is 0, so there is nothing to grade")
         return config
 
@@ -268,7 +288,11 @@ class Config:
         checks = self.checks.values()
         questions = dict.fromkeys(check.question for check in checks)
         named = [id for id in questions if word not in questions and word in id.split("-")]
-        if not (named or any(is_meant([word], check.id, check.question) for check in checks)):
+        if not (
+            named
+            or word in self.graded_later
+            or any(is_meant([word], check.id, check.question) for check in checks)
+        ):
             raise GraderError(unknown("check", word, dict.fromkeys([*questions, *self.checks])))
         return [word, *named]
 

@@ -1,6 +1,7 @@
 """Reads and writes softgrade.toml, and refuses whatever it cannot say."""
 
 import os
+import re
 import shlex
 from dataclasses import fields, replace
 from pathlib import Path, PurePosixPath
@@ -254,6 +255,12 @@ def _require_known_checks(config: Config) -> None:
     checks = {
         f"{question.id}-{kind}": question.id for question in config.questions for kind in SHARES
     }
+    for question in (question for question in config.questions if not question.call):
+        given = (*dict(config.weights), *config.advice)
+        hidden = (id for id in given if re.fullmatch(rf"{question.id}-hidden\d+", id))
+        public = (f"{question.id}-test{n}" for n in range(1, len(question.test) + 1))
+        checks = {id: of for id, of in checks.items() if of != question.id}
+        checks |= dict.fromkeys([*public, *hidden, f"{question.id}-hidden1"], question.id)
     if (config.weights or config.advice) and (config.functions or not config.questions):
         from softgrade.softmax_judge.reading import check_ids
 

@@ -14,7 +14,7 @@ from softgrade.calling.locations import location_in
 from softgrade.grading.choosing import wanted_names
 from softgrade.grading.config import Config
 from softgrade.grading.environment import is_hidden_by
-from softgrade.part import Subject
+from softgrade.part import HIDDEN_LACK, Subject
 from softgrade.running import system
 from softgrade.running.building import Builder, Setup
 from softgrade.running.program import Program
@@ -23,8 +23,12 @@ from softgrade.submission.source import Source
 
 if TYPE_CHECKING:
     from softgrade.calling.code import Code
+    from softgrade.calling.scopes import Needs
     from softgrade.calling.selection import Selection
 
+_MISSING_FILE = re.compile(
+    r"(?m)^FileNotFoundError: (?:.Errno 2. No such file or directory: )?'?(.+?)'?(?: not found.)?$"
+)
 _IMPORT_SECONDS = 20  # Where nothing can be forked, every run imports NumPy or torch anew.
 
 
@@ -49,6 +53,11 @@ class Opened(NamedTuple):
         if self.code and sandbox != "off" and workers.REMARK in complaint:
             why = f"the sandbox `{sandbox}` does not allow"
             return NotInstalled("worker processes", f"{place}. Use --sandbox bubblewrap", why)
+        if complaint == HIDDEN_LACK:
+            return NotInstalled("a library or a file", why="a hidden test found missing here")
+        if self.code and (file := _MISSING_FILE.search(complaint)):
+            why = "is neither in the hand-in nor among the course's `support` files"
+            return NotInstalled(f"the file {file[1]}", place, why)
         if what := self.builder.lacking(complaint):
             if self.source.language == "python" and is_hidden_by(sandbox, what):
                 why = f"is installed, but in a folder that the sandbox `{sandbox}` hides"
@@ -96,8 +105,12 @@ def opened(
     names: Mapping[str, str] | None = None,
     tools: str = "",
     libraries: Sequence[str] = (),
+    needs: "Mapping[str, Needs] | None" = None,
 ) -> Iterator[Opened]:
-    """Opens it for the config's calls, or for calls of `names`. `tools` are as for `stage`."""
+    """Opens it for the config's calls and tests, or for calls of `names` and tests with `needs`.
+
+    `tools` are as for `stage`.
+    """
     limits = config.limits
     for_a_large_case = (MOST_TIMES_THE_LIMIT - 1) * limits.cpu_seconds if config.questions else 0
     setup = Setup(
@@ -111,6 +124,7 @@ def opened(
         return
     from softgrade.calling.caller import Caller
     from softgrade.calling.code import Code
+    from softgrade.calling.scopes import scope_of
     from softgrade.calling.selection import Selection
     from softgrade.calling.staging import stage
 
@@ -131,8 +145,16 @@ def opened(
         setup = setup._replace(limits=limits._replace(cpu_seconds=cpu, wall_seconds=wall))
     # NumPy imports this on first use, which would be once in every question's process.
     libraries += ["numpy.random"] * any(question.random for question in config.questions)
-    builder = Builder(source, setup, stage(code, selection, names, libraries, tools))
+    scopes = {id: scope_of(code, id, its) for id, its in (needs or config.needs).items()}
+    builder = Builder(source, setup, stage(code, selection, names, libraries, tools, scopes))
+
+    @contextmanager
+    def apart(needs: "Mapping[str, Needs]") -> Iterator[Subject]:
+        with opened(source, config, containment, needs=needs) as other:
+            yield other.subject._replace(is_the_machines_fault=other.lacking)
+
     with builder.built() as program:
-        subject = Subject(program, list(code.files), caller := Caller(program, code))
+        caller = Caller(program, code)
         caller.graded = config.students_names
+        subject = Subject(program, list(code.files), caller, containment.backend != "off", apart)
         yield Opened(subject, program, builder, source, containment, code, selection)

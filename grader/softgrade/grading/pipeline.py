@@ -6,8 +6,9 @@ from dataclasses import replace
 from softgrade.base.errors import GraderError, NotInstalled, SubmissionError
 from softgrade.base.kinds import cause_of
 from softgrade.base.location import at
+from softgrade.base.points import total
 from softgrade.base.result import CheckResult, Failure, Outcome, Result, Status, Suggestion
-from softgrade.base.text import printable, printable_name
+from softgrade.base.text import listed, printable, printable_name
 from softgrade.calling.locations import location_in
 from softgrade.grading.config import Config
 from softgrade.grading.follow_through import FollowThrough, Judge, Retry
@@ -87,10 +88,17 @@ def settled(result: Result, final: FollowThrough, config: Config) -> Result:
     """Returns the result with its score."""
     return replace(
         scored(result, final.checks, config),
-        notes=tuple(final.notes),
+        notes=(*final.notes, *_note_on(config.graded_later)),
         warnings=(*result.warnings, *final.doubts),
         doubts=(*result.doubts, *final.doubts),
     )
+
+
+def _note_on(later: Mapping[str, float]) -> list[str]:
+    if not later:
+        return []
+    points = f"{total(later.values()):g} more points"
+    return [f"Hidden tests or answers of {listed(list(later))} are graded later, for {points}."]
 
 
 def checks_under(subject: Subject) -> Judge:

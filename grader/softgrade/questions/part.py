@@ -1,35 +1,29 @@
 """Presents the questions' judge as a `Part`."""
 
 import math
-from collections.abc import Collection, Iterator, Mapping, Sequence
+import re
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
-from softgrade.base.kinds import HIDDEN, cause_of
-from softgrade.base.points import SHARES, allotted, is_meant, total
-from softgrade.base.result import Cause, CheckResult, Outcome
-from softgrade.calling.caller import Caller, Request
+from softgrade.base.kinds import HIDDEN, HIDDEN_TEST, cause_of
+from softgrade.base.points import total
+from softgrade.base.result import Cause, CheckResult, Failure, Outcome
+from softgrade.calling.caller import Request
 from softgrade.part import Causes, Progress, Subject, WrongAnswers
+from softgrade.questions.judging.tests import try_tests
 from softgrade.questions.judging.trials import Asked, Trial, try_all
-from softgrade.questions.judging.verdict import best_verdict
+from softgrade.questions.judging.verdict import Verdict, best_verdict
 from softgrade.questions.key.stored import Key
 from softgrade.questions.question import Question
+from softgrade.questions.worth import Scoring
 
-USUAL_POINTS = 10
 CLAIMS = {
     "basic": "is right on ordinary inputs",
     "shapes": "is right for every shape and setting",
     "extreme": "is right on very large and very small values",
 }
-
-
-class Scoring(NamedTuple):
-    """A scoring is the config's settings that decide what a question's checks are worth."""
-
-    points: Mapping[str, float]
-    weights: Mapping[str, float]
-    advice: Sequence[str]
 
 
 class Conditions(NamedTuple):
@@ -49,25 +43,10 @@ class QuestionsPart:
     ) -> None:
         self.conditions = conditions
         self.questions, self.key, self.digest = questions, key, key.checksum
-        self.advised: dict[str, str] = {}
-        self.points: dict[str, dict[str, float]] = {}  # By question, and by kind of check.
-        for id in (question.id for question in questions):
-            kinds = {case.check for case in key.questions[id].cases if not case.is_seeded}
-            free = {kind for kind in kinds if is_meant(scoring.advice, f"{id}-{kind}", id)}
-            # Under [points], a check with a weight of 0 leaves its share to the others.
-            unpaid = {kind for kind in kinds if scoring.weights.get(f"{id}-{kind}") == 0}
-            unpaid = free | (unpaid if id in scoring.points else set())
-            checks = {kind: (kind, 1.0) for kind in SHARES if kind in kinds}
-            worth = allotted(scoring.points.get(id, USUAL_POINTS), checks, unpaid)
-            worth = {
-                kind: scoring.weights.get(f"{id}-{kind}", usual) for kind, usual in worth.items()
-            }
-            self.advised |= {
-                f"{id}-{kind}": id for kind in worth if kind in free and not worth[kind]
-            }
-            self.points[id] = {
-                kind: points for kind, points in worth.items() if points or kind in free
-            }
+        worths = {q.id: scoring.worth_of(q, key.questions[q.id]) for q in questions}
+        self.points = {id: worth.points for id, worth in worths.items()}  # And by kind of check.
+        self.advised = {f"{id}-{k}": id for id, worth in worths.items() for k in worth.advised}
+        self.later = {id: worth.later for id, worth in worths.items() if worth.later}
 
     @cached_property
     def checks(self) -> list[CheckResult]:
@@ -75,8 +54,7 @@ class QuestionsPart:
         return [
             CheckResult(
                 f"{question.id}-{kind}",
-                f"{question.title or question.id} "
-                + ("reaches its goal" if question.measure else CLAIMS[kind]),
+                f"{question.title or question.id} {_claim(question, kind)}",
                 Outcome.SKIPPED,
                 0.0,
                 float(points),
@@ -85,34 +63,80 @@ class QuestionsPart:
             )
             for question in self.questions
             for kind, points in self.points[question.id].items()
-            if points
+            if f"{question.id}-{kind}" not in self.advised
         ]
 
     def judge(self, subject: Subject, hides: bool, progress: Progress | None) -> "_Judgement":
         """Runs the hand-in on the key's cases."""
-        assert subject.caller
-        judgement = _Judgement(self, subject.caller, hides)
+        judgement = _Judgement(self, subject, hides)
         if progress:
             progress(judgement.checks)
         return judgement
 
 
+def _claim(question: Question, kind: str) -> str:
+    if not question.call:
+        return "passes " + re.sub(r"(hidden)?(?:test)?(\d+)", r"\1 test \2", kind).lstrip()
+    return "reaches its goal" if question.measure else CLAIMS[kind]
+
+
+def _unshown(question: Question) -> Failure:
+    return HIDDEN if question.call else HIDDEN_TEST
+
+
 class _Judgement:
     """A judgement says how one hand-in did on the questions."""
 
-    def __init__(self, part: QuestionsPart, caller: Caller, hides: bool) -> None:
-        self._part, self._caller, self._hides = part, caller, hides
+    def __init__(self, part: QuestionsPart, subject: Subject, hides: bool) -> None:
+        assert subject.caller
+        self._part, self._caller, self._hides = part, subject.caller, hides
         work = []
         for question in (question for question in part.questions if part.points[question.id]):
             entry, kinds = part.key.questions[question.id], {"basic", *part.points[question.id]}
             cases = [case for case in entry.cases if case.check in kinds]
             cases.sort(key=lambda case: case.check != "basic")
             work.append((Asked(question, entry, *part.conditions), cases))
-        trials = try_all(caller, work)
+        trials = try_all(self._caller, [pair for pair in work if pair[0].question.call])
+        trials |= try_tests(subject, [pair for pair in work if not pair[0].question.call])
         self._verdicts = {a.question.id: best_verdict(a, trials[a.question.id]) for a, _ in work}
         self._trials = [trial for verdict in self._verdicts.values() for trial in verdict.trials]
         self.checks = list(map(self._judged, part.checks))
+        self._charged: dict[str, CheckResult] = {}  # What each `part_of` question has cost.
+        for verdict in (verdict for verdict in self._verdicts.values() if verdict.failed):
+            if verdict.asked.question.all_or_nothing:
+                self._withdraw_points(verdict.asked.question.id)
+            elif verdict.asked.question.part_of:
+                self._charge_its_tests(verdict)
         self.has_numbers = any(trial.got for trial in self._trials)
+
+    def _withdraw_points(self, id: str) -> None:
+        """Lets each of a question's tests that has passed wait for those that have not."""
+        failed = tuple(c.id for c in self.checks if c.question == id and c.failure)
+        for place, check in enumerate(self.checks):
+            if failed and check.question == id and check.score:
+                waiting = replace(check, outcome=Outcome.SKIPPED, score=0.0, waits_for=failed)
+                self.checks[place] = waiting
+
+    def _charge_its_tests(self, verdict: Verdict) -> None:
+        """A fault that the course's own tests have missed costs as much as the least of them."""
+        question = verdict.asked.question
+        paid = [c for c in self.checks if c.question == question.part_of and c.max_score]
+        if paid and all(check.outcome is Outcome.PASSED for check in paid):
+            least = min(reversed(paid), key=lambda check: check.max_score)
+            failure = self._failure(verdict, verdict.failed[0])
+            failed = replace(least, outcome=Outcome.FAILED, score=0.0, failure=failure)
+            self.checks[self.checks.index(least)] = self._charged[question.id] = failed
+            if self._verdicts[question.part_of].asked.question.all_or_nothing:
+                self._withdraw_points(question.part_of)
+
+    def _failure(self, verdict: Verdict, kind: str) -> Failure:
+        from softgrade.questions.explaining.evidence import describe
+
+        shown = verdict.evidence(kind, self._hides)
+        trial = next((trial for trial in shown if verdict.check_failed_by(trial) == kind), None)
+        if not trial:
+            return _unshown(verdict.asked.question)
+        return describe(verdict.asked, trial, self._caller)
 
     def _judged(self, check: CheckResult) -> CheckResult:
         verdict, kind = self._verdicts[check.question], check.id.rpartition("-")[2]
@@ -122,12 +146,7 @@ class _Judgement:
             score = math.floor(round(100 * check.max_score * worst.share_earned, 6)) / 100
             check = replace(check, measured=worst.assessment.measured, score=score)
         if kind in verdict.failed:
-            from softgrade.questions.explaining.evidence import describe
-
-            shown = verdict.evidence(kind, self._hides)
-            trial = next((trial for trial in shown if verdict.check_failed_by(trial) == kind), None)
-            failure = describe(verdict.asked, trial, self._caller) if trial else HIDDEN
-            return replace(check, outcome=Outcome.FAILED, failure=failure)
+            return replace(check, outcome=Outcome.FAILED, failure=self._failure(verdict, kind))
         if verdict.has_passed(kind):
             return replace(check, outcome=Outcome.PASSED, score=check.max_score)
         return replace(check, waits_for=(f"{check.question}-basic",))
@@ -144,14 +163,19 @@ class _Judgement:
                 )
                 yield verdict.asked, next(trials)
 
+    @property
+    def _of_calls(self) -> list[Verdict]:
+        return [verdict for verdict in self._verdicts.values() if verdict.asked.question.call]
+
     def simplest_failures(self) -> list[Request]:
-        firsts = ((verdict.asked, verdict.trials[0]) for verdict in self._verdicts.values())
+        firsts = ((verdict.asked, verdict.trials[0]) for verdict in self._of_calls)
         return [asked.request_for(t.case) for asked, t in firsts if t.fails and not t.ended]
 
     def failing_requests(self) -> dict[str, list[Request]]:
         found: dict[str, list[Request]] = {}
         for asked, trial in self._first_failures():
-            found.setdefault(asked.question.id, []).append(asked.request_for(trial.case))
+            if asked.question.call:
+                found.setdefault(asked.question.id, []).append(asked.request_for(trial.case))
         return found
 
     def wrong_answers(self) -> dict[str, WrongAnswers]:
@@ -178,7 +202,10 @@ class _Judgement:
             explainer = Explainer(verdict, self._caller)
             found.advice.extend(explainer.changed_input())
             shown = {kind: verdict.evidence(kind, self._hides) for kind in verdict.failed}
-            for is_seeded in (False, True):
+            if not verdict.asked.question.call:
+                for is_named, cause in explainer.failed_tests([k for k in shown if shown[k]]):
+                    self._file(found, id, cause, is_named)
+            for is_seeded in (False, True) if verdict.asked.question.call else ():
                 kinds = [k for k, ts in shown.items() if ts and ts[0].case.is_seeded == is_seeded]
                 if kinds:
                     aside = [] if is_seeded else further.get(id, [])
@@ -186,21 +213,28 @@ class _Judgement:
                     for is_named, cause in explainer.causes(trials, kinds):
                         self._file(found, id, cause, is_named)
             if hidden := [f"{id}-{kind}" for kind, trials in shown.items() if not trials]:
-                self._file(found, id, cause_of(HIDDEN, hidden), is_named=False)
+                failure = _unshown(verdict.asked.question)
+                title = "" if verdict.asked.question.call else f"{id}: {failure.message}"
+                self._file(found, id, cause_of(failure, hidden, title=title), is_named=False)
         return found
 
     def _file(self, found: Causes, id: str, cause: Cause, is_named: bool) -> None:
+        causes = found.named if is_named else found.unexplained
+        if (charged := self._charged.get(id)) and not any(
+            charged.id in other.checks for other in found.named + found.unexplained
+        ):
+            id, cause = charged.question, replace(cause, checks=(charged.id,))
         worth = {f"{id}-{kind}": points for kind, points in self._part.points[id].items()}
         worth |= {
             check.id: check.max_score - check.score
             for check in self.checks
             if check.id in worth and check.goal is not None
         }
-        lost = worth if f"{id}-basic" in cause.checks else cause.checks
-        if points := total(worth.get(check, 0) for check in lost):
-            paid = tuple(check for check in cause.checks if worth.get(check)) or cause.checks
-            (found.named if is_named else found.unexplained).append(
-                replace(cause, checks=paid, points=points)
-            )
+        is_whole = self._verdicts[id].asked.question.all_or_nothing or f"{id}-basic" in cause.checks
+        points = total(worth.get(check, 0) for check in (worth if is_whole else cause.checks))
+        counted = tuple(check for check in cause.checks if check not in self._part.advised)
+        counted = tuple(check for check in counted if check in worth)
+        if points or counted:
+            causes.append(replace(cause, checks=counted or cause.checks, points=points))
         else:
             found.advice.append(cause)

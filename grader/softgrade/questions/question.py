@@ -8,7 +8,7 @@ import posixpath
 import re
 import sys
 import textwrap
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from difflib import get_close_matches
 from typing import Any, NamedTuple
 
@@ -18,6 +18,7 @@ from softgrade.base.limits import MAX_DECIMALS
 from softgrade.base.text import listed
 from softgrade.calling.calls import Call, read_call, require_python, with_optional_imports
 from softgrade.calling.inside.libraries import LIBRARIES
+from softgrade.calling.scopes import Needs, names_read_by
 from softgrade.submission.projects.python import PRELOADABLE
 
 MAX_QUESTIONS = 60
@@ -26,14 +27,18 @@ MAX_CPU_SECONDS = 3600
 MAX_SIZES = 10  # Letters, in one question.
 # These may also stand at the top of the config, for every question.
 SHARED_SETTINGS = {"array": tuple(LIBRARIES), "dtype": ("float64", "float32")}
-_SWITCHES = ("up_to_sign", "random")
+_SWITCHES = ("up_to_sign", "random", "hidden", "all_or_nothing")
+_OF_A_CALL = ("inputs", "forbid", "part_of")
+_OF_A_COMPARISON = ("answers", "up_to_sign", "random", "measure", "goal", "decimals")
+_OF_TESTS_ALONE = ("all_or_nothing", "cell_seed")
+_CLAIMS = (ast.Compare, ast.BoolOp, ast.UnaryOp, ast.Name)
 
 
 class Question(NamedTuple):
     """A question is a call, the inputs that it is made on, and how its answer is compared."""
 
     id: str
-    call: str
+    call: str = ""
     answers: tuple[str, ...] = ()
     inputs: tuple[tuple[str, str], ...] = ()
     array: str = "numpy"
@@ -46,12 +51,33 @@ class Question(NamedTuple):
     forbid: tuple[str, ...] = ()
     decimals: int | None = None  # With `cpu_seconds`, in the place of the config's.
     cpu_seconds: float | None = None
+    test: tuple[str, ...] = ()  # With a call, they are one. Without, each is a check.
+    hidden: bool = False  # Its answers are only in a secret key.
+    all_or_nothing: bool = False
+    cell_seed: int | None = None  # For the random generators, before each cell of the hand-in.
+    part_of: str = ""  # The question of tests that this one's cases come on top of.
     recorded: str = ""  # The values of the examples' calls, as JSON. They have a file of their own.
+    hidden_tests: tuple[str, ...] = ()  # The solution's, while a key is made.
 
     @property
     def names(self) -> Call:
         """Returns the call, read for the names that it uses."""
-        return read_call(self.call, tuple(dict(self.inputs)))
+        inputs = tuple(dict(self.inputs))
+        call = read_call(self.call, inputs)
+        if not (self.call and self.test):
+            return call
+        whole = read_call("\n".join([self.call, "result = None", *self.test]), inputs)
+        return whole._replace(text=call.text, arities=call.arities, callees=call.callees)
+
+    @property
+    def is_compared(self) -> bool:
+        """Returns whether its right answers are the solution's, and not a measure's or a test's."""
+        return bool(self.call and not (self.measure or self.test))
+
+    def needs(self, tests: Sequence[str]) -> Needs:
+        """Returns what these tests of the hand-in's variables need."""
+        names = {name for test in tests for name in names_read_by(test)}
+        return Needs(sorted(names), self.cell_seed)
 
     @property
     def sent(self) -> list[str]:
@@ -122,6 +148,10 @@ class Question(NamedTuple):
         last = ", ".join(f"{name!r}: {name}" for name in self.answers)
         call = with_optional_imports(self.call) if self.names.imports else self.call
         call = f"{call}\n{{{last}}}" if last else call
+        if not self.call:  # The course's own code decides torch's dtype.
+            return {"call": "", "libraries": self.libraries, "scope": self.id}
+        if self.test and not isinstance(ast.parse(call).body[-1], ast.Expr):
+            call += "\nNone"
         return {"call": call, "libraries": self.libraries, "array": self.array, "dtype": self.dtype}
 
     def label_of(self, path: str) -> str:
@@ -142,13 +172,18 @@ class Question(NamedTuple):
         demands = self.random, ast.unparse(ast.parse(self.measure)), self.goal, self.forbid
         facts += (*demands, self.cpu_seconds) * any((*demands, self.cpu_seconds))
         facts += (self.recorded,) if self.uses_recorded_values else ()
+        if self.test or self.hidden:
+            tests = [ast.unparse(ast.parse(test)) for test in self.test]
+            facts += tests, self.hidden, self.cell_seed
         return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
 
     def as_table(self, defaults: Mapping[str, str] = {}) -> dict[str, Any]:
         """Returns its settings, less those that have their default or the config's `defaults`."""
         usual = {**self._field_defaults, "id": self.id, "inputs": self.inputs, **defaults}
-        usual["recorded"] = self.recorded
+        usual |= {"recorded": self.recorded, "hidden_tests": self.hidden_tests}
         table = {key: value for key, value in self._asdict().items() if value != usual.get(key)}
+        if len(self.test) == 1:
+            table["test"] = self.test[0]
         return table | ({"inputs": dict(self.inputs)} if self.inputs else {})
 
 
@@ -159,16 +194,27 @@ def read_questions(value: Any, defaults: Mapping[str, Any] = {}) -> tuple[Questi
         raise GraderError(f"there are {len(tables)} questions, over the limit of {MAX_QUESTIONS}")
     for name, given in defaults.items():
         require_known(name, [given], SHARED_SETTINGS[name])
-    return tuple(_question(id, table, defaults) for id, table in tables.items())
+    questions = tuple(_question(id, table, defaults) for id, table in tables.items())
+    tested = [question.id for question in questions if not question.call]
+    for question in (question for question in questions if question.part_of):
+        require_known(f"question of tests in {question.id}.part_of:", [question.part_of], tested)
+    return questions
 
 
 def _question(id: str, value: Any, defaults: Mapping[str, Any]) -> Question:
     key = f"questions.{id}"
     if not re.fullmatch(r"\w[\w-]{0,59}", id, re.ASCII):
         raise GraderError(f"{key!r}: a name has up to 60 letters, digits, _ and -")
-    table = {**defaults, **table_of(key, value, Question._fields[1:-1])}
-    if "call" not in table:
-        raise GraderError(f"{key} needs `call`")
+    table = {**defaults, **table_of(key, value, Question._fields[1:-2])}
+    if not table.keys() & {"call", "test", "hidden"}:
+        raise GraderError(f"{key} needs `call` or `test`")
+    _require_settings_of_its_kind(key, table.keys() - defaults.keys())
+    tests = table.get("test", [])
+    tests = strings(f"{key}.test", [tests] if isinstance(tests, str) else tests, "tests")
+    table["test"] = tuple(_test(f"{key}.test", test) for test in tests)
+    if "cell_seed" in table:
+        number(f"{key}.cell_seed", table["cell_seed"], 0, 2**32 - 1, whole=True)
+    typed(f"{key}.part_of", table.get("part_of", ""), str, "a question's name")
     for name in table.keys() & SHARED_SETTINGS:
         require_known(f"{key}.{name}", [table[name]], SHARED_SETTINGS[name])
     for name in table.keys() & _SWITCHES:
@@ -183,17 +229,45 @@ def _question(id: str, value: Any, defaults: Mapping[str, Any]) -> Question:
     table["forbid"] = tuple(_rule(f"{key}.forbid", rule) for rule in rules)
     title = typed(f"{key}.title", table.get("title", ""), str, "text in quotes")
     table["title"] = " ".join(title.split())
-    table["call"] = _python(f"{key}.call", table["call"])
+    table["call"] = _python(f"{key}.call", table.get("call", ""))
     table["answers"] = strings(f"{key}.answers", table.get("answers", []), "variables")
     inputs = table_of(f"{key}.inputs", table.get("inputs", {})).items()
     table["inputs"] = tuple((name, _input(f"{key}.inputs.{name}", name, v)) for name, v in inputs)
-    require_python(f"{key}.call", table["call"], ends_in_an_answer=not table["answers"])
+    if not (table["call"] or table["test"] or table.get("hidden")):
+        raise GraderError(f"{key} has nothing in its `call` or `test`")
+    is_compared = bool(table["call"] and not (table["answers"] or table["test"]))
+    require_python(f"{key}.call", table["call"], ends_in_an_answer=is_compared)
     _require_usable(key, question := Question(id, **table))
     return question
 
 
 def _python(key: str, value: Any) -> str:
     return textwrap.dedent(typed(key, value, str, "Python in quotes")).strip()
+
+
+def _require_settings_of_its_kind(key: str, given: Collection[str]) -> None:
+    others: tuple[str, ...]
+    if "call" not in given:
+        kind, others = "no `call`", (*_OF_A_CALL, *_OF_A_COMPARISON)
+    elif "test" in given:
+        kind, others = "a `call` and a `test`", (*_OF_TESTS_ALONE, *_OF_A_COMPARISON)
+    else:
+        kind, others = "a `call`", _OF_TESTS_ALONE
+    for name in (name for name in others if name in given):
+        raise GraderError(f"{key} has {kind}, so `{name}` would have no effect")
+
+
+def _test(key: str, value: str) -> str:
+    """Refuses a test that cannot fail, as a comparison with no `assert` before it cannot."""
+    require_python(key, text := _python(key, value), ends_in_an_answer=False)
+    last = [None, *ast.parse(text).body][-1]
+    if not last or isinstance(
+        getattr(last, "value", None) if isinstance(last, ast.Expr) else None, _CLAIMS
+    ):
+        raise GraderError(
+            f"{key} would pass whatever the hand-in does; start its claim with assert"
+        )
+    return text
 
 
 def _input(key: str, name: str, value: Any) -> str:
@@ -250,7 +324,7 @@ def _require_usable(key: str, question: Question) -> None:
         if name not in bound | inputs.keys():
             guess = "".join(f" Did you mean {n}?" for n in get_close_matches(name, bound, 1))
             raise GraderError(f"{key}.answers names {name!r}, which the call does not bind.{guess}")
-    if not question.names.students:
+    if question.call and not question.names.students:
         raise GraderError(f"{key}.call calls nothing of the student's")
     if sum(map(bool, (question.up_to_sign, question.random, question.measure))) > 1:
         raise GraderError(f"{key} can have only one of `up_to_sign`, `random` and `measure`")

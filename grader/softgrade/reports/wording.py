@@ -127,7 +127,8 @@ def headline(result: Result) -> str:
         return "No verdict"
     score = points(result.score, result.max_score)
     if result.questions:
-        passed = sum(question.score == question.max_score for question in result.questions)
+        failed = {check.question for check in result.checks if check.outcome is not Outcome.PASSED}
+        passed = sum(question.id not in failed for question in result.questions)
         return f"Score {score}: {passed} of {count(len(result.questions), 'question')} passed"
     passed = sum(check.outcome is Outcome.PASSED for check in result.checks)
     return f"Score {score}: {passed} of {count(len(result.checks), 'check')} passed"

@@ -10,6 +10,8 @@ Both judges send the same kind of request. It needs "call" and "libraries", and 
     stream          the source of random numbers, with `mixes_seeds` and a number of `draws`
     most_values     the most that the answer may have
     flat_from       asks for the answer as one array, from this value on
+    test            statements whose passing is the answer, with the inputs that are `restored`
+    scope           for a test with no call, the question whose statements have been run
     otherwise       more setup for a second try, if that array has another `size`
 """
 
@@ -93,6 +95,8 @@ def evaluate(call: str, names: dict[str, Any]) -> Any:
 def _answer(
     request: dict[str, Any], setup: str, students: Mapping[str, Any], explain: Explain
 ) -> dict[str, Any]:
+    if "test" in request:
+        return _tested(request, students, explain)
     try:
         names = namespace(request, students)
         exec(setup, names)
@@ -105,6 +109,34 @@ def _answer(
         raise
     except BaseException as error:
         return failure(error, explain)
+
+
+def _tested(request: dict[str, Any], students: Any, explain: Explain) -> dict[str, Any]:
+    """Makes the call, if there is one, and then runs the test."""
+    from .assertions import Test
+
+    test, names = Test(request["test"]), students
+    try:
+        with library_defaults(request):
+            if request["call"]:
+                names = namespace(request, students)
+                with Stream(request["stream"], False).in_force(students.values()):
+                    names["result"] = evaluate(request["call"], names)
+                for name in request["restored"]:  # Or the call could change them to suit itself.
+                    names[name] = decode_argument(request["inputs"][name], request["array"])
+            else:
+                for library in request["libraries"]:
+                    names.setdefault(LIBRARIES[library].alias, import_module(library))
+            test.run(names)
+    except KeyboardInterrupt:
+        raise
+    except BaseException as error:
+        reply = failure(error, explain)
+        is_the_tests = not any(is_handed_in(file) for file, _, _ in _frames(error))
+        if is_the_tests and explain(error, True) is error and not reply["missing"]:
+            reply["assertion"] = test.report(error)
+        return reply
+    return {"value": encode(True), "changed": []}
 
 
 def _reply(

@@ -28,6 +28,7 @@ from .workers import load_data_in_this_process
 FLAGS = __future__.annotations.compiler_flag | ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
 _PACKAGE = "hand_in.hand_in.hand_in"  # Above a file with relative imports, however far they climb.
 _MISSED = re.compile(r"(?:name|attribute) '(\w+)'")
+_CALLS_A_GRADER = re.compile(r"import (softgrade|otter)\b|(softgrade|grader)\.\w+\(")
 _LAST_SECONDS = 0.1  # For each statement, once the time for all of them is used up.
 
 
@@ -50,6 +51,15 @@ class Step(NamedTuple):
     def location(self) -> str:
         """Returns the statement's file and line, as a message shows them."""
         return f"{self.source}, line {self.line}"
+
+
+class Scope(NamedTuple):
+    """A scope is the statements that run before one question's tests."""
+
+    kept: dict[str, list[int]]  # By file, the places of those that the tests need.
+    file: str  # In whose variables the tests run.
+    end: int  # The place in that file at which they do.
+    cell_seed: int | None
 
 
 def parse(step: Step) -> ast.Module:
@@ -76,6 +86,7 @@ class Loader:
         self.most_seconds = math.inf  # For one statement.
         self.errors: list[tuple[BaseException, Step]] = []
         self._loan: Loan | None = None
+        self._scope: Scope | None = None
         for source, text in plan["sources"].items():
             linecache.cache[source] = (len(text), None, text.splitlines(True), source)
         for step in (step for steps in self.files.values() for step in steps if step.is_kept):
@@ -108,9 +119,16 @@ class Loader:
         if self.plan["mentions_a_data_loader"] and "torch" in sys.modules:
             load_data_in_this_process()
 
-    def load(self, everything: bool, skipped: Sequence[str], seconds: float) -> dict[str, Any]:
-        """Runs the entries, and gives what the calls' names then hold."""
+    def load(
+        self, everything: bool, skipped: Sequence[str], seconds: float, scope: str = ""
+    ) -> dict[str, Any]:
+        """Runs the entries, and gives what the calls' names then hold.
+
+        For the `scope` of a question's tests, it gives the hand-in's own variables.
+        """
         self.prepare(everything, skipped, seconds)
+        if scope:
+            return self._variables(Scope(*self.plan["scopes"][scope]))
         entries = self.plan["entries"]
         found: dict[str, Any] = {}
         for entry in entries:
@@ -120,6 +138,34 @@ class Loader:
                     if theirs in names and self.plan["definers"].get(theirs, entry) == entry:
                         found.setdefault(name, names[theirs])
         return found
+
+    def _variables(self, scope: Scope) -> dict[str, Any]:
+        self._scope = scope
+        names = vars(self.module(scope.file))
+        for entry in self.plan["entries"]:
+            if entry != scope.file and scope.kept.get(entry):
+                for name, value in vars(self.module(entry)).items():
+                    names.setdefault(name, value)
+        self._start_a_cell()
+        return names
+
+    def _steps_to_run(self, file: str) -> Iterator[Step]:
+        scope, cell = self._scope, ""
+        steps = self.files[file][: scope.end if scope and scope.file == file else None]
+        for place, step in enumerate(steps):
+            is_kept = place in scope.kept.get(file, ()) if scope else step.is_kept
+            is_imported = step.is_guarded and self.main_file not in (None, file)
+            is_idle = is_imported or (scope and _CALLS_A_GRADER.match(step.text))
+            if is_kept or (self._everything and not is_idle):
+                if scope and scope.file == file and step.source != cell:
+                    cell = step.source
+                    self._start_a_cell()
+                yield step
+
+    def _start_a_cell(self) -> None:
+        if self._scope and self._scope.cell_seed is not None:
+            for generators in ("random", "numpy.random"):
+                import_module(generators).seed(self._scope.cell_seed)
 
     def cause_of(self, error: BaseException, is_in_call: bool = False) -> BaseException:
         """Returns the earlier error that left a name unbound, if that is what `error` is about."""
@@ -195,10 +241,7 @@ class Loader:
         names.setdefault("__file__", os.path.join(self.root, file))
         last: dict[str, tuple[Any, Step]] = {}  # What each function's name last held, and whence.
         spoiled: dict[str, Step] = {}
-        for step in self.files[file]:
-            is_imported = step.is_guarded and self.main_file not in (None, file)
-            if not (step.is_kept or (self._everything and not is_imported)):
-                continue
+        for step in self._steps_to_run(file):
             self.before_each()
             self._try(step, names)
             if self._loan:

@@ -54,7 +54,8 @@ def main() -> None:
             module = import_module(f"{__name__.partition('.')[0]}.{orders['tool']}")
             module.serve(_LOADER, orders, requests, send)
         else:
-            students = _LOADER.load(*orders["loading"])
+            everything, skipped, seconds = orders["loading"]
+            students = _LOADER.load(everything, skipped, seconds, orders.get("scope", ""))
             send({"events": _LOADER.events[:50]})
             for request in requests:
                 send(answers.answer(request, students, _LOADER.cause_of))

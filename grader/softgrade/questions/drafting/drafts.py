@@ -232,6 +232,7 @@ def _question(
             imports.append(f"from {module_of(file)} import {name}")
     table = reply["question"] | {"inputs": dict(reply["question"]["inputs"])}
     table["call"], recorded = "\n".join([*imports, table["call"]]), table.pop("recorded")
+    table["hidden"] = not table["inputs"]  # Its one answer is the whole task.
     ids: Sequence[str] = [_id_of(function), *(f"{_id_of(function)}_{n}" for n in range(2, 99))]
     taken.add(id := next(id for id in ids if id not in taken))
     return read_questions({id: table})[0]._replace(recorded=recorded)

@@ -39,6 +39,11 @@ def unproved(
             f"a slip in {_lines(lax)} would pass, as `softgrade key` shows. "
             "Add a call in which it matters"
         )
+    if draft.question.hidden:
+        yield (
+            "it takes no input, so students must return just what the solution does. If the value "
+            "is their own choice, write a `test` for it"
+        )
     if chosen := [one for one in work if not one.has_stated_constants]:
         yield f"it demands a number in {_lines(chosen)} that the starter never states"
     cases = [case for case in study.entry.cases if case.check]

@@ -1,5 +1,6 @@
 """Shows a failed case as Python that can be pasted, with the right answer beside the wrong one."""
 
+import ast
 import math
 import textwrap
 from collections.abc import Iterator, Sequence
@@ -26,6 +27,8 @@ _LONGEST_EXAMPLE = 1500  # In characters of the key.
 
 def script(question: Question, case: Case) -> str:
     """Returns Python that makes the case's inputs, and then the call."""
+    if not question.call:
+        return f"{case.test}\n"
     used = {question.array, *question.names.libraries}
     lines = [library.import_line for name, library in LIBRARIES.items() if name in used]
     for name, data in case.inputs.items():
@@ -34,7 +37,11 @@ def script(question: Question, case: Case) -> str:
             lines.append(f"{name} = ...  # The question's data{shape}.")
         elif name in question.sent:
             lines.append(f"{name} = {_literal(data, question.array)}")
-    return "\n".join([*lines, question.call, ""])
+    *steps, last = ast.parse(question.call).body
+    call = question.call
+    if case.test and isinstance(last, ast.Expr):
+        call = "\n".join([*map(ast.unparse, steps), f"result = {ast.unparse(last)}"])
+    return "\n".join([*lines, call, *filter(None, [case.test]), ""])
 
 
 def _literal(data: Any, library: str) -> str:
@@ -77,6 +84,8 @@ def shown(leaf: Leaf, tolerance: float) -> str:
 
 def worked_example(question: Question, cases: Sequence[Case]) -> str:
     """Returns a small public case as Python, with its right answers as comments."""
+    if question.hidden or not question.call:
+        return ""
 
     def size(case: Case) -> tuple[bool, int]:
         length = len(str(case.inputs))
@@ -89,7 +98,7 @@ def worked_example(question: Question, cases: Sequence[Case]) -> str:
     answers = [
         f"# {question.label_of(path)} {'may be' if case.draws else 'is'} {shown(leaf, tolerance)}"
         for (path, leaf), (tolerance, _) in zip(right.leaves.items(), right.standards)
-        if not right.measure
+        if question.is_compared and question.inputs  # With no input, the answer is the whole task.
     ]
     lines = [*script(question, case).splitlines(), *answers]
     return "\n".join(
@@ -109,7 +118,7 @@ def describe(asked: Asked, trial: Trial, caller: Caller, traces: bool = False) -
         return "".join(f"{lead}{names[path]}{texts[path]}\n" for path in paths)
 
     # Beside a measure, the solution's answer would give the withheld labels away.
-    shows_answers = not (trial.response.breach or question.measure)
+    shows_answers = question.is_compared and not trial.response.breach
     got = lines(trial.got) if trial.got else trial.response.raised.partition(":")[0]
 
     failure = Failure(
@@ -142,6 +151,7 @@ def remarks(question: Question, trial: Trial) -> Iterator[str]:
     """Says which answers are wrong and which right, and in a long one where it first goes wrong."""
     if (breach := trial.response.breach) and breach.code:
         yield printable(f"the line is: {breach.code}", 400)
+    yield from (printable(f"where {line}", 600) for line in trial.response.assertion[1:])
     if question.measure and trial.assessment.measured is not None and not breach:
         yield f"the measure is {question.measure}, and points start at {question.goal[0]:g}"
     if not trial.wrong or breach or trial.case.draws:

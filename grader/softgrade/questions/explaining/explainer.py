@@ -48,7 +48,9 @@ class Explainer:
     ) -> Iterator[tuple[bool, Cause]]:
         """Yields one cause for the `failed` checks, or one for each, and whether it is named."""
         witness = self._witness(trials, failed)
-        if witness.response.breach or witness.case.draws:
+        if witness.case.test:
+            yield self._cause(trials, failed, [])
+        elif witness.response.breach or witness.case.draws:
             yield self._cause(trials, failed, wrong_draws(self._question, witness))
         elif not failed[1:]:
             yield self._cause(trials, failed, self._findings(trials, _SCOPES))
@@ -62,6 +64,16 @@ class Explainer:
             else:
                 yield self._cause(trials, ["shapes"], ordinary)
                 yield self._cause(trials, ["extreme"], self._findings(trials, _OF_EXTREMES))
+
+    def failed_tests(self, failed: Sequence[str]) -> Iterator[tuple[bool, Cause]]:
+        """Yields a cause for each way in which tests of variables fail, and whether it is named."""
+        alike: dict[object, list[Trial]] = {}
+        for trial in (trial for trial in self._verdict.trials if trial.case.check in failed):
+            response = trial.response
+            way = response.is_unwritten or (*response.assertion, trial.complaint)
+            alike.setdefault(way, []).append(trial)
+        for trials in alike.values():
+            yield self._cause(trials, [trial.case.check for trial in trials], [])
 
     def changed_input(self) -> Iterator[Cause]:
         """Yields advice if the function changes an argument that the solution leaves alone."""
@@ -82,6 +94,8 @@ class Explainer:
         cause = cause_of(failure, [f"{question.id}-{check}" for check in failed])
         notes = list(remarks(question, witness))
         clue = witness.reason(question, self._caller).clue
+        if witness.response.is_unwritten:
+            clue = "unimplemented"
         if clue in _UNFINISHED and all(trial.fails for trial in trials):
             title = failure.message
             if clue == "unimplemented":
@@ -110,7 +124,9 @@ class Explainer:
     def _witness(self, trials: Sequence[Trial], failed: Sequence[str]) -> Trial:
         """Returns the smallest case that fails as the first one to cost these checks does."""
         first = next(trial for trial in trials if self._verdict.check_failed_by(trial) in failed)
-        if first.case.draws:  # The first is large enough to say most surely what is wrong.
+        if (
+            first.case.draws and not first.case.test
+        ):  # The first is large enough to say most surely what is wrong.
             return first
         alike = (
             trial

@@ -22,7 +22,7 @@ def wrong_answers(verdict: Verdict) -> WrongAnswers | None:
     # Two ways to write one mistake may overflow in different places.
     failing = [trial for trial in failing if not trial.case.extreme] or failing
     if (
-        question.measure
+        not question.is_compared
         or not failing
         or not all(trial.wrong and not trial.response.breach for trial in failing)
     ):

@@ -35,7 +35,9 @@ class Asked(NamedTuple):
         """Returns the request for a call on these inputs."""
         question = self.question
         sent = {name: inputs[name] for name in question.sent}
-        request = question.request | {"dtype": self.entry.default_dtype, "inputs": sent}
+        request = question.request | {"inputs": sent}
+        if question.call:
+            request["dtype"] = self.entry.default_dtype
         if question.cpu_seconds:
             request["more_seconds"] = question.cpu_seconds - self.usual_seconds
         if question.forbid:
@@ -90,6 +92,8 @@ class Trial:
     @property
     def complaint(self) -> str:
         """Returns the error text that the case caused."""
+        if self.response.assertion and self.response.raised.startswith("AssertionError"):
+            return ""
         return self.ended.complaint if self.ended else self.response.traceback
 
     @cached_property
@@ -97,6 +101,8 @@ class Trial:
         """Returns the kind of failure, for a trial that fails."""
         if self.response.breach:
             return Kind.BROKEN_RULE
+        if self.response.assertion:
+            return Kind.FAILED_TEST
         if not self.got:
             return (self.ended and self.ended.limit) or Kind.CRASH
         if self.assessment.measured is not None:
@@ -113,16 +119,20 @@ class Trial:
     def culprit(self, question: Question) -> str:
         """Returns the function that raised, or else the one that gave the answer."""
         line = self.response.call_line or len(question.call)
-        return self.response.function or question.names.callee_at(line) or "the call"
+        return self.response.function or question.names.callee_at(line) or question.id
 
     def reason(self, question: Question, caller: Caller) -> Reason:
         """Puts the failure into words."""
         if breach := self.response.breach:
             what = "a loop" if breach.rule == "loops" else breach.rule
             return Reason(self.kind, f"the code uses {what}, which this question forbids")
+        if self.response.assertion:
+            said = self.response.raised.strip().partition("\n")[0].removeprefix("AssertionError")
+            why = f": {said.lstrip(': ')}" if said else ""
+            return Reason(self.kind, f"`{self.response.assertion[0]}` fails{why}")
         if self.ended:
             titles = {title for _, title in question.names.callees}
-            return self.ended.why_ended(titles.pop() if len(titles) == 1 else "the call")
+            return self.ended.why_ended(titles.pop() if len(titles) == 1 else question.id)
         if not self.got or all(map(is_none, self.got.values())):
             nothing = self.response._replace(value="None") if self.got else self.response
             return caller.why_no_numbers(self.culprit(question), question.names, nothing)

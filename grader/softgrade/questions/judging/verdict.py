@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from softgrade.base.points import SHARES
 from softgrade.questions.judging.trials import Asked, Trial
+from softgrade.questions.key.inside.records import HIDDEN
 
 
 class Verdict:
@@ -15,8 +16,9 @@ class Verdict:
         self.asked, self.version = asked, version
         self.trials = [trial.against(version) for trial in trials]
         self._has_shapes = any(case.check == "shapes" for case in asked.entry.cases)
-        charged = set(map(self.check_failed_by, self.trials))
-        self.failed = ["basic"] if "basic" in charged else [c for c in SHARES if c in charged]
+        charged = set(map(self.check_failed_by, self.trials)) - {""}
+        checks = dict.fromkeys([*SHARES, *(trial.case.check for trial in self.trials)])
+        self.failed = ["basic"] if "basic" in charged else [c for c in checks if c in charged]
 
     def check_failed_by(self, trial: Trial) -> str:
         """Returns the check that a trial costs, if any. A surplus axis costs `shapes` alone."""
@@ -34,6 +36,8 @@ class Verdict:
 
     def evidence(self, check: str, hides: bool) -> list[Trial]:
         """Returns the trials that explain a check: the fixed ones, unless only seeded ones fail."""
+        if check.startswith(HIDDEN) or (hides and self.asked.question.hidden):
+            return []
         for is_seeded in (False,) if hides else (False, True):
             trials = [trial for trial in self.trials if trial.case.is_seeded == is_seeded]
             if check in map(self.check_failed_by, trials):

@@ -112,6 +112,7 @@ def _studies_of(
         cases += [case for place, case in seeded if place not in withdrawn]
         tried = [message.tried for message in messages if message.tried]
         entry = Entry(question.digest(decimals), question.dtype, cases, [], call=question.call)
+        entry.hidden_tests = len(question.hidden_tests)
         studies[question.id] = Study(entry, remarks, tried)
     # What one question cannot see may be another's business, as a forward pass's output is.
     settled = {t.id for study in studies.values() for t in study.passing if t.near_miss.behaviours}
@@ -135,7 +136,7 @@ def add_version(
     A case that it cannot answer is dropped. But unless it `is_vetted`, as the instructor's code is,
     the solution's answer stands where it crashes or overflows.
     """
-    studies = {question: study for question, study in studies.items() if not question.measure}
+    studies = {q: study for q, study in studies.items() if q.is_compared and study.entry.cases}
     batches = [
         [
             settings.orders_for(question) | {"strict": [Flaw.TIE] * study.remarks.has_strict_ties},

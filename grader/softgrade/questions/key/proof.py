@@ -41,7 +41,14 @@ def proof_lines(
         noticed = sum(bool(near_miss.behaviours) for near_miss in counted)
         scored = sum(bool(case.check) for case in entry.cases)
         found = f"{noticed} of {len(counted)} near misses"
-        if measure := entry.cases[0].answers[0].measure:
+        if not question.call:
+            tests = f"{count(len(question.test), 'test')}, and {entry.hidden_tests} hidden"
+            yield f"  {question.id:<{width}}  {tests}"
+        elif not entry.cases:
+            yield f"  {question.id:<{width}}  hidden, so only a secret key has its cases"
+        elif question.test:
+            yield f"  {question.id:<{width}}  {scored:>3} cases are tested"
+        elif measure := entry.cases[0].answers[0].measure:
             reached = against_the_goal(measure.solutions_value, measure.goal[1])
             yield f"  {question.id:<{width}}  the solution {reached}"
         else:
@@ -73,7 +80,7 @@ def doubts(question: Question, study: Study) -> Iterator[str]:
             break
     if remarks.is_constant:
         yield "the answer is the same whatever the arrays hold, so a constant would pass"
-    elif remarks.can_be_memorised:
+    elif remarks.can_be_memorised and not question.hidden:
         yield (
             "repeating the public answers would earn points under a secret seed too. "
             + _against_memorising(question)
@@ -95,7 +102,7 @@ def _against_memorising(question: Question) -> str:
             "Give more rows or an easier goal, or let `rng` draw them"
         )
     if not question.inputs:
-        return "It has no input, so the public key holds its one answer"
+        return "It has no input, so the public key holds its one answer. Give it hidden = true"
     if question.recorded:
         return "Add an example with real numbers of both signs, or with many different rows"
     if question.sizes:

@@ -36,6 +36,18 @@ class Entry:
     header: str = ""  # The signature and the docstring of what it asks for, for the task text.
     call: str = ""  # The digest passes over brackets, so the call itself is compared too.
     files: list[str] = field(default_factory=list)  # Where the solution has its functions.
+    hidden_tests: int = 0  # How many there are. Only a secret key has their cases.
+
+    def for_students(self, question: Question) -> "Entry":
+        """Returns the entry without what is hidden, which may leave it no case."""
+        if question.hidden:
+            return replace(self, cases=[], near_misses=[])
+        return replace(self, cases=[case for case in self.cases if not case.is_a_hidden_test])
+
+    @property
+    def has_one_answer(self) -> bool:
+        """Returns whether its cases hold the values that every sound program gives."""
+        return any(case.answers[0].is_the_only_one and not case.test for case in self.cases[:1])
 
     def is_for(self, question: Question, decimals: int) -> bool:
         """Returns whether the entry was made for the question as it is now."""
@@ -45,7 +57,7 @@ class Entry:
     @property
     def versions(self) -> int:
         """Returns how many sound ways to answer the question are known."""
-        return len(self.cases[0].answers)
+        return len(self.cases[0].answers) if self.cases else 1
 
 
 @dataclass
@@ -78,7 +90,7 @@ class Key:
         answers = {
             id: list(entry.cases[0].answers[0].leaves.values())
             for id, entry in self.questions.items()
-            if id == question or entry.cases[0].answers[0].is_the_only_one
+            if id == question or entry.has_one_answer
         }
         standards = self.questions[question].cases[0].answers[0].standards
         return [
@@ -93,7 +105,7 @@ class Key:
 def _disagree(ours: Entry, theirs: Entry) -> bool:
     if ours.fits != theirs.fits or ours.default_dtype != theirs.default_dtype:
         return False
-    if not ours.cases[0].answers[0].is_the_only_one:
+    if not (ours.has_one_answer and theirs.has_one_answer):
         return False
     mine, other = (
         {_json(case.inputs): case for case in entry.cases if case.check and not case.is_seeded}
@@ -156,6 +168,8 @@ def read_key(content: bytes) -> Key:
 
 def _abridged(entry: Entry) -> Entry:
     """Leaves in each case only the inputs in which it differs from the first."""
+    if not entry.cases:
+        return entry
     first, *others = entry.cases
     usual = {name: _json(data) for name, data in first.inputs.items()}
     cases = (

@@ -96,14 +96,6 @@ class _Drafter:
             for place, call in enumerate(log)
             if not call.error and _is_about(call, function, log[:place])
         ]
-        if not (
-            function.parameters
-            or function.has_instance
-            or any(log[-1].instance for log in examples)
-        ):
-            return {
-                "reason": "it takes no input, so it returns a constant or a student's own choice"
-            }
         self._loader.module(function.file)
         last = time.process_time() + 2 * _SECONDS
         found: list[dict[str, Any]] = []

@@ -13,6 +13,7 @@ from ...comparing.inside.rule import Signature
 
 Encoded = Any  # An argument or an answer, in the JSON of `calling/inside/values.py`.
 EVERY_ARRAY = "*"
+PUBLIC, HIDDEN = "test", "hidden"  # With a number, these name the checks of a question of tests.
 
 
 class Extreme(NamedTuple):
@@ -37,7 +38,8 @@ class Draws(NamedTuple):
 class Case:
     """A case is one set of inputs, with its right answers."""
 
-    check: str  # basic, shapes or extreme. It is empty if the case only explains a failure.
+    # It is basic, shapes or extreme, or for a test of variables such as test1 or hidden2.
+    check: str  # It is empty if the case only explains a failure.
     is_seeded: bool
     sizes: dict[str, int]
     extreme: Extreme | None
@@ -45,11 +47,19 @@ class Case:
     changed: list[str]  # The inputs that the solution changes.
     answers: list[RightAnswer]  # The solution's, and then that of each other sound version.
     draws: Draws | None = None
+    test: str = ""  # With one, the right answer is that it passes.
+
+    @property
+    def is_a_hidden_test(self) -> bool:
+        """Returns whether nothing may be shown of the case, whatever the config says."""
+        return self.check.startswith(HIDDEN)
 
     @property
     def request(self) -> dict[str, Any]:
-        """Returns what the request for a random or a measured case has besides the inputs."""
-        return {**self.draws._asdict(), "most_values": MOST_IN_A_REPLY} if self.draws else {}
+        """Returns what the request for a random, measured or tested case has besides the inputs."""
+        request = {**self.draws._asdict(), "most_values": MOST_IN_A_REPLY} if self.draws else {}
+        restored = [name for name in self.inputs if name not in self.changed]
+        return {**request, "test": self.test, "restored": restored} if self.test else request
 
 
 class Behaviour(NamedTuple):
@@ -118,6 +128,7 @@ class Remarks(NamedTuple):
     can_be_memorised: bool = False  # Repeating what the public key holds passes secret cases too.
     is_pinned_by_a_seed: bool = False  # Only a seed makes the solution's answer the same again.
     lines: Sequence[tuple[str, int]] = ()  # Those of the solution that the scored cases run.
+    seconds: float = 0  # Of CPU time, for tests of variables and the statements that they need.
 
 
 class PlacedNearMiss(NamedTuple):

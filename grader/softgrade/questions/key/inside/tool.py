@@ -5,6 +5,7 @@ Each message has one field, whose name says what kind of record it holds.
 
 from __future__ import annotations
 
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict
@@ -22,6 +23,7 @@ from .mutation import Mutation
 from .random_cases import RandomCases, other_versions_answer
 from .records import Flaw, Remarks, Unusable
 from .solution import Sample, Solution
+from .tested_cases import cases_of_a_call, cases_of_variables
 from .tracing import traced
 
 
@@ -31,24 +33,32 @@ def serve(
     """Makes the cases, or if some are given, answers those."""
     question, *given = requests
     everything, skipped, _ = orders["loading"]  # Its statements get no more time than a student's.
-    solution = Solution(question, loader.load(everything, skipped, question["seconds"] / 2), loader)
+    scope = question["request"].get("scope", "")
+    started = time.process_time()
+    names = loader.load(everything, skipped, question["seconds"] / 2, scope)
+    solution = Solution(question, names, loader)
     try:
-        for message in _answers(solution, given) if given else messages(solution):
+        for message in _answers(solution, given) if given else messages(solution, started):
             send(message)
     except Unusable as error:
         send({"error": [str(error), error.flaw]})
 
 
-def messages(solution: Solution) -> Iterator[dict[str, Any]]:
+def messages(solution: Solution, started: float) -> Iterator[dict[str, Any]]:
     """Yields the cases before the near misses, since one of those may end the process."""
     question = solution.question
     _require_known_rules(question["forbid"])
-    if question["measure"]:
+    if not question["call"]:
+        cases, remarks = cases_of_variables(solution, started)
+    elif question["test"]:
+        cases, remarks = cases_of_a_call(solution)
+    elif question["measure"]:
         cases, remarks = measured_cases(solution)
-        yield from ({"case": asdict(case)} for case in cases)
-        yield {"remarks": remarks}
     else:
         yield from (_random_cases if question["random"] else _usual_cases)(solution)
+        return
+    yield from ({"case": asdict(case)} for case in cases)
+    yield {"remarks": remarks}
 
 
 def _usual_cases(solution: Solution) -> Iterator[dict[str, Any]]:
