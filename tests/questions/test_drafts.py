@@ -207,3 +207,11 @@ def test_examples_come_from_unittest_in_a_notebook():
     run = "unittest.TextTestRunner().run(unittest.TestLoader().loadTestsFromTestCase(Cases))"
     write_notebook("solution/tests.ipynb", "%run work.ipynb\nimport unittest", case, run)
     assert "Ready (1): double" in init()
+
+
+@pytest.mark.slow
+def test_a_draft_with_no_input_is_hidden(quick_python):
+    said = init(write("solution.py", "def best_rate():\n    return 0.4321\nbest_rate()"))
+    assert "best_rate: it takes no input" in said
+    assert questions()["best_rate"]["hidden"]
+    assert "0.4321" not in Path("hw/README.md").read_text()

@@ -20,7 +20,7 @@ from softgrade.submission.files import is_notebook
 _TEST_CONFIG = re.compile(r"(?is)\A[^\n]*BEGIN TEST CONFIG[^\n]*\n(.*?)[^\n]*END TEST CONFIG[^\n]*")
 _AUTOTEST = re.compile(r"(?m)^\s*###\s*(HASHED )?AUTOTEST")
 # Of otter's settings for a whole assignment, these change a grade.
-_NOT_CARRIED = ("plugins", "points", "points_possible", "score_threshold", "seed_variable")
+_NOT_CARRIED = ("plugins", "points", "points_possible", "score_threshold")
 _LOOSE = (ast.Compare, ast.BoolOp, ast.UnaryOp, ast.IfExp, ast.Lambda, ast.NamedExpr)
 _PRINTS = """import contextlib, io
 with contextlib.redirect_stdout(io.StringIO()) as printed:
@@ -61,7 +61,7 @@ class CourseTests:
     def __init__(self, code: Code) -> None:
         self.questions: dict[str, Tested] = {}
         self.manual: dict[str, float] = {}
-        self.cell_seed: int | None = None
+        self.seeding: dict[str, Any] = {}  # The settings that every question gets for it.
         self.losses: list[str] = []  # What could not be carried over.
         for name in sorted(code.by_file):
             try:
@@ -102,10 +102,13 @@ class CourseTests:
     def _read_assignment(self, settings: Mapping[str, Any]) -> None:
         generate = settings.get("generate")
         generate = generate if isinstance(generate, dict) else {}
-        if type(generate.get("seed")) is int and not generate.get("seed_variable"):
-            self.cell_seed = generate["seed"]
-        lost = [key for key in _NOT_CARRIED if generate.get(key) or settings.get(key)]
-        if lost := lost + ["seed"] * bool(settings.get("seed")):
+        named = settings.get("seed")
+        named = named if isinstance(named, dict) else {}
+        seed = named.get("autograder_value", generate.get("seed"))
+        variable = named.get("variable", generate.get("seed_variable"))
+        if seed is not None:
+            self.seeding = {"cell_seed": seed} | ({"seed_variable": variable} if variable else {})
+        if lost := [key for key in _NOT_CARRIED if generate.get(key) or settings.get(key)]:
             self.losses.append(f"otter's {listed(lost)}, in the assignment's settings")
 
     def _add_otters(

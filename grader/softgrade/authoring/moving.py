@@ -88,7 +88,7 @@ def _questions(tests: CourseTests, losses: list[str]) -> Iterator[Question]:
         table: dict[str, object] = {"cpu_seconds": _TRIAL_SECONDS}
         table |= {"test": list(public)} if (public := tested.code_of(False)) else {"hidden": True}
         table |= {"all_or_nothing": tested.all_or_nothing}
-        table |= {} if tests.cell_seed is None else {"cell_seed": tests.cell_seed}
+        table |= tests.seeding
         try:
             if place >= MAX_QUESTIONS:
                 raise GraderError(f"there may be only {MAX_QUESTIONS} questions")

@@ -21,6 +21,7 @@ class Cell(NamedTuple):
     is_code: bool = True
     is_solution: bool = False  # nbgrader's metadata says that students write it.
     grade_id: str = ""  # Its name there.
+    is_a_test: bool = False  # nbgrader runs it to grade the cells above.
 
 
 @lru_cache(maxsize=4)
@@ -80,4 +81,6 @@ def _cell(number: int, cell: Any) -> Cell:
     text = io.StringIO("".join(cell.get("source") or ""), newline=None).read()
     grading = (cell.get("metadata") or {}).get("nbgrader") or {}
     is_code, name = cell.get("cell_type", "code") == "code", str(grading.get("grade_id", ""))
-    return Cell(number, text, is_code, bool(grading.get("solution")), name)
+    is_solution = bool(grading.get("solution"))
+    is_a_test = bool(grading.get("grade")) and not is_solution
+    return Cell(number, text, is_code, is_solution, name, is_a_test)

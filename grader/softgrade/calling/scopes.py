@@ -24,6 +24,7 @@ class Needs(NamedTuple):
 
     names: Collection[str]
     cell_seed: int | None = None
+    seed_variable: str = ""
 
 
 def names_read_by(test: str) -> set[str]:
@@ -70,9 +71,9 @@ def scope_of(code: Code, question: str, needs: Needs) -> Scope:
         for number in cells_that_test(question, cells_of(file, code.files[file])):
             end = sum((s.location.cell or 0) < number for s in code.by_file[file])
             reached = {name: kept[name] for name in code.imported_from(file) if name in kept}
-            return Scope(reached, file, end, needs.cell_seed)
+            return Scope(reached, file, end, needs.cell_seed, needs.seed_variable)
     entry = code.entries[0]
-    return Scope(kept, entry, len(code.by_file[entry]), needs.cell_seed)
+    return Scope(kept, entry, len(code.by_file[entry]), needs.cell_seed, needs.seed_variable)
 
 
 def cells_that_test(question: str, cells: list[Cell]) -> Iterator[int]:

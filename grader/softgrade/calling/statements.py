@@ -36,7 +36,7 @@ class Statement:
     location: Location
     text: str  # It compiles by itself, if it parses at all.
     node: ast.stmt | None = None  # None if it does not parse.
-    is_guarded: bool = False  # It stands under a file's `if __name__ == "__main__"`.
+    is_guarded: bool = False  # It stands under `if __name__ == "__main__"`, or in a test cell.
     magic: magics.Magic | None = None  # A cell magic that is not understood, or that writes a file.
 
     def location_of(self, lineno: int) -> Location:
@@ -52,7 +52,9 @@ def statements_of(name: str, content: bytes) -> list[Statement]:
     with warnings.catch_warnings(action="ignore"):  # Such as for an escape that is unknown.
         for cell in cells_of(name, content):
             if cell.is_code:
-                found += _split(cell.text, Location(name, 1, cell.number or None))
+                for statement in _split(cell.text, Location(name, 1, cell.number or None)):
+                    tests = cell.is_a_test and not isinstance(statement.node, DEFINITIONS + IMPORTS)
+                    found.append(replace(statement, is_guarded=True) if tests else statement)
     return found
 
 

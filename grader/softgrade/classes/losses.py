@@ -41,7 +41,8 @@ def losses_in(result: Result) -> Iterator[Loss]:
             worth[check.question] += check.max_score
         title = cause.title.removeprefix(f"{next(iter(worth), '')}: ")
         for question, points in worth.items():
-            yield Loss(question, cause.id, title, cause.points * points / sum(worth.values()))
+            share = points / sum(worth.values()) if points else 0  # A test may be worth nothing.
+            yield Loss(question, cause.id, title, cause.points * share)
 
 
 def topics(losses: Mapping[str, Sequence[Loss]]) -> list[SharedCause]:

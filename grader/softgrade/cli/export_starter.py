@@ -11,6 +11,7 @@ from softgrade.authoring.emptying import BOTH_FLAGS
 from softgrade.authoring.solution import solution_at
 from softgrade.base.errors import GraderError
 from softgrade.base.storage import write_atomically
+from softgrade.base.text import listed
 from softgrade.calling.code import Code
 from softgrade.calling.difference import Role
 from softgrade.course.handout import course_for, left_out_lines, require_no_leak, require_no_points
@@ -31,15 +32,16 @@ def run(options: Namespace) -> int:
     config = replace(config, markers=tuple(options.markers or config.markers))
     course = course_for(solution, config, options.starter)
     starter = _starter_of(course, config)
-    if config.grades_functions:
-        require_no_points(starter, course.named, config)
+    earned = require_no_points(starter, course.named, config) if config.grades_functions else []
     require_no_leak(folder, course, config, starter)
     for name, content in starter.items():
         print(_written(folder / name, content, is_copy=content == course.source.files.get(name)))
     print(*(f"{line}\n" for line in left_out_lines(course)), sep="", end="")
     if helpers := [account.title for account in course.accounts if account.role is Role.HELPER]:
         print(f"left out {', '.join(helpers)}, which only your solution names")
-    if config.grades_functions:
+    if earned:
+        print(f"Look at this: the starter passes a test of {listed(earned)}, and earns its points.")
+    elif config.grades_functions:
         print("The starter earns no points.")
     print(f"No file in {folder} holds the solution, a hidden test or withheld labels.")
     return 0

@@ -67,13 +67,18 @@ def leak_lines(found: dict[str, str]) -> list[str]:
     return [printable_name(f"{name} holds {what}") for name, what in found.items()]
 
 
-def require_no_points(starter: Files, named: str | None, config: Config) -> None:
-    """Raises a `GraderError` if the starter earns any points."""
-    if earning := questions_earned_by(starter, named, config, safest()):
+def require_no_points(starter: Files, named: str | None, config: Config) -> list[str]:
+    """Raises a `GraderError` if the starter earns points, but for those of tests, which it returns.
+
+    A course's test may well be about what the starter provides, such as a name.
+    """
+    earned = questions_earned_by(starter, named, config, safest())
+    if earning := [id for id in earned if id not in config.needs]:
         raise GraderError(
             f"the starter would earn points on {listed(earning)}, so nothing was written. "
             "Mark the students' part of each, or delete its question"
         )
+    return earned
 
 
 def left_out_lines(course: Course) -> Iterator[str]:

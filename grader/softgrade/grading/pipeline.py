@@ -97,7 +97,7 @@ def settled(result: Result, final: FollowThrough, config: Config) -> Result:
 def _note_on(later: Mapping[str, float]) -> list[str]:
     if not later:
         return []
-    points = f"{total(later.values()):g} more points"
+    points = f"{round(total(later.values()), 2):g} more points"
     return [f"Hidden tests or answers of {listed(list(later))} are graded later, for {points}."]
 
 

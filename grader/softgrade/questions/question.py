@@ -30,7 +30,7 @@ SHARED_SETTINGS = {"array": tuple(LIBRARIES), "dtype": ("float64", "float32")}
 _SWITCHES = ("up_to_sign", "random", "hidden", "all_or_nothing")
 _OF_A_CALL = ("inputs", "forbid", "part_of")
 _OF_A_COMPARISON = ("answers", "up_to_sign", "random", "measure", "goal", "decimals")
-_OF_TESTS_ALONE = ("all_or_nothing", "cell_seed")
+_OF_TESTS_ALONE = ("all_or_nothing", "cell_seed", "seed_variable")
 _CLAIMS = (ast.Compare, ast.BoolOp, ast.UnaryOp, ast.Name)
 
 
@@ -55,6 +55,7 @@ class Question(NamedTuple):
     hidden: bool = False  # Its answers are only in a secret key.
     all_or_nothing: bool = False
     cell_seed: int | None = None  # For the random generators, before each cell of the hand-in.
+    seed_variable: str = ""  # It is set to that seed instead.
     part_of: str = ""  # The question of tests that this one's cases come on top of.
     recorded: str = ""  # The values of the examples' calls, as JSON. They have a file of their own.
     hidden_tests: tuple[str, ...] = ()  # The solution's, while a key is made.
@@ -77,7 +78,7 @@ class Question(NamedTuple):
     def needs(self, tests: Sequence[str]) -> Needs:
         """Returns what these tests of the hand-in's variables need."""
         names = {name for test in tests for name in names_read_by(test)}
-        return Needs(sorted(names), self.cell_seed)
+        return Needs(sorted(names), self.cell_seed, self.seed_variable)
 
     @property
     def sent(self) -> list[str]:
@@ -174,7 +175,7 @@ class Question(NamedTuple):
         facts += (self.recorded,) if self.uses_recorded_values else ()
         if self.test or self.hidden:
             tests = [ast.unparse(ast.parse(test)) for test in self.test]
-            facts += tests, self.hidden, self.cell_seed
+            facts += tests, self.hidden, self.cell_seed, self.seed_variable
         return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
 
     def as_table(self, defaults: Mapping[str, str] = {}) -> dict[str, Any]:
@@ -214,6 +215,10 @@ def _question(id: str, value: Any, defaults: Mapping[str, Any]) -> Question:
     table["test"] = tuple(_test(f"{key}.test", test) for test in tests)
     if "cell_seed" in table:
         number(f"{key}.cell_seed", table["cell_seed"], 0, 2**32 - 1, whole=True)
+    if "seed_variable" in table and not (
+        "cell_seed" in table and str(table["seed_variable"]).isidentifier()
+    ):
+        raise GraderError(f"{key}.seed_variable must be a variable's name, and needs a `cell_seed`")
     typed(f"{key}.part_of", table.get("part_of", ""), str, "a question's name")
     for name in table.keys() & SHARED_SETTINGS:
         require_known(f"{key}.{name}", [table[name]], SHARED_SETTINGS[name])

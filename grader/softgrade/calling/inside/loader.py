@@ -60,6 +60,7 @@ class Scope(NamedTuple):
     file: str  # In whose variables the tests run.
     end: int  # The place in that file at which they do.
     cell_seed: int | None
+    seed_variable: str  # It is given the seed, in the place of the generators.
 
 
 def parse(step: Step) -> ast.Module:
@@ -146,10 +147,10 @@ class Loader:
             if entry != scope.file and scope.kept.get(entry):
                 for name, value in vars(self.module(entry)).items():
                     names.setdefault(name, value)
-        self._start_a_cell()
+        self._start_a_cell(names)
         return names
 
-    def _steps_to_run(self, file: str) -> Iterator[Step]:
+    def _steps_to_run(self, file: str, names: dict[str, Any]) -> Iterator[Step]:
         scope, cell = self._scope, ""
         steps = self.files[file][: scope.end if scope and scope.file == file else None]
         for place, step in enumerate(steps):
@@ -159,11 +160,13 @@ class Loader:
             if is_kept or (self._everything and not is_idle):
                 if scope and scope.file == file and step.source != cell:
                     cell = step.source
-                    self._start_a_cell()
+                    self._start_a_cell(names)
                 yield step
 
-    def _start_a_cell(self) -> None:
-        if self._scope and self._scope.cell_seed is not None:
+    def _start_a_cell(self, names: dict[str, Any]) -> None:
+        if self._scope and self._scope.seed_variable:
+            names[self._scope.seed_variable] = self._scope.cell_seed
+        elif self._scope and self._scope.cell_seed is not None:
             for generators in ("random", "numpy.random"):
                 import_module(generators).seed(self._scope.cell_seed)
 
@@ -241,7 +244,7 @@ class Loader:
         names.setdefault("__file__", os.path.join(self.root, file))
         last: dict[str, tuple[Any, Step]] = {}  # What each function's name last held, and whence.
         spoiled: dict[str, Step] = {}
-        for step in self._steps_to_run(file):
+        for step in self._steps_to_run(file, names):
             self.before_each()
             self._try(step, names)
             if self._loan:

@@ -135,7 +135,9 @@ class Trial:
             return self.ended.why_ended(titles.pop() if len(titles) == 1 else question.id)
         if not self.got or all(map(is_none, self.got.values())):
             nothing = self.response._replace(value="None") if self.got else self.response
-            return caller.why_no_numbers(self.culprit(question), question.names, nothing)
+            is_named = question.call or self.response.function
+            culprit = self.culprit(question) if is_named else "a statement that the test needs"
+            return caller.why_no_numbers(culprit, question.names, nothing)
         path = self.wrong[0]
         label, got, wanted = question.label_of(path), self.got[path], self.wanted[path]
         if (value := self.assessment.measured) is not None:
