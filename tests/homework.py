@@ -49,7 +49,7 @@ def with_quick_key(settings, seed=0, source=SOLUTION):
     """Makes the key in this process and with no near misses, which is ten times as quick."""
     loader = SimpleNamespace(
         plan={"sources": {"work.py": source}},
-        files={"work.py": [Step("work.py", 1, source, [], True, True, True, "")]},
+        files={"work.py": [Step("work.py", 1, source, [], True, True, True, "", False)]},
         cause_of=lambda error, _: error,
     )
     names, entries = names_of(source), {}

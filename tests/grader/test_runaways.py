@@ -1,7 +1,6 @@
 """Every program here ends by itself within two minutes, even if the grader fails to stop it."""
 
 import json
-import os
 import signal
 import subprocess
 import sys
@@ -182,8 +181,12 @@ FLOODS = {
 def test_a_flood_fails_within_the_graders_own_bounds(flood):
     write("a.py", f"import sys\n{FLOODS[flood]}")
     capped = ["prlimit", f"--data={2**30}", "--cpu=60", "softgrade", "check", "--json", "r.json"]
-    with subprocess.Popen(capped, stdout=subprocess.DEVNULL) as grader:
-        peak_kilobytes = os.wait4(grader.pid, 0)[2].ru_maxrss
+    # A child inherits its parent's peak, so a small process stands between this one and it.
+    measuring = (
+        "import os, subprocess, sys; grader = subprocess.Popen(sys.argv[1:], stdout=-3); "
+        "print(os.wait4(grader.pid, 0)[2].ru_maxrss)"
+    )
+    peak_kilobytes = int(subprocess.check_output([sys.executable, "-c", measuring, *capped]))
     assert json.loads(Path("r.json").read_text())["score"] == 0
     assert peak_kilobytes < 400 * 1024
 

@@ -176,9 +176,9 @@ def test_init_drafts_a_course_from_a_solution(quick_python):
     unused = "\ndef never_called(a, b):\n    return a - b\n"
     write_notebook("solution.ipynb", *(SOLUTION + unused).split("\n\n\n"))
     said = softgrade("init", "hw", "--from", "solution.ipynb").stdout
-    assert "for `a`; and no example calls it" in said.partition("never_called(a, b): ")[2]
+    assert "never_called: no example calls it" in said
     config = Path("hw/softgrade.toml")
-    assert "# [questions.never_called]" in config.read_text()
+    assert "#     never_called(a, b)" in config.read_text()
     for style in homework.STYLES:
         dropout = "def dropout(x, p): return x * np.random.binomial(1, 1 - p, x.shape) / (1 - p)"
         source = f"{SOLUTION.partition('def tanh')[0]}{style}\n{dropout}"

@@ -70,7 +70,7 @@ def hand_in(name, *answers):
 def class_results():
     flags = "--config", CONFIG, "--out", "out", "--solution", "solution"
     done = softgrade("class", "class", *flags)
-    assert done.returncode == 0, done.stderr
+    assert done.returncode == 1, done.stderr  # The written parts have no marks yet.
     return {path.stem: json.loads(path.read_text()) for path in Path("out/results").iterdir()}
 
 
@@ -108,7 +108,7 @@ def test_an_otter_course_keeps_its_names_points_tests_and_written_parts():
     assert (config["points"], config["manual"]) == ({"q1": 4, "q2": 2}, {"why": 5, "how": 1})
     assert config["support"] == ["extra.txt"]
     assert config["questions"]["centre"]["part_of"] == "q2"
-    files = [path.read_bytes() for path in Path("hw").glob("*.*") if path.suffix != ".pyz"]
+    files = [path.read_bytes() for path in Path("hw").glob("[!.]*.*") if path.suffix != ".pyz"]
     assert not any(SECRET.encode() in content for content in files)
     hand_in("right", PRICE, CENTRE, "Because of the mean.", "By subtracting it.")
     hand_in("near", "price = 5", CENTRE.replace("axis=0", ""))
@@ -153,8 +153,8 @@ def test_the_gradescope_zip_has_the_hidden_tests_and_a_solution_without_them_is_
     export = "export", "gradescope", "auto.zip", "--config", CONFIG, "--solution"
     assert softgrade(*export, "solution").returncode == 0
     zipfile.ZipFile("auto.zip").extractall("auto")
-    result = grade(hand_in("near", "price = 5", CENTRE), config="auto/softgrade.toml")
-    assert (result.score, result.max_score) == (3, 6)
+    result = grade(hand_in("near", "price = 5", CENTRE), config=Path("auto/softgrade.toml"))
+    assert (result.score, result.max_score) == (3, 6), result.error
     assert [cause.id for cause in result.causes] == ["hidden-test"]
     save("bare/hw.ipynb", json.loads(hand_in("right", PRICE, CENTRE).read_text())["cells"])
     done = softgrade(*export, "bare")
@@ -187,7 +187,8 @@ def test_otters_seed_holds_for_each_cell_of_a_hand_in(settings, draw):
 @pytest.mark.slow
 def test_an_nbgrader_cell_earns_its_points_only_with_its_hidden_part():
     answer = "def half(n):\n    ### BEGIN SOLUTION\n    return n // 2\n    ### END SOLUTION"
-    hidden = f"### BEGIN HIDDEN TESTS\nassert half({SECRET}) == floor({SECRET} / 2)\n### END HIDDEN TESTS"
+    claim = f"assert half({SECRET}) == floor({SECRET} / 2)"
+    hidden = f"### BEGIN HIDDEN TESTS\n{claim}\n### END HIDDEN TESTS"
     said = converted(
         cell("code", answer, solution=True, grade_id="half"),
         cell(

@@ -122,7 +122,8 @@ def test_a_hidden_answer_is_only_in_the_secret_key():
         "right.py": 20,
         "wrong.py": 10,
     }
-    assert "eighty" not in stored["wrong.py"]
+    (feedback,) = Path("out/feedback").glob("wrong*")
+    assert "eighty" not in feedback.read_text()
 
 
 def test_in_a_notebook_a_test_sees_the_real_variables_and_leaves_them_as_they_were():

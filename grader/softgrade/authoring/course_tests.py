@@ -21,6 +21,8 @@ _TEST_CONFIG = re.compile(r"(?is)\A[^\n]*BEGIN TEST CONFIG[^\n]*\n(.*?)[^\n]*END
 _AUTOTEST = re.compile(r"(?m)^\s*###\s*(HASHED )?AUTOTEST")
 # Of otter's settings for a whole assignment, these change a grade.
 _NOT_CARRIED = ("plugins", "points", "points_possible", "score_threshold")
+_PARTIAL = """last_value = {}
+assert type(last_value) not in (int, float), "nbgrader's partial credit is not carried over\""""
 _LOOSE = (ast.Compare, ast.BoolOp, ast.UnaryOp, ast.IfExp, ast.Lambda, ast.NamedExpr)
 _PRINTS = """import contextlib, io
 with contextlib.redirect_stdout(io.StringIO()) as printed:
@@ -234,16 +236,22 @@ def _nbgraders(code: str, points: float) -> Iterator[Test]:
     """Yields a cell's public part and its hidden part, which earn its points only together."""
     if _AUTOTEST.search(code):
         raise NotCarried("its tests are written by nbgrader's AUTOTEST")
-    if not (statements := _statements(code)):
+    if not _statements(code):
         raise NotCarried("it tests nothing")
-    last = statements[-1]
-    if isinstance(last, ast.Expr) and not isinstance(last.value, ast.Call):
-        raise NotCarried("it ends in a value, which nbgrader may take as a part of its points")
     public, lines = emptied_text(code).strip(), code.split("\n")
     hidden = [region for region in marking_of(code).regions if region.is_hidden]
     if _statements(public):
-        yield Test(public, 0 if hidden else points, False)
+        yield Test(_all_or_nothing(public), 0 if hidden else points, False)
     if hidden:
         rest = "\n".join(lines[hidden[0].opener :])
         is_at_the_end = parsed(rest) is not None and not parsed(emptied_text(rest))
-        yield Test((rest if is_at_the_end else code).strip(), points, True)
+        yield Test(_all_or_nothing(rest if is_at_the_end else code), points, True)
+
+
+def _all_or_nothing(code: str) -> str:
+    """Lets a test fail, on the solution too, if it ends in a number, which nbgrader scores."""
+    last = _statements(code)[-1]
+    value = ast.unparse(last) if isinstance(last, ast.Expr) else ""
+    if value and not re.match(r"[\w.]*(assert|print)\w*\(", value):
+        code = _ending_in(code, last, _PARTIAL.format(value))
+    return code.strip()

@@ -68,7 +68,7 @@ def pieces_of(name: str, content: bytes) -> list[Piece]:
         if piece.kind == "markdown" and _OLD_QUESTION.search(piece.text):
             raise GraderError(
                 f"{piece.where} is in the format that otter dropped in version 5, whose tests are "
-                "not read. Convert it with otter 4's `python -m otter.assign.v0.convert`"
+                "not read. Convert it to otter's format 1"
             )
         edge = _EDGE.match(piece.text) if piece.kind == "raw" else None
         if edge and (edge[1].upper() == "BEGIN") == (edge[2].upper() in blocks):

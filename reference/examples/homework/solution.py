@@ -144,6 +144,7 @@ if __name__ == "__main__":  # `softgrade init --from` drafts questions from exam
     print(two_layer_net(params, x, y, 0.1))
     image = normal((6, 8))
     print(max_pool(image, 2, 2), max_pool_backward(normal((3, 4)), image, 2, 2))
+    print(max_pool(image, 3, 1), max_pool_backward(normal((4, 6)), image, 3, 1))
     print(conv_backward(normal(7), normal(7), normal(3), 1))
     print(adam_step(x, normal((4, 5)), normal((4, 5)), normal((4, 5)) ** 2, 5))
     print(dropout(x, 0.3), train_classifier(x, y, 3))
