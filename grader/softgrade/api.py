@@ -11,8 +11,8 @@ from softgrade.base.errors import GraderError
 from softgrade.base.result import Outcome, Result
 from softgrade.grading.config import FILE_NAME
 from softgrade.grading.config_file import config_path
-from softgrade.grading.pipeline import without_verdict
 from softgrade.grading.request import Request
+from softgrade.grading.results import without_verdict
 from softgrade.running.choice import WHERE_POSSIBLE
 from softgrade.running.worker import Worker
 

@@ -5,7 +5,8 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
-from softgrade.base.result import Cause, CheckResult
+from softgrade.base.kinds import SLIP
+from softgrade.base.result import Cause, CheckResult, Fix
 from softgrade.running.program import Runner
 
 if TYPE_CHECKING:
@@ -35,6 +36,18 @@ class Causes(NamedTuple):
     named: list[Cause]
     unexplained: list[Cause]
     advice: list[Cause]
+    fixes: Sequence[Fix] = ()  # Of their slips.
+
+    def only(self, is_kept: Callable[[Cause], bool]) -> "Causes":
+        """Returns those of them that pass a test."""
+        named, others, advice = (list(filter(is_kept, causes)) for causes in self[:3])
+        return Causes(named, others, advice, self.fixes)
+
+    def with_lines(self, located: Mapping[int, Cause], fixes: Sequence[Fix]) -> "Causes":
+        """Returns them with the causes that now have a line, which come by the old ones' `id`."""
+        named, others, advice = ([located.get(id(c), c) for c in causes] for causes in self[:3])
+        slips = [cause for cause in others if cause.id == SLIP]
+        return Causes(named + slips, [c for c in others if c.id != SLIP], advice, fixes)
 
 
 class WrongAnswers(NamedTuple):

@@ -9,6 +9,7 @@ from softgrade.base.limits import Limit
 from softgrade.base.location import Location
 from softgrade.base.result import Cause, Failure
 
+SLIP = "slip"  # The id of a mistake that has no name but its line.
 HIDDEN = Failure("hidden-case", "the program fails a case whose input is not shown")
 HIDDEN_TEST = Failure("hidden-test", "a hidden test fails")
 
@@ -53,6 +54,12 @@ KINDS = {
         "a value is wrong, and no known mistake explains it",
         "work this input through by hand, print each step of yours, and find the first that "
         "differs",
+    ),
+    SLIP: Lesson(
+        "a small change of your code puts the answer right",
+        "softgrade changed your code in one place at a time, and ran each version. One gave the "
+        "right answers, and its place is shown. Another line may serve as well: a sign that is "
+        "lost in one step can be turned again in the next",
     ),
     "wrong-count": Lesson(
         "an answer has too many values, or too few",
@@ -172,6 +179,11 @@ _NOT_A_NUMBER = (
     "nan and inf start at one step and spread: an exp that overflows, a log of 0 or less, "
     "0 / 0 or 0 · inf; print each step to find the first"
 )
+
+
+def fails_unseen(subject: str) -> str:
+    """Returns the title for a function that fails only cases which are secret."""
+    return f"a case whose input is not shown fails in {subject}" if subject else HIDDEN.message
 
 
 def next_step(failure: Failure) -> str:

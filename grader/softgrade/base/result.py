@@ -75,6 +75,28 @@ class QuestionResult:
 
 
 @dataclass(frozen=True, slots=True)
+class Slip:
+    """A slip is the part of a student's line at which a small change puts their answers right."""
+
+    kind: str
+    file: str
+    line: int
+    cell: int | None
+    code: str  # The line, without its indentation.
+    start: int = 0  # With `end`, the part's columns in `code`.
+    end: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Fix:
+    """A fix is the change that mends a slip. Only the staff see one, so no result holds it."""
+
+    slip: Slip
+    way: str  # In a few words, which are the same for everyone who made this slip.
+    code: str  # The statement, after the change.
+
+
+@dataclass(frozen=True, slots=True)
 class Cause:
     """A cause is one reason for which checks failed.
 
@@ -92,6 +114,7 @@ class Cause:
     points: float = 0.0  # What its checks are worth, with those that they keep from running.
     file: str | None = None  # As in `failure`.
     line: int | None = None
+    slips: tuple[Slip, ...] = ()  # `file` and `line` are those of the first.
 
 
 @dataclass(frozen=True, slots=True)

@@ -12,15 +12,16 @@ from softgrade.base.limits import Limit, Run, ending_of
 from softgrade.base.location import Location
 from softgrade.calling.calls import Call
 from softgrade.calling.code import Code
+from softgrade.calling.definitions import Definition
 from softgrade.calling.locations import first_nan_in, location_in
-from softgrade.calling.remarks import bare_end, name_reused, whereabouts
+from softgrade.calling.remarks import forgets_to_return, name_reused, whereabouts
 from softgrade.calling.responses import Response, read_response, why_raised
 from softgrade.running.program import Input, Runner
 
 T = TypeVar("T")
 Request = dict[str, Any]  # As `inside/answers.py` reads it.
 _MOST_CHARACTERS = 1_500_000  # Of one reply.
-_MALFORMED = (ValueError, TypeError, AttributeError, LookupError, OverflowError, RecursionError)
+MALFORMED = (ValueError, TypeError, AttributeError, LookupError, OverflowError, RecursionError)
 _EVENTS = {
     "replaced": "{0} is replaced by a library's in {1}, so it is the library's that was graded",
     "stopped": "the statement in {1} takes too long, and the functions were graded without it",
@@ -50,8 +51,10 @@ class Caller:
         self.runner, self._code = runner, code
         self.runs_everything = everything  # And not only the statements that were chosen.
         self.graded: Collection[str] = ()  # The names that the config's calls use.
+        self.definitions: Sequence[Definition] = code.graded_definitions if code else ()
         self.missing: set[str] = set()
         self.lent: Mapping[str, str] = {}  # Excerpts of the solution, to stand in for functions.
+        self._statements: Sequence[Sequence[Any]] = ()  # Those that replace the hand-in's.
         self._events: dict[tuple[str, ...], None] = {}
         self._token = os.urandom(8).hex()
 
@@ -72,12 +75,24 @@ class Caller:
         other.graded = self.graded
         return other
 
+    @property
+    def can_edit(self) -> bool:
+        """Returns whether edited code can be run, which is not so for functions in this process."""
+        return self._code is not None
+
+    def with_statements(self, statements: Sequence[Sequence[Any]]) -> "Caller":
+        """Returns a caller of the hand-in with other texts for some of its top-level statements."""
+        other = Caller(self.runner, self._code, self.runs_everything)
+        other._statements, other._events = statements, dict(self._events)
+        return other
+
     def use_tool(
         self,
         tool: str,
         batches: Sequence[Sequence[Any]],
         note: Callable[[int, list[Any], str], None] | None = None,
         forgives: bool = False,
+        more_seconds: float = 0,
     ) -> list[tuple[list[Any], str]]:
         """Has a module of ours serve each batch. Returns its replies, and how it ended if badly.
 
@@ -90,7 +105,10 @@ class Caller:
                 note(index, *outcome)
             return outcome
 
-        return self.runner.run_all([self._input(batch, tool=tool) for batch in batches], read)
+        inputs = [self._input(batch, tool=tool) for batch in batches]
+        return self.runner.run_all(
+            [one._replace(more_seconds=more_seconds) for one in inputs], read
+        )
 
     def _input(self, requests: Sequence[Any], **orders: object) -> Input:
         more_seconds = 0 if "tool" in orders else _more_seconds(requests)
@@ -100,7 +118,7 @@ class Caller:
         skipped = [where for kind, _, where in events if kind == "stopped"]
         seconds = min(limits.cpu_seconds / 2, limits.wall_seconds / 3)
         orders |= {"token": self._token, "loading": [self.runs_everything, skipped, seconds]}
-        orders |= {"lent": self.lent}
+        orders |= {"lent": self.lent, "statements": self._statements}
         if requests and "tool" not in orders:
             orders["scope"] = requests[0].get("scope", "")
         lines = (f"{json.dumps(line)}\n" for line in (orders, *requests))
@@ -118,7 +136,7 @@ class Caller:
             try:
                 token, text = line[: len(self._token)], line[len(self._token) : longest]
                 reply = json.loads(text) if token == self._token else None
-            except _MALFORMED:
+            except MALFORMED:
                 reply = None
             if isinstance(reply, dict) and "fault" in reply and not forgives:
                 raise GraderError(f"softgrade's runner failed:\n{reply['fault']}")
@@ -139,7 +157,7 @@ class Caller:
                 self._events[str(kind), str(name)[:200], str(where)[:300]] = None
             for _, reply in zip(range(asked), replies):
                 responses.append(read_response(reply))
-        except (*_MALFORMED, StopIteration):
+        except (*MALFORMED, StopIteration):
             ending = ending if run.limit else "wrote into the grader's replies, or changed its code"
         self.missing.update(response.missing for response in responses if response.missing)
         if len(responses) == asked:
@@ -163,9 +181,23 @@ class Caller:
             clue = "unimplemented" if response.value == "None" else ""
             reason = Reason(Kind.NOT_NUMBERS, f"{name} gave {response.value}", clue)
         gave_none = response.value == "None" or (response.is_in_call and reason.clue)
-        if gave_none and reason.clue == "unimplemented" and code and (at := bare_end(code, call)):
-            return Reason(Kind.NOT_NUMBERS, f"{call.subject} returns no value", location=at)
+        if gave_none and reason.clue == "unimplemented":
+            return self._no_return(call.callee_at(response.call_line or len(call.text))) or reason
         return reason
+
+    def _no_return(self, title: str) -> Reason | None:
+        """Says that a function gives None, if it is written and so has only lost its result."""
+        definition = {one.title: one for one in self.definitions}.get(title)
+        if not (definition and forgets_to_return(definition)):
+            return None
+        statement, last = definition.statement, getattr(definition.steps[-1], "lineno", 0)
+        at = statement.location_of(last) if statement else None
+        return Reason(Kind.NOT_NUMBERS, f"{title} returns no value", location=at)
+
+    def lacks(self, name: str) -> bool:
+        """Returns whether the hand-in has no such name, once it is loaded."""
+        (responses,) = self.ask([[{"call": name, "libraries": []}]], lambda _, e: e.responses)
+        return any(response.missing == name for response in responses)
 
     def locate(self, complaint: str) -> Location | None:
         """Returns the student's line that an error message points at."""

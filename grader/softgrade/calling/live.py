@@ -108,7 +108,7 @@ def _function(
         if is_opaque and inner:  # A decorator's wrapper, which takes *args.
             yield from _function(name, inner[0], owner, has_instance)
         else:
-            nodes = parsed(_source(value)) if owner else None
+            nodes = parsed(_source(value))
             yield Definition(name, required, optional, owner, node=nodes[0] if nodes else None)
 
 

@@ -6,13 +6,13 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from difflib import get_close_matches
 
-from softgrade.base.location import Location
 from softgrade.calling.calls import Call
 from softgrade.calling.code import Code
 from softgrade.calling.definitions import Definition
 from softgrade.calling.notebooks import cells_of
 from softgrade.calling.selection import Selection
 from softgrade.calling.statements import DEFINITIONS, IMPORTS
+from softgrade.calling.versions import has_a_blank, has_work, steps_of
 
 
 def name_reused(name: str, where: object) -> str:
@@ -92,26 +92,11 @@ def whereabouts(code: Code, name: str, taken: Collection[str] = ()) -> str:
     return f"; the nearest name is {lowered[nearest[0]]}" if nearest else ""
 
 
-def bare_end(code: Code, call: Call) -> Location | None:
-    """Finds where a function that computes something ends without giving it back."""
-    for definition in (
-        graded for graded in code.graded_definitions if graded.title == call.subject
-    ):
-        if not (
-            definition.node
-            and definition.steps
-            and definition.statement
-            and definition.statement.node
-        ):
-            return None
-        nodes, last = list(ast.walk(definition.node)), definition.steps[-1]
-        is_bare = isinstance(last, ast.Return) and not last.value
-        is_open = not any(isinstance(node, ast.Return | ast.Pass | ast.Raise) for node in nodes)
-        if (is_bare or is_open) and any(
-            isinstance(node, ast.BinOp | ast.AugAssign) for node in nodes
-        ):
-            return definition.statement.location_of(getattr(last, "lineno", 0))
-    return None
+def forgets_to_return(definition: Definition) -> bool:
+    """Returns whether a function that gave None is written, as opposed to left as a starter's."""
+    steps = steps_of([definition])
+    has_a_gap = any(isinstance(step, ast.Pass | ast.Raise) for step in definition.steps[-1:])
+    return bool(definition.node) and has_work(steps) and not (has_a_gap or has_a_blank(steps))
 
 
 def _body(definition: Definition) -> str:

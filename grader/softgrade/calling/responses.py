@@ -18,6 +18,7 @@ _OTHER_PARAMETERS = re.compile(
     r"TypeError: .*(argument|not callable)"
     r"|AttributeError: (?!'(list|tuple|dict|int|float|numpy\.\w+|Tensor)').* has no attr"
 )
+_OTHER_COUNT = re.compile(r"values to unpack \(expected (\d+)")
 _OTHER_RESULTS = re.compile(r"subscriptable|unpack|invalid index|IndexError|KeyError")
 
 
@@ -77,6 +78,9 @@ def why_raised(name: str, response: Response, whereabouts: str) -> Reason:
     if response.is_in_call and _OTHER_PARAMETERS.match(said):
         fault = "cannot be called so" if said.startswith("TypeError") else "lacks an attribute"
         return Reason(Kind.MISSING_FUNCTION, f"{name} {fault}", "missing-function")
+    if response.is_in_call and (counts := _OTHER_COUNT.search(said)):
+        message = f"{name} does not give just the {counts[1]} results that are asked for"
+        return Reason(Kind.WRONG_SHAPE, message, "wrong-shape")
     if response.is_in_call and _OTHER_RESULTS.search(said):
         return Reason(Kind.WRONG_SHAPE, f"{name} lacks a result that is asked for", "wrong-shape")
     return Reason(Kind.CRASH, f"{name} raised {said}")

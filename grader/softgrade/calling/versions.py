@@ -35,7 +35,7 @@ def is_blank(definition: Definition) -> bool:
     is_work = (
         isinstance(node, ast.Call | ast.BinOp | ast.AugAssign | ast.Compare) for node in nodes
     )
-    return bool(definition.node) and not any(is_work) and _has_a_blank(steps_of([definition]))
+    return bool(definition.node) and not any(is_work) and has_a_blank(steps_of([definition]))
 
 
 def is_stub_of(steps: Steps, other: Steps) -> bool:
@@ -47,10 +47,10 @@ def is_stub_of(steps: Steps, other: Steps) -> bool:
     if not has_work(frozenset(text for text in steps if not _FRAME.fullmatch(text[:200]))):
         return True
     # Without a blank, these steps are an earlier attempt that lacks a line.
-    return not has_work(steps - other) and (bool(steps - other) or _has_a_blank(steps))
+    return not has_work(steps - other) and (bool(steps - other) or has_a_blank(steps))
 
 
-def _has_a_blank(steps: Steps) -> bool:
+def has_a_blank(steps: Steps) -> bool:
     """Returns whether nothing is done, or a name is bound to a placeholder and to nothing else."""
     bound: dict[bool, set[str]] = {True: set(), False: set()}
     for text in steps:

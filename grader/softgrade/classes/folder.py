@@ -15,7 +15,7 @@ from filelock import FileLock, Timeout
 
 from softgrade.base.errors import GraderError
 from softgrade.base.migrations import FOLDER_FORMAT, migrate_folder
-from softgrade.base.result import Cause, Result
+from softgrade.base.result import Cause, Fix, Result
 from softgrade.base.storage import read_json, write_atomically
 from softgrade.base.text import digest_of, listed
 from softgrade.classes.download import Submission
@@ -50,6 +50,7 @@ class Record(NamedTuple):
     renames: str = ""  # As the instructor gave them.
     secret_causes: tuple[Cause, ...] = ()  # What the result hides from the student.
     wrong_answers: Mapping[str, WrongAnswers] = {}  # By question.
+    fixes: tuple[Fix, ...] = ()  # Of the causes' slips.
 
 
 def written_in(path: Path) -> list[Path]:
@@ -214,6 +215,7 @@ class OutputFolder:
         about = {"submission": record.submission.name, "result": None, "origin": origin}
         stored = asdict(record.result) | record._asdict() | about
         stored["secret_causes"] = list(map(asdict, record.secret_causes))
+        stored["fixes"] = list(map(asdict, record.fixes))
         del stored["result"]
         write_atomically(self._record_file(record.submission.name), json.dumps(stored).encode())
 

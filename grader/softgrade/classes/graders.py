@@ -10,13 +10,13 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 from softgrade.base.errors import GraderError, SubmissionError
 from softgrade.base.kinds import HIDDEN
 from softgrade.base.limits import Limits
-from softgrade.base.result import Cause, Result
+from softgrade.base.result import Cause, Fix, Result
 from softgrade.classes.traits import Traits, traits_of
 from softgrade.classes.work import Work, work_of
 from softgrade.grading.choosing import choose
 from softgrade.grading.config import Config
 from softgrade.grading.environment import require_met
-from softgrade.grading.pipeline import grade
+from softgrade.grading.pipeline import grade_for_the_staff
 from softgrade.part import WrongAnswers
 from softgrade.running.choice import choose_backend
 from softgrade.running.machine import capacity, cores
@@ -35,6 +35,7 @@ class Graded(NamedTuple):
     traits: Traits = Traits()
     secret_causes: tuple[Cause, ...] = ()  # The failed secret cases.
     wrong_answers: Mapping[str, WrongAnswers] = {}  # By question.
+    fixes: tuple[Fix, ...] = ()
     work: Work | None = None
 
 
@@ -82,20 +83,21 @@ class Job(NamedTuple):
 
         # A late batch has the same seed, so a secret case must not go from student to student.
         hiding = replace(self.config, show_seeded_cases=bool(self.config.show_seeded_cases))
-        wrong_answers: dict[str, WrongAnswers] = {}
-        result = grade(find, hiding, self.containment, wrong_answers=wrong_answers)
+        result, fixes, wrong_answers = grade_for_the_staff(find, hiding, self.containment)
         secret: tuple[Cause, ...] = ()
         if hidden := {
             id for cause in result.causes if cause.id == HIDDEN.kind for id in cause.checks
         }:
-            shown = grade(find, replace(self.config, show_seeded_cases=True), self.containment)
-            secret = tuple(cause for cause in shown.causes if hidden.intersection(cause.checks))
+            showing = replace(self.config, show_seeded_cases=True)
+            shown = grade_for_the_staff(find, showing, self.containment)
+            secret = tuple(c for c in shown.result.causes if hidden.intersection(c.checks))
+            fixes += tuple(fix for fix in shown.fixes if fix not in fixes)
         traits, work = Traits(), None
         with suppress(SubmissionError):  # Its code cannot be read.
             traits = traits_of(source, self.config.grades_functions) if source else traits
         with suppress(Exception):  # A page that cannot be made must not cost a student the grade.
             work = work_of(self.hand_in, source, result, self.config)
-        return Graded(result, traits, secret, wrong_answers, work)
+        return Graded(result, traits, secret, wrong_answers, fixes, work)
 
     def _chosen(self) -> Source:
         parts = PurePosixPath(self.file.replace("\\", "/")).parts

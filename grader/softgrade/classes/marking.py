@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple, Self
 
 from softgrade.base.installation import code_digest
-from softgrade.base.result import Cause, Outcome, QuestionResult, Status, Suggestion
+from softgrade.base.result import Cause, Fix, Outcome, QuestionResult, Status, Suggestion
 from softgrade.base.text import printable_name
 from softgrade.classes.download import Submission
 from softgrade.classes.folder import OutputFolder, Record
@@ -19,7 +19,7 @@ from softgrade.classes.traits import Traits
 from softgrade.classes.work import Work
 from softgrade.grading.config import Config
 from softgrade.grading.environment import fingerprint
-from softgrade.grading.pipeline import blank_result, without_verdict
+from softgrade.grading.results import blank_result, without_verdict
 from softgrade.part import WrongAnswers
 from softgrade.reports.wording import feedback_text, is_blank
 from softgrade.running.workspace import Containment
@@ -53,6 +53,7 @@ class Row(NamedTuple):
     renames: str = ""
     secret_causes: tuple[Cause, ...] = ()
     wrong_answers: Mapping[str, WrongAnswers] = {}
+    fixes: tuple[Fix, ...] = ()
     questions: Mapping[str, QuestionResult] = {}
     losses: tuple[Loss, ...] = ()
     doubts: tuple[str, ...] = ()
@@ -210,7 +211,8 @@ def digest_of_contents(hand_in: HandIn) -> str:
 
 
 def _for_the_staff(found: Graded | Row) -> dict[str, Any]:
-    return {name: getattr(found, name) for name in ("traits", "secret_causes", "wrong_answers")}
+    names = "traits", "secret_causes", "wrong_answers", "fixes"
+    return {name: getattr(found, name) for name in names}
 
 
 def _is_later(earlier: Row, submission: Submission, contents: str, sources: set[str]) -> bool:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from softgrade.base.installation import code_digest
 from softgrade.base.kinds import HIDDEN
-from softgrade.base.result import Cause, Result
+from softgrade.base.result import Cause, Fix, Result
 from softgrade.base.storage import write_atomically
 from softgrade.base.text import digest_of
 from softgrade.classes.adjustments import Adjustments, comment_column
@@ -30,6 +30,7 @@ class ShownCause(NamedTuple):
     question: str
     is_secret: bool  # The student is not shown its case.
     listings: Sequence[Listing]
+    fixes: Sequence[Fix]
 
 
 class ShownGroup(NamedTuple):
@@ -109,7 +110,8 @@ def _faults(row: Row, result: Result, passages: Passages) -> Iterator[ShownCause
         check = cause.checks[0] if cause.checks else ""
         question = questions.get(check) or check.partition("-")[0]
         listings = passages.functions.get(question, ())
-        yield ShownCause(cause, question, cause in row.secret_causes, listings)
+        fixes = {(fix.slip.line, fix.code): fix for fix in row.fixes if fix.slip in cause.slips}
+        yield ShownCause(cause, question, cause in row.secret_causes, listings, [*fixes.values()])
 
 
 def _write_marking_page(part: str, most: float, summary: Summary) -> str:

@@ -153,8 +153,8 @@ class Summary:
         return ((id, passed[id], total) for id, total in tried.items())
 
     @property
-    def to_install(self) -> list[tuple[str, int]]:
-        """Returns what this machine lacks, with how many submissions wait for each thing."""
+    def missing(self) -> list[tuple[str, int]]:
+        """Returns the libraries and files that are not here, and how many students need each."""
         waiting = (grade.row.missing for grade in self.grades if grade.row and not grade.text)
         return Counter(filter(None, waiting)).most_common()
 

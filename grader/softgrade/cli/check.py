@@ -10,7 +10,7 @@ from softgrade.base.errors import GraderError
 from softgrade.base.result import Result, Status
 from softgrade.cli.main import FAILED, NO_VERDICT, PASSED
 from softgrade.cli.overwriting import require_inputs_kept
-from softgrade.grading.pipeline import Watcher, unwatched
+from softgrade.grading.judging import Watcher, unwatched
 from softgrade.grading.request import request_of
 from softgrade.reports.formats import FORMATS, write_report
 from softgrade.reports.wording import is_ungradable

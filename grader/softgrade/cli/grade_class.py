@@ -233,8 +233,8 @@ def _closing_lines(finished: Finished, backend: str, out: Path) -> Iterator[Text
             f"{part}: {count(waiting, 'answer')}, in {summary.folder.marking_page_of(part)}"
             for part, waiting in summary.unmarked.items()
         ],
-        "To install, and then run again": [
-            f"{what}: {count(n, 'student')} waiting" for what, n in summary.to_install
+        "Missing here; install a library, or list a file of yours under `support`": [
+            f"{what}: {count(n, 'student')} waiting" for what, n in summary.missing
         ],
         f"These need a look; {INDEX} has the line of {ADJUSTMENTS} for each": [
             f"{e.grade.label}: {e.reason}" for e in looks if not e.awaits_marks

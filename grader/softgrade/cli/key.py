@@ -93,8 +93,10 @@ def _write(config: Config, key: Path, is_alone: bool) -> None:
 
 def print_proof(config: Config, studies: "Mapping[str, Study]") -> None:
     """Prints how strict the key's cases are."""
-    from softgrade.questions.explaining.lessons import as_if
+    from softgrade.questions.explaining.lessons import for_the_staff
     from softgrade.questions.key.proof import proof_lines
     from softgrade.questions.key.stored import read_key
 
-    print(*proof_lines(read_key(config.key), config.questions, studies, as_if), "", sep="\n")
+    print(
+        *proof_lines(read_key(config.key), config.questions, studies, for_the_staff), "", sep="\n"
+    )

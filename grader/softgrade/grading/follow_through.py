@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 # Judges a config's questions with these excerpts of the solution, in a sandbox of their own.
 Retry = Callable[[Config, Mapping[str, str]], list[CheckResult]]
 Judge = Callable[[Config], list[CheckResult]]
-_FAILED_HELPER = "failed-helper"
+_FAILED_HELPER, _FAILED_TOO = "failed-helper", "failed too"
 
 
 class Excuse(NamedTuple):
@@ -37,6 +37,7 @@ class Excuse(NamedTuple):
     checks: list[CheckResult]
     note: str = ""
     causes: Sequence[Cause] = ()
+    may_have_a_slip: bool = False  # Of its own. If one is found, that takes the causes' place.
 
 
 class FollowThrough:
@@ -83,18 +84,26 @@ class FollowThrough:
         }
         needed = without_circles({id: reached[id] & at_fault for id in failing}, ownership)
         blank = {definition.title for definition in outline.definitions if is_blank(definition)}
+        defined = {definition.name for definition in outline.definitions}
         for id in (id for id in failing if needed[id] & called[id]):
             helpers = sorted(needed[id] & called[id])
             theirs = [
                 check for check in wrong if check.question in ownership.questions_about(helpers)
             ]
-            if not retry:
-                self._excuses[id] = self._waiting(id, helpers, theirs)
+            names = sorted({title.partition(".")[0] for title in ownership.subjects[id]})
+            if unwritten := ownership.subjects[id] & blank:
+                title = f"{listed(sorted(unwritten))} is not written yet"
+                self._excuses[id] = self._unwritten(id, "unimplemented", title)
+            elif absent := [n for n in names if n not in defined and subject.caller.lacks(n)]:
+                title = f"there is no {listed(absent, 'or')}"
+                self._excuses[id] = self._unwritten(id, "missing-function", title)
+            elif not retry:
+                # An edit could make up for a helper's wrong result, but hardly for a partner's.
+                is_partnered = ownership.named[id].issuperset(helpers)
+                waiting = self._waiting(id, helpers, theirs)
+                self._excuses[id] = waiting._replace(may_have_a_slip=is_partnered)
                 if self._config.excerpts:
                     self._doubt(id, helpers, "needs a sandbox that has no network")
-            elif unwritten := ownership.subjects[id] & blank:
-                title = f"{listed(unwritten)} is not written yet"
-                self._excuses[id] = Excuse([], "", _cause(self._of(id), "unimplemented", title))
             else:
                 loans = self._loans(id, needed[id], ownership)
                 checks, trouble = self._retried(id, loans, retry)
@@ -102,7 +111,7 @@ class FollowThrough:
                     self._doubt(id, helpers, trouble)
                 # A helper that is right on ordinary inputs hardly hides another mistake.
                 if checks != self._of(id) or any(check.id.endswith("-basic") for check in theirs):
-                    self._excuses[id] = self._followed(id, helpers, checks)
+                    self._excuses[id] = self._followed(id, helpers, checks, trouble == _FAILED_TOO)
 
     @property
     def checks(self) -> list[CheckResult]:
@@ -117,8 +126,24 @@ class FollowThrough:
 
     def causes(self) -> list[Causes]:
         """Returns the causes, less those that only repeat a helper's mistake."""
-        found = [judgement.causes(self._excuses.keys()) for judgement in self._judgements]
-        left = [cause for excuse in self._excuses.values() for cause in excuse.causes]
+        open_ones = {id for id, excuse in self._excuses.items() if excuse.may_have_a_slip}
+        silenced = self._excuses.keys() - open_ones
+        questions = {check.id: check.question for check in self._checks}
+
+        def is_excused(cause: Cause) -> bool:
+            return any(questions.get(check) in open_ones for check in cause.checks)
+
+        found = [judgement.causes(silenced) for judgement in self._judgements]
+        every = [cause for causes in found for cause in causes.named + causes.unexplained]
+        charged = {slip for cause in every if not is_excused(cause) for slip in cause.slips}
+
+        def is_news(cause: Cause) -> bool:
+            is_mended = any(slip.end and slip not in charged for slip in cause.slips)
+            return is_mended or not is_excused(cause)
+
+        found = [causes.only(is_news) for causes in found]
+        explained = {questions.get(id) for cause in filter(is_news, every) for id in cause.checks}
+        left = [c for id, e in self._excuses.items() if id not in explained for c in e.causes]
         named = [cause for cause in left if cause.id != _FAILED_HELPER]
         return [*found, Causes(named, [cause for cause in left if cause not in named], [])]
 
@@ -148,6 +173,12 @@ class FollowThrough:
             if check.outcome is not Outcome.PASSED
         ]
         return Excuse(checks, note)
+
+    def _unwritten(self, id: str, cause: str, title: str) -> Excuse:
+        """A function that is not there has not called its helper, whatever the call stopped at."""
+        failure = Failure("missing-function" if cause == "missing-function" else "crash", title)
+        checks = [replace(check, failure=check.failure and failure) for check in self._of(id)]
+        return Excuse(checks, "", _cause(checks, cause, title))
 
     def _loans(self, id: str, helpers: set[str], ownership: Ownership) -> list[dict[str, str]]:
         """Returns the excerpts to try with: the helpers', and then also their partners'.
@@ -201,22 +232,25 @@ class FollowThrough:
                 best = [replace(check, failure=check.failure and failure) for check in checks]
             if all(check.outcome is Outcome.PASSED for check in best):
                 return best, ""
-            trouble = "failed too"
+            trouble = _FAILED_TOO
         return best, trouble
 
-    def _followed(self, id: str, helpers: Sequence[str], checks: list[CheckResult]) -> Excuse:
+    def _followed(
+        self, id: str, helpers: Sequence[str], checks: list[CheckResult], fails_alone: bool
+    ) -> Excuse:
         names, verb = listed(helpers), "fail" if helpers[1:] else "fails"
         title = f"{id} fails, and calls {names}, which {verb} too"
-        causes = [
-            replace(cause, help=f"mend {names} first, and then see what is left of this")
-            for cause in _cause(checks, _FAILED_HELPER, title)
-        ]
+        help = f"mend {names} first, and then see what is left of this"
+        if fails_alone:
+            title = f"{id} fails even with the solution's {names} in the place of yours"
+            help = f"look for a mistake in {id} itself, besides that in {names}"
+        causes = [replace(cause, help=help) for cause in _cause(checks, _FAILED_HELPER, title)]
         gained = total([_score(checks), -_score(self._of(id))])
         note = (
             f"{id} gets {gained:g} points for follow-through. It earns them with the solution's "
             f"{names} in the place of yours, so that mistake is charged only once."
         )
-        return Excuse(checks, note if gained else "", causes)
+        return Excuse(checks, note if gained else "", causes, fails_alone and not gained)
 
 
 def _score(checks: Iterable[CheckResult]) -> float:

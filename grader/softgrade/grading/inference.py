@@ -14,8 +14,10 @@ from softgrade.calling.caller import Caller
 from softgrade.calling.code import Code
 from softgrade.calling.definitions import Outline
 from softgrade.grading.config import Config
+from softgrade.grading.judging import Watcher
 from softgrade.grading.opening import Opened, opened
-from softgrade.grading.pipeline import Watcher, blank_result, graded, introduced, without_verdict
+from softgrade.grading.pipeline import graded
+from softgrade.grading.results import blank_result, introduced, without_verdict
 from softgrade.running.workspace import Containment
 from softgrade.softmax_judge import USUAL_NAMES
 from softgrade.softmax_judge.guessing.settling import Guess, NothingFits, guess
@@ -39,7 +41,7 @@ def grade_by_inference(
             result = introduced(blank_result(config, containment), source)
             result = replace(result, warnings=(*result.warnings, *found.notes))
             assert submission.code
-            result = graded(submission, result, config, watcher)
+            result = graded(submission, result, config, watcher).result
             return assuming(found, submission.code.outline, result)
     except Exception as error:
         return without_verdict(error, result)

@@ -13,7 +13,9 @@ from softgrade.calling.caller import Caller
 from softgrade.calling.live import LiveRunner, live_outline
 from softgrade.grading.config import Config
 from softgrade.grading.follow_through import FollowThrough
-from softgrade.grading.pipeline import blank_result, checks_under, diagnosed, judged, settled
+from softgrade.grading.judging import checks_under, judged
+from softgrade.grading.pipeline import diagnosed, settled
+from softgrade.grading.results import blank_result
 from softgrade.grading.teaching import USUAL_NAMES
 from softgrade.part import Subject
 from softgrade.running.workspace import Containment
@@ -48,10 +50,12 @@ def grade_live(
     calls = (call for id, its_calls in config.calls.items() if id in shown for call in its_calls)
     program = ", ".join(sorted({name for call in calls for name in call.students}))
     result = replace(blank_result(config, Containment("off")), program=program, language="python")
-    subject = Subject(runner, (), Caller(runner))
+    caller = Caller(runner)
+    caller.definitions = outline.definitions
+    subject = Subject(runner, (), caller)
     final = FollowThrough(judged(subject, result, config), config)
     final.examine(subject, outline, checks_under(subject), retry=None)
-    result = diagnosed(settled(result, final, config), final, config)
+    result = diagnosed(settled(result, final, config), final, config).result
     if not found:
         return result
     from softgrade.grading.inference import assuming

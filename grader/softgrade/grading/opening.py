@@ -14,7 +14,7 @@ from softgrade.calling.locations import location_in
 from softgrade.grading.choosing import wanted_names
 from softgrade.grading.config import Config
 from softgrade.grading.environment import is_hidden_by
-from softgrade.part import HIDDEN_LACK, Subject
+from softgrade.part import HIDDEN_LACK, Judgement, Subject
 from softgrade.running import system
 from softgrade.running.building import Builder, Setup
 from softgrade.running.program import Program
@@ -43,6 +43,19 @@ class Opened(NamedTuple):
     code: "Code | None" = None  # With `selection`, for functions.
     selection: "Selection | None" = None
 
+    def lacking_for(self, judgements: Sequence[Judgement]) -> NotInstalled | None:
+        """Returns what this machine lacks, if a check has failed for that.
+
+        Raises GraderError if a program gave no answer since its toolchain is broken.
+        """
+        complaints = (text for judgement in judgements for text in judgement.complaints() if text)
+        for complaint in dict.fromkeys(complaints):
+            if lacking := self.lacking(complaint):
+                return lacking
+        if not (self.code or any(judgement.has_numbers for judgement in judgements)):
+            self.builder.require_working_toolchain()
+        return None
+
     def lacking(self, complaint: str) -> NotInstalled | None:
         """Says what this machine lacks, if that is what a complaint is about."""
         from softgrade.calling.inside import workers
@@ -63,7 +76,9 @@ class Opened(NamedTuple):
                 why = f"is installed, but in a folder that the sandbox `{sandbox}` hides"
                 return NotInstalled(what, f"{place}. Install it with pip, and without -e", why)
             use = f": it uses {construct}" if (construct := construct_in(complaint)) else ""
-            return NotInstalled(what, use + place + self.builder.whereabouts)
+            is_a_module = f"No module named '{what}" in complaint  # It may be the course's own.
+            why = "is not installed here" + (", and was not handed in" if is_a_module else "")
+            return NotInstalled(what, use + place + self.builder.whereabouts, why)
         for sign, advice in PYTHON_2.items() if self.code else ():
             if re.search(sign, complaint):
                 return NotInstalled("Python 2", f"{place}; {advice}")
@@ -112,7 +127,8 @@ def opened(
     `tools` are as for `stage`.
     """
     limits = config.limits
-    for_a_large_case = (MOST_TIMES_THE_LIMIT - 1) * limits.cpu_seconds if config.questions else 0
+    most_times = MOST_TIMES_THE_LIMIT if names is not None or config.grades_functions else 1
+    for_a_large_case = (most_times - 1) * limits.cpu_seconds  # Or for the search for a slip.
     setup = Setup(
         limits, config.languages, containment, max(config.spare_seconds, for_a_large_case)
     )

@@ -10,7 +10,9 @@ from softgrade.base.result import Result
 from softgrade.grading.choosing import NoTable, choose
 from softgrade.grading.config import EXCERPTS_NAME, FILE_NAME, KEY_NAME, Config
 from softgrade.grading.config_file import config_path, load_config, split_command
-from softgrade.grading.pipeline import Watcher, blank_result, grade, unwatched, without_verdict
+from softgrade.grading.judging import Watcher, unwatched
+from softgrade.grading.pipeline import grade
+from softgrade.grading.results import blank_result, without_verdict
 from softgrade.grading.secrecy import PUBLIC_KEY, has_public_key, require_secret_key
 from softgrade.running.choice import choose_backend
 from softgrade.running.workspace import Containment

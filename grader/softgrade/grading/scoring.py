@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
+from softgrade.base.location import Location, at
 from softgrade.base.points import total
 from softgrade.base.result import Cause, CheckResult, Outcome, QuestionResult, Result, Status
 from softgrade.grading.config import Config
@@ -41,7 +42,9 @@ def with_causes(result: Result, found: Sequence[Causes], config: Config) -> Resu
     """Returns the result with the mistakes, the unexplained failures and the advice that were
     found.
     """
-    named, others, advice = ([cause for causes in kind for cause in causes] for kind in zip(*found))
+    named = [cause for causes in found for cause in causes.named]
+    others = [cause for causes in found for cause in causes.unexplained]
+    advice = [cause for causes in found for cause in causes.advice]
     questions = {check.id: check.question for part in config.parts for check in part.checks}
     questions |= {id: question for part in config.parts for id, question in part.advised.items()}
     if config.only:
@@ -49,7 +52,17 @@ def with_causes(result: Result, found: Sequence[Causes], config: Config) -> Resu
         advice = [c for c in advice if any(config.shows(id, questions[id]) for id in c.checks)]
     causes = _within_what_was_lost(named + _each_crash_once(others), result)
     mistakes, unexplained = tuple(causes[: len(named)]), tuple(causes[len(named) :])
-    return replace(result, mistakes=mistakes, unexplained=unexplained, advice=tuple(advice))
+    checks = tuple(_at_its_slip(check, causes) for check in result.checks)
+    result = replace(result, checks=checks, advice=tuple(advice))
+    return replace(result, mistakes=mistakes, unexplained=unexplained)
+
+
+def _at_its_slip(check: CheckResult, causes: Iterable[Cause]) -> CheckResult:
+    for cause in causes:
+        if check.failure and cause.slips and check.id in cause.checks:
+            place = Location(cause.slips[0].file, cause.slips[0].line, cause.slips[0].cell)
+            return replace(check, failure=at(check.failure, place))
+    return check
 
 
 def _lost_to(cause: Cause, result: Result) -> list[CheckResult]:
@@ -68,6 +81,10 @@ def _shown(causes: Iterable[Cause], result: Result) -> Iterator[Cause]:
             points = min(cause.points, total(check.max_score - check.score for check in lost))
             shown = next((check.failure for check in lost if check.id == checks[0]), None)
             if shown and checks[0] != cause.checks[0]:  # Or the evidence is another check's.
+                if cause.slips:
+                    shown = replace(
+                        shown, file=cause.file, line=cause.line, cell=cause.failure.cell
+                    )
                 cause = replace(
                     cause, input=shown.input, failure=shown, file=shown.file, line=shown.line
                 )

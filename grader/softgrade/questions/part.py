@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
-from softgrade.base.kinds import HIDDEN, HIDDEN_TEST, cause_of
+from softgrade.base.kinds import HIDDEN, HIDDEN_TEST, cause_of, fails_unseen
 from softgrade.base.points import total
 from softgrade.base.result import Cause, CheckResult, Failure, Outcome
 from softgrade.calling.caller import Request
@@ -101,6 +101,7 @@ class _Judgement:
         self._verdicts = {a.question.id: best_verdict(a, trials[a.question.id]) for a, _ in work}
         self._trials = [trial for verdict in self._verdicts.values() for trial in verdict.trials]
         self.checks = list(map(self._judged, part.checks))
+        self._explained: list[tuple[Cause, Verdict]] = []
         self._charged: dict[str, CheckResult] = {}  # What each `part_of` question has cost.
         for verdict in (verdict for verdict in self._verdicts.values() if verdict.failed):
             if verdict.asked.question.all_or_nothing:
@@ -214,12 +215,25 @@ class _Judgement:
                         self._file(found, id, cause, is_named)
             if hidden := [f"{id}-{kind}" for kind, trials in shown.items() if not trials]:
                 failure = _unshown(verdict.asked.question)
-                title = "" if verdict.asked.question.call else f"{id}: {failure.message}"
+                subject = verdict.asked.question.names.subject
+                title = fails_unseen(subject) if subject else f"{id}: {failure.message}"
                 self._file(found, id, cause_of(failure, hidden, title=title), is_named=False)
-        return found
+        return self._with_lines(found)
+
+    def _with_lines(self, found: Causes) -> Causes:
+        from softgrade.calling.slips.search import with_slips
+        from softgrade.questions.explaining.inquiries import inquiry
+
+        graded = list(self._caller.graded)
+        inquiries = (
+            inquiry(cause, verdict, self._verdicts, graded, self._hides)
+            for cause, verdict in self._explained
+            if cause.failure.input
+        )
+        return found.with_lines(*with_slips(list(filter(None, inquiries)), self._caller))
 
     def _file(self, found: Causes, id: str, cause: Cause, is_named: bool) -> None:
-        causes = found.named if is_named else found.unexplained
+        causes, verdict = found.named if is_named else found.unexplained, self._verdicts[id]
         if (charged := self._charged.get(id)) and not any(
             charged.id in other.checks for other in found.named + found.unexplained
         ):
@@ -236,5 +250,6 @@ class _Judgement:
         counted = tuple(check for check in counted if check in worth)
         if points or counted:
             causes.append(replace(cause, checks=counted or cause.checks, points=points))
+            self._explained.append((causes[-1], verdict))
         else:
             found.advice.append(cause)

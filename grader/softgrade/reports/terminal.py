@@ -11,14 +11,17 @@ from typing import IO, TYPE_CHECKING
 from softgrade.base.result import Cause, Failure, Outcome, Result, Status
 from softgrade.base.text import printable_name
 from softgrade.reports.wording import (
+    TableRow,
     evidence,
     heading,
     headline,
     notes,
     points,
     rerun,
+    slip_text,
     table_rows,
     ungraded,
+    unwritten,
 )
 
 if TYPE_CHECKING:
@@ -72,8 +75,11 @@ def write(result: Result, command: Sequence[str], file: IO[str]) -> None:
 
 def _lines(result: Result, command: Sequence[str], width: int) -> Iterator[Line]:
     if result.checks:
-        yield from table_lines(result)
-    for cause in result.causes:
+        yield from table_lines(result, width)
+    stubs = unwritten(result)
+    # Where one function is all that is wrong, its call shows what is expected of it.
+    causes = [cause for cause in result.causes if cause not in stubs or len(result.causes) == 1]
+    for cause in causes:
         yield ()
         yield from cause_lines(cause, width)
         if command:
@@ -96,22 +102,51 @@ def _lines(result: Result, command: Sequence[str], width: int) -> Iterator[Line]
     yield score_line(result)
     if result.ungraded:
         yield [(ungraded(result), "yellow")]
-    if named := [cause.id for cause in result.causes if cause in result.mistakes]:
+    if named := [cause.id for cause in causes if cause in result.mistakes]:
         lesson = f"softgrade explain {named[0]}" if command else f'softgrade.explain("{named[0]}")'
         yield [(f"For the longer lesson: {lesson}", "dim")]
 
 
-def table_lines(result: Result) -> Iterator[Line]:
-    """Yields the report's heading and its table of checks."""
+def table_lines(result: Result, width: int = _WIDEST) -> Iterator[Line]:
+    """Yields the report's heading, and a line for each failure. All the rest share three lines."""
     seed = "" if result.seed is None else f"  (seed {result.seed})"
     yield ((result.program, "bold"), (seed, "dim"))
-    rows = list(table_rows(result))
+    stubs = {check for cause in unwritten(result) for check in cause.checks}
+    todo = {check.question for check in result.checks if check.id in stubs}
+    groups: dict[str, list[TableRow]] = {"pass": [], "todo": [], "skip": []}
+    rows, is_shown = [], False
+    for row in table_rows(result):
+        if row.is_inner:
+            rows += [row] if is_shown and row.outcome is Outcome.FAILED else []
+            continue
+        is_measured = bool(result.questions and row.title)
+        is_shown = is_measured or (row.outcome is Outcome.FAILED and row.id not in todo)
+        group = "todo" if row.id in todo else _OUTCOMES[row.outcome][0]
+        (rows if is_shown else groups[group]).append(row)
+    yield from _group_lines("pass", "green", groups["pass"], width)
     id_width = max((len(row.id) + 2 * row.is_inner for row in rows), default=0)
-    points_width = max(5, *(len(points(row.score, row.max_score)) for row in rows), 0)
+    points_width = max((len(points(row.score, row.max_score)) for row in rows), default=0)
     for row in rows:
         name, earned = "  " * row.is_inner + row.id, points(row.score, row.max_score)
         line = f"  {name:<{id_width}} {earned:>{points_width}}  {row.title}".rstrip()
         yield (_OUTCOMES[row.outcome], (line, "" if row.outcome is Outcome.FAILED else "dim"))
+    yield from _group_lines("skip", "yellow", groups["skip"], width)
+    yield from _group_lines("todo", "yellow", groups["todo"], width, "not written yet: ")
+
+
+def _group_lines(
+    word: str, style: str, rows: Sequence[TableRow], width: int, lead: str = ""
+) -> Iterator[Line]:
+    """Yields one line with as many of the rows' ids as fit, unless there are no rows."""
+    if not rows:
+        return
+    earned = points(sum(row.score or 0 for row in rows), sum(row.max_score for row in rows))
+    for shown in range(len(rows), 0, -1):
+        more = f" and {len(rows) - shown} more" if rows[shown:] else ""
+        text = f"  {lead}{', '.join(row.id for row in rows[:shown])}{more} ({earned})"
+        if len(word + text) <= width:
+            break
+    yield ((word, style), (text, "dim"))
 
 
 def score_line(result: Result) -> Line:
@@ -126,6 +161,8 @@ def cause_lines(cause: Cause, width: int, severity: str = "error") -> Iterator[L
     wrapped = textwrap.wrap(unbroken, width, subsequent_indent="    ")
     first, *rest = (line.replace("\0", " ") for line in wrapped)
     yield ((label, style), ("\n".join([first[len(label) :], *rest]), "bold"))
+    for gutter, row in slip_text(cause):
+        yield ((gutter, _GUTTER), (row.text, _ROLES.get(row.role, "")))
     yield from evidence_lines(cause.failure, width)
     for kind, note in notes(cause):
         yield _remark(kind, "\n          ".join(textwrap.wrap(note, max(width - 10, 20))))

@@ -6,7 +6,7 @@ import shlex
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from softgrade.base.result import Cause, CheckResult, Difference, Failure, Outcome, Result
+from softgrade.base.result import Cause, CheckResult, Difference, Failure, Outcome, Result, Slip
 from softgrade.base.text import against_the_goal, count, listed
 
 _MAX_SCRIPT_LINES = 12
@@ -15,7 +15,8 @@ _MAX_STDERR_LINES = 7
 _MAX_BUILD_LINES = 20
 _MAX_NAMES = 20
 _MAX_VALUE_WIDTH = 22
-_MAX_PYTHON_WIDTH = 400
+_MAX_PYTHON_WIDTH = 2000
+_COMMAND = re.compile(r"[A-Z]+( [^=(]*)?")  # Of the protocol, as opposed to Python.
 _LAST_NUMBER = re.compile(r"[-+.e\d]{0,24}\d\.?$")
 
 UNWRITTEN = ("unimplemented", "missing-function")  # The causes that are no mistake in any code.
@@ -23,7 +24,10 @@ WHAT_TO_DO = "This is not a zero. Mend that and hand in again, or ask your instr
 
 
 class EvidenceLine(NamedTuple):
-    """This is one line of evidence. `role` is input, expected, got, marks or stderr."""
+    """This is one line of evidence.
+
+    `role` is input, expected, got, marks or stderr, or for a slip place or code.
+    """
 
     role: str
     text: str
@@ -136,8 +140,7 @@ def headline(result: Result) -> str:
 
 def evidence(failure: Failure, width: int = 72) -> list[EvidenceLine]:
     """Returns the failure in few lines, none much wider than `width`."""
-    script = _abridged(failure.input.splitlines(), _MAX_SCRIPT_LINES)
-    rows = [EvidenceLine("input", _clip_input(line, width)) for line in script]
+    rows = [EvidenceLine("input", line) for line in _script(failure.input, width)]
     if failure.values:
         rows += _side_by_side(failure.values, width - 10)
     elif failure.input and (failure.expected or failure.got):
@@ -157,7 +160,7 @@ def evidence(failure: Failure, width: int = 72) -> list[EvidenceLine]:
 def notes(cause: Cause) -> Iterator[tuple[str, str]]:
     """Facts under `note`, and advice under `help`."""
     failure = cause.failure
-    if place := where(failure):
+    if not cause.slips and (place := where(failure)):
         yield "at", place
     if cause.title != failure.message and not (failure.values or failure.stderr or _repeats(cause)):
         yield "note", failure.message
@@ -172,7 +175,28 @@ def _repeats(cause: Cause) -> bool:
     return cause.title.endswith(message) or any(note.startswith(message) for note in cause.notes)
 
 
-def where(failure: Failure) -> str:
+def slip_lines(cause: Cause) -> Iterator[EvidenceLine]:
+    """Yields the student's own lines, each under its place and over a mark of the part."""
+    by_line: dict[tuple[str, int | None, int], list[Slip]] = {}
+    for slip in cause.slips:
+        by_line.setdefault((slip.file, slip.cell, slip.line), []).append(slip)
+    for slips in by_line.values():
+        yield EvidenceLine("place", where(slips[0]))
+        yield EvidenceLine("code", slips[0].code, str(slips[0].line))
+        marked = {column for slip in slips for column in range(slip.start, slip.end)}
+        if marked:
+            columns = range(max(marked) + 1)
+            yield EvidenceLine("marks", "".join("^" if c in marked else " " for c in columns))
+
+
+def slip_text(cause: Cause) -> Iterator[tuple[str, EvidenceLine]]:
+    """Yields those lines, each with its gutter for plain text."""
+    width = max((len(str(slip.line)) for slip in cause.slips), default=0)
+    for row in slip_lines(cause):
+        yield "  --> " if row.role == "place" else f"  {row.label:>{width}} | ", row
+
+
+def where(failure: Failure | Slip) -> str:
     """Names the failure's file, cell and line, if they are known."""
     cell = f", cell {failure.cell}" if failure.cell else ""
     return f"{failure.file}{cell}, line {failure.line}" if failure.file else ""
@@ -214,7 +238,8 @@ def cause_as_text(cause: Cause, severity: str = "error") -> str:
         for row in evidence(cause.failure)
     )
     remarks = (f"  = {kind}: {text}" for kind, text in notes(cause))
-    return "\n".join([f"{severity}[{cause.id}]: {heading(cause)}", *rows, *remarks])
+    slips = (gutter + row.text for gutter, row in slip_text(cause))
+    return "\n".join([f"{severity}[{cause.id}]: {heading(cause)}", *slips, *rows, *remarks])
 
 
 def feedback_text(result: Result) -> str:
@@ -287,10 +312,16 @@ def _short(value: str) -> str:
     return value if len(value) <= _MAX_VALUE_WIDTH else repr(float(value))
 
 
-def _clip_input(line: str, width: int) -> str:
-    """Python is left whole while it is short enough to paste."""
-    is_command = line.partition(" ")[0].isupper()
-    return _clip(line, width, "values") if is_command else _clip(line, _MAX_PYTHON_WIDTH, "")
+def _script(text: str, width: int) -> list[str]:
+    """Commands are cut to fit. Python is to be pasted, so a line of it is whole or left out."""
+    lines = text.splitlines()
+    if all(map(_COMMAND.fullmatch, lines)):
+        return [_clip(line, width, "values") for line in _abridged(lines, _MAX_SCRIPT_LINES)]
+    note = "= ...  # Too long for this report. The JSON and HTML ones have it."
+    return [
+        f"{line.partition('=')[0][:80]}{note}" if len(line) > _MAX_PYTHON_WIDTH else line
+        for line in lines
+    ]
 
 
 def _clip(line: str, width: int, unit: str) -> str:

@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
-from softgrade.base.kinds import HIDDEN
+from softgrade.base.kinds import HIDDEN, fails_unseen
 from softgrade.base.points import total
 from softgrade.base.result import Cause, CheckResult, Failure, Outcome
-from softgrade.base.text import printable_name
+from softgrade.base.text import listed, printable_name
+from softgrade.part import Causes
 from softgrade.softmax_judge.judging.examiner import Examiner
 from softgrade.softmax_judge.judging.failure import describe
 from softgrade.softmax_judge.judging.judge import judge
@@ -14,6 +16,9 @@ from softgrade.softmax_judge.judging.verdict import Verdict, cost, waiting_for
 from softgrade.softmax_judge.settings import question_of
 from softgrade.softmax_judge.wording import Wording
 from softgrade_cases.suite import INSTRUCTOR, Suite
+
+if TYPE_CHECKING:
+    from softgrade.calling.caller import Caller
 
 
 class Marked:
@@ -27,7 +32,8 @@ class Marked:
             self.examiner = Examiner(examiner.asker, fixed, earlier=examiner.heard)
             shown = judge(self.examiner)
         failed = {id: witness for id, witness in shown.failed.items() if id in verdict.failed}
-        checks, self._wording = self.suite.checks, wording
+        checks, self._wording, self._hides = self.suite.checks, wording, hides
+        self._caller: Caller | None = getattr(examiner.asker, "caller", None)
         self._habits = {
             id: witness.trial
             for id, witness in failed.items()
@@ -46,12 +52,12 @@ class Marked:
             failures[id] = replace(failure, message=failure.message + where)
         return list(map(self._wording.check, check_results(self.suite, self.verdict, failures)))
 
-    def causes(self) -> tuple[list[Cause], ...]:
+    def causes(self) -> Causes:
         """Returns the named mistakes, the unexplained failures, and the advice."""
         paid = {id for id in self.verdict.failed if self.suite.checks[id].weight}
         hidden = [id for id in self.verdict.failed if id in paid and id not in self.shown.failed]
         if not (hidden or self.shown.failed or self._habits):
-            return [], [], []
+            return Causes([], [], [])
         # Correct code pays nothing for diagnosis, not even the import.
         from softgrade.softmax_judge.diagnosis.causes import advice, causes_of
         from softgrade.softmax_judge.diagnosis.hints import cause_without_name
@@ -59,7 +65,11 @@ class Marked:
         named, others = causes_of(self.shown, self.examiner) if self.shown.failed else ([], [])
         if hidden:
             points = cost(self.suite, self.verdict, hidden)
-            others.append(replace(cause_without_name(HIDDEN, hidden), points=points))
+            cause = replace(cause_without_name(HIDDEN, hidden), points=points)
+            if self._caller:
+                queries = sorted({query for id in hidden for query in self.suite.checks[id].needs})
+                cause = replace(cause, title=fails_unseen(self._wording.text(listed(queries))))
+            others.append(cause)
 
         def is_free(cause: Cause) -> bool:
             return (
@@ -76,9 +86,20 @@ class Marked:
             ]
 
         free = [*filter(is_free, named + others), *advice(self._habits, self.examiner)]
-        return tuple(
+        named, others, free = (
             [*map(self._wording.cause, c)] for c in (charged(named), charged(others), free)
         )
+        return self._with_lines(Causes(named, others, free))
+
+    def _with_lines(self, found: Causes) -> Causes:
+        if not (caller := self._caller):
+            return found
+        from softgrade.calling.slips.search import with_slips
+        from softgrade.softmax_judge.diagnosis.inquiries import inquiry
+
+        causes = (cause for cause in found.named + found.unexplained if cause.failure.input)
+        inquiries = (inquiry(cause, self.shown, self.examiner, self._hides) for cause in causes)
+        return found.with_lines(*with_slips(list(filter(None, inquiries)), caller))
 
 
 def check_results(

@@ -112,11 +112,11 @@ class _Judgement:
 
     def causes(self, silenced: Collection[str] = ()) -> Causes:
         found = [marked.causes() for marked in self._marked]
-        named, others, advice = (
-            [cause for causes in kind for cause in causes] for kind in zip(*found)
-        )
+        named = [cause for causes in found for cause in causes.named]
+        others = [cause for causes in found for cause in causes.unexplained]
+        advice = [cause for causes in found for cause in causes.advice]
         if self._marked[1:] and (named or advice):
             from softgrade.softmax_judge.diagnosis.causes import each_once
 
             named, advice = each_once(named), each_once(advice)
-        return Causes(named, others, advice)
+        return Causes(named, others, advice, [fix for causes in found for fix in causes.fixes])

@@ -100,6 +100,15 @@ class Loader:
         """Has the solution's version of some functions stand in for the student's, once loaded."""
         self._loan = Loan(excerpts, self.plan["names"], FLAGS) if excerpts else None
 
+    def replace(self, statements: Sequence[Sequence[Any]]) -> None:
+        """Gives some statements another text. Each comes as its file or cell, its line and that."""
+        texts = {(source, line): text for source, line, text in statements}
+        for steps in self.files.values():
+            for place, step in enumerate(steps):
+                if (step.source, step.line) in texts:
+                    self._compiled.pop(id(step), None)
+                    steps[place] = step._replace(text=texts[step.source, step.line])
+
     def prepare(self, everything: bool, skipped: Sequence[str], seconds: float) -> None:
         """Makes the files importable. Their top-level statements get `seconds` between them."""
         self._everything, self._skipped, self._seconds = everything, skipped, seconds

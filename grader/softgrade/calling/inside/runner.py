@@ -50,6 +50,7 @@ def main() -> None:
     send({})  # Until here, whatever goes wrong is not the student's doing.
     try:
         _LOADER.borrow(orders.get("lent", {}))
+        _LOADER.replace(orders.get("statements", ()))
         if "tool" in orders:
             module = import_module(f"{__name__.partition('.')[0]}.{orders['tool']}")
             module.serve(_LOADER, orders, requests, send)

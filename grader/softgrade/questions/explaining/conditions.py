@@ -8,13 +8,13 @@ from softgrade.base.text import listed
 from softgrade.calling.inside.values import is_array
 from softgrade.questions.explaining.evidence import has_nan
 from softgrade.questions.explaining.lessons import Finding
+from softgrade.questions.explaining.sizes import Sizes
 from softgrade.questions.judging.trials import Trial
 from softgrade.questions.key.inside.inputs import MAGNITUDES, flat_inputs
 from softgrade.questions.key.inside.records import EVERY_ARRAY
 
-Facts = dict[
-    str, Any
-]  # A case's sizes, settings and shapes, by the names that a report gives them.
+# A case's sizes, settings and shapes, by the names that a report gives them.
+Facts = dict[str, Any]
 # Of the cases that meet a condition, this share has to fail, or it says little. It is not all,
 # since a small case may have no room for the mistake.
 _LEAST_SHARE = 0.5
@@ -47,9 +47,11 @@ def condition(trials: Sequence[Trial], allows_cures: bool = True) -> Finding | N
     failing = [trial for trial in trials if trial.fails]
     if all(trial.case.extreme for trial in failing):
         return _range(failing)
-    cases = [(_facts(trial), trial.fails) for trial in trials]
+    sizes = Sizes([trial.case for trial in trials])
+    cases = [(sizes.of(trial.case) | _inputs(trial), trial.fails) for trial in trials]
     ranked = []
-    for candidate in (*_conditions([facts for facts, _ in cases]), *_usual_settings(cases)):
+    plain = _conditions([facts for facts, _ in cases], sizes.names)
+    for candidate in (*plain, *_usual_settings(cases, sizes.names)):
         suspects = [fails for facts, fails in cases if candidate.is_suspect(facts)]
         is_exact, is_needed = all(suspects), sum(suspects) == len(failing)
         is_telling = len(suspects) < len(cases) and len(failing) >= _LEAST_SHARE * len(suspects)
@@ -71,10 +73,8 @@ def _range(failing: Sequence[Trial]) -> Finding:
     return Finding("out-of-range", f"right until {who} {' or '.join(sizes)}{then}")
 
 
-def _facts(trial: Trial) -> Facts:
-    inputs = flat_inputs(trial.case.inputs).items()
-    known = {f"`{name}`": _fact(data) for name, data in inputs}
-    return trial.case.sizes | known
+def _inputs(trial: Trial) -> Facts:
+    return {f"`{name}`": _fact(data) for name, data in flat_inputs(trial.case.inputs).items()}
 
 
 def _fact(data: Any) -> Any:
@@ -90,23 +90,26 @@ class _Literal(str):
     __repr__ = str.__str__
 
 
-def _usual_settings(cases: Sequence[tuple[Facts, bool]]) -> Iterator[_Condition]:
+def _usual_settings(cases: Sequence[tuple[Facts, bool]], sizes: list[str]) -> Iterator[_Condition]:
     """Yields that all those settings are as usual, of which a change alone makes a case fail."""
     (usual, fails), *others = cases
     names: dict[str, None] = {}
     for facts in (facts for facts, fails in others if fails):
         changed = [n for n, v in facts.items() if v != usual.get(n) and not isinstance(v, tuple)]
-        names |= dict.fromkeys(changed if len(changed) == 1 and changed[0][0] == "`" else ())
+        settings = [name for name in changed if name not in sizes]
+        if (
+            len(settings) == 1
+        ):  # A size may follow from a setting, as an image's does from a stride.
+            names[settings[0]] = None
     if len(names) > 1 and not fails:
         values = tuple(map(usual.get, names))
         text = listed(f"{name} is {value!r}" for name, value in zip(names, values))
         yield _Condition(text, lambda *given: given == values, tuple(names), True)
 
 
-def _conditions(cases: Sequence[Facts]) -> Iterator[_Condition]:
+def _conditions(cases: Sequence[Facts], sizes: list[str]) -> Iterator[_Condition]:
     """Yields the plainest first."""
     values = {name: list(dict.fromkeys(facts.get(name) for facts in cases)) for name in cases[0]}
-    sizes = [name for name in values if name[0] != "`"]
     arrays = [name for name in values if isinstance(values[name][0], tuple)]
     settings = [name for name in values if name not in sizes + arrays and values[name][1:]][:12]
     for name in settings:

@@ -18,6 +18,7 @@ from softgrade.questions.explaining.ignored import as_finding, ignored_inputs
 from softgrade.questions.explaining.lessons import MISTAKES, Finding, as_if
 from softgrade.questions.explaining.near_misses import Matcher
 from softgrade.questions.explaining.relations import pattern, relation
+from softgrade.questions.explaining.sizes import Sizes
 from softgrade.questions.explaining.spread import wrong_axes
 from softgrade.questions.judging.trials import Trial
 from softgrade.questions.judging.verdict import Verdict
@@ -42,6 +43,7 @@ class Explainer:
     def __init__(self, verdict: Verdict, caller: Caller) -> None:
         self._verdict, self._asked, self._caller = verdict, verdict.asked, caller
         self._question = verdict.asked.question
+        self._sizes = Sizes([case for case in verdict.asked.entry.cases if not case.is_seeded])
 
     def causes(
         self, trials: Sequence[Trial], failed: Sequence[str]
@@ -109,7 +111,9 @@ class Explainer:
             findings = [Finding("wrong-shape", failure.message)]
         if not findings:
             return False, replace(cause, title=f"{question.id}: {cause.title}", notes=tuple(notes))
-        (id, title, constant), *others = findings
+        # Results in the wrong places explain a wrong shape, and not the reverse.
+        swaps_first = sorted(findings, key=lambda finding: finding.id != "swapped-results")
+        (id, title, constant), *others = swaps_first
         if failure.kind == Kind.WRONG_ANSWER:  # Beside its name, that it is wrong is no news.
             cause = replace(cause, failure=replace(failure, message=title))
         return True, replace(
@@ -183,7 +187,8 @@ class Explainer:
             is_news = fits and not any(
                 near_miss.is_whole and near_miss.about == names for near_miss in fits
             )
-            return [Finding("near-miss", f"it answers {as_if(fits)}")] if is_news else []
+            words = as_if(fits, self._sizes) if is_news else ""
+            return [Finding("near-miss", f"it answers {words}")] if words else []
 
         def ignored(some: Sequence[Trial]) -> list[Finding]:
             return [as_finding(self._asked, names, some)] if names else []
@@ -198,10 +203,8 @@ class Explainer:
         for path in _wrong_paths(trials)[:_MOST_ARRAYS]:
             if related := relation(self._question, path, trials):
                 found.append(related)
-            elif fits := matcher.fits([path]):
-                found.append(
-                    Finding("near-miss", f"{self._question.label_of(path)} is {as_if(fits)}")
-                )
+            elif words := as_if(matcher.fits([path]), self._sizes):
+                found.append(Finding("near-miss", f"{self._question.label_of(path)} is {words}"))
             elif seen := pattern(self._question, path, trials):
                 vague.append(seen)
         axes = [] if found else list(wrong_axes(self._question, trials))[:1]

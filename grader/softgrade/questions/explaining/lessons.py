@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from softgrade.base.text import listed
+from softgrade.questions.explaining.sizes import Sizes
 from softgrade.questions.key.inside.records import NearMiss
 
 
@@ -130,15 +130,15 @@ MISTAKES = {
     ),
     "wrong-chance": Mistake(
         "too many entries are 0, or too few",
-        "is p the chance to keep an entry, or to drop it? which way does your comparison run?",
-        "rand() < p is true with the chance p. Courses and libraries differ on whether p is the "
-        "share that is kept or the share that is dropped, and at 0.5 the two look the same.",
+        "which entries should be 0, and with what chance? what makes them 0 in your code?",
+        "Entries become 0 where a draw is compared, rounded, or left out. rand() < p is true with "
+        "the chance p, and a mask that is the wrong way round looks the same only at 0.5.",
     ),
     "wrong-spread": Mistake(
         "random values are too large or too small",
-        "look at the factor that scales the draw; which size or which chance belongs in it?",
-        "Dropout divides what it keeps by the chance of keeping it, so that the mean stays. He's "
-        "weights have the variance 2 / fan-in, and a draw is multiplied by the root of that.",
+        "look at the factor that scales the draw, and hold it against the task's",
+        "Multiplying a draw by c multiplies its standard deviation by c, and its variance by c². "
+        "So a task that gives a variance asks for the root of that as the factor.",
     ),
     "shared-draw": Mistake(
         "entries share a draw that each should make alone",
@@ -178,7 +178,7 @@ MISTAKES = {
     ),
     "unimplemented": Mistake(
         "a function is not written yet",
-        "take the questions in order; each earns its points alone",
+        "take the questions in order, since later functions may call earlier ones",
         "A starter leaves the mathematics to you, and fails until it is filled in.",
     ),
     "missing-function": Mistake(
@@ -193,7 +193,7 @@ NEAR_MISSES = {
     "term": ("a term were left out", "{} were left out"),
     "factor": ("a factor or a divisor were left out", "the factor {} were left out"),
     "step": ("a step were left out", "a step with {} were left out"),
-    "function": ("a function were not applied", "a function were not applied to {}"),
+    "function": ("a function were not applied", "a function of {} were left out"),
     "power": ("a power were left out", "a power of {} were left out"),
     "sign": ("a sign were turned", "the sign of {} were turned"),
     "inverse": ("a product and a quotient were mixed up", "× and ÷ were mixed up for {}"),  # noqa: RUF001
@@ -224,20 +224,32 @@ NEAR_MISSES = {
 }
 # Of near misses that behave alike, one of these says the most.
 _TELLING = ("correction", "bessel", "deviation", "complement", "overwrite", "root", "store")
+# Unless they name an input, these would tell a student nothing.
+_VAGUE = ("term", "factor", "step", "function", "sign", "inverse", "mix-up", "store", "transpose")
 
 
-def as_if(fits: Sequence[NearMiss]) -> str:
-    """Describes near misses that all behave alike, by the one that is plainest to a student."""
+def as_if(fits: Sequence[NearMiss], sizes: Sizes) -> str:
+    """Describes near misses that all behave alike, by the one that is plainest to a student.
+
+    Returns nothing if all that can be said of them is true of nearly any mistake.
+    """
 
     def plainness(near_miss: NearMiss) -> tuple[bool, ...]:
-        is_named = bool(near_miss.about)
-        is_whole = is_named and near_miss.is_whole
-        return near_miss.kind in _TELLING, near_miss.is_counted, is_whole, is_named
+        return near_miss.kind in _TELLING, near_miss.is_counted, near_miss.is_whole
 
-    best = max(fits, key=plainness)
-    general, particular = NEAR_MISSES[best.kind]
-    names = [f"`{name}`" if len(name) > 1 or name.islower() else name for name in best.about]
-    if best.is_whole and len(names) == max(particular.count("{}"), 1):
-        return f"as if {particular.format(*names)}"
-    used = f", where {listed(names)} {'are' if names[1:] else 'is'} used" if names else ""
-    return f"as if {general}{used}"
+    for near_miss in sorted(fits, key=plainness, reverse=True):
+        general, particular = NEAR_MISSES[near_miss.kind]
+        names = list(map(sizes.name_of, near_miss.about))
+        if near_miss.is_whole and all(names) and len(names) == max(particular.count("{}"), 1):
+            return f"as if {particular.format(*names)}"
+        if near_miss.kind not in _VAGUE:
+            return f"as if {general}"
+    return ""
+
+
+def for_the_staff(near_miss: NearMiss) -> str:
+    """Describes a near miss to one who knows the config, and has the solution's line beside it."""
+    general, particular = NEAR_MISSES[near_miss.kind]
+    is_named = near_miss.is_whole and len(near_miss.about) == max(particular.count("{}"), 1)
+    names = (f"`{name}`" for name in near_miss.about)
+    return f"as if {particular.format(*names) if is_named else general}"

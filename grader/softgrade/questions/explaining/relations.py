@@ -11,6 +11,7 @@ from softgrade.base.text import listed
 from softgrade.questions.comparing.inside.answers import is_none
 from softgrade.questions.comparing.inside.rule import Standard, errors, is_right, scale_of
 from softgrade.questions.explaining.lessons import Finding
+from softgrade.questions.explaining.sizes import Sizes
 from softgrade.questions.judging.trials import Trial
 from softgrade.questions.key.inside.inputs import flat_inputs, real_arrays
 from softgrade.questions.key.inside.records import Case
@@ -66,13 +67,24 @@ def _pairs(trials: Sequence[Trial], got: str, wanted: str) -> list[_Pair]:
     return [] if any(isinstance(array, str) for pair in pairs for array in pair[:2]) else pairs
 
 
+def _stands_for(trials: Sequence[Trial], got: str, wanted: str) -> bool:
+    """Returns whether one result has the values that another should have, in whatever shape."""
+    pairs = _pairs(trials, got, wanted)
+    return any(pair.wanted.any() for pair in pairs) and all(
+        is_right(pair.got.ravel(), pair.wanted.ravel(), pair.standard) for pair in pairs
+    )
+
+
 def _relations(question: Question, path: str, trials: Sequence[Trial]) -> Iterator[Finding]:
     label, wrong = question.label_of(path), {p: None for trial in trials for p in trial.wrong}
-    for other in (other for other in wrong if other != path):
-        crossed = _pairs(trials, path, other), _pairs(trials, other, path)
-        if all(pairs and all(pair.is_as(pair.wanted) for pair in pairs) for pairs in crossed):
+    for other in wrong:
+        if other != path and _stands_for(trials, path, other):
             names = [question.label_of(swapped) for swapped in wrong if swapped in (path, other)]
-            yield Finding("swapped-results", f"{listed(names)} are swapped")
+            if _stands_for(trials, other, path):
+                yield Finding("swapped-results", f"{listed(names)} are swapped")
+            yield Finding(
+                "swapped-results", f"{label} is what {question.label_of(other)} should be"
+            )
     if all(is_none(trial.got.get(path, "None")) for trial in trials):
         yield Finding("unimplemented", f"{label} is None")
     if not (pairs := _pairs(trials, path, path)):
@@ -144,12 +156,13 @@ def _factors(pairs: Sequence[_Pair]) -> Iterator[tuple[str, Callable[[Case], flo
         measured = float(f"{first.got.flat[place] / first.wanted.flat[place]:.6g}")
         if math.isfinite(measured) and abs(measured - 1) > _SLIGHT:
             yield "1/2" if measured == 0.5 else f"{measured:g}", lambda _: measured
-    numbers = _numbers(first.case)
-    groups = [*([name] for name in numbers), *combinations(first.case.sizes, 2)]
+    sizes = Sizes([pair.case for pair in pairs])
+    numbers = {pair.case: sizes.of(pair.case) | _settings(pair.case) for pair in pairs}
+    groups = [*([name] for name in numbers[first.case]), *combinations(sizes.names, 2)]
     for group, sign, power in product(groups, (1, -1), (1, -1)):
 
         def factor(case: Case, form: Any = (group, sign, power)) -> float:
-            whole = math.prod(_numbers(case).get(name, 0) for name in form[0])
+            whole = math.prod(numbers[case].get(name, 0) for name in form[0])
             return float(form[1] * whole ** form[2]) if whole else 0.0
 
         name = "·".join(group)
@@ -158,6 +171,6 @@ def _factors(pairs: Sequence[_Pair]) -> Iterator[tuple[str, Callable[[Case], flo
             yield "-" * (sign < 0) + name, factor
 
 
-def _numbers(case: Case) -> dict[str, float]:
+def _settings(case: Case) -> dict[str, float]:
     settings = flat_inputs(case.inputs).items()
-    return case.sizes | {f"`{name}`": v for name, v in settings if type(v) in (int, float)}
+    return {f"`{name}`": v for name, v in settings if type(v) in (int, float)}

@@ -201,14 +201,15 @@ def _with_time_for_its_size(
     """
     if asked.question.cpu_seconds or not earlier or not earlier[0].got:
         return None
-    times = min(_size_of(case) / _size_of(earlier[0].case), MOST_TIMES_THE_LIMIT)
+    times = min(size_of(case) / size_of(earlier[0].case), MOST_TIMES_THE_LIMIT)
     if times <= 1:
         return None
     request = asked.request_for(case) | {"more_seconds": (times - 1) * asked.usual_seconds}
     return caller.ask([[request]], lambda _, exchange: exchange)[0]
 
 
-def _size_of(case: Case) -> int:
+def size_of(case: Case) -> int:
+    """Returns how many values a case's arrays have, and at least 1."""
     arrays = filter(is_array, flat_inputs(case.inputs).values())
     return max(sum(math.prod(array["shape"]) for array in arrays), 1)
 

@@ -24,7 +24,7 @@ _REASONS = {
     Flaw.TIE: "a tie decides them",
     Flaw.SIGN: "a vector's sign decides them",
 }
-AsIf = Callable[[Sequence[NearMiss]], str]
+AsIf = Callable[[NearMiss], str]
 
 
 def proof_lines(
@@ -114,7 +114,7 @@ def _against_memorising(question: Question) -> str:
 def _passing(entry: Entry, study: Study | None, as_if: AsIf) -> list[str]:
     if study:
         texts = (
-            f"{as_if([t.near_miss])}, in {t.file}, line {t.line}: {t.source[:80]}"
+            f"{as_if(t.near_miss)}, in {t.file}, line {t.line}: {t.source[:80]}"
             for t in study.passing
         )
         return list(dict.fromkeys(texts))
@@ -123,7 +123,7 @@ def _passing(entry: Entry, study: Study | None, as_if: AsIf) -> list[str]:
         for near_miss in entry.near_misses
         if near_miss.is_counted and not near_miss.behaviours
     )
-    return list(dict.fromkeys(as_if([near_miss]) for near_miss in passing))
+    return list(dict.fromkeys(as_if(near_miss) for near_miss in passing))
 
 
 def _asides(study: Study) -> list[str]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from softgrade.base.kinds import Kind, cause_of
+from softgrade.base.kinds import SLIP, Kind, cause_of
 from softgrade.base.location import at
 from softgrade.base.points import total
 from softgrade.base.result import Cause, Failure
@@ -80,12 +80,13 @@ def advice(failures: Mapping[str, Trial], examiner: Examiner) -> list[Cause]:
 
 def each_once(mistakes: Iterable[Cause]) -> list[Cause]:
     """Merges the causes that have one id. The catalogue's mistakes come first, in its order."""
-    merged: dict[str, Cause] = {}
+    merged: dict[object, Cause] = {}
     for cause in mistakes:
-        first = merged.setdefault(cause.id, replace(cause, points=0.0))
+        key = cause.slips if cause.id == SLIP else cause.id
+        first = merged.setdefault(key, replace(cause, points=0.0))
         checks = tuple(dict.fromkeys(first.checks + cause.checks))
-        merged[cause.id] = replace(first, checks=checks, points=total([first.points, cause.points]))
-    return [merged[id] for id in dict.fromkeys([*MISTAKES, *merged]) if id in merged]
+        merged[key] = replace(first, checks=checks, points=total([first.points, cause.points]))
+    return [merged[key] for key in dict.fromkeys([*MISTAKES, *merged]) if key in merged]
 
 
 def _behind(

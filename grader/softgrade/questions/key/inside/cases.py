@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ....calling.inside.edits import Editor
 from ....calling.inside.libraries import LIBRARIES
 from ....calling.inside.values import read_value
-from .edits import Editor
 from .fairness import Fairness
 from .inputs import Inputs, Plan, flat_inputs
 from .lists import of_mixed_scales

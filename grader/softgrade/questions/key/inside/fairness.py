@@ -13,10 +13,10 @@ from typing import Any
 
 import numpy as np
 
+from ....calling.inside.edits import Edit, Editor, Mutant
 from ....calling.inside.values import Value, packed
 from ...comparing.inside.right_answer import RightAnswer
 from ...comparing.inside.rule import distance, scale_of
-from .edits import Edit, Editor, Mutant
 from .inputs import mapped, real_arrays
 from .records import Encoded, Flaw, Unusable
 from .scales import ROUNDOFFS, Scales

@@ -8,12 +8,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
+from ....calling.inside.edits import Editor, Mutant
 from ....calling.inside.values import read_value
 from ...comparing.inside.comparisons import assess
 from ...comparing.inside.right_answer import RightAnswer
 from ...comparing.inside.rule import signature
 from .cases import Cases, Chosen
-from .edits import Editor, Mutant
 from .inputs import Plan
 from .near_misses import Slip, slips
 from .plans import spare_plans

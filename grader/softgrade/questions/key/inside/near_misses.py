@@ -10,9 +10,10 @@ from itertools import permutations
 from types import CodeType
 from typing import Any, NamedTuple
 
-from .edits import Edit, Site, callee_of, changed, operand_of
+from ....calling.inside.edits import Edit, Site, callee_of, changed, operand_of
+from ....calling.inside.variables import spelling_of
 from .records import NearMiss
-from .tracing import Variable, spelling_of
+from .tracing import Variable
 from .variants import is_guard
 
 _OPPOSITES = {ast.Add: ast.Sub, ast.Sub: ast.Add, ast.Mult: ast.Div, ast.Div: ast.Mult}

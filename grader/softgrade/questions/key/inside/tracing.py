@@ -2,19 +2,17 @@
 
 from __future__ import annotations
 
-import ast
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from types import CodeType, FrameType
 from typing import Any, NamedTuple
 
 from ....calling.inside.answers import evaluate, library_defaults, namespace
 from ....calling.inside.timing import Stopped, time_limit
+from ....calling.inside.variables import spelled
 from .records import Encoded
 from .solution import Solution
-
-_MOST_ENTRIES = 40  # Of a dict or an object, whose entries count as variables.
 
 
 class Trace(NamedTuple):
@@ -49,11 +47,11 @@ def traced(solution: Solution, inputs: Mapping[str, Encoded]) -> Trace:
         elif code.co_filename not in sources:
             return None
         elif event != "exception" and len(seen := variables.setdefault(code, [])) < 2:
-            seen.append(dict(_spelled(frame.f_locals)))
+            seen.append(dict(spelled(frame.f_locals)))
         return watch
 
     names = namespace({**request, "inputs": inputs}, solution.names)
-    given = dict(_spelled({name: names[name] for name in inputs}))
+    given = dict(spelled({name: names[name] for name in inputs}))
     with suppress(Exception, Stopped), library_defaults(request):
         try:
             with time_limit(solution.question["seconds"]):
@@ -62,17 +60,6 @@ def traced(solution: Solution, inputs: Mapping[str, Encoded]) -> Trace:
         finally:
             sys.settrace(None)
     return Trace(lines, steps, variables, given)
-
-
-def spelling_of(node: Any) -> str:
-    """Spells a variable as `x`, `self.eps` or `config['eps']`. Any other node has no spelling."""
-    holder = getattr(getattr(node, "value", None), "id", "")
-    if isinstance(node, ast.Attribute) and holder:
-        return f"{holder}.{node.attr}"
-    if isinstance(node, ast.Subscript) and holder:
-        key = node.slice if sys.version_info >= (3, 9) else getattr(node.slice, "value", None)
-        return f"{holder}[{key.value!r}]" if isinstance(key, ast.Constant) else ""
-    return node.id if isinstance(node, ast.Name) else ""
 
 
 def public_variables(
@@ -122,12 +109,3 @@ def _held(spelling: str, code: CodeType, trace: Trace, sizes: Mapping[str, int])
 
 def _last_word(spelling: str) -> str:
     return spelling.rstrip("']").rpartition("'")[2].rpartition(".")[2]
-
-
-def _spelled(variables: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
-    for name, value in list(variables.items()):
-        yield name, value
-        is_dict = isinstance(value, dict)
-        entries = value if is_dict else getattr(value, "__dict__", {}) if name == "self" else {}
-        for key, entry in list(entries.items())[:_MOST_ENTRIES]:
-            yield f"{name}[{key!r}]" if is_dict else f"{name}.{key}", entry

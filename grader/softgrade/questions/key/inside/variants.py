@@ -13,9 +13,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .edits import Edit, Site, callee_of, changed, operand_of
+from ....calling.inside.edits import Edit, Site, callee_of, changed, operand_of
+from ....calling.inside.variables import spelling_of
 from .records import Flaw
-from .tracing import spelling_of
 
 _LARGEST_GUARD, _ADDED_GUARD = 1e-4, 1e-8
 _EPSILON = re.compile(r"(?i)(?<![a-z])(eps|epsilon)(?![a-z])")

@@ -1,4 +1,4 @@
-"""Changes the solution while it is loaded, for near misses and harmless variants alike.
+"""Changes code while it is loaded: the solution's to test the cases, a student's to find a slip.
 
 An edit replaces one node of a syntax tree. The statement that holds it is compiled again, and
 the functions that it defined run the new code for as long as the mutant is in force.
@@ -14,7 +14,7 @@ from contextlib import contextmanager
 from types import CodeType, FunctionType, ModuleType
 from typing import Any, NamedTuple
 
-from ....calling.inside.loader import FLAGS, Loader, parse
+from .loader import FLAGS, Loader, Step, parse
 
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
 # Changing these would change no answer, or nothing before the function is defined again.
@@ -22,7 +22,7 @@ _NOT_WORK = (ast.Assert, ast.Raise, ast.arguments, ast.JoinedStr)
 
 
 class Site(NamedTuple):
-    """A site is a node in one of the solution's functions."""
+    """A site is a node in one of the loaded functions."""
 
     node: Any
     parent: Any
@@ -30,7 +30,8 @@ class Site(NamedTuple):
     function: Any  # The outermost one that holds it.
     code: CodeType  # That function's.
     namespace: dict[str, Any]  # Its globals.
-    tree: ast.Module  # The top-level statement.
+    tree: ast.Module  # The top-level statement,
+    step: Step  # and its text.
 
     @property
     def lines(self) -> set[tuple[str, int]]:
@@ -41,14 +42,17 @@ class Site(NamedTuple):
 
 
 class Edit(NamedTuple):
-    """Puts `new` in the place of a site's node. `new` may hold that node, or its children."""
+    """An edit puts `new` in the place of a site's node. `new` may hold that node, or its children.
+
+    A list of statements may stand for one statement.
+    """
 
     site: Site
-    new: ast.AST
+    new: Any
 
 
 class Mutant:
-    """A mutant is the solution with some edits.
+    """A mutant is the loaded code with some edits.
 
     Raises ValueError or SyntaxError if it does not compile.
     """
@@ -56,7 +60,7 @@ class Mutant:
     def __init__(self, editor: Editor, edits: Sequence[Edit]) -> None:
         self._swaps: list[tuple[FunctionType, CodeType, CodeType]] = []
         for tree, site in {edit.site.tree: edit.site for edit in edits}.items():
-            new = _rebuilt(tree, {edit.site.node: edit.new for edit in edits}, editor.parents)
+            new = editor.edited(tree, edits, keeps_other_methods=False)
             module = compile(new, site.code.co_filename, "exec", FLAGS, True)
             for code in _codes_in(module):
                 for function in editor.functions.get(_place_of(code), ()):
@@ -66,7 +70,7 @@ class Mutant:
 
     @contextmanager
     def in_force(self) -> Iterator[None]:
-        """Has the solution's functions run the edited code inside the block."""
+        """Has the functions run the edited code inside the block."""
         try:
             for function, _, changed in self._swaps:
                 function.__code__ = changed
@@ -95,16 +99,44 @@ class Editor:
             if before:
                 if id(before[-1]) not in trees:
                     trees[id(before[-1])] = parse(before[-1])
-                self._add_sites(trees[id(before[-1])], by_place[place])
+                self._add_sites(trees[id(before[-1])], before[-1], by_place[place])
 
     def mutant(self, edits: Sequence[Edit]) -> Mutant | None:
-        """Returns the solution with these edits, or None if that is not Python."""
+        """Returns the code with these edits, or None if that is not Python."""
         try:
             return Mutant(self, edits)
         except (SyntaxError, ValueError, TypeError):
             return None
 
-    def _add_sites(self, tree: ast.Module, code: CodeType) -> None:
+    def edited(self, root: Any, edits: Sequence[Edit], keeps_other_methods: bool = True) -> Any:
+        """Returns a node with the edits that lie below it. Only the nodes above those are copied.
+
+        A class compiles much sooner without the methods that are not edited.
+        """
+        replacements = {edit.site.node: edit.new for edit in edits}
+        above = set()
+        for node in replacements:
+            while node is not None:
+                above.add(node)
+                node = self.parents.get(node)
+
+        def visit(node: Any, origin: Any, replaced: frozenset[Any]) -> Any:
+            if isinstance(node, list):
+                items = (visit(item, origin, replaced) for item in node)
+                return [one for item in items for one in (item if type(item) is list else [item])]
+            if not isinstance(node, ast.AST) or (node in self.parents and node not in above):
+                return node
+            if node in replacements and node not in replaced:
+                return visit(replacements[node], node, replaced | {node})
+            fields = {name: visit(value, origin, replaced) for name, value in ast.iter_fields(node)}
+            if isinstance(node, ast.ClassDef) and not keeps_other_methods and node in root.body:
+                fields["body"] = [part for part in fields["body"] if part not in self.parents]
+            duplicate = changed(node, **fields)
+            return duplicate if hasattr(node, "lineno") else ast.copy_location(duplicate, origin)
+
+        return visit(root, root, frozenset())
+
+    def _add_sites(self, tree: ast.Module, step: Step, code: CodeType) -> None:
         nodes = list(ast.walk(tree))
         self.parents.update({child: node for node in nodes for child in ast.iter_child_nodes(node)})
         namespace = self.functions[_place_of(code)][0].__globals__
@@ -120,8 +152,8 @@ class Editor:
                         holder = node if isinstance(node, ast.stmt) else statement
                         pending.append((node, holder))
                         if isinstance(node, (ast.expr, ast.stmt)):
-                            site = Site(node, parent, holder, function, code, namespace, tree)
-                            self.sites.append(site)
+                            home = function, code, namespace, tree, step
+                            self.sites.append(Site(node, parent, holder, *home))
 
 
 def changed(node: Any, **fields: Any) -> Any:
@@ -165,25 +197,3 @@ def _codes_in(module: CodeType) -> list[CodeType]:
     for code in codes:
         codes += (constant for constant in code.co_consts if isinstance(constant, CodeType))
     return codes[1:]
-
-
-def _rebuilt(tree: Any, replacements: dict[Any, Any], parents: dict[ast.AST, ast.AST]) -> Any:
-    """Returns the tree with the replacements. Only the nodes above those are copied."""
-    above = set()
-    for node in replacements:
-        while node is not None:
-            above.add(node)
-            node = parents.get(node)
-
-    def visit(node: Any, origin: Any, replaced: frozenset[Any]) -> Any:
-        if isinstance(node, list):
-            return [visit(item, origin, replaced) for item in node]
-        if not isinstance(node, ast.AST) or (node in parents and node not in above):
-            return node
-        if node in replacements and node not in replaced:
-            return visit(replacements[node], node, replaced | {node})
-        fields = {name: visit(value, origin, replaced) for name, value in ast.iter_fields(node)}
-        duplicate = changed(node, **fields)
-        return duplicate if hasattr(node, "lineno") else ast.copy_location(duplicate, origin)
-
-    return visit(tree, tree, frozenset())
