@@ -67,7 +67,7 @@ def test_the_staff_see_a_secret_case_and_the_work_and_the_student_neither(browse
     text = visit(browser, "staff/student1009_1009.html")
     fault = find(browser, ".fault")[0].text
     assert "a secret case" in fault and "x = np.array(" in fault and "def tanh(x)" in fault
-    assert "Why subtract the maximum?" in text and "y_i * \\log p_i * w" in text
+    assert "Why subtract the maximum?" in text and find(browser, ".prose math msub")
     assert find(browser, ".file .code .k") and find(browser, ".prose strong")
     assert find(browser, "img")[0].get_property("naturalWidth") == 1
     theirs = visit(browser, "feedback/student1009_1009.html")
@@ -116,3 +116,49 @@ def test_marks_are_typed_survive_a_reload_and_reach_the_grades(browser, week):
 
 def test_nothing_overflows_a_phone_or_a_sheet_of_paper(browser, week):
     assert overflowing(browser, Path("out")) == []
+
+
+def test_a_line_is_copied_from_the_keyboard(browser, week):
+    visit(browser, "index.html")
+    browser.execute_cdp_cmd(
+        "Browser.grantPermissions",
+        {"permissions": ["clipboardReadWrite", "clipboardSanitizedWrite"]},
+    )
+    line, button = find(browser, ".offer > *")[:2]
+    button.send_keys(Keys.ENTER)
+    eventually(lambda: button.text == "Copied")
+    copied = browser.execute_script("return navigator.clipboard.readText()")
+    assert copied == f"{line.text}\n" and "conv_backward" in copied
+
+
+def test_a_list_has_a_caption_and_a_search_leaves_it(browser, week):
+    visit(browser, "index.html")
+    find(browser, ".doubt a")[0].click()
+    assert find(browser, "#shown")[0].text == "4 of 11 with the same answers to conv_backward"
+    find(browser, "#filter")[0].send_keys("1007")
+    assert numbers(browser) == [1007]
+
+
+def test_the_order_outlasts_a_students_page_and_its_column_shows_on_a_phone(browser, week):
+    visit(browser, "index.html#sort=q-affine_backward")
+    before = numbers(browser)
+    find(browser, "#grades tbody a")[0].click()
+    find(browser, "nav a")[0].click()
+    assert numbers(browser) == before != sorted(before)
+    size = {"width": 320, "height": 800, "deviceScaleFactor": 1, "mobile": False}
+    browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", size)
+    headers = [header.text for header in find(browser, "#grades thead th") if header.text]
+    browser.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
+    assert headers == ["Student", "Score", "affine_backward", "What was lost"]
+
+
+def test_a_listing_has_the_students_numbers_and_marks_the_line(browser, week):
+    text = visit(browser, "staff/student1006_1006.html")
+    (line,) = find(browser, ".fault .at")
+    assert line.text.strip() == "db = dout.mean(axis=0)" and "Your grade" not in text
+    assert f"line {line.get_attribute('data-line')}" in find(browser, ".slip")[0].text
+    assert "db = dout.sum(axis=0)" in find(browser, ".fault")[0].text
+
+
+def test_the_marking_page_has_the_question_once(browser, week):
+    assert visit(browser, "marking/essay.html").count("Why subtract the maximum?") == 1

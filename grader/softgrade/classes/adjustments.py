@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from difflib import get_close_matches
@@ -28,10 +29,19 @@ from softgrade.classes.spreadsheet import (
 from softgrade.grading.config import Config
 
 _USUAL = ["student", "score", "file", "same_as", "days_late", "reason", "add", "rename", "accept"]
-COLUMNS = [*_USUAL, "keep_grade", "replace_grade"]
+COLUMNS = [*_USUAL, "checks", "credit", "keep_grade", "replace_grade"]
+TO_FILL_IN = "REASON"  # In a line that is offered. If it is left so, nobody reads it.
 LOOKED_AT = "looked at"  # As a reason, it settles a flag and is not shown.
 _MOST_DAYS = 10_000
 _MOST_COMPLAINTS = 10
+
+
+class Credit(NamedTuple):
+    """A credit is the least that one mistake earns on a question, for everyone who has made it."""
+
+    question: str
+    points: float
+    reason: str = ""
 
 
 class Adjustment(NamedTuple):
@@ -50,6 +60,8 @@ class Adjustment(NamedTuple):
     accept: tuple[str, ...] = ()  # The questions on which this person's version is right too.
     keep_grade: str = ""  # A grade in the gradebook that stays,
     replace_grade: str = ""  # and one that softgrade's may replace.
+    checks: float | None = None  # In the place of the points that the checks gave.
+    credit: tuple[Credit, ...] = ()  # For everyone with this person's mistake.
 
     @property
     def is_decided(self) -> bool:
@@ -68,8 +80,24 @@ class Adjustments(NamedTuple):
     by_person: dict[Person, Adjustment]
     sheet: Sheet
 
+    def offer(self, person: Person, cells: dict[str, str], config: Config) -> str:
+        """Returns a line that decides something about a person, or nothing if it would contradict
+        a row that is there.
+        """
+        made = self.by_person.get(person, Adjustment())
+        if "score" in cells and (config.manual or made.add) and person.submission:
+            # A final score would leave no room for the marks.
+            cells = {("checks" if name == "score" else name): text for name, text in cells.items()}
+        taken = {name for name, value in made._asdict().items() if value not in (None, "", ())}
+        taken -= {"reason", "accept", "credit"}
+        if made.is_decided:
+            taken |= {"score", "checks", "add"}
+        if made.manual or made.add or made.checks is not None:
+            taken |= {"score"}
+        return "" if taken & cells.keys() else self.line(cells)
+
     def line(self, cells: dict[str, str]) -> str:
-        """Returns a row for this very file. If that lacks a column, a new header comes first."""
+        """Returns a row for the end of this very file, under a new header if it lacks a column."""
         present = list(map(column_key, self.sheet.header))
         given = {column_key(name): text for name, text in cells.items()}
         header = [*present, *(name for name in given if name not in present)]
@@ -92,6 +120,7 @@ def read_adjustments(path: Path, people: People, config: Config) -> Adjustments:
         expected = f"its first row has to name the columns, as in {','.join(blank.header)}"
         is_empty = path.stat().st_size < 9 and not path.read_bytes().strip(b"\xef\xbb\xbf \r\n")
         sheet = blank if is_empty else read_sheet(path, with_column("student"), expected)
+        sheet = _under_one_header(sheet)
         known = dict.fromkeys(map(column_key, [*COLUMNS, *blank.header]))
         _require_columns(list(map(column_key, sheet.header)), list(known))
     except BadRow as error:
@@ -99,6 +128,24 @@ def read_adjustments(path: Path, people: People, config: Config) -> Adjustments:
     except GraderError as error:
         raise GraderError(f"{path}: {error}") from None
     return adjustments_in(sheet, path, people, config)
+
+
+def _under_one_header(sheet: Sheet) -> Sheet:
+    """Lets a later row name the columns anew, as a pasted line may. Every row keeps its number."""
+    header = list(sheet.header)
+    rows, columns = [*sheet.rows[: sheet.start], header], list(range(len(header)))
+    place = list(map(column_key, header)).index("student")
+    for row in sheet.rows[sheet.start + 1 :]:
+        titles = [column_key(title.strip()) for title in row]
+        if titles[place : place + 1] == ["student"] and {*titles} & {*COLUMNS} != {"student"}:
+            header += [title for title in titles if title not in map(column_key, header)]
+            columns = list(map(list(map(column_key, header)).index, titles))
+            row = []
+        elif columns != list(range(len(columns))):
+            cells = dict(zip(columns, row))
+            row = [cells.get(at, "") for at in range(len(header))] + row[len(columns) :]
+        rows.append(row)
+    return sheet._replace(rows=rows)
 
 
 def adjustments_in(sheet: Sheet, path: Path, people: People, config: Config) -> Adjustments:
@@ -166,6 +213,7 @@ def _with_the_teams(member: Adjustment, team: Adjustment) -> Adjustment:
         manual=tuple((dict(team.manual) | dict(member.manual)).items()),
         comments=tuple((dict(team.comments) | dict(member.comments)).items()),
         accept=(),
+        credit=(),
     )
 
 
@@ -176,10 +224,17 @@ def _add(
         raise GraderError("it names no student")
     person, given = people.find(cells["student"], alone=True), _values(cells, people, config)
     is_submitter = person.submission and person.submission.name == person.name
-    for name in given.keys() & {"file", "rename", "accept"} if not is_submitter else ():
+    for name in given.keys() & {"file", "rename", "accept", "credit"} if not is_submitter else ():
         raise GraderError(f"{name} is for a submission, and {cells['student']!r} names none")
     old = found.get(person, Adjustment())
-    reasons = dict.fromkeys(filter(None, [old.reason, cells.get("reason", "")]))
+    reason = "" if cells.get("reason") == TO_FILL_IN else cells.get("reason", "")
+    credits = [Credit(id, points, reason) for id, points in given.pop("credit", ())]
+    if credits and reason and given.keys() - {"accept"}:
+        raise GraderError("everyone with that mistake would read this reason; give credit a row")
+    for credit in credits:
+        if any(c.question == credit.question and c.points != credit.points for c in old.credit):
+            raise GraderError(f"an earlier row gives another credit on {credit.question}")
+    reasons = dict.fromkeys(filter(None, [old.reason, "" if credits else reason]))
     manual = {
         n: _number(cells, column_key(n), most)
         for n, most in config.manual
@@ -194,6 +249,7 @@ def _add(
             raise GraderError(f"an earlier row gives {cells['student']!r} another {name}")
     marks = tuple((dict(old.manual) | manual).items())
     new = old._replace(**given, reason="; ".join(reasons), manual=marks, accept=accept)
+    new = new._replace(credit=tuple(dict.fromkeys([*old.credit, *credits])))
     found[person] = new._replace(comments=tuple((dict(old.comments) | comments).items()))
     if new.is_excused and new.score is not None:
         raise GraderError(f"an earlier row gives {cells['student']!r} another score")
@@ -202,6 +258,8 @@ def _add(
             f"{cells['student']!r} has both a final score and points for {new.manual[0][0]}; "
             "count those into the score and clear them, or clear the score"
         )
+    if new.checks is not None and new.score is not None:
+        raise GraderError(f"{cells['student']!r} has both a final score and one for the checks")
     if new.add and new.score is not None:
         raise GraderError(f"{cells['student']!r} has both a final score and points to add")
 
@@ -213,6 +271,10 @@ def _values(cells: dict[str, str], people: People, config: Config) -> dict[str, 
         given["is_excused"] = True
     elif "score" in cells:
         given["score"] = _number(cells, "score", config.max_total, f", or {EXCUSED}")
+    if "checks" in cells:
+        given["checks"] = _number(cells, "checks", config.max_score)
+    if "credit" in cells:
+        given["credit"] = _credits(cells["credit"], config)
     if "add" in cells:
         # A spreadsheet may guard the sign with an apostrophe, or set it as a true minus.
         sign, size = re.fullmatch("'?([-+\u2212]?) ?(.*)", cells["add"]).groups()  # type: ignore[union-attr]
@@ -230,6 +292,21 @@ def _values(cells: dict[str, str], people: People, config: Config) -> dict[str, 
             _acceptable(id, config) for id in re.findall(r"[^\s,;]+", cells["accept"])
         ]
     return given
+
+
+def _credits(text: str, config: Config) -> list[tuple[str, float]]:
+    pair = r"([^\s=,;]+) ?= ?(\d*[.,]?\d+|[A-Z]+)"
+    if not re.findall(pair, text) or re.sub(pair, "", text).strip(" ,;"):
+        raise GraderError(f"credit is a question and its points, as in loss=7, and not {text!r}")
+    worth = defaultdict[str, float](float)
+    for check in config.checks.values():
+        worth[check.question] += check.max_score
+    found = []
+    for id, points in re.findall(pair, text):
+        if id not in worth:
+            raise GraderError(unknown("question for credit:", id, worth))
+        found.append((id, _number({"credit": points}, "credit", round(worth[id], 6))))
+    return found
 
 
 def _acceptable(id: str, config: Config) -> str:

@@ -25,7 +25,7 @@ class Look(NamedTuple):
 
     grade: Grade
     reason: str
-    line: str
+    line: str  # There is none where a row that is there has to be changed.
     is_blocking: bool  # Until it is settled, some work has no grade in the gradebook.
     awaits_marks: bool = False  # It is only that a part of [manual] is not marked yet.
 
@@ -77,11 +77,10 @@ def looks(
                 f"the score of {grade.text} was set when the total was {number(then)}, and it is "
                 f"{number(grade.max_score)} now; change that row's score, or its reason to keep it"
             )
-            matters.append(_Matter(reason, {"score": scaled}))
+            matters.append(_Matter(f"{reason}. In proportion, it would be {scaled}", _SCORE))
         for reason, cells, *flags in matters:
-            found.append(
-                Look(grade, reason, adjustments.line({"student": grade.handle} | cells), *flags)
-            )
+            line = adjustments.offer(person, {"student": grade.handle} | cells, config)
+            found.append(Look(grade, reason, line, *flags))
     return sorted(found, key=_urgency)
 
 
@@ -121,26 +120,27 @@ def _in_the_gradebook(grade: Grade, partner: Grade | None) -> Iterator[_Matter]:
 
 def _matters(grade: Grade, config: Config) -> Iterator[_Matter]:
     row, adjustment = grade.row, grade.adjustment
-    if not row and not adjustment.manual:
+    is_settled = grade.given_for_checks is not None
+    if not (row or adjustment.manual or is_settled):
         if not (student := grade.person.students[0]).grade:
             yield _WITHOUT_WORK[student.platform]
         return
-    if row and row.error:
+    if row and row.error and not is_settled:
         cells = row.cells_that_settle(row.error) or _SCORE
         reason = f"no verdict: {tidy(row.error)}"
         if marks := [name for name, points in grade.manual.items() if points is not None]:
-            reason += f". Its points for {listed(marks)} wait for one, or for a score that has them"
+            reason += f". Its points for {listed(marks)} wait for one, or for yours"
         yield _Matter(reason, cells, True)
     elif grade.unmarked and not grade.final.is_entered:
         reason = f"incomplete: a person has yet to grade {listed(grade.unmarked)}"
         yield _Matter(reason, dict.fromkeys(grade.unmarked, "POINTS"), True, awaits_marks=True)
-    if grade.is_stale and not adjustment.same_as:
+    if grade.is_stale and not (adjustment.same_as or is_settled):
         reason = "it was graded under other settings; give its SOURCE again to regrade it"
         yield _Matter(reason, _SCORE, True)
     if grade.days_late is None and config.late.percent_per_day:
         reason = "it may be late, but by how much is not known, so nothing is taken off"
         yield _Matter(reason, {"days_late": "DAYS"})
-    if row and not adjustment.reason:  # Or someone has looked.
+    if row and not (adjustment.reason or is_settled):  # Or someone has looked.
         yield from _flags(grade, row)
 
 

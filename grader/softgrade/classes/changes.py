@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from softgrade.base.text import printable_name
+from softgrade.base.text import listed, printable_name
 from softgrade.classes.deciding import Grade
 from softgrade.classes.folder import ADJUSTMENTS
 from softgrade.classes.history import Grounds, History, LastGrade, key_of
@@ -23,8 +23,8 @@ class Change(NamedTuple):
     why: str
 
 
-class _Uploaded(NamedTuple):
-    """An uploaded is a grade as the gradebook gets it."""
+class _Upload(NamedTuple):
+    """This is a grade as the gradebook gets it."""
 
     text: str
     out_of: float | None = None  # None where it is on the roster's scale, which never changes.
@@ -35,7 +35,7 @@ class _Uploaded(NamedTuple):
         value = number_in(self.text)
         return self.text if value is None else round(value / (self.out_of or 1), 9)
 
-    def beside(self, other: "_Uploaded") -> str:
+    def beside(self, other: "_Upload") -> str:
         """Returns the grade, with what it is out of if the other's total is not the same."""
         if self.out_of and self.out_of != other.out_of and number_in(self.text) is not None:
             return f"{self.text} of {number(self.out_of)}"
@@ -43,24 +43,31 @@ class _Uploaded(NamedTuple):
 
 
 def changes(grades: Sequence[Grade], before: History, after: History) -> Iterator[Change]:
-    """Yields each student whose final grade has moved, on the scale that is uploaded."""
+    """Yields each student whose final grade has moved, on the scale that is uploaded.
+
+    While a grade waits for its marks, a change of the checks' points counts.
+    """
     for grade in grades:
         old, new = before.get(key_of(grade)), after[key_of(grade)]
         was, now = _uploaded(old or LastGrade(), grade), _uploaded(new, grade)
         if was.worth != now.worth and (grade.is_listed or (old and old.score)):
             yield Change(grade.name, was.beside(now), now.beside(was), _why(grade, old, new))
+        elif old and not new.score and None not in (pair := (old.checked, new.checked)):
+            before_it, after_it = (f"{number(points or 0)} on the checks" for points in pair)
+            if before_it != after_it:
+                yield Change(grade.name, before_it, after_it, _why(grade, old, new))
     for name in sorted(before.keys() - map(key_of, grades)):
         if score := before[name].score:
             yield Change(name, score, "", _GONE)
 
 
-def _uploaded(entry: LastGrade, grade: Grade) -> _Uploaded:
+def _uploaded(entry: LastGrade, grade: Grade) -> _Upload:
     students, score = grade.person.students, number_in(entry.score)
     if not students or students[0].maximum is None:
-        return _Uploaded(entry.entered or entry.score, entry.max_score)
+        return _Upload(entry.entered or entry.score, entry.max_score)
     if entry.entered or score is None or not entry.max_score:
-        return _Uploaded(entry.entered or entry.score)
-    return _Uploaded(number(students[0].scaled(score / entry.max_score, entry.max_score)))
+        return _Upload(entry.entered or entry.score)
+    return _Upload(number(students[0].scaled(score / entry.max_score, entry.max_score)))
 
 
 def _why(grade: Grade, old: LastGrade | None, new: LastGrade) -> str:
@@ -106,5 +113,6 @@ def _changed_settings(old: Grounds, new: Grounds) -> str:
 
 
 def _reason(grade: Grade) -> str:
-    reason = grade.adjustment.shown_reason
+    credits = f"credit on {listed(grade.credited)}" if grade.credited else ""
+    reason = "; ".join(filter(None, [credits, grade.adjustment.shown_reason]))
     return f": {printable_name(reason)}" if reason else ""

@@ -1,6 +1,6 @@
 """Decides each student's one final grade. Every file and page only renders that."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import NamedTuple
@@ -8,6 +8,7 @@ from typing import NamedTuple
 from softgrade.base.points import total
 from softgrade.base.text import listed, printable, printable_name
 from softgrade.classes.adjustments import Adjustment
+from softgrade.classes.credits import Allowance
 from softgrade.classes.marking import Choice, Row
 from softgrade.classes.people import Person
 from softgrade.classes.roster import EXCUSED, Student
@@ -49,6 +50,10 @@ class Grade:
     withdrawn: list[str] = field(default_factory=list)  # Ours in the roster, which no longer stand.
     override: float | None = None  # With `added`, as decided for this person or for a partner.
     added: float | None = None
+    checked: float | None = None  # The checks' points, after a person's word and any credit.
+    credited: dict[str, float] = field(default_factory=dict)  # What credit adds, by question.
+    given_for_checks: float | None = None  # By the instructor, for this person or for a partner.
+    penalty: float = 0  # The points that lateness has cost.
     identical_to: list[str] = field(default_factory=list)
     same_program: list[str] = field(default_factory=list)  # Those that differ only in names.
 
@@ -130,7 +135,14 @@ class Grade:
 
         Someone with neither a submission nor a decision has none.
         """
-        return bool(self.row or self.adjustment.manual) or self.is_decided
+        has_points = self.adjustment.manual or self.given_for_checks is not None
+        return bool(self.row or has_points) or self.is_decided
+
+    def points_on(self, question: str) -> float | None:
+        """Returns the points on one question, with any credit."""
+        if not (self.row and question in self.row.earned):
+            return None
+        return total([self.row.earned[question][0], self.credited.get(question, 0)])
 
     @property
     def unmarked(self) -> list[str]:
@@ -144,20 +156,28 @@ def decide(
     rows: Mapping[str, Row],
     adjustments: Mapping[Person, Adjustment],
     config: Config,
+    allowances: Sequence[Allowance] = (),
 ) -> Grade:
     """Returns the score in the config's points: partners, lateness and the instructor's word."""
     adjustment = adjustments.get(person, Adjustment())
     row = rows[person.submission.name] if person.submission else None
-    grade = Grade(person, adjustment, row, None, config.max_total, _days_late(person, config.late))
+    grade = Grade(person, adjustment, row, None, config.max_total)
+    delay = _delay(person)
+    grade.days_late = None if delay is None else days_late(delay, config.late)
     grade.manual = {name: None for name, _ in config.manual}
     if row and row.is_carried:
         chosen = adjustment.file, Choice(adjustment.file, adjustment.rename).renamed
         grade.is_stale = row.suite != config.digest or (row.file, row.renames) != chosen
     grade.override, grade.added = adjustment.score, adjustment.add
+    grade.given_for_checks = adjustment.checks
+    _take_partners_marks(grade, adjustments)
     if adjustment.same_as:
         partner = decide(adjustment.same_as, rows, adjustments, config)
         grade.row, grade.days_late, grade.manual = partner.row, partner.days_late, partner.manual
         grade.is_stale, grade.comments = partner.is_stale, partner.comments
+        delay = _delay(adjustment.same_as)
+        if adjustment.checks is None:
+            grade.given_for_checks = partner.given_for_checks
         if grade.override is None:
             grade.override = partner.override
             grade.added = partner.added if grade.added is None else grade.added
@@ -175,14 +195,48 @@ def decide(
         _add_points(grade, grade.added)
         grade.so_far = grade.score
     else:
+        _settle_the_checks(grade, allowances)
         _add_up(grade, config)
-        _take_off_for_lateness(grade, config.late)
+        _take_off_for_lateness(grade, config.late, None if adjustment.days_late else delay)
         _add_points(grade, grade.added)
         grade.so_far = grade.score
         if grade.score is not None and None in grade.manual.values():
             grade.score, grade.late_penalty = None, ""
     grade.remarks += _remarks_on_decisions(grade)
     return grade
+
+
+def _take_partners_marks(grade: Grade, adjustments: Mapping[Person, Adjustment]) -> None:
+    """A mark for shared work counts on whichever partner's row it stands, unless two differ."""
+    partners = [other for other in adjustments.values() if other.same_as is grade.person]
+    for part in grade.manual:
+        marks = {points for other in partners for name, points in other.manual if name == part}
+        if len(marks) == 1:
+            grade.manual[part] = marks.pop()
+    grade.comments = {part: text for other in partners for part, text in other.comments}
+
+
+def _settle_the_checks(grade: Grade, allowances: Sequence[Allowance]) -> None:
+    """Takes the instructor's points for the checks, or else theirs with any credit."""
+    row = grade.row
+    if grade.given_for_checks is not None:
+        grade.checked = grade.given_for_checks
+    elif not row:
+        # Someone who handed in no code has a score only if a person has marked something else.
+        grade.checked = 0.0 if grade.adjustment.manual else None
+    elif row.score is not None and not grade.is_stale:
+        credits = (allowance.credit for allowance in allowances if allowance.covers(row))
+        best = {credit.question: credit for credit in sorted(credits, key=lambda c: c.points)}
+        for question, points, reason in best.values():
+            earned, most = row.earned[question]
+            if points > earned:
+                grade.credited[question] = total([points, -earned])
+                grade.remarks.append(
+                    f"On {question}, your instructor gives {number(points)} of {number(most)} for "
+                    f"your mistake, in the place of {number(earned)}."
+                    + (f" Reason: {printable(reason, len(reason))}" if reason else "")
+                )
+        grade.checked = total([row.score, *grade.credited.values()])
 
 
 def _add_points(grade: Grade, added: float | None) -> None:
@@ -208,19 +262,20 @@ def _remarks_on_decisions(grade: Grade) -> Iterator[str]:
 
 def _add_up(grade: Grade, config: Config) -> None:
     """Adds a person's points to those of the checks. One that is not there yet counts as 0."""
-    row = grade.row
-    # Someone who handed in no code has a score only if a person has marked something else.
-    checked = row.score if row else 0.0 if grade.adjustment.manual else None
-    if checked is None or grade.is_stale:
+    row, checked, is_given = grade.row, grade.checked, grade.given_for_checks is not None
+    if checked is None:
         return
-    most = row.max_score if row else config.max_score
+    most = row.max_score if row and not is_given else config.max_score
     grade.max_score = total([most, *dict(config.manual).values()])
     given = {name: points for name, points in grade.manual.items() if points is not None}
-    if config.manual:
-        grade.remarks.append(f"The checks gave {number(checked)} of {number(most)}.")
-        grade.remarks += (
-            f"{n}: {number(given[n])} of {number(m)}." for n, m in config.manual if n in given
-        )
+    share = f"{number(checked)} of {number(most)}"
+    if is_given:
+        grade.remarks.append(f"Your instructor gave {share} in the place of the checks.")
+    elif config.manual:
+        grade.remarks.append(f"The checks gave {share}{', with that' if grade.credited else ''}.")
+    grade.remarks += (
+        f"{n}: {number(given[n])} of {number(m)}." for n, m in config.manual if n in given
+    )
     if waiting := [name for name in grade.manual if name not in given]:
         grade.remarks.append(
             f"Your grade is incomplete: a person has yet to grade {listed(waiting)}."
@@ -228,19 +283,20 @@ def _add_up(grade: Grade, config: Config) -> None:
     grade.score = total([checked, *given.values()])
 
 
-def _take_off_for_lateness(grade: Grade, policy: Late) -> None:
-    if grade.days_late is None:
-        grade.remarks += ["Handed in late."] * grade.is_late
+def _take_off_for_lateness(grade: Grade, policy: Late, delay: timedelta | None) -> None:
+    if grade.days_late is None and grade.is_late:
+        grade.remarks.append("Handed in late.")
     elif grade.days_late and grade.score is not None:
-        late = penalised(grade.score, grade.max_score, grade.days_late, policy)
-        grade.score, grade.late_penalty = late
-        grade.remarks.append(grade.late_penalty)
+        left, remark = penalised(grade.score, grade.max_score, grade.days_late, policy, delay)
+        grade.score, grade.penalty, grade.late_penalty = left, total([grade.score, -left]), remark
+        grade.remarks.append(remark)
 
 
-def _days_late(person: Person, policy: Late) -> int | None:
+def _delay(person: Person) -> timedelta | None:
+    """Returns how late the platform says that the work came, or None if it does not say."""
     if not person.submission:
-        return 0
+        return timedelta()
     delays = [delay_in(student.status) for student in person.students]
     if person.submission.late or None in delays:
         return None
-    return days_late(min((delay or timedelta() for delay in delays), default=timedelta()), policy)
+    return min((delay or timedelta() for delay in delays), default=timedelta())

@@ -32,7 +32,7 @@ ADJUSTMENTS, CHANGES, HISTORY = "adjustments.csv", "changes.csv", "history.json"
 KEPT_CONFIG, KEPT_KEY, KEPT_ROSTER, KEPT_COLUMN = (
     Path("kept", n) for n in (FILE_NAME, KEY_NAME, "roster.csv", "column")
 )
-ENTERED_MARKS, KEPT_VERSIONS = "marks.json", "also"
+ENTERED_MARKS, CREDITED, KEPT_VERSIONS = "marks.json", "credited.json", "also"
 _MANIFEST = "class.json"
 _STAFF, _MARKING, _WORK = "staff", "marking", "work"
 
@@ -55,7 +55,7 @@ class Record(NamedTuple):
 
 def written_in(path: Path) -> list[Path]:
     """Returns the files and folders that a run replaces or clears, but for those that it keeps."""
-    files = GRADES, INDEX, UPLOAD, FEEDBACK, CHANGES, HISTORY, ENTERED_MARKS, _MANIFEST
+    files = GRADES, INDEX, UPLOAD, FEEDBACK, CHANGES, HISTORY, ENTERED_MARKS, CREDITED, _MANIFEST
     folders = "feedback", "results", "accepted", _STAFF, _MARKING, _WORK
     return [path / name for name in (*files, *folders)]
 

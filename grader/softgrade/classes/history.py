@@ -39,6 +39,7 @@ class LastGrade(msgspec.Struct, frozen=True):
     at_export: float | None = None  # and that which had been when the roster was exported.
     decision: str = ""  # The final score that the instructor set,
     overruled: list[str] = []  # and the gradebook's entries in whose place that was.
+    checked: float | None = None  # The checks' points, which move even while the score is open.
 
 
 History = dict[str, LastGrade]  # By the name that grades.csv has.
@@ -92,6 +93,7 @@ def entry_of(grade: Grade, before: LastGrade, accepted: str) -> LastGrade:
         latest=before.latest if grade.share is None else grade.share,
         at_export=before.at_export,
         decision=decision_of(grade),
+        checked=grade.checked,
         overruled=[
             student.grade
             for student, final in grade.finals.items()
@@ -105,4 +107,6 @@ def _decisions(grade: Grade) -> str:
     made = grade.adjustment
     partner = made.same_as and made.same_as.name
     usual = f"{made.score} {made.is_excused} {made.file!r} {made.days_late} {partner!r}"
-    return usual + "".join(f" {rare}" for rare in (made.add, made.rename, made.manual) if rare)
+    checks = "" if grade.given_for_checks is None else f"checks {grade.given_for_checks}"
+    rare = made.add, made.rename, made.manual, checks, grade.credited
+    return usual + "".join(f" {decision}" for decision in rare if decision)

@@ -13,7 +13,7 @@ from softgrade.base.text import printable_name
 from softgrade.classes.download import Submission
 from softgrade.classes.folder import OutputFolder, Record
 from softgrade.classes.graders import Abandoned, Graded, Graders, Job
-from softgrade.classes.losses import Loss, losses_in
+from softgrade.classes.losses import Loss, earned_in, losses_in, named_mistakes_in, slips_in
 from softgrade.classes.spreadsheet import tidy
 from softgrade.classes.traits import Traits
 from softgrade.classes.work import Work
@@ -59,6 +59,9 @@ class Row(NamedTuple):
     doubts: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
     suggestions: tuple[Suggestion, ...] = ()
+    earned: Mapping[str, tuple[float, float]] = {}  # By question, even softmax's, with the most.
+    named_mistakes: Mapping[str, tuple[str, ...]] = {}  # By question.
+    slips: tuple[Loss, ...] = ()  # Each with its fix in the place of a title.
     is_fresh: bool = False  # It was graded in this run.
     is_carried: bool = False  # Its files are not among this run's.
 
@@ -106,6 +109,9 @@ class Row(NamedTuple):
             result.doubts,
             result.warnings,
             result.suggestions,
+            earned_in(result),
+            named_mistakes_in(result),
+            tuple(slips_in(result, record.fixes)),
         )
 
 

@@ -1,21 +1,24 @@
 """Writes all that a run leaves in the folder, in an order that is safe to interrupt."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from softgrade.base.storage import write_atomically
 from softgrade.base.text import count, listed
+from softgrade.classes import in_force
 from softgrade.classes.adjustments import Adjustments
 from softgrade.classes.attention import Look
 from softgrade.classes.changes import Change
+from softgrade.classes.deciding import Grade
 from softgrade.classes.folder import CHANGES, FEEDBACK, GRADES, INDEX, UPLOAD
 from softgrade.classes.history import History, LastGrade, write_history
+from softgrade.classes.marking_pages import write_marking_pages
 from softgrade.classes.returning import feedback_zip, page
 from softgrade.classes.roster import Roster
 from softgrade.classes.spreadsheet import table
-from softgrade.classes.staff_pages import shown_groups, write_staff_pages
+from softgrade.classes.staff_pages import credit_for, shown_groups, shown_slips, write_staff_pages
 from softgrade.classes.summary import Summary
 from softgrade.reports import html
 
@@ -36,13 +39,18 @@ class Publication(NamedTuple):
         """Returns the files' names, and warnings. `facts` are for the class's page."""
         summary, adjustments, looks, roster, before, after, changed, is_stale = self
         folder, grades = summary.folder, summary.grades
-        feedback, unreached = feedback_zip(grades, roster, folder)
+        pages = {grade: page(grade, folder).encode() for grade in grades}
+        feedback, unreached = feedback_zip(pages, roster, folder)
         files = {} if changed is None else {CHANGES: table(["who", "from", "to", "why"], changed)}
         files[GRADES] = summary.grades_csv()
         files[INDEX] = html.page(
             "class",
             summary=summary,
             groups=shown_groups(summary, adjustments),
+            slips=list(shown_slips(summary)),
+            credit_for=lambda topic: credit_for(topic, summary, adjustments),
+            shared_decisions=list(in_force.for_the_class(summary)),
+            own_decisions=[(g, words) for g in grades if (words := in_force.for_one(g))],
             order=roster and roster.order,
             looks=looks,
             changes=changed,
@@ -79,7 +87,7 @@ class Publication(NamedTuple):
             *([UPLOAD] if roster or changed else []),
         ):  # Better missing than stale.
             (folder.path / name).unlink(missing_ok=True)
-        self._write_pages()
+        self._write_pages(pages)
         for name, content in files.items():
             write_atomically(folder.path / name, content)
         gone = {
@@ -89,13 +97,13 @@ class Publication(NamedTuple):
         write_history(folder.path, gone | after)
         return list(files), warnings
 
-    def _write_pages(self) -> None:
+    def _write_pages(self, feedback: Mapping[Grade, bytes]) -> None:
         """Writes each page that has changed, so that none outlives what it was made from."""
         summary, folder = self.summary, self.summary.folder
-        written = write_staff_pages(summary, self.adjustments)
-        for grade in summary.grades:
+        written = write_staff_pages(summary, self.adjustments) + write_marking_pages(summary)
+        for grade, content in feedback.items():
             written.append(name := folder.page_of(grade.person.name))
-            path, content = folder.path / name, page(grade, folder).encode()
+            path = folder.path / name
             if not (path.is_file() and path.read_bytes() == content):
                 write_atomically(path, content)
         submissions = (grade.person.submission for grade in summary.grades)

@@ -3,11 +3,11 @@
 import io
 import re
 import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from softgrade.classes.canvas_names import is_name_of
-from softgrade.classes.deciding import Final, Grade
+from softgrade.classes.deciding import Grade
 from softgrade.classes.download import CANVAS, MOODLE
 from softgrade.classes.folder import OutputFolder
 from softgrade.classes.roster import EXCUSED, Roster, Student
@@ -15,9 +15,11 @@ from softgrade.classes.spreadsheet import number_in
 from softgrade.reports import html
 from softgrade.reports.wording import number, points
 
+_MARKED_AS_CODE = re.compile(r"`([^`\n]+)`")
 
-class _Told(NamedTuple):
-    """A told is the score and the remarks that one page shows."""
+
+class _Message(NamedTuple):
+    """A message is the score and the remarks that one page shows."""
 
     score: float | None
     most: float
@@ -25,9 +27,14 @@ class _Told(NamedTuple):
     has_result: bool
 
 
-def _told(grade: Grade, final: Final) -> _Told:
-    """Puts first the grade that counts, and then how it came about."""
-    score, most, remarks = grade.score, grade.max_score, list(grade.remarks)
+def _message(grade: Grade, student: Student | None, is_shared: bool) -> _Message:
+    """Puts first the grade that counts, and then how it came about.
+
+    What a whole team reads has no member's reason.
+    """
+    final = grade.finals[student] if student else grade.final
+    score, most = grade.score, grade.max_score
+    remarks = [remark for remark in grade.remarks if not (is_shared and remark == grade.reason)]
     if final.dispute:
         remarks.insert(0, f"The gradebook has {final.text}. Your instructor will say which counts.")
     elif final.is_entered:
@@ -47,13 +54,15 @@ def _told(grade: Grade, final: Final) -> _Told:
     is_moot = bool(grade.row and grade.row.error) and (
         final.text.upper() == EXCUSED or final.is_entered
     )
-    return _Told(score, most, remarks, bool(grade.row) and not is_moot)
+    return _Message(score, most, remarks, bool(grade.row) and not is_moot)
 
 
-def page(grade: Grade, folder: OutputFolder) -> str:
-    """Returns the page of feedback that a student gets."""
-    score, most, remarks, has_result = _told(grade, grade.final)
-    if grade.entered and not grade.final.is_entered:
+def page(
+    grade: Grade, folder: OutputFolder, student: Student | None = None, is_shared: bool = False
+) -> str:
+    """Returns the page of feedback for a submission, or for one member of its team."""
+    score, most, remarks, has_result = _message(grade, student, is_shared)
+    if grade.entered and not (student or grade.final.is_entered):
         remarks.append("A grade that a person entered for a member counts in place of this one.")
     result = folder.result_of(grade.row.name) if grade.row and has_result else None
     name, so_far = grade.person.roster_name or grade.name, None if grade.entered else grade.so_far
@@ -61,15 +70,12 @@ def page(grade: Grade, folder: OutputFolder) -> str:
 
 
 def text(grade: Grade, student: Student | None, is_shared: bool = False) -> str:
-    """Returns the feedback as plain text. What a whole team reads has no member's reason."""
-    score, most, remarks, has_result = _told(
-        grade, grade.finals[student] if student else grade.final
-    )
-    remarks = [remark for remark in remarks if not (is_shared and remark == grade.reason)]
+    """Returns the feedback as plain text, in which nothing is marked as code."""
+    score, most, remarks, has_result = _message(grade, student, is_shared)
     heading = "\n".join([*([] if score is None else [f"Score {points(score, most)}"]), *remarks])
-    return (
-        "\n\n".join([heading, *([grade.row.feedback] if grade.row and has_result else [])]) + "\n"
-    )
+    if not (grade.row and has_result):
+        return f"{heading}\n"
+    return f"{heading}\n\n{_MARKED_AS_CODE.sub(lambda found: found[1], grade.row.feedback)}\n"
 
 
 def fill_in(roster: Roster, grades: Sequence[Grade]) -> None:
@@ -83,10 +89,10 @@ def fill_in(roster: Roster, grades: Sequence[Grade]) -> None:
 
 
 def feedback_zip(
-    grades: Sequence[Grade], roster: Roster | None, folder: OutputFolder
+    pages: Mapping[Grade, bytes], roster: Roster | None, folder: OutputFolder
 ) -> tuple[bytes, list[str]]:
-    """Returns the zip, and the names of those whom it cannot reach."""
-    content, unreached = io.BytesIO(), []
+    """Returns the zip of each page and its plain text, and the names of those it cannot reach."""
+    content, unreached, grades = io.BytesIO(), [], list(pages)
     end = "_" * any(grade.row.submission.has_old_folder for grade in grades if grade.row)
     partners = {grade.adjustment.same_as for grade in grades}
     teams = {grade.person.team for grade in grades}
@@ -96,7 +102,10 @@ def feedback_zip(
             is_shared = _may_be_a_canvas_group(grade, grade.person in partners)
             unreached += [] if places or grade.person in teams else [grade.name]
             for name, student in places:
-                archive.writestr(zipfile.ZipInfo(name), text(grade, student, is_shared))
+                is_own = (is_shared and grade.reason) or (student and len(grade.finals) > 1)
+                own = page(grade, folder, student, is_shared) if is_own else pages[grade]
+                archive.writestr(zipfile.ZipInfo(f"{name}.txt"), text(grade, student, is_shared))
+                archive.writestr(zipfile.ZipInfo(f"{name}.html"), own, zipfile.ZIP_DEFLATED)
     return content.getvalue(), unreached
 
 
@@ -126,13 +135,13 @@ def _places(
             )
             name = submission.student if submission and is_the_sender else student.name
             name = re.sub(r"[_/\\\x00-\x1f]+|^[.~]+", " ", name).strip()[:150] or "student"
-            yield f"{name}_{student.id}_assignsubmission_file{end}/feedback.txt", student
+            yield f"{name}_{student.id}_assignsubmission_file{end}/feedback", student
     elif not (submission and submission.platform == CANVAS):
-        yield f"{folder.stem_of(grade.person.name)}.txt", None
+        yield f"{folder.stem_of(grade.person.name)}", None
     elif submission.upload:
         # Canvas takes the first two pieces that are all digits for the ids.
         name = re.sub(r"[\W_]+", "", submission.student)[:80] or "student"
         yield (
-            f"{'s' * name.isdecimal()}{name}_{submission.lms_id}_{submission.upload}_feedback.txt",
+            f"{'s' * name.isdecimal()}{name}_{submission.lms_id}_{submission.upload}_feedback",
             None,
         )

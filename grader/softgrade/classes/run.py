@@ -11,6 +11,7 @@ from softgrade.classes.adjustments import Adjustments, read_adjustments
 from softgrade.classes.attention import looks
 from softgrade.classes.changes import changes
 from softgrade.classes.copies import identical
+from softgrade.classes.credits import Allowance, allowances, doubts_about
 from softgrade.classes.deciding import Grade, decide
 from softgrade.classes.download import CANVAS, Download
 from softgrade.classes.folder import ADJUSTMENTS, OutputFolder
@@ -106,13 +107,15 @@ class ClassRun(NamedTuple):
                 f"for {count(others, 'submission')}"
             )
 
-        grades = self._replace(config=config)._decided(people, rows, adjustments, history)
+        credits = allowances(adjustments, rows, folder.path, config)
+        notes += doubts_about(credits, config.digest)
+        grades = self._replace(config=config)._decided(people, rows, adjustments, history, credits)
         after = {
             key_of(grade): entry_of(grade, history.get(key_of(grade), LastGrade()), versions)
             for grade in grades
         }
         publication = Publication(
-            Summary([grade for grade in grades if grade.is_listed], folder, config),
+            Summary([grade for grade in grades if grade.is_listed], folder, config, credits),
             adjustments,
             looks(grades, adjustments, config, after, bool(roster)),
             roster,
@@ -126,12 +129,19 @@ class ClassRun(NamedTuple):
         return Finished(publication, files, notes + warnings)
 
     def _decided(
-        self, people: People, rows: Mapping[str, Row], adjustments: Adjustments, history: History
+        self,
+        people: People,
+        rows: Mapping[str, Row],
+        adjustments: Adjustments,
+        history: History,
+        credits: Sequence[Allowance],
     ) -> list[Grade]:
         for person in people.all:
             person.submission = person.submission and rows[person.submission.name].submission
         everyone = sorted(people.all, key=lambda person: person.name)
-        grades = [decide(person, rows, adjustments.by_person, self.config) for person in everyone]
+        grades = [
+            decide(person, rows, adjustments.by_person, self.config, credits) for person in everyone
+        ]
         copies = identical(list(rows.values()))
         for grade in grades:
             before, name = history.get(key_of(grade), LastGrade()), grade.person.name

@@ -1,4 +1,4 @@
-"""Writes the pages that only the staff see: each student's work, and each part to be marked."""
+"""Prepares what only the staff see of students' work: each one's page, and each group's example."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -6,15 +6,17 @@ from typing import NamedTuple
 
 from softgrade.base.installation import code_digest
 from softgrade.base.kinds import HIDDEN
+from softgrade.base.location import Location
 from softgrade.base.result import Cause, Fix, Result
 from softgrade.base.storage import write_atomically
 from softgrade.base.text import digest_of
-from softgrade.classes.adjustments import Adjustments, comment_column
+from softgrade.classes.adjustments import TO_FILL_IN, Adjustments
+from softgrade.classes.credits import softmax_mistakes
 from softgrade.classes.deciding import Grade
+from softgrade.classes.in_force import for_one
+from softgrade.classes.losses import SharedCause, question_of
 from softgrade.classes.marking import Row
-from softgrade.classes.marks import edit_columns, entered_edits
 from softgrade.classes.second_opinion import Group
-from softgrade.classes.spreadsheet import as_text
 from softgrade.classes.summary import Summary
 from softgrade.classes.work import Listing, Passages
 from softgrade.reports import html
@@ -40,6 +42,15 @@ class ShownGroup(NamedTuple):
     member: Grade
     faults: list[ShownCause]
     line: str  # Of adjustments.csv, to accept that member's version.
+    credit: str  # Likewise, to give part of the points for it.
+
+
+class ShownSlip(NamedTuple):
+    """This is a slip that several students have made, as the first of them has it."""
+
+    slip: SharedCause
+    member: Grade
+    fault: ShownCause
 
 
 def shown_groups(summary: Summary, adjustments: Adjustments) -> list[ShownGroup]:
@@ -61,20 +72,55 @@ def shown_groups(summary: Summary, adjustments: Adjustments) -> list[ShownGroup]
             ]
             member = summary.grade_of(row.name)
             line = adjustments.line({"student": member.handle, "accept": group.question})
-            shown.append(ShownGroup(group, member, faults, line))
+            credit = _credit_line(member, [group.question], summary, adjustments)
+            shown.append(ShownGroup(group, member, faults, line, credit))
     return shown
+
+
+def shown_slips(summary: Summary) -> Iterator[ShownSlip]:
+    """Yields each shared slip with one student's line and its fix."""
+    for slip in summary.slips:
+        member = summary.grade_of(name := slip.submissions[0])
+        assert member.row
+        faults = _faults(member.row, summary.folder.result_of(name), Passages())
+        mended = (fault for fault in faults if fault.fixes and fault.fixes[0].way in slip.title)
+        if own := [fault for fault in mended if slip.question in ("", fault.question)]:
+            yield ShownSlip(slip, member, own[0])
+
+
+def credit_for(topic: SharedCause, summary: Summary, adjustments: Adjustments) -> str:
+    """Returns the line that gives credit for a mistake of softmax, if someone has only that."""
+    for member in map(summary.grade_of, topic.submissions[:20]):
+        named = softmax_mistakes(member.row, summary.config) if member.row else {}
+        questions = [
+            id for id in named if named[id] == (topic.cause,) and topic.question in ("", id)
+        ]
+        if questions:
+            return _credit_line(member, questions, summary, adjustments)
+    return ""
+
+
+def _credit_line(
+    member: Grade, questions: Sequence[str], summary: Summary, adjustments: Adjustments
+) -> str:
+    """Returns nothing where the mistake has its credit already."""
+    row = member.row
+    given = {one.credit.question for one in summary.allowances if row and one.covers(row)}
+    credit = " ".join(f"{id}=POINTS" for id in questions if id not in given)
+    cells = {"student": member.handle, "credit": credit, "reason": TO_FILL_IN}
+    return adjustments.line(cells) if credit else ""
 
 
 def write_staff_pages(summary: Summary, adjustments: Adjustments) -> list[str]:
     """Writes them, and returns their paths in the folder."""
-    written = [_write_students_page(grade, summary, adjustments) for grade in summary.grades]
-    return written + [_write_marking_page(*part, summary) for part in summary.config.manual]
+    return [_write_students_page(grade, summary, adjustments) for grade in summary.grades]
 
 
 def _write_students_page(grade: Grade, summary: Summary, adjustments: Adjustments) -> str:
     folder, row, note = summary.folder, grade.row, summary.note(grade)
     path = folder.path / (name := folder.staff_page_of(grade.person.name))
-    line = adjustments.line({"student": grade.handle, "add": "POINTS", "reason": "REASON"})
+    cells = {"student": grade.handle, "add": "POINTS", "reason": TO_FILL_IN}
+    line = adjustments.offer(grade.person, cells, summary.config)
     # With its plots the page is large, so it is made again only if what it shows has changed.
     facts = grade.label, grade.so_far, grade.text, grade.max_score, note, line, code_digest()
     stamp = f"<!-- {digest_of(ascii((facts, row and row.fingerprint)), 32)} -->\n".encode()
@@ -86,6 +132,8 @@ def _write_students_page(grade: Grade, summary: Summary, adjustments: Adjustment
     page = html.page(
         "staff",
         grade=grade,
+        decided=for_one(grade),
+        parts=summary.config.manual,
         result=result,
         faults=list(_faults(row, result, folder.passages_of(row.name)))
         if row and result is not None
@@ -100,7 +148,7 @@ def _write_students_page(grade: Grade, summary: Summary, adjustments: Adjustment
 
 def _faults(row: Row, result: Result, passages: Passages) -> Iterator[ShownCause]:
     """Yields each cause, with the failed secret cases in the place of the note that hides them."""
-    questions = {check.id: check.question for check in result.checks}
+    questions = {check.id: question_of(check) for check in result.checks}
     public = [
         cause
         for cause in result.causes
@@ -109,36 +157,16 @@ def _faults(row: Row, result: Result, passages: Passages) -> Iterator[ShownCause
     for cause in sorted([*public, *row.secret_causes], key=lambda cause: -cause.points):
         check = cause.checks[0] if cause.checks else ""
         question = questions.get(check) or check.partition("-")[0]
-        listings = passages.functions.get(question, ())
+        listings = [_marked(listing, cause) for listing in passages.functions.get(question, ())]
         fixes = {(fix.slip.line, fix.code): fix for fix in row.fixes if fix.slip in cause.slips}
         yield ShownCause(cause, question, cause in row.secret_causes, listings, [*fixes.values()])
 
 
-def _write_marking_page(part: str, most: float, summary: Summary) -> str:
-    folder = summary.folder
-    # A final score leaves no room for a mark, and a partner takes the other's.
-    grades = [
-        grade for grade in summary.grades if not (grade.is_decided or grade.adjustment.same_as)
-    ]
-    answers = {
-        grade: folder.passages_of(grade.row.name).answers.get(part, "")
-        for grade in grades
-        if grade.row
-    }
-    page = html.page(
-        "marking",
-        part=part,
-        most=most,
-        columns=["student", *edit_columns(part), *edit_columns(comment_column(part))],
-        entered=entered_edits(folder.path),
-        grades=grades,
-        answers=answers,
-        folder=folder,
-        as_text=as_text,
-        # Browsers keep one store for all local files, so each class and part needs a name in it.
-        store=f"softgrade {digest_of(str(folder.secret_seed), 6)} {part}",
-    )
-    write_atomically(
-        folder.path / (name := folder.marking_page_of(part)), page.encode(errors="replace")
-    )
-    return name
+def _marked(listing: Listing, cause: Cause) -> Listing:
+    """Returns a listing in which the lines that a cause names stand out."""
+    marked = listing.html
+    for place in cause.slips or [cause.failure]:
+        if Location(place.file or "", 0, place.cell).source == listing.source:
+            start = f'<span data-line="{place.line}"'
+            marked = marked.replace(start, f'{start} class="at"')
+    return listing._replace(html=marked)

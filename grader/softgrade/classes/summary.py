@@ -2,13 +2,15 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 from statistics import fmean, median
 from typing import NamedTuple
 
 from softgrade.base.result import Cause
-from softgrade.base.text import printable_name
+from softgrade.base.text import listed, printable_name
 from softgrade.classes.changes import Change
+from softgrade.classes.credits import Allowance
 from softgrade.classes.deciding import Grade
 from softgrade.classes.folder import OutputFolder
 from softgrade.classes.losses import SharedCause, topics
@@ -48,8 +50,14 @@ class Summary:
     A submission that stands for a roster's student counts once.
     """
 
-    def __init__(self, grades: Sequence[Grade], folder: OutputFolder, config: Config) -> None:
-        self.grades, self.folder, self.config = grades, folder, config
+    def __init__(
+        self,
+        grades: Sequence[Grade],
+        folder: OutputFolder,
+        config: Config,
+        allowances: Sequence[Allowance] = (),
+    ) -> None:
+        self.grades, self.folder, self.config, self.allowances = grades, folder, config, allowances
         self.ids = every_id()
         self.rows = list({grade.row.name: grade.row for grade in grades if grade.row}.values())
         stood_for = {grade.adjustment.same_as for grade in grades if grade.person.students}
@@ -73,6 +81,12 @@ class Summary:
         return topics({row.name: row.losses for row in self.rows})
 
     @cached_property
+    def slips(self) -> list[SharedCause]:
+        """Returns the slips that several students have made, each with its fix as its title."""
+        found = topics({row.name: row.slips for row in self.rows})
+        return [slip for slip in found if slip.submissions[1:]]
+
+    @cached_property
     def groups(self) -> list[Group]:
         """Returns the groups with the same wrong answers, those that doubt the solution first."""
         return groups(self.rows)
@@ -91,13 +105,15 @@ class Summary:
         return sorted(found, key=lambda question: -question.points_lost)
 
     def example_of(self, topic: SharedCause) -> Cause:
-        """Returns the cause as one of the topic's students has it."""
-        causes = self.folder.result_of(topic.submissions[0]).causes
-        return next(
-            cause
-            for cause in causes
-            if cause.id == topic.cause and cause.title.endswith(topic.title)
-        )
+        """Returns the cause as one of the topic's students has it, with a case of its question."""
+        result = self.folder.result_of(topic.submissions[0])
+        failed = {check.id: check for check in result.checks if check.question == topic.question}
+        causes = [c for c in result.causes if c.id == topic.cause and failed.keys() & {*c.checks}]
+        cause = max(causes, key=lambda cause: cause.title.endswith(topic.title))
+        own = next(failed[id] for id in cause.checks if id in failed)
+        if own.id == cause.checks[0] or not own.failure:
+            return cause
+        return replace(cause, failure=own.failure, input=own.failure.input)
 
     def grade_of(self, submission: str) -> Grade:
         """Returns the grade of whoever handed a submission in."""
@@ -109,11 +125,14 @@ class Summary:
 
     @cached_property
     def lists_of(self) -> dict[str, list[str]]:
-        """Returns for each submission the topics and the groups that it is in, as `t0` and `g2`."""
+        """Returns for each submission its topics, slips and groups, as `t0`, `s1` and `g2`."""
         found = defaultdict[str, list[str]](list)
         for place, topic in enumerate(self.topics):
             for name in topic.submissions:
                 found[name].append(f"t{place}")
+        for place, slip in enumerate(self.slips):
+            for name in slip.submissions:
+                found[name].append(f"s{place}")
         for place, group in enumerate(self.groups):
             for row in group.members:
                 found[row.name].append(f"g{place}")
@@ -180,9 +199,9 @@ class Summary:
         """Returns the same, without the remarks that only add up a score."""
         partner = grade.adjustment.same_as
         same = f"the same as {printable_name(partner.name)}" if partner else ""
-        return "; ".join(
-            filter(None, [*self._facts(grade), same, grade.late_penalty, tidy(grade.reason)])
-        )
+        credits = f"credit on {listed(grade.credited)}" if grade.credited else ""
+        notes = [*self._facts(grade), same, credits, grade.late_penalty, tidy(grade.reason)]
+        return "; ".join(filter(None, notes))
 
     def _facts(self, grade: Grade) -> list[str]:
         row = grade.row
@@ -200,16 +219,13 @@ class Summary:
             f"{id} (question)" if id in _COLUMNS.split() else id for id in self.question_ids
         )
         return table(
-            [*_COLUMNS.split(), *question_columns, *dict(self.config.manual)],
+            [*_COLUMNS.split(), *question_columns, *dict(self.config.manual), "late_penalty"],
             map(self._cells, self.grades),
         )
 
     def _cells(self, grade: Grade) -> list[str]:
         row = grade.row
-        scores = [
-            row.questions[id].score if row and id in row.questions else None
-            for id in self.question_ids
-        ]
+        scores = map(grade.points_on, self.question_ids)
         return [
             grade.name,
             grade.text,
@@ -227,21 +243,22 @@ class Summary:
             number(grade.final.out_of),
             *(
                 "" if points is None else number(points)
-                for points in [*scores, *grade.manual.values()]
+                for points in [*scores, *grade.manual.values(), grade.penalty or None]
             ),
         ]
 
 
 def _awaits_marks(grade: Grade) -> bool:
-    has_verdict = bool(grade.row and not grade.row.error)
+    has_verdict = bool(grade.row and not grade.row.error) or grade.given_for_checks is not None
     return has_verdict and bool(grade.unmarked) and not grade.final.is_entered
 
 
 def _share_of_the_checks(grade: Grade) -> float | None:
     row = grade.row
-    if not row or row.score is None or grade.is_stale or grade.adjustment.is_excused:
+    points = row.score if row and grade.checked is None else grade.checked
+    if not row or points is None or grade.is_stale or grade.adjustment.is_excused:
         return None
-    return row.score / row.max_score
+    return points / row.max_score
 
 
 def _share(grade: Grade) -> float | None:

@@ -18,11 +18,13 @@ from softgrade.classes.written_answers import written_answers
 from softgrade.grading.choosing import wanted_names
 from softgrade.grading.config import Config
 from softgrade.reports import student_content as content
+from softgrade.reports.prose import prose
 from softgrade.reports.student_content import ShownCell
 from softgrade.submission.files import Files, HandIn, is_code, is_notebook, text_of
 from softgrade.submission.source import Source
 
 _MOST_FILES, _MOST_CHARACTERS = 60, 30 * MEGABYTE  # That one page shows.
+_MOST_LISTINGS = 8  # Of one question.
 _PROSE = (".md", ".txt", ".rst", ".tex")
 
 
@@ -31,6 +33,7 @@ class Listing(NamedTuple):
 
     place: str
     html: str
+    source: str = ""  # Its file, or its cell.
 
 
 class Passages(NamedTuple):
@@ -38,6 +41,7 @@ class Passages(NamedTuple):
 
     functions: dict[str, list[Listing]] = {}  # noqa: RUF012 - by question, for those that fail.
     answers: dict[str, str] = {}  # noqa: RUF012 - by part of [manual].
+    questions: dict[str, str] = {}  # noqa: RUF012 - the cell that asks for each of those.
 
 
 class Work(NamedTuple):
@@ -67,8 +71,10 @@ def work_of(hand_in: HandIn, source: Source | None, result: Result, config: Conf
     if source and config.grades_functions and not result:
         with suppress(SubmissionError):
             functions = dict(_failed_functions(Code(source), result, config))
-    answers = written_answers(shown, list(dict(config.manual)))
-    return Work(Passages(functions, answers), "".join(sections))
+    written = written_answers(shown, list(dict(config.manual)), config.students_names)
+    answers = {part: answer.html for part, answer in written.items()}
+    questions = {part: answer.question for part, answer in written.items()}
+    return Work(Passages(functions, answers, questions), "".join(sections))
 
 
 def _students_files(hand_in: HandIn, source: Source | None, config: Config) -> Files:
@@ -87,7 +93,7 @@ def _cells(name: str, data: bytes, images: Mapping[str, str]) -> list[ShownCell]
     elif is_code(name):
         return [ShownCell(content.code(text_of(data), name))]
     elif name.lower().endswith(_PROSE):
-        return [ShownCell(content.prose(text := text_of(data), images), text, is_prose=True)]
+        return [ShownCell(prose(text := text_of(data), images), text, is_prose=True)]
     elif name in images:
         return [ShownCell(content.image(images[name]))]
     elif name.lower().endswith(".pdf"):
@@ -99,7 +105,7 @@ def _cells(name: str, data: bytes, images: Mapping[str, str]) -> list[ShownCell]
 def _failed_functions(
     code: Code, result: Result, config: Config
 ) -> Iterator[tuple[str, list[Listing]]]:
-    """Yields each question that lost points, with the functions that it calls, the last first."""
+    """Yields each question that lost points, with its functions, and then their helpers."""
     definitions = {
         definition.title: definition for definition in sorted(code.definitions, key=code.is_graded)
     }
@@ -109,12 +115,16 @@ def _failed_functions(
         if question in failed or (failed == {""}):  # Without [points], checks have no question.
             callees = (title for call in calls for _, title in reversed(call.callees))
             titles = dict.fromkeys(names.get(title, title) for title in callees)
+            reached = code.outline.reach(w for title in titles for w in title.split(".")).names
+            helpers = (t for t, found in definitions.items() if not found.is_class)
+            titles |= dict.fromkeys(t for t in helpers if reached >= {*t.split(".")})
             outermost = (t for t in titles if "." not in t or t.partition(".")[0] not in titles)
-            yield question, [_listing(definitions[t]) for t in outermost if t in definitions]
+            shown = [definitions[title] for title in outermost if title in definitions]
+            yield question, list(map(_listing, shown[:_MOST_LISTINGS]))
 
 
 def _listing(definition: Definition) -> Listing:
-    """Returns the code alone. A starter's docstring and its comments would bury the student's."""
+    """Returns the code with its lines' numbers. A starter's docstring would bury the student's."""
     statement, node = definition.statement, definition.node
     assert statement
     lines = dict(enumerate(statement.text.split("\n"), start=statement.location.line))
@@ -124,9 +134,10 @@ def _listing(definition: Definition) -> Listing:
             if ast.get_docstring(part) and part.body[0].lineno > part.lineno:
                 wanted.difference_update(_lines_of(part.body[0], statement))
         lines = {number: line for number, line in lines.items() if number in wanted}
-    code = "\n".join(line for line in lines.values() if line.strip()[:1] not in ("", "#"))
+    lines = {number: line for number, line in lines.items() if line.strip()}
+    html = content.code("\n".join(lines.values()), numbers=tuple(lines))
     place = statement.location._replace(line=min(lines, default=statement.location.line))
-    return Listing(printable_name(str(place)), content.code(code))
+    return Listing(printable_name(str(place)), html, printable_name(place.source))
 
 
 def _lines_of(node: ast.stmt, statement: Statement) -> range:

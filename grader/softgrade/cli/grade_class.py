@@ -30,6 +30,7 @@ from softgrade.classes.folder import (
     written_in,
 )
 from softgrade.classes.graders import Graders, local
+from softgrade.classes.in_force import for_the_class
 from softgrade.classes.marking import Row
 from softgrade.classes.roster import Roster, read_roster
 from softgrade.classes.run import ClassRun, Finished
@@ -223,6 +224,7 @@ def _closing_lines(finished: Finished, backend: str, out: Path) -> Iterator[Text
             for group in summary.groups
             if group.doubts
         ],
+        "Decided for everyone": list(for_the_class(summary)),
         "What to reteach": [
             f"{topic.question}: " * bool(topic.question)
             + f"{topic.cause}: {topic.title} "

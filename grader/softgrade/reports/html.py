@@ -57,11 +57,12 @@ def _templates() -> jinja2.Environment:
     return environment
 
 
-def _script(name: str) -> tuple[Markup, Markup]:
-    """Returns a script, and the source by which a page's policy allows that one alone."""
+def _script(names: Sequence[str]) -> tuple[Markup, Markup]:
+    """Returns some scripts as one, and the source by which a page's policy allows that alone."""
     templates = _templates()
     assert templates.loader
-    text = templates.loader.get_source(templates, name)[0].replace("\r\n", "\n")
+    sources = [templates.loader.get_source(templates, name)[0] for name in names]
+    text = "".join(sources).replace("\r\n", "\n")
     digest = base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()
     return Markup(text), Markup(f"'sha256-{digest}'")
 

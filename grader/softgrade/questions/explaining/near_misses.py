@@ -26,7 +26,11 @@ class Matcher:
         """Returns those that agree on every trial, in these arrays or in all."""
         if any(trial.version for trial in self._trials.values()):
             return []  # They are near misses of the solution, and of no other version.
-        return [near_miss for near_miss in self._near_misses if self._fits(near_miss, paths)]
+        fits = [near_miss for near_miss in self._near_misses if self._fits(near_miss, paths)]
+        if all(trial.case.check == "basic" for trial in self._trials.values()):
+            # Their settings never vary, so one may stand for another by chance.
+            return [near_miss for near_miss in fits if near_miss.kind != "mix-up"]
+        return fits
 
     def _fits(self, near_miss: NearMiss, paths: Collection[str] | None) -> bool:
         """Only wrong numbers are evidence, since many mistakes raise, overflow or give zeros."""

@@ -5,7 +5,7 @@ const [table, filter, order, more] = ["grades", "filter", "order", "more"].map(e
 const headers = [...table.tHead.rows[0].cells].filter((header) => header.dataset.key);
 const folded = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
 const causes = new Set(filter.dataset.causes.split(" "));
-const questions = new Set(headers.slice(2).map((header) => folded(header.textContent)));
+const questions = new Set(headers.filter(({ dataset }) => dataset.key.startsWith("q-")).map((header) => folded(header.textContent)));
 const students = [...table.tBodies[0].rows].map((row) => ({
   row,
   name: row.cells[0].querySelector("a").textContent,
@@ -37,6 +37,11 @@ function sorted(shown, key) {
   const direction = key.startsWith("-") ? -1 : 1;
   const header = headers.find((each) => each.dataset.key === key.replace(/^-/, "")) ?? headers[0];
   for (const other of headers) other.ariaSort = null;
+  // A phone has room only for the column that the order is by.
+  for (const row of [table.tHead.rows[0], ...shown.map((student) => student.row)]) {
+    row.querySelector(".sorted")?.classList.remove("sorted");
+    row.cells[header.cellIndex].classList.add("sorted");
+  }
   header.ariaSort = direction > 0 ? "ascending" : "descending";
   const byName = new Intl.Collator(undefined, { numeric: true }).compare;
   const value = ({ row: { cells } }) =>
@@ -45,8 +50,21 @@ function sorted(shown, key) {
   return shown.toSorted((a, b) => direction * compare(a, b));
 }
 
+// The order outlasts a visit to a student's page, and a link within this one.
+function lastingOrder(given) {
+  const name = `softgrade order ${location.pathname}`;
+  try {
+    if (given) sessionStorage.setItem(name, given);
+    return sessionStorage.getItem(name) ?? "";
+  } catch {
+    return given ?? "";
+  }
+}
+
 function show() {
-  const [query, list, key] = ["filter", "list", "sort"].map((name) => state().get(name) ?? "");
+  const [query, list] = ["filter", "list"].map((name) => state().get(name) ?? "");
+  const key = lastingOrder(state().get("sort"));
+  const caption = document.querySelector(`a[href="#list=${CSS.escape(list)}"]`)?.dataset.caption;
   const shown = matching(query).filter(({ lists }) => !list || lists.includes(list));
   const isFiltered = Boolean(query || list);
   table.tBodies[0].replaceChildren(...sorted(shown, key).slice(0, mostRows).map(({ row }) => row));
@@ -54,7 +72,7 @@ function show() {
   order.value = key || "name";
   element("overview").hidden = isFiltered;
   element("everyone").hidden = !isFiltered;
-  element("shown").textContent = isFiltered ? `${shown.length} of ${students.length}` : "";
+  element("shown").textContent = isFiltered ? `${shown.length} of ${students.length} ${caption ?? ""}` : "";
   more.hidden = shown.length <= mostRows;
   more.textContent = `Show all ${shown.length}`;
 }
@@ -62,6 +80,7 @@ function show() {
 function remember(name, value) {
   const next = state();
   value ? next.set(name, value) : next.delete(name);
+  if (name === "filter") next.delete("list"); // A search looks through the whole class.
   history.replaceState(null, "", `#${next}`);
   show();
 }

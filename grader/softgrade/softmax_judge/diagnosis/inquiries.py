@@ -1,6 +1,7 @@
 """Sets out softmax's public cases for the search for a slip, and judges what that finds."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from softgrade.base.result import Cause, Outcome
 from softgrade.calling.caller import Caller
@@ -13,7 +14,7 @@ from softgrade.softmax_judge.judging.examiner import Examiner
 from softgrade.softmax_judge.judging.judge import judge
 from softgrade.softmax_judge.judging.trial import Trial
 from softgrade.softmax_judge.judging.verdict import Verdict
-from softgrade_reference.protocol import Problem
+from softgrade_reference.protocol import Problem, problems
 from softgrade_reference.solution import solve
 
 _MOST_VALUES = 200  # In the logits of a goal. The judge still tries the larger cases.
@@ -31,23 +32,33 @@ def inquiry(cause: Cause, verdict: Verdict, examiner: Examiner, hides: bool) -> 
         return None
     queries = {trial.failed_problem.query for trial in witnesses}
     # A function that fails its simplest case was asked little else.
-    cases = [case for case in suite.cases if case.check in checks][: 2 * _MOST_GOALS]
+    own_checks = {id for id, check in suite.checks.items() if queries.intersection(check.needs)}
+    cases = [case for case in suite.cases if case.check in checks][:_MOST_GOALS]
+    others = (case for case in suite.cases if case.check in own_checks)
+    cases += [case for case in others if any(p.rows[1:] for p in problems(case.script))][:1]
     examiner.prepare(case.script for case in cases)
     own = [examiner.trial(case.script, suite.rule(case.check)) for case in cases]
     failing, passing = _problems(witnesses + own, False), _problems(examiner.trials.values(), True)
     spread = passing[:: max(len(passing) // _MOST_GOALS, 1)]
-    goals = [_goal(*pair, asker, True) for pair in failing[:_MOST_GOALS]]
+    # On one row, many an edit passes for a mend. So each number of rows has its goal.
+    by_rows = {len(problem.rows): (problem, trial) for problem, trial in reversed(failing)}
+    varied = dict([*by_rows.values(), *failing])
+    goals = [_goal(*pair, asker, True) for pair in list(varied.items())[:_MOST_GOALS]]
     goals += [_goal(*pair, asker, False) for pair in spread]
 
+    needed = {id for id, outcome in verdict.outcomes.items() if outcome is Outcome.PASSED}
+    # What else fails is slow to judge, and is no news.
+    kept = {id: suite.checks[id] for id in suite.checks if id in {*own_checks, *needed, *checks}}
+    narrowed = replace(suite, checks=kept, cases=[c for c in suite.cases if c.check in kept])
+
     def confirm(edited: Caller) -> Proof | None:
-        after = judge(Examiner(FunctionAsker(edited, asker.table, asker.decimals), suite))
+        after = judge(Examiner(FunctionAsker(edited, asker.table, asker.decimals), narrowed))
         passed = {id for id, outcome in after.outcomes.items() if outcome is Outcome.PASSED}
-        needed = {id for id, outcome in verdict.outcomes.items() if outcome is Outcome.PASSED}
         if not passed >= {*needed, *checks}:
             return None
-        if all(id in passed for id, check in suite.checks.items() if check.weight):
-            return Proof((len(passed),), f"every {'public case' if hides else 'case'} passes")
-        return Proof((len(passed),), f"{checks[0]} passes")
+        if all(id in passed for id in own_checks if kept[id].weight):
+            return Proof((len(passed),), f"every {'public case' if hides else 'case'} of it passes")
+        return Proof((len(passed),), f"the check {checks[0]} passes")
 
     calls = [names_in(asker.table.call(query)) for query in sorted(queries)]
     return Inquiry(cause, goals, confirm, calls[0].subject.rpartition(".")[2], ())

@@ -87,6 +87,8 @@ def changes(place: Place) -> Iterator[Correction]:
     elif isinstance(node, ast.Tuple) and len(node.elts) <= 10:
         for elements in _swapped(node.elts):
             yield place.put("order", "two swapped", changed(node, elts=elements))
+    elif isinstance(node, ast.Subscript):
+        yield from _with_a_stride(place)
     elif isinstance(node, ast.UnaryOp):
         yield place.put("sign", "no sign before it", node.operand)
     elif isinstance(node, ast.Attribute) and node.attr == "T":
@@ -149,6 +151,19 @@ TIERS = (
 )
 
 
+def _with_a_stride(place: Place) -> Iterator[Correction]:
+    """Yields `x[i * s : i * s + k]` for `x[i : i + k]`, along every axis at once."""
+    nodes = list(ast.walk(place.node.slice))
+    starts = {spelling_of(node.lower) for node in nodes if isinstance(node, ast.Slice)} - {""}
+    sites = [
+        site for node in nodes if spelling_of(node) in starts and (site := place.site_of(node))
+    ]
+    for count in place.having(int, [*place.scope]) if sites else ():
+        if count not in starts and place.scope[count] > 1:
+            edits = [Edit(site, ast.BinOp(site.node, ast.Mult(), parsed(count))) for site in sites]
+            yield Correction("factor", f"_ * {count}", edits)
+
+
 def _other_names(place: Place, names: Sequence[str]) -> Iterator[Correction]:
     node, name = place.node, spelling_of(place.node)
     held, numbers = place.scope.get(name), place.having(int, names) + place.having(float, names)
@@ -192,6 +207,13 @@ def _can_be_added_to(place: Place) -> bool:
     node, parent = place.node, place.site.parent
     is_computed = isinstance(node, (ast.BinOp, ast.Call, ast.Subscript))
     is_taken_apart = isinstance(parent, (ast.Attribute, ast.Subscript)) and node is parent.value
+    # A result that is only returned here was computed, and lacks its step, in an earlier line.
+    if (
+        isinstance(node, ast.Name)
+        and place.is_a_result
+        and type(place.site.statement) is ast.Return
+    ):
+        return False
     return (
         place.is_read and not is_taken_apart and (is_computed or spelling_of(node) in place.scope)
     )
@@ -314,7 +336,7 @@ def _of_a_call(place: Place) -> Iterator[Correction]:
     field = "attr" if isinstance(node.func, ast.Attribute) else "id"
     for other in _mixed_up_with(name, _MIXED_UP_FUNCTIONS):
         new = changed(node, func=changed(node.func, **{field: other}))
-        yield place.put("function", f"{other} for {name}", new)
+        yield place.put("function", f"{other} for {name}", new)._replace(part=node.func)
     for arguments in _swapped(node.args[:5]):
         yield place.put("order", "two swapped", changed(node, args=arguments + node.args[5:]))
     if name in _PRODUCTS and len(node.args) == 1 and operand:
@@ -329,7 +351,8 @@ def _of_a_call(place: Place) -> Iterator[Correction]:
     for keyword in node.keywords:
         kind = "axis" if keyword.arg in _AXES else "shape" if keyword.arg in _KEEPS else "surplus"
         others = [other for other in node.keywords if other is not keyword]
-        yield place.put(kind, f"no {keyword.arg}", changed(node, keywords=others))
+        without = place.put(kind, f"no {keyword.arg}", changed(node, keywords=others))
+        yield without._replace(part=keyword)
     if name == "range" and len(node.args) == 2:
         for count in place.having(int, [*place.scope]):
             stepping = changed(node, args=[*node.args, parsed(count)])

@@ -21,6 +21,7 @@ class Correction(NamedTuple):
     way: str  # The change, as the staff read it. The same change elsewhere has the same way.
     edits: list[Edit]  # The first is at the place that the student is shown.
     between: tuple[Any, Any] | None = None  # An operator is shown as what lies between two nodes.
+    part: Any = None  # The node to show, if that is less than all of the one that is replaced.
 
 
 class Place:

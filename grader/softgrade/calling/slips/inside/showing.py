@@ -51,8 +51,8 @@ def _line_of(site: Site, number: int) -> dict[str, Any]:
 def _place_of(correction: Correction) -> dict[str, Any]:
     site = correction.edits[0].site
     before, after = correction.between or (None, None)
-    line, start = site.node.lineno, site.node.col_offset
-    last_line, end = site.node.end_lineno, site.node.end_col_offset
+    node = correction.part or site.node
+    line, start, last_line, end = node.lineno, node.col_offset, node.end_lineno, node.end_col_offset
     if before:
         line, start = before.end_lineno, before.end_col_offset
     if after:
