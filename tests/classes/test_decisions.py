@@ -89,5 +89,5 @@ def test_a_reason_does_not_reach_a_group_with_a_chinese_name():
     canvas_class("\u7ea2\u961f_1001_7001_main.py", "\u5f20\u4e09")
     run(decisions=["1001,,,,1,,a private matter"])
     with zipfile.ZipFile("graded/feedback.zip") as feedback:
-        (text,) = map(feedback.read, feedback.namelist())
-    assert b"private matter" not in text
+        text, page = map(feedback.read, feedback.namelist())
+    assert b"private matter" not in text + page

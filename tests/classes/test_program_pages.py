@@ -58,7 +58,7 @@ def test_the_filter_finds_a_rosters_names_and_an_id_matches_only_itself(browser,
 def test_the_class_page_says_whom_to_look_at_and_what_to_reteach(browser, graded):
     browser.get((graded / "index.html").as_uri())
     assert "s05.pdf,SCORE,,,,,," in find(browser, ".looks")[0].text
-    assert len(find(browser, ".lesson pre")) == len(find(browser, ".lesson")) == 4
+    assert len(find(browser, ".lesson details > pre")) == len(find(browser, ".lesson")) == 4
     browser.find_element("xpath", "//summary[. = 'Pass rates']").click()
     text = find(browser, "main")[0].text
     assert "median of 6" in text and "probs-basic 4 of 6" in text

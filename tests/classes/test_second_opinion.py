@@ -30,7 +30,9 @@ def test_an_accepted_version_counts_for_everyone_until_its_line_is_removed(week)
     done = rerun(f"{marks}1001,,conv_backward\n")
     assert points_for("conv_backward") == before | dict.fromkeys(range(1001, 1005), "10") != before
     assert "Check your solution" not in done.stdout and "warning: the config" not in done.stdout
-    (_, moved) = csv.reader(Path("out/changes.csv").read_text().splitlines())
+    _, unmarked, moved, *_ = csv.reader(Path("out/changes.csv").read_text().splitlines())
+    assert unmarked[:3] == ["student1001_1001", "36 on the checks", "40 on the checks"]
+    assert "4 grades changed" in done.stdout and "(student1001_1001) is right too" in done.stdout
     assert moved == [
         *("student1002_1002", "46", "50"),
         "adjustments.csv accepts conv_backward of student1001_1001",
@@ -90,26 +92,29 @@ def cells(*texts, **facts):
 @pytest.mark.parametrize(
     ("files", "essay"),
     [
-        ({"a": cells("x") + cells("mine", names=("Essay",)) + cells("y")}, "[mine]"),
+        ({"a": cells("x") + cells("mine", names=("Essay",)) + cells("y")}, ("[x]", "[mine][y]")),
         (
             {"a": cells("## 3. Essay", "mine", "### More", "## 4. Code")},
-            "[## 3. Essay][mine][### More]",
+            ("[## 3. Essay]", "[mine][### More]"),
         ),
-        ({"a": cells("# Essay") + cells("mine", is_solution=True) + cells("Hand in!")}, "[mine]"),
-        ({"a": cells("x"), "docs/essay.md": cells("mine")}, "[mine]"),
+        ({"a": cells("# Essay") + cells("mine", is_solution=True)}, ("[# Essay]", "[mine]")),
+        ({"a": cells("x"), "docs/essay.md": cells("mine")}, ("", "[mine]")),
         (
             {"a": cells("<!-- BEGIN QUESTION -->", "mine", "<!-- END QUESTION -->")},
-            "[<!-- BEGIN QUESTION -->][mine]",
+            ("[<!-- BEGIN QUESTION -->]", "[mine]"),
         ),
-        ({"a": cells("Why? *Your Answer:*", "mine", "# Next")}, "[Why? *Your Answer:*][mine]"),
+        (
+            {"a": cells("Why?\n*Your Answer:*", "mine", "# Part 2")},
+            ("[Why?\n*Your Answer:*]", "[mine]"),
+        ),
         ({"a": cells("# Essays in general", "no")}, None),
     ],
 )
-def test_the_answer_is_the_cell_that_is_named_or_marked(files, essay):
+def test_the_answer_starts_at_the_cell_that_is_named_or_marked(files, essay):
     assert written_answers(files, ["essay"]).get("essay") == essay
 
 
 def test_marked_cells_go_to_the_parts_in_order_only_if_there_are_as_many():
     files = {"a": cells("one", "two", is_solution=True)}
-    assert written_answers(files, ["p", "q"]) == {"p": "[one]", "q": "[two]"}
+    assert written_answers(files, ["p", "q"]) == {"p": ("", "[one]"), "q": ("", "[two]")}
     assert written_answers(files, ["p", "q", "r"]) == {}

@@ -71,6 +71,7 @@ def test_the_staff_see_a_secret_case_and_the_work_and_the_student_neither(browse
     assert find(browser, ".file .code .k") and find(browser, ".prose strong")
     assert find(browser, "img")[0].get_property("naturalWidth") == 1
     theirs = visit(browser, "feedback/student1009_1009.html")
+    assert "a case whose input is not shown fails in tanh" in theirs
     assert not ("np.array(" in theirs or "def tanh" in theirs or find(browser, "[href*=staff]"))
 
 

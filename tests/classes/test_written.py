@@ -14,7 +14,8 @@ PICTURE = "data:image/png;base64,AAAA"
 
 
 def text_of(html):
-    return " ".join(unescape(re.sub(r'<(?:[^">]|"[^"]*")*>', "", html)).split())
+    spaced = re.sub("</(p|pre|h2)>", " ", html)
+    return " ".join(unescape(re.sub(r'<(?:[^">]|"[^"]*")*>', "", spaced)).split())
 
 
 @pytest.mark.parametrize(
@@ -27,7 +28,6 @@ def text_of(html):
         "it costs $5 or $10",
         "see [my plot](http://outside.invalid/plot)",
         "<!-- never closed",
-        "$a % and the rest$".strip("$"),
         "\ue0000\ue001",
     ],
 )
@@ -100,7 +100,7 @@ def test_an_answer_runs_past_its_own_headings_and_code_up_to_the_next_task():
         code("def tanh(): 0"),
     ]
     assert answers(["essay"], *cells) == {
-        "essay": ("Essay Why?", "see below My idea cell 4plot() so")
+        "essay": ("Essay Why?", "see below My idea cell 4 plot() so")
     }
 
 

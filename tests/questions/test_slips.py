@@ -100,7 +100,7 @@ def test_the_student_is_never_shown_the_fix(step):
     write("hw.py", RIGHT.replace("x.T @ centred", "x.T @ scores"))
     done = softgrade("check", "hw.py", "--json", "r.json", "--html", "r.html", "--junit", "r.xml")
     texts = [done.stdout, *(Path(f"r.{kind}").read_text() for kind in ("json", "html", "xml"))]
-    assert all("x.T @ scores" in text and "@ centred" not in text for text in texts)
+    assert all("grad = x.T @ " in text and "@ centred" not in text for text in texts)
     assert (
         "  --> hw.py, line 8\n  8 | grad = x.T @ scores + rate * w\n    |              ^^^^^^"
         in done.stdout
@@ -215,17 +215,15 @@ def test_a_case_to_paste_is_never_cut(course):
 
 
 @pytest.mark.slow
-def test_the_staff_see_the_fix_and_who_shares_it_and_a_secret_case_names_its_function(step):
+def test_the_staff_see_the_fix_and_who_shares_it(step):
     need_sandbox()
     for name, total in {"a": "total", "b": "acc"}.items():
         write(f"in/{name}.py", RIGHT.replace("total +=", "total =").replace("total", total))
-    write("in/c.py", RIGHT.replace("len(x)", "(len(x) + (len(x) in (5, 7, 8, 9, 10, 11)))"))
     softgrade("class", "in", "--out", "out", "--solution", write("solution.py", RIGHT))
     index, staff, own = (
         Path("out", page).read_text()
         for page in ("index.html", "staff/a.py.html", "feedback/a.py.html")
     )
-    assert "2 students make the same slip: <code>+= for =" in index
+    assert "2 students make the same slip, whose fix is <code>+= for =" in index
     assert "total += (row ** 2).sum()" in staff and "total +=" not in own
-    assert "is not shown fails in step" in Path("out/feedback/c.py.html").read_text()
     assert "total +=" not in str(asdict(grade("in/a.py")))

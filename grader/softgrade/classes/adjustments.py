@@ -113,7 +113,7 @@ def comment_column(part: str) -> str:
 def read_adjustments(path: Path, people: People, config: Config) -> Adjustments:
     """Reads the decisions. If there is no such file yet, it writes one with only the header."""
     parts = list(dict(config.manual))
-    blank = Sheet([[*_USUAL, *parts, *map(comment_column, parts)]])
+    blank = Sheet([[*_USUAL, *parts, *map(comment_column, parts), "checks", "credit"]])
     with suppress(FileExistsError), path.open("xb") as file:
         file.write(blank.to_bytes())
     try:
@@ -135,9 +135,10 @@ def _under_one_header(sheet: Sheet) -> Sheet:
     header = list(sheet.header)
     rows, columns = [*sheet.rows[: sheet.start], header], list(range(len(header)))
     place = list(map(column_key, header)).index("student")
+    known = {*COLUMNS, *map(column_key, header)}
     for row in sheet.rows[sheet.start + 1 :]:
         titles = [column_key(title.strip()) for title in row]
-        if titles[place : place + 1] == ["student"] and {*titles} & {*COLUMNS} != {"student"}:
+        if titles[place : place + 1] == ["student"] and known.intersection(titles) != {"student"}:
             header += [title for title in titles if title not in map(column_key, header)]
             columns = list(map(list(map(column_key, header)).index, titles))
             row = []

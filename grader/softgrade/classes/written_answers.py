@@ -82,10 +82,17 @@ def _end(start: _Start, others: Sequence[_Start], functions: Collection[str]) ->
             return place
         is_of_the_course = cell.grade_id not in ("", own.grade_id) and not start.is_the_question
         is_a_task = not cell.is_prose and any(n in functions for n in _DEFINED.findall(cell.text))
-        titles = (found[2] for found in _HEADING.finditer(cell.text if cell.is_prose else ""))
-        if is_of_the_course or is_a_task or any(map(_NUMBERED.match, titles)):
+        headings = _HEADING.finditer(cell.text if cell.is_prose else "")
+        if is_of_the_course or is_a_task or any(_is_next(found, start) for found in headings):
             return place
     return end
+
+
+def _is_next(heading: re.Match[str], start: _Start) -> bool:
+    """Returns whether a heading is numbered as a question is, so that it is not the student's."""
+    own = _HEADING.search(start.cells[start.place].text) if start.rank else None
+    are_siblings = own and own[2][:1].isdigit() and len(heading[1]) <= start.rank
+    return bool(_NUMBERED.match(heading[2]) or (are_siblings and heading[2][:1].isdigit()))
 
 
 def _named(part: str, files: Mapping[str, Cells]) -> Iterator[list[_Start]]:

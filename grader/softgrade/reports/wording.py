@@ -4,6 +4,7 @@ import os
 import re
 import shlex
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 from softgrade.base.result import Cause, CheckResult, Difference, Failure, Outcome, Result, Slip
@@ -44,6 +45,11 @@ class TableRow(NamedTuple):
     max_score: float
     is_inner: bool = False  # It is a check, below its question.
     remark: str = ""  # Why it was skipped.
+
+    @property
+    def is_passed(self) -> bool:
+        """Returns whether nothing was lost on it."""
+        return self.outcome is Outcome.PASSED
 
     @property
     def verdict(self) -> str:
@@ -175,25 +181,25 @@ def _repeats(cause: Cause) -> bool:
     return cause.title.endswith(message) or any(note.startswith(message) for note in cause.notes)
 
 
-def slip_lines(cause: Cause) -> Iterator[EvidenceLine]:
-    """Yields the student's own lines, each under its place and over a mark of the part."""
-    by_line: dict[tuple[str, int | None, int], list[Slip]] = {}
+def slip_lines(cause: Cause) -> Iterator[tuple[Slip, list[tuple[str, bool]]]]:
+    """Yields each of the student's lines once, in pieces, with whether each piece is marked."""
+    by_line: dict[str, list[Slip]] = {}
     for slip in cause.slips:
-        by_line.setdefault((slip.file, slip.cell, slip.line), []).append(slip)
+        by_line.setdefault(where(slip), []).append(slip)
     for slips in by_line.values():
-        yield EvidenceLine("place", where(slips[0]))
-        yield EvidenceLine("code", slips[0].code, str(slips[0].line))
         marked = {column for slip in slips for column in range(slip.start, slip.end)}
-        if marked:
-            columns = range(max(marked) + 1)
-            yield EvidenceLine("marks", "".join("^" if c in marked else " " for c in columns))
+        runs = groupby(enumerate(slips[0].code), lambda pair: pair[0] in marked)
+        yield slips[0], [("".join(letter for _, letter in run), is_in) for is_in, run in runs]
 
 
 def slip_text(cause: Cause) -> Iterator[tuple[str, EvidenceLine]]:
-    """Yields those lines, each with its gutter for plain text."""
-    width = max((len(str(slip.line)) for slip in cause.slips), default=0)
-    for row in slip_lines(cause):
-        yield "  --> " if row.role == "place" else f"  {row.label:>{width}} | ", row
+    """Yields those lines for plain text: each with its gutter, under its place and over a mark."""
+    for slip, pieces in slip_lines(cause):
+        yield "  --> ", EvidenceLine("place", where(slip))
+        yield f"  {slip.line} | ", EvidenceLine("code", slip.code)
+        marks = "".join(("^" if is_marked else " ") * len(text) for text, is_marked in pieces)
+        if marks.strip():
+            yield f"  {' ' * len(str(slip.line))} | ", EvidenceLine("marks", marks.rstrip())
 
 
 def where(failure: Failure | Slip) -> str:

@@ -15,8 +15,9 @@ from .watching import Line, Watch
 Wrong = FrozenSet[Tuple[int, int]]  # The parts of the answers that are wrong, by goal and place.
 
 _MOST_WATCHED = 4  # Of the goals that fail, and of those that pass. To watch one is slow.
-_COST_OF_A_CALL, _COST_OF_A_HANG = 80, 100_000  # In lines, beside those that it runs.
-_SECONDS_OF_A_CALL = 0.3  # Far more than any goal takes, so only an endless loop meets this.
+_COST_OF_A_CALL, _COST_OF_A_HANG = 80, 25_000  # In lines, beside those that it runs.
+# Far more than any goal takes, so only an endless loop meets this.
+_SECONDS_OF_A_CALL, _SECONDS_OF_A_LINE = 0.1, 5e-5
 
 
 class Baseline:
@@ -52,7 +53,7 @@ class Baseline:
         """Returns the wrong parts of the answer to one goal as the code is now, and the cost."""
         goal, _, cost = self.goals[number]
         reply: Any = {"is_stopped": True}
-        with suppress(Stopped), time_limit(_SECONDS_OF_A_CALL):
+        with suppress(Stopped), time_limit(_SECONDS_OF_A_CALL + cost * _SECONDS_OF_A_LINE):
             reply = answer(goal.request, self._students, lambda error, _: error)
         return self._wrong_in(reply, number), _COST_OF_A_HANG if reply.get("is_stopped") else cost
 

@@ -161,7 +161,7 @@ def _with_a_stride(place: Place) -> Iterator[Correction]:
     for count in place.having(int, [*place.scope]) if sites else ():
         if count not in starts and place.scope[count] > 1:
             edits = [Edit(site, ast.BinOp(site.node, ast.Mult(), parsed(count))) for site in sites]
-            yield Correction("factor", f"_ * {count}", edits)
+            yield Correction("factor", f"\u2026 * {count}", edits)
 
 
 def _other_names(place: Place, names: Sequence[str]) -> Iterator[Correction]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -62,7 +63,8 @@ class Place:
         if "np." in template:
             modules = {getattr(v, "__name__", ""): n for n, v in self.site.namespace.items()}
             template = template.replace("np", modules.get("torch") or modules.get("numpy", "np"), 1)
-        return self.put(kind, template, _filled(parsed(template), self.node))
+        way = re.sub(r"\b_\b", "\u2026", template)
+        return self.put(kind, way, _filled(parsed(template), self.node))
 
     def site_of(self, node: ast.AST) -> Site | None:
         """Returns the site of another node, if that has run."""
