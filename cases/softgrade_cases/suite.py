@@ -1,6 +1,7 @@
 """Builds the checks and cases that one configuration and seed ask for."""
 
 import hashlib
+import json
 import math
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -75,7 +76,7 @@ class Suite:
             (case.check, as_text(case.script), [line.batch for line in case.script])
             for case in self.cases
         ]
-        return hashlib.sha256(repr((self.decimals, weights, cases)).encode()).hexdigest()
+        return hashlib.sha256(json.dumps([self.decimals, weights, cases]).encode()).hexdigest()
 
 
 def build_suite(

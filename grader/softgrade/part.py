@@ -111,6 +111,10 @@ class Part(Protocol):
         """Returns text that changes whenever the part's cases or points do."""
 
     @property
+    def digests(self) -> Mapping[str, str]:
+        """Returns the same for each of its questions."""
+
+    @property
     def warnings(self) -> Sequence[str]:
         """Returns what is doubtful about the part's settings."""
 

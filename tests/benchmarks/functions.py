@@ -12,7 +12,7 @@ import zipfile
 from pathlib import Path
 
 from softgrade.grading.config_file import load_config
-from softgrade.softmax_judge.asking.functions import request
+from softgrade.softmax_judge.asking.arguments import arguments
 from softgrade_reference.protocol import problems
 from softgrade_reference.solution import solve
 from tests.benchmarks.timing import ENVIRONMENT, SOFTGRADE, medians, report, run
@@ -38,8 +38,8 @@ def calls(config):
     found = {id: [] for id, check in suite.checks.items() if check.weight}
     for case in (case for case in suite.cases if case.check in found):
         for problem in problems(case.script):
-            asked = request(problem, table)
-            found[case.check].append((asked["setup"], asked["call"], solve(problem)))
+            setup = "\n".join(arguments(problem, table).lines)
+            found[case.check].append((setup, table.call(problem.query), solve(problem)))
     return found
 
 

@@ -36,7 +36,7 @@ def test_the_core_is_worth_100_points():
 
 
 def test_a_seed_gives_the_same_cases_everywhere():
-    assert CORE.digest[:16] == "6c77edacfaddd451"
+    assert CORE.digest[:16] == "196a630eb9577107"
     assert len({suite.digest for suite in SEEDED}) == len(SEEDED)
 
 

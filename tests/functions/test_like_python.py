@@ -194,8 +194,7 @@ class TestWhenWeCannotTell:
     def test_a_fault_in_our_runner_gives_no_verdict(self, monkeypatch):
         def stage(*arguments, real=staging.stage):
             layout = real(*arguments)
-            (name,) = (name for name in layout.tools if name.endswith("answers.py"))
-            layout.tools[name] += b"\ndef answer(*_):\n    return 1 / 0\n"
+            layout.tools["softgrade_planned.py"] += b"runner.answers.answer = lambda *_: 1 / 0\n"
             return layout
 
         monkeypatch.setattr(staging, "stage", stage)

@@ -66,8 +66,8 @@ def migrate_folder(
     Each step may be repeated, so the caller writes the new format's number last. A damaged file is
     left as it is, for its reader to report.
     """
+    _renew_digests(folder, digest, max_score)
     if format < 2:
-        _renew_digests(folder, digest, max_score)
         _to_folder_2(folder, read_grades)
     _to_folder_3(folder / "history.json")
 
@@ -116,8 +116,8 @@ def _renew_digests(folder: Path, digest: str, max_score: float) -> None:
     with suppress(OSError, *_DAMAGE):
         history = json.loads((folder / "history.json").read_bytes())
         for grounds in (entry.get("grounds") or {} for entry in history.values()):
-            if grounds.get("the config changed") == last:
-                grounds["the config changed"] = digest
+            for name in grounds.keys() & {"the config changed", "config"}:
+                grounds[name] = digest if grounds[name] == last else grounds[name]
         write_atomically(folder / "history.json", json.dumps(history).encode())
 
 

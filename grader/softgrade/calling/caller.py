@@ -4,6 +4,7 @@ import json
 import os
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
 from softgrade.base.errors import GraderError
@@ -26,6 +27,15 @@ _EVENTS = {
     "replaced": "{0} is replaced by a library's in {1}, so it is the library's that was graded",
     "stopped": "the statement in {1} takes too long, and the functions were graded without it",
 }
+
+
+class Reused(dict[str, Any]):
+    """This is a request that a whole class is sent, and so is encoded only once."""
+
+    @cached_property
+    def line(self) -> str:
+        """Returns the request as the runner reads it."""
+        return f"{json.dumps(self)}\n"
 
 
 class Exchange(NamedTuple):
@@ -121,7 +131,10 @@ class Caller:
         orders |= {"lent": self.lent, "statements": self._statements}
         if requests and "tool" not in orders:
             orders["scope"] = requests[0].get("scope", "")
-        lines = (f"{json.dumps(line)}\n" for line in (orders, *requests))
+        lines = (
+            one.line if isinstance(one, Reused) else f"{json.dumps(one)}\n"
+            for one in (orders, *requests)
+        )
         return Input("".join(lines), more_seconds=more_seconds)
 
     def _replies(self, run: Run, longest: int | None, forgives: bool = False) -> Iterator[Any]:

@@ -4,24 +4,29 @@ import json
 import posixpath
 import re
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 
 from softgrade.calling.code import Code, imports_in
 from softgrade.calling.inside.loader import Scope
 from softgrade.calling.notebooks import cells_of
 from softgrade.calling.selection import Selection
 from softgrade.calling.statements import DEFINITIONS, IMPORTS, Statement
+from softgrade.running.toolbox import toolbox
+from softgrade.running.warm import RUNNER
 from softgrade.submission.files import is_notebook
 from softgrade.submission.projects.layout import Layout
 
-_HOME = Path(__file__).parent.parent
-_PACKAGE = "softgrade_calls"
-_RUNNER = f"{_PACKAGE}.calling.inside.runner"
-_ENTRY = "start/calls.py"
+_ENTRY, _PLANNED = "start/calls.py", "softgrade_planned"
 _START = f"""import os, sys
 sys.path[0] = os.path.dirname(os.path.dirname(__file__))
-from {_RUNNER} import main
-main()
+from {_PLANNED} import runner, LOADER
+runner.main(LOADER)
+"""
+# Importing this does all that can precede a fork.
+_PREPARE = f"""import os, sys
+sys.path.append({{toolbox!r}})
+import {RUNNER} as runner
+sys.path.pop()
+LOADER = runner.prepared(os.path.join(os.path.dirname(__file__), "plan.json"))
 """
 
 
@@ -53,9 +58,8 @@ def stage(
     text = "\n".join(statement.text for statement in code.statements)
     # torch imports this on an optimiser's first use, which would take most of a run's CPU time.
     kept = "\n".join(statement.text for statement in selection.kept)
-    modules += ["torch._dynamo"] * bool(
-        "torch" in libraries and re.search(r"Optimizer|optim\.", kept)
-    )
+    if "torch" in libraries and re.search(r"Optimizer|optim\.", kept):
+        libraries = [*libraries, "torch._dynamo"]
     plan = {
         "entries": code.entries,
         "files": {
@@ -80,12 +84,12 @@ def stage(
         "mentions_a_data_loader": "DataLoader" in text,
         "has_shell": any(map(is_notebook, code.by_file)) or bool(re.search(r"ipython\(\)\.", text)),
     }
+    folder = toolbox("calling", *filter(None, [tools]))
     scripts = {
-        f"{_PACKAGE}/{path.relative_to(_HOME).as_posix()}": path.read_bytes()
-        for package in filter(None, ["calling", tools])
-        for path in _HOME.glob(f"{package}/**/inside/*.py")
+        _ENTRY: _START,
+        f"{_PLANNED}.py": _PREPARE.format(toolbox=str(folder)),
+        "plan.json": json.dumps(plan),
     }
-    scripts[f"{_PACKAGE}/calling/inside/plan.json"] = json.dumps(plan).encode()
     home = posixpath.dirname(code.entries[0])
     files = {name: content for name, content in code.files.items() if not is_notebook(name)}
     if home and not any(name.startswith(f"{home}/") for name in files):
@@ -94,8 +98,8 @@ def stage(
         files,
         _ENTRY,
         home=home,
-        preload=(*libraries, _RUNNER),
-        tools=scripts | {_ENTRY: _START.encode()},
+        preload=(*libraries, _PLANNED, RUNNER),
+        tools={name: text.encode() for name, text in scripts.items()},
     )
 
 

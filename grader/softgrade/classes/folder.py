@@ -51,6 +51,7 @@ class Record(NamedTuple):
     secret_causes: tuple[Cause, ...] = ()  # What the result hides from the student.
     wrong_answers: Mapping[str, WrongAnswers] = {}  # By question.
     fixes: tuple[Fix, ...] = ()  # Of the causes' slips.
+    settled: Mapping[str, str] = {}  # What each question that need not be asked again rests on.
 
 
 def written_in(path: Path) -> list[Path]:

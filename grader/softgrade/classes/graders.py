@@ -16,6 +16,7 @@ from softgrade.classes.work import Work, work_of
 from softgrade.grading.choosing import choose
 from softgrade.grading.config import Config
 from softgrade.grading.environment import require_met
+from softgrade.grading.memory import Memory
 from softgrade.grading.pipeline import grade_for_the_staff
 from softgrade.part import WrongAnswers
 from softgrade.running.choice import choose_backend
@@ -36,6 +37,7 @@ class Graded(NamedTuple):
     secret_causes: tuple[Cause, ...] = ()  # The failed secret cases.
     wrong_answers: Mapping[str, WrongAnswers] = {}  # By question.
     fixes: tuple[Fix, ...] = ()
+    settled: Mapping[str, str] = {}
     work: Work | None = None
 
 
@@ -67,6 +69,7 @@ class Job(NamedTuple):
     file: str  # The one that the instructor chose, if any.
     config: Config
     containment: Containment
+    memory: Memory | None = None  # Of its last grading.
 
     def source(self) -> Source:
         """Returns the files that are graded."""
@@ -83,7 +86,8 @@ class Job(NamedTuple):
 
         # A late batch has the same seed, so a secret case must not go from student to student.
         hiding = replace(self.config, show_seeded_cases=bool(self.config.show_seeded_cases))
-        result, fixes, wrong_answers = grade_for_the_staff(find, hiding, self.containment)
+        grading = grade_for_the_staff(find, hiding, self.containment, memory=self.memory)
+        result, fixes, wrong_answers, settled = grading
         secret: tuple[Cause, ...] = ()
         if hidden := {
             id for cause in result.causes if cause.id == HIDDEN.kind for id in cause.checks
@@ -97,7 +101,7 @@ class Job(NamedTuple):
             traits = traits_of(source, self.config.grades_functions) if source else traits
         with suppress(Exception):  # A page that cannot be made must not cost a student the grade.
             work = work_of(self.hand_in, source, result, self.config)
-        return Graded(result, traits, secret, wrong_answers, fixes, work)
+        return Graded(result, traits, secret, wrong_answers, fixes, settled, work)
 
     def _chosen(self) -> Source:
         parts = PurePosixPath(self.file.replace("\\", "/")).parts

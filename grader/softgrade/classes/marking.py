@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import replace
 from typing import Any, NamedTuple, Self
 
+from softgrade.base.digests import digest_of_data
 from softgrade.base.installation import code_digest
 from softgrade.base.result import Cause, Fix, Outcome, QuestionResult, Status, Suggestion
 from softgrade.base.text import printable_name
@@ -19,6 +20,7 @@ from softgrade.classes.traits import Traits
 from softgrade.classes.work import Work
 from softgrade.grading.config import Config
 from softgrade.grading.environment import fingerprint
+from softgrade.grading.memory import Memory
 from softgrade.grading.results import blank_result, without_verdict
 from softgrade.part import WrongAnswers
 from softgrade.reports.wording import feedback_text, is_blank
@@ -54,6 +56,7 @@ class Row(NamedTuple):
     secret_causes: tuple[Cause, ...] = ()
     wrong_answers: Mapping[str, WrongAnswers] = {}
     fixes: tuple[Fix, ...] = ()
+    settled: Mapping[str, str] = {}
     questions: Mapping[str, QuestionResult] = {}
     losses: tuple[Loss, ...] = ()
     doubts: tuple[str, ...] = ()
@@ -141,9 +144,7 @@ class Marker(NamedTuple):
         """Grades the submissions, and yields each row as it is finished."""
         sources, stopping = {submission.source for submission in submissions}, threading.Event()
         backend = self.containment.backend
-        libraries = fingerprint(self.config.requires, backend)
-        setting = f"{code_digest()} {self.config.digest} {backend} {libraries}"
-        setting += repr(list(dict(self.config.manual)))  # Their answers are found while grading.
+        setting = digest_of_data(code_digest(), backend, fingerprint(self.config.requires, backend))
 
         def mark_one(submission: Submission) -> Row:
             found = self._marked(submission, setting, sources)
@@ -179,14 +180,20 @@ class Marker(NamedTuple):
         try:
             hand_in = submission.read(choice.file or config.program or "")
             contents = digest_of_contents(hand_in)
-            record = record._replace(
-                contents=contents, fingerprint=_digest((setting, contents, choice))
-            )
+            setting = digest_of_data(setting, contents, choice)
+            parts = list(dict(config.manual))  # Their answers are found while grading.
+            whole = digest_of_data(setting, self.config.digest, parts)
+            record = record._replace(contents=contents, fingerprint=whole)
             if earlier and _is_later(earlier, submission, contents, sources):
                 return earlier._replace(is_carried=True)
             if earlier and earlier.fingerprint == record.fingerprint and not earlier.error:
                 return self._unchanged(earlier, record)
-            job = Job(hand_in, choice.file, config, self.containment)
+            memory = Memory(setting)
+            if earlier and earlier.settled:
+                memory = Memory(
+                    setting, earlier.settled, self.folder.result_of(earlier.name).checks
+                )
+            job = Job(hand_in, choice.file, config, self.containment, memory)
             graded: Graded = self.graders.run(job)
         except Abandoned:
             raise
@@ -212,12 +219,13 @@ class Marker(NamedTuple):
 
 def digest_of_contents(hand_in: HandIn) -> str:
     """Returns a digest that changes with any file of the hand-in."""
+    # A class's folder keeps these to tell one upload from another, so their form never changes.
     digests = sorted((name, hashlib.sha256(data).digest()) for name, data in hand_in.files.items())
-    return _digest((digests, sorted(hand_in.left_out)))
+    return hashlib.sha256(ascii((digests, sorted(hand_in.left_out))).encode()).hexdigest()
 
 
 def _for_the_staff(found: Graded | Row) -> dict[str, Any]:
-    names = "traits", "secret_causes", "wrong_answers", "fixes"
+    names = "traits", "secret_causes", "wrong_answers", "fixes", "settled"
     return {name: getattr(found, name) for name in names}
 
 
@@ -228,7 +236,3 @@ def _is_later(earlier: Row, submission: Submission, contents: str, sources: set[
     if submission.upload and earlier.submission.upload:
         return earlier.submission.upload > submission.upload
     return contents in earlier.replaces
-
-
-def _digest(facts: object) -> str:
-    return hashlib.sha256(ascii(facts).encode()).hexdigest()

@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from softgrade.base.digests import digest_of_data
 from softgrade.base.installation import code_digest
 from softgrade.base.kinds import HIDDEN
 from softgrade.base.location import Location
 from softgrade.base.result import Cause, Fix, Result
 from softgrade.base.storage import write_atomically
-from softgrade.base.text import digest_of
 from softgrade.classes.adjustments import TO_FILL_IN, Adjustments
 from softgrade.classes.credits import softmax_mistakes
 from softgrade.classes.deciding import Grade
@@ -123,7 +123,7 @@ def _write_students_page(grade: Grade, summary: Summary, adjustments: Adjustment
     line = adjustments.offer(grade.person, cells, summary.config)
     # With its plots the page is large, so it is made again only if what it shows has changed.
     facts = grade.label, grade.so_far, grade.text, grade.max_score, note, line, code_digest()
-    stamp = f"<!-- {digest_of(ascii((facts, row and row.fingerprint)), 32)} -->\n".encode()
+    stamp = f"<!-- {digest_of_data(facts, row and row.fingerprint, grade.remarks)} -->\n".encode()
     if path.is_file() and not (row and row.is_fresh):
         with path.open("rb") as file:
             if file.readline() == stamp:

@@ -4,6 +4,7 @@ import os
 import sys
 from argparse import Namespace
 from contextlib import AbstractContextManager, nullcontext
+from functools import partial
 from pathlib import Path
 
 from softgrade.base.errors import GraderError
@@ -11,12 +12,12 @@ from softgrade.base.result import Result, Status
 from softgrade.cli.main import FAILED, NO_VERDICT, PASSED
 from softgrade.cli.overwriting import require_inputs_kept
 from softgrade.grading.judging import Watcher, unwatched
+from softgrade.grading.memory import Memory
 from softgrade.grading.request import request_of
 from softgrade.reports.formats import FORMATS, write_report
 from softgrade.reports.wording import is_ungradable
 from softgrade.running.choice import WHERE_POSSIBLE
 from softgrade.running.process_tree import adopt_orphans
-from softgrade.running.server import end_spares
 
 
 def run(options: Namespace) -> int:
@@ -29,7 +30,7 @@ def run(options: Namespace) -> int:
     if options.watch:
         from softgrade.cli.watch import watch
 
-        return watch(options, check)
+        return watch(options, partial(check, memories=[Memory()]))
     result = check(options)
     if options.classroom50:  # There, any other status means that the infrastructure failed.
         return NO_VERDICT if is_ungradable(result) else PASSED
@@ -38,14 +39,14 @@ def run(options: Namespace) -> int:
     return {Status.PASSED: PASSED, Status.FAILED: FAILED, Status.ERROR: NO_VERDICT}[result.status]
 
 
-def check(options: Namespace) -> Result:
+def check(options: Namespace, memories: list[Memory] | None = None) -> Result:
     """Grades once, and writes every report."""
     with _watcher(options) as watcher:
         # A grade that a platform records never rests on a guess.
         may_guess = not (options.gradescope or options.classroom50)
         refuses = bool(options.classroom50) and not options.allow_public_key
-        result = request_of(options)._replace(refuses_public_key=refuses).grade(watcher, may_guess)
-    end_spares()
+        request = request_of(options)._replace(refuses_public_key=refuses)
+        result = request.grade(watcher, may_guess, memories)
     if options.metadata and not result.error:
         from softgrade.grading.lateness import late_on_gradescope
 

@@ -32,10 +32,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
     atexit.register(gc.freeze)  # Or Python would search them all for garbage as it ends.
     try:
         if options.module == "check":
+            if not options.watch:
+                gc.disable()  # It ends before any garbage could matter.
             import_module(f"{__package__}.head_start").head_start(options)
+        command = import_module(f"{__package__}.{options.module}")
         if "sandbox" in options:
             _say_if_unconfined(options.sandbox)
-        status: int = import_module(f"{__package__}.{options.module}").run(options)
+        status: int = command.run(options)
         sys.stdout.flush()
     except KeyboardInterrupt:
         print("softgrade: interrupted", file=sys.stderr)

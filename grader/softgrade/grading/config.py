@@ -1,7 +1,6 @@
 """Holds the settings of a course, and the parts and checks that they ask for."""
 
 import builtins
-import hashlib
 import os
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, fields, replace
@@ -10,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from softgrade.base.checking import number, require_known
+from softgrade.base.digests import digest_of_data
 from softgrade.base.errors import GraderError
 from softgrade.base.languages import Commands
 from softgrade.base.limits import Limits
@@ -129,6 +129,15 @@ class Config:
         )
         shown |= {*self.only}
         questions = [q for q in self.questions if not self.only or {q.id, q.part_of} & shown - {""}]
+        return [*([softmax] if softmax and is_asked else []), *self._questions_part(questions)]
+
+    def parts_without(self, kept: Collection[str]) -> list[Part]:
+        """Returns the parts that ask the other questions. Softmax is asked whole, or not at all."""
+        if not kept:
+            return self.parts
+        softmax = self.softmax
+        is_asked = softmax and any(check.question not in kept for check in softmax.checks)
+        questions = [question for question in self.questions if question.id not in kept]
         return [*([softmax] if softmax and is_asked else []), *self._questions_part(questions)]
 
     def _questions_part(self, questions: "Collection[Question]") -> "list[QuestionsPart]":
@@ -256,14 +265,13 @@ class Config:
     @cached_property
     def digest(self) -> str:
         """Returns a digest of the cases, and of every setting that a class's results depend on."""
-        names = (setting.name for setting in fields(self) if setting.name not in _NOT_IN_THE_DIGEST)
-        settings = [getattr(self, name) for name in names]
-        facts = (
-            settings,
-            [part.digest for part in self.every_part],
-            [question.id for question in self.questions],
-        )
-        return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
+        parts = [part.digest for part in self.every_part]
+        return digest_of_data(self.settings_but(), parts, [q.id for q in self.questions])
+
+    def settings_but(self, *left_out: str) -> dict[str, Any]:
+        """Returns the settings that are given, and that a result depends on outside its parts."""
+        settings = (s for s in fields(self) if s.name not in (*_NOT_IN_THE_DIGEST, *left_out))
+        return {s.name: value for s in settings if (value := getattr(self, s.name)) != s.default}
 
     def adjusted(
         self, seed: int | None = None, extras: Iterable[str] = (), only: Collection[str] = ()

@@ -120,6 +120,11 @@ class FollowThrough:
         return [final.get(check.id, check) for check in self._checks]
 
     @property
+    def excused(self) -> list[str]:
+        """Returns the questions whose checks rest on more than their own cases."""
+        return list(self._excuses)
+
+    @property
     def notes(self) -> list[str]:
         """Returns what the report says of each question that is excused."""
         return [excuse.note for excuse in self._excuses.values() if excuse.note]

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from softgrade.base.result import CheckResult, Result, Status
 from softgrade.grading.config import Config
 from softgrade.grading.follow_through import Judge
+from softgrade.grading.memory import Remembered
 from softgrade.grading.scoring import with_checks
 from softgrade.part import Judgement, Subject
 
@@ -17,16 +18,20 @@ def unwatched(result: Result) -> None:
 
 
 def judged(
-    subject: Subject, result: Result, config: Config, watcher: Watcher = unwatched
+    subject: Subject,
+    result: Result,
+    config: Config,
+    watcher: Watcher = unwatched,
+    remembered: Remembered | None = None,
 ) -> list[Judgement]:
-    """Has each part judge the subject, and returns their judgements."""
-    judgements: list[Judgement] = []
+    """Has each part judge the subject on what is not remembered, and returns the judgements."""
+    judgements: list[Judgement] = [remembered] if remembered else []
 
     def tell(checks: Sequence[CheckResult]) -> None:
         earlier = (check for judgement in judgements for check in judgement.checks)
         watcher(with_checks(result, [*earlier, *checks], config))
 
-    for part in config.parts:
+    for part in config.parts_without(remembered.questions if remembered else ()):
         hides = config.show_seeded_cases is False
         judgements.append(part.judge(subject, hides, None if watcher is unwatched else tell))
     return judgements

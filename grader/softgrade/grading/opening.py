@@ -43,6 +43,12 @@ class Opened(NamedTuple):
     code: "Code | None" = None  # With `selection`, for functions.
     selection: "Selection | None" = None
 
+    @property
+    def ran_as_chosen(self) -> bool:
+        """Returns whether the chosen statements sufficed, and gave no cause for remark."""
+        caller = self.subject.caller
+        return not (caller and (caller.runs_everything or caller.doubts or caller.notes))
+
     def lacking_for(self, judgements: Sequence[Judgement]) -> NotInstalled | None:
         """Returns what this machine lacks, if a check has failed for that.
 

@@ -11,6 +11,7 @@ from softgrade.base.text import listed, printable
 from softgrade.grading.config import Config
 from softgrade.grading.follow_through import FollowThrough
 from softgrade.grading.judging import Watcher, checks_under, judged, unwatched
+from softgrade.grading.memory import Memory, Remembered, bases_of, settled_in
 from softgrade.grading.opening import Opened, opened
 from softgrade.grading.results import blank_result, introduced, unbuilt, without_verdict
 from softgrade.grading.scoring import scored, with_causes, with_checks
@@ -27,6 +28,7 @@ class Grading(NamedTuple):
     result: Result
     fixes: tuple[Fix, ...] = ()
     wrong_answers: Mapping[str, WrongAnswers] = {}  # By question. They tell of secret cases.
+    settled: Mapping[str, str] = {}  # For the memory of this grading.
 
 
 def grade(
@@ -44,6 +46,7 @@ def grade_for_the_staff(
     config: Config,
     containment: Containment,
     watcher: Watcher = unwatched,
+    memory: Memory | None = None,
 ) -> Grading:
     """Does what `grade` does, and keeps what the student is not told."""
     result = blank_result(config, containment)
@@ -52,16 +55,24 @@ def grade_for_the_staff(
         result = introduced(result, source)
         try:
             with opened(source, config, containment) as submission:
-                return graded(submission, result, config, watcher)
+                return graded(submission, result, config, watcher, memory)
         except BuildError as error:
             return Grading(unbuilt(result, config, error, source))
     except Exception as error:
         return Grading(without_verdict(error, result))
 
 
-def graded(submission: Opened, result: Result, config: Config, watcher: Watcher) -> Grading:
+def graded(
+    submission: Opened,
+    result: Result,
+    config: Config,
+    watcher: Watcher,
+    memory: Memory | None = None,
+) -> Grading:
     """Adds the score and its causes to `result`, unless the machine is to blame for those."""
-    judgements = judged(submission.subject, result, config, watcher)
+    bases = bases_of(config, submission, memory.setting) if memory else {}
+    remembered = Remembered(memory or Memory(), bases, config)
+    judgements = judged(submission.subject, result, config, watcher, remembered)
     submission, judgements = with_a_second_chance(submission, judgements, config)
     result = submission.with_remarks(result, config)
     final = FollowThrough(judgements, config)
@@ -71,7 +82,10 @@ def graded(submission: Opened, result: Result, config: Config, watcher: Watcher)
         _follow_through(submission, final, config)
     result = settled(result, final, config)
     watcher(result)
-    return diagnosed(result, final, config)
+    grading = diagnosed(result, final, config)
+    if submission.ran_as_chosen:
+        return grading._replace(settled=settled_in(grading.result, bases, config, final.excused))
+    return grading
 
 
 def _follow_through(submission: Opened, final: FollowThrough, config: Config) -> None:

@@ -11,10 +11,12 @@ from softgrade.grading.choosing import NoTable, choose
 from softgrade.grading.config import EXCERPTS_NAME, FILE_NAME, KEY_NAME, Config
 from softgrade.grading.config_file import config_path, load_config, split_command
 from softgrade.grading.judging import Watcher, unwatched
-from softgrade.grading.pipeline import grade
+from softgrade.grading.memory import Memory
+from softgrade.grading.pipeline import grade_for_the_staff
 from softgrade.grading.results import blank_result, without_verdict
 from softgrade.grading.secrecy import PUBLIC_KEY, has_public_key, require_secret_key
 from softgrade.running.choice import choose_backend
+from softgrade.running.machine import cores
 from softgrade.running.workspace import Containment
 from softgrade.submission.local import command_source, read_hand_in
 from softgrade.submission.source import Source
@@ -40,7 +42,8 @@ class Request(NamedTuple):
         """Returns the sandbox to use, with the config and the key hidden from it."""
         config = config_path(self.config) or Path(FILE_NAME)
         private = config, config.with_name(KEY_NAME), config.with_name(EXCERPTS_NAME)
-        return Containment(choose_backend(self.sandbox), private)
+        backend = choose_backend(self.sandbox)
+        return Containment(backend, private, min(cores(), 2) if backend == "bubblewrap" else 1)
 
     def source(self, config: Config) -> Source:
         """Finds the code to grade at the request's path."""
@@ -62,8 +65,16 @@ class Request(NamedTuple):
                 raise
             return error.source, True
 
-    def grade(self, watcher: Watcher = unwatched, may_guess: bool = True) -> Result:
-        """Grades the hand-in. An error becomes a result with no verdict."""
+    def grade(
+        self,
+        watcher: Watcher = unwatched,
+        may_guess: bool = True,
+        memories: list[Memory] | None = None,
+    ) -> Result:
+        """Grades the hand-in. An error becomes a result with no verdict.
+
+        `memories` holds what the last grading of an earlier save has left, and then this one's.
+        """
         try:
             config, containment = self._replace(only=()).load_config(), self.containment()
             if self.refuses_public_key:
@@ -79,7 +90,12 @@ class Request(NamedTuple):
 
                 return grade_by_inference(source, config, self.only, containment, watcher)
             config = config.adjusted(only=self.only)
-            result = grade(lambda: source, config, containment, watcher)
+            memory = memories[0] if memories else None
+            result, _, _, settled = grade_for_the_staff(
+                lambda: source, config, containment, watcher, memory
+            )
+            if memories:
+                memories[0] = Memory("", settled, result.checks)
             return replace(result, warnings=(*result.warnings, *_warnings(config, containment)))
         except Exception as error:
             return without_verdict(error)

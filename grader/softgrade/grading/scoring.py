@@ -13,7 +13,8 @@ from softgrade.part import Causes
 
 def with_checks(result: Result, checks: Iterable[CheckResult], config: Config) -> Result:
     """Returns `result` with those of `checks` that are shown, and as yet no score."""
-    shown = [check for check in checks if check.id in config.checks]
+    by_id = {check.id: check for check in checks}
+    shown = [by_id[id] for id in config.checks if id in by_id]
     if not config.is_by_question:
         return replace(result, checks=tuple(replace(check, question="") for check in shown))
     groups: dict[str, list[CheckResult]] = {}

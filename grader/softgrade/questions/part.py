@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
+from softgrade.base.digests import digest_of_data
 from softgrade.base.kinds import HIDDEN, HIDDEN_TEST, cause_of, fails_unseen
 from softgrade.base.points import total
 from softgrade.base.result import Cause, CheckResult, Failure, Outcome
@@ -47,6 +48,14 @@ class QuestionsPart:
         self.points = {id: worth.points for id, worth in worths.items()}  # And by kind of check.
         self.advised = {f"{id}-{k}": id for id, worth in worths.items() for k in worth.advised}
         self.later = {id: worth.later for id, worth in worths.items() if worth.later}
+
+    @cached_property
+    def digests(self) -> dict[str, str]:
+        """Returns a digest of each question's settings, cases and points."""
+        return {
+            q.id: digest_of_data(q, self.key.digests[q.id], self.points[q.id])
+            for q in self.questions
+        }
 
     @cached_property
     def checks(self) -> list[CheckResult]:

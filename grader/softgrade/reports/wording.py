@@ -5,6 +5,7 @@ import re
 import shlex
 from collections.abc import Iterator, Sequence
 from itertools import groupby
+from operator import itemgetter
 from typing import NamedTuple
 
 from softgrade.base.result import Cause, CheckResult, Difference, Failure, Outcome, Result, Slip
@@ -188,7 +189,8 @@ def slip_lines(cause: Cause) -> Iterator[tuple[Slip, list[tuple[str, bool]]]]:
         by_line.setdefault(where(slip), []).append(slip)
     for slips in by_line.values():
         marked = {column for slip in slips for column in range(slip.start, slip.end)}
-        runs = groupby(enumerate(slips[0].code), lambda pair: pair[0] in marked)
+        letters = [(column in marked, letter) for column, letter in enumerate(slips[0].code)]
+        runs = groupby(letters, itemgetter(0))
         yield slips[0], [("".join(letter for _, letter in run), is_in) for is_in, run in runs]
 
 

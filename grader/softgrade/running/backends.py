@@ -85,8 +85,9 @@ def _bubblewrap(launch: Launch, access: Access, limits: Limits) -> Iterator[Laun
     options += shared_memory
     # bwrap would make a mount's missing parents with the host's modes, shutting the jail user out.
     mounts = (*access.readable, *dict(access.links), *access.writable, launch.scratch)
-    for parent in sorted({parent for path in mounts for parent in path.parents[:-1]}):
-        options += ["--perms", "0755", "--dir", str(parent)]
+    parts = (str(path).split("/") for path in mounts)
+    for parent in sorted({"/".join(its[:end]) for its in parts for end in range(2, len(its))}):
+        options += ["--perms", "0755", "--dir", parent]
     for path in access.readable:
         options += ["--ro-bind", str(path), str(path)]
     for link, target in access.links:

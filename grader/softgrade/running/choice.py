@@ -1,5 +1,7 @@
 """Chooses a sandbox by trying it, since what is installed says little about what works."""
 
+import shutil
+import threading
 from functools import cache
 from pathlib import Path
 
@@ -11,6 +13,7 @@ from softgrade.running.backends import BACKENDS, search_path
 from softgrade.running.workspace import Containment, Invocation, Workspace, private_folder
 
 _APPARMOR_SWITCH = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
+_trying = threading.Lock()
 
 WHERE_POSSIBLE = "possible"  # As `auto`, but it falls back on `off`.
 CONTAINER_ADVICE = """\
@@ -37,13 +40,13 @@ def choose_backend(wanted: str) -> str:
     for backend in [wanted] if wanted != "auto" else list(BACKENDS)[:-1]:
         if not (obstacle := _obstacle(backend)):
             return backend
-        remedy = _remedy(obstacle) if backend == "bubblewrap" else ""
+        remedy = _remedy() if backend == "bubblewrap" else ""
         obstacles.append(f"  {backend}: {obstacle}{remedy}\n")
     raise GraderError(f"no sandbox works here.\n{''.join(obstacles)}\n{CONTAINER_ADVICE}")
 
 
-def _remedy(obstacle: str) -> str:
-    if "not installed" in obstacle:
+def _remedy() -> str:
+    if not shutil.which("bwrap"):
         return "\n    On Debian or Ubuntu: apt-get install bubblewrap"
     if _APPARMOR_SWITCH.exists() and _APPARMOR_SWITCH.read_text().strip() == "1":
         return (
@@ -59,15 +62,26 @@ def safest() -> Containment:
     return Containment(choose_backend(WHERE_POSSIBLE))
 
 
-@cache
+def try_ahead(backend: str) -> None:
+    """Has a backend tried while the caller goes on."""
+    threading.Thread(target=_obstacle, args=[backend]).start()
+
+
 def _obstacle(backend: str) -> str | None:
+    with _trying:
+        return _tried(backend)
+
+
+@cache
+def _tried(backend: str) -> str | None:
     if not system.HAS_FORK_SERVER:
         return "it needs Linux"
     with private_folder() as root:
         try:
-            run = Workspace(root, Containment(backend), {}).run_once(
-                Invocation(("true",)), Limits()
-            )
-        except GraderError as error:
+            workspace = Workspace(root, Containment(backend), {})
+            if backend == "bubblewrap":  # It confines by itself, so no fork server is needed.
+                return workspace.try_out() or None
+            run = workspace.run_once(Invocation(("true",)), Limits())
+        except (GraderError, OSError) as error:
             return str(error)
     return (run.stderr.strip() or f"exit status {run.exit_status}") if run.exit_status else None

@@ -6,7 +6,8 @@ psutil is slow to import and most runs end before the first look, so it is impor
 import os
 import subprocess
 import threading
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from softgrade.running import system
@@ -17,7 +18,15 @@ if TYPE_CHECKING:
 _MOST_WORKERS = 16  # For more, it takes too long to find out what they share.
 _lock = threading.Lock()
 _leaders: set[int] = set()  # Of the runs under way.
+_residents: set[int] = set()  # Children of ours that belong to no run.
 _adopting = False
+
+
+@contextmanager
+def residents() -> Iterator[set[int]]:
+    """Yields the ids of the children that are no orphans, while nothing looks for those."""
+    with _lock:
+        yield _residents
 
 
 def adopt_orphans() -> None:
@@ -41,16 +50,20 @@ class Usage(NamedTuple):
 class ProcessTree:
     """Measures, signals and ends the processes of one run.
 
-    The first `scaffolding` generations are ours: a sandbox's wrapper and its fork server.
+    The first `scaffolding` generations are ours: a sandbox's wrapper and its fork server. From a
+    tree that `is_sealed`, no process can get away.
     """
 
-    def __init__(self, command: list[str], scaffolding: int = 0, **options: Any) -> None:
+    def __init__(
+        self, command: list[str], scaffolding: int = 0, is_sealed: bool = False, **options: Any
+    ) -> None:
         with _lock:  # A leader that is not listed yet would be taken for an orphan.
             self.leader: subprocess.Popen[bytes] = subprocess.Popen(
                 command, start_new_session=True, **options
             )
             _leaders.add(self.leader.pid)
-        self._scaffolding = scaffolding
+        self._scaffolding, self._is_sealed = scaffolding, is_sealed
+        self.escort: int | None = None  # The parent of a fork server that has come from outside.
         self._seen: set[Process] = set()
 
     def usage(self) -> Usage:
@@ -82,7 +95,8 @@ class ProcessTree:
         system.kill_group(self.leader.pid)
         with _lock:
             _leaders.remove(self.leader.pid)
-            orphans_remain = _adopting and not _leaders and system.has_children()
+            may_have_orphans = _adopting and not (_leaders or self._is_sealed)
+            orphans_remain = may_have_orphans and system.has_children()
         if self._seen or orphans_remain:
             self.end_members()
 
@@ -102,7 +116,7 @@ class ProcessTree:
         import psutil
 
         with _lock:
-            others = _leaders - {self.leader.pid}
+            others = _leaders - {self.leader.pid} | _residents
             children = psutil.Process().children()
         roots = [
             child
@@ -110,12 +124,16 @@ class ProcessTree:
             if child.pid == self.leader.pid
             or (_adopting and others.isdisjoint((child.pid, system.session_of(child.pid))))
         ]
+        if self.escort and self.leader.returncode is None:
+            with suppress(psutil.Error):
+                escort = psutil.Process(self.escort)
+                roots += [escort] if escort.ppid() in others else []  # Its id may be another's.
         members = {process for process in self._seen if process.is_running()} | set(roots)
         for root in roots:
             with suppress(psutil.Error):
                 descendants = root.children(recursive=True)  # The eldest comes first.
                 members.update(descendants)
-                if root.pid == self.leader.pid:
+                if root.pid in (self.leader.pid, self.escort):
                     members.difference_update([root, *descendants][: self._scaffolding])
             if len(members) > 1000:  # Past any limit, and each further look is slow.
                 break

@@ -12,7 +12,6 @@ from softgrade.base.errors import GraderError
 from softgrade.base.limits import Limit, Limits, Run
 from softgrade.running.machine import capacity, cores
 from softgrade.running.sandbox import Sandbox, SpoiledSandbox
-from softgrade.running.server import spares
 from softgrade.running.supervisor import RunOptions
 from softgrade.running.workspace import Invocation, Workspace
 
@@ -61,6 +60,9 @@ class Program:
         self._sandboxes: dict[Sandbox, ExitStack] = {}
         self._opening, self._reading = threading.Lock(), threading.Lock()
         self._patience, self._runs, self._finished, self._room = 0.0, 0, 0, room
+        self._first_is_settled = threading.Event()  # It is open, or has failed to.
+        self._open_ones = 0  # With those that are still opening.
+        self._at_first = min(workspace.sandboxes, room) if command.preload is not None else 1
         self._cancelled = threading.Event()
         self._seconds_left = limits.total_seconds
         self._really_sleeps = self._hangs_at_the_end = False
@@ -143,15 +145,20 @@ class Program:
                     self._idle.put(sandbox)
                 else:
                     self._sandboxes.pop(sandbox).close()
+                    self._open_ones = len(self._sandboxes)
         raise GraderError(reason)
 
     def _free_sandbox(self) -> Sandbox:
-        """Takes a spare, or opens another once none has come free for as long as opening takes."""
+        """Takes an idle one, or opens another once none has come free for as long as that takes."""
         with self._opening:
             self._runs += 1
-            is_many = self._runs == _MANY_RUNS and self._patience < 1 < self._room
-            if not self._sandboxes or spares or (is_many and len(self._sandboxes) < cores()):
-                return self._new_sandbox()
+            is_many = self._runs >= _MANY_RUNS and self._patience < 1 < self._room
+            wanted = max(self._at_first, cores() if is_many else 1)
+            is_needed = self._open_ones < wanted and self._idle.empty()
+            self._open_ones += is_needed
+        if is_needed:
+            return self._new_sandbox()
+        self._first_is_settled.wait()
         finished = -1
         while finished != self._finished:
             finished = self._finished
@@ -161,7 +168,12 @@ class Program:
 
     def _new_sandbox(self) -> Sandbox:
         started, stack = time.monotonic(), ExitStack()
-        sandbox = stack.enter_context(self._workspace.sandbox(self._command, self._widest_limits))
-        self._sandboxes[sandbox] = stack
-        self._patience = self._patience or max(time.monotonic() - started, _LEAST_PATIENCE_SECONDS)
+        try:
+            opening = self._workspace.sandbox(self._command, self._widest_limits)
+            sandbox = stack.enter_context(opening)
+            self._sandboxes[sandbox] = stack
+            taken = max(time.monotonic() - started, _LEAST_PATIENCE_SECONDS)
+            self._patience = self._patience or taken
+        finally:
+            self._first_is_settled.set()
         return sandbox

@@ -15,10 +15,12 @@ from softgrade.base.limits import BUILD_LIMITS, Limits
 from softgrade.running import system
 from softgrade.running.launch import Launch
 from softgrade.running.process_tree import ProcessTree, Usage
-from softgrade.running.server import ForkServer, take_spare
+from softgrade.running.server import ForkServer
 from softgrade.running.supervisor import Streams
+from softgrade.running.warm import WarmPython, warm_python
 
 _SHARED_MEMORY_TABLES = [f"/proc/sysvipc/{kind}" for kind in ("shm", "msg", "sem")]
+_OWN_FOLDERS = ("HOME", "TMPDIR")  # The settings in which one sandbox differs from the next.
 _TRACEBACK_SECONDS = 0.05
 
 
@@ -86,17 +88,28 @@ class ForkingSandbox:
     def __init__(self, launch: Launch, plan: SandboxPlan, limits: Limits) -> None:
         self.launch, self.is_usable, self._plan = launch, True, plan
         self._status: int | None = None
-        spare = take_spare(launch, plan.preload)
-        self._server = spare or ForkServer(launch, " ".join(plan.command)[:1000])
+        orders = ascii(_orders(launch, plan, limits)).encode()
+        if plan.forks and launch.has_namespaces:
+            settings = {n: v for n, v in launch.environment.items() if n not in _OWN_FOLDERS}
+            warm = warm_python(plan.command[0], settings, plan.preload)
+            if warm.can_fork:
+                with suppress(GraderError):
+                    self._open(orders, warm)
+                    return
+                warm.can_fork = False  # Some kernels and containers let no process change spaces.
+        self._open(orders, None)
+
+    def _open(self, orders: bytes, warm: WarmPython | None) -> None:
+        self._server = ForkServer(self.launch, " ".join(self._plan.command)[:1000], warm)
         self._channel, self._tree = self._server.channel, self._server.tree
         with ExitStack() as on_failure:
             on_failure.callback(self._server.end)
             with suppress(ConnectionError):
-                self._channel.send(ascii(_orders(launch, plan, limits)).encode())
+                self._channel.send(orders)
             if self._receive(BUILD_LIMITS.wall_seconds) != b"ready":
                 self._tree.leader.kill()
                 said = self._server.log.read(4000).decode(errors="replace").strip()
-                raise GraderError(said or f"{launch.command[0]} ended without a word")
+                raise GraderError(said or f"{self.launch.command[0]} ended without a word")
             on_failure.pop_all()
 
     def _receive(self, seconds: float) -> bytes | None:
@@ -146,7 +159,7 @@ class ForkingSandbox:
 
     def close(self) -> None:
         """Ends the server, and all that it started."""
-        self._channel.close()  # Upon which an idle fork server ends.
+        self._server.release()
         if not self.is_usable:
             self._tree.end_members()
         elif self.launch.has_namespaces:  # Killing the wrapper would leave it unreaped.
@@ -162,7 +175,9 @@ def _orders(launch: Launch, plan: SandboxPlan, limits: Limits) -> dict[str, obje
     shared_memory = [(None, "/dev/shm")] if launch.has_namespaces else []
     return {
         "tools": str(plan.tools),
-        "temporary": launch.environment["TMPDIR"],
+        "folders": {
+            name: path for name, path in launch.environment.items() if name in _OWN_FOLDERS
+        },
         "ruleset": launch.ruleset,
         "command": plan.command,
         "forks": plan.forks,

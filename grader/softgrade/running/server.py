@@ -1,22 +1,19 @@
-"""Starts a fork server, and keeps the spare ones that were started before they were needed.
+"""Starts a fork server in a sandbox: as a fork of a warm Python where it can, and else anew."""
 
-A spare starts its Python, and imports NumPy, while the grader is still loading. It has run nothing
-of the student's, and is used only in place of a server that would have been started just so.
-"""
-
+import json
 import os
 import socket
 import subprocess
 import tempfile
-from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
-from pathlib import Path
+from collections.abc import Mapping
+from contextlib import ExitStack, suppress
+from typing import Any
 
 from softgrade.running import system
 from softgrade.running.launch import Launch
 from softgrade.running.process_tree import ProcessTree
+from softgrade.running.warm import WarmPython
 
-SCRIPT = Path(__file__).with_name("inside") / "fork_server.py"
 # The same text and the same few threads, whatever the machine.
 PINNED = {
     "LC_ALL": "C.UTF-8",
@@ -36,66 +33,68 @@ def open_environment(languages_settings: Mapping[str, str]) -> dict[str, str]:
     return {**inherited, **PINNED, **languages_settings}
 
 
-class ForkServer:
-    """This is a process that imports `libraries`, and then waits on `channel` for its orders."""
+def closed_environment(languages_settings: Mapping[str, str], path: str) -> dict[str, str]:
+    """Returns what a program sees in a sandbox, but for its home and its temporary folder."""
+    return {"PATH": path, **PINNED, **languages_settings}
 
-    def __init__(self, launch: Launch, title: str, libraries: Sequence[str] = ()) -> None:
-        self.launch, self.libraries = launch, libraries
+
+class ForkServer:
+    """This is a process in a sandbox that waits on `channel` for its orders. `title` is for ps."""
+
+    def __init__(self, launch: Launch, title: str, warm: WarmPython | None = None) -> None:
         self.channel, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
         with ExitStack() as on_failure, theirs, tempfile.TemporaryFile() as empty:
             on_failure.enter_context(self.channel)
-            # A fork keeps the sys.stdin and sys.stdout that were made for these kinds of file.
-            self.tree = ProcessTree(
-                [*launch.command, title, str(theirs.fileno()), *libraries],  # The title is for ps.
-                scaffolding=2 if launch.has_namespaces else 1,
-                stdin=empty,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.STDOUT,
-                cwd=launch.scratch,
-                env=launch.environment,
-                pass_fds=list(filter(None, [theirs.fileno(), launch.ruleset])),
-                preexec_fn=None
-                if launch.has_namespaces
-                else system.preparation({}, launch.confine, is_server=True),
-            )
+            if warm:
+                self._fork(warm, launch, title, [empty.fileno(), theirs.fileno()])
+            else:
+                command = [*launch.command, title, str(theirs.fileno())]
+                self._start(command, launch, empty, theirs.fileno())
             on_failure.pop_all()
+
+    def _start(self, command: list[str], launch: Launch, stdin: Any, passed: int) -> None:
+        # A fork keeps the sys.stdin and sys.stdout that were made for these kinds of file.
+        self.tree = ProcessTree(
+            command,
+            scaffolding=2 if launch.has_namespaces else 1,
+            is_sealed=launch.has_namespaces,
+            stdin=stdin,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            cwd=launch.scratch,
+            env=launch.environment,
+            pass_fds=list(filter(None, [passed, launch.ruleset])),
+            preexec_fn=None
+            if launch.has_namespaces
+            else system.preparation({}, launch.confine, is_server=True),
+        )
         assert self.tree.leader.stdout
         self.log = self.tree.leader.stdout
 
+    def _fork(self, warm: WarmPython, launch: Launch, title: str, streams: list[int]) -> None:
+        """Has a shell hold the sandbox open until its input ends, and the fork join it there."""
+        bubblewrap, *options, _python, _script = launch.command
+        reading, writing = os.pipe()
+        with open(reading, "rb") as facts:  # noqa: PTH123
+            with open(writing, "wb"):  # noqa: PTH123
+                holder = ["sh", "-c", "echo; read _", title]
+                command = [bubblewrap, "--info-fd", str(writing), *options, *holder]
+                self._start(command, launch, subprocess.PIPE, writing)
+            with suppress(ValueError, KeyError), open(os.devnull, "wb") as log:  # noqa: PTH123
+                first = json.load(facts)["child-pid"]
+                if self.log.read(1) == b"\n":  # The mounts are made.
+                    stdin, channel = streams
+                    given = stdin, log.fileno(), channel
+                    self.tree.escort = warm.fork_into(first, launch.user, given)
+
+    def release(self) -> None:
+        """Lets an idle server end, and the sandbox with it."""
+        self.channel.close()
+        if self.tree.leader.stdin:
+            self.tree.leader.stdin.close()
+
     def end(self) -> None:
         """Ends the server's processes, and closes its files."""
-        self.channel.close()
+        self.release()
         self.tree.end()
         self.log.close()
-
-
-spares: list[ForkServer] = []
-
-
-def start_spare(
-    python: str, settings: Mapping[str, str], title: str, libraries: Sequence[str]
-) -> None:
-    """Starts a server early, so that its libraries are loaded before the first run."""
-    launch = Launch([python, str(SCRIPT)], open_environment(settings), SCRIPT.parent)
-    spares.append(ForkServer(launch, title, libraries))
-
-
-def take_spare(launch: Launch, preload: Sequence[str]) -> ForkServer | None:
-    """Returns a spare that is as good as what `launch` would start. The others that are not end."""
-    environment = {name: value for name, value in launch.environment.items() if name != "TMPDIR"}
-    wanted = Launch([*launch.command[:-1], str(SCRIPT)], environment, SCRIPT.parent, launch.user)
-    wanted = wanted._replace(confine=launch.confine, ruleset=launch.ruleset)
-    while True:
-        try:
-            spare = spares.pop(0)
-        except IndexError:
-            return None
-        if spare.launch == wanted and {*spare.libraries} <= {*preload}:
-            return spare
-        spare.end()
-
-
-def end_spares() -> None:
-    """Ends the servers that were started ahead and never used."""
-    while spares:
-        spares.pop().end()

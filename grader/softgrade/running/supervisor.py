@@ -15,7 +15,8 @@ from softgrade.running.process_tree import Usage
 
 _FIRST_LOOK_SECONDS = 0.15  # Most runs are over by then.
 _LOOK_SECONDS = 0.05
-_STDERR_BYTES = 1 << 14
+_STDERR_BYTES, _SMALL_CHUNK = 1 << 14, 1 << 13
+_GATHERING_SECONDS = 0.005
 _LONG_SLEEP_SHARE = 0.3  # Of the wall time.
 
 
@@ -63,6 +64,7 @@ class _Capture(threading.Thread):
         self._pipe, self._head, self._tail = pipe, head, tail
         self.data = bytearray()
         self.overflowed = False
+        self.run_is_over = threading.Event()
         self.start()
 
     def run(self) -> None:
@@ -72,6 +74,8 @@ class _Capture(threading.Thread):
                 if len(self.data) > self._head + self._tail:
                     self.overflowed = True
                     del self.data[self._head : len(self.data) - self._tail]
+                if len(chunk) < _SMALL_CHUNK:  # To wake for every line would cost more than it.
+                    self.run_is_over.wait(_GATHERING_SECONDS)
 
     def text(self) -> str:
         return self.data.decode("utf-8-sig", "surrogateescape")
@@ -102,6 +106,7 @@ def supervise(sandbox: Supervised, limits: Limits, options: RunOptions) -> Run:
     finally:
         status = sandbox.finish(limit in (Limit.CPU, Limit.WALL) and options.enough_lines is None)
     for capture in (stdout, stderr):
+        capture.run_is_over.set()
         capture.join(limits.wall_seconds)
     if stdout.overflowed:
         limit = Limit.OUTPUT

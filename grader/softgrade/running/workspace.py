@@ -27,9 +27,11 @@ from softgrade.running.sandbox import (
     SpawningSandbox,
     SpoiledSandbox,
 )
-from softgrade.running.server import PINNED, SCRIPT, open_environment
+from softgrade.running.server import closed_environment, open_environment
 from softgrade.running.supervisor import RunOptions, size_of, supervise
+from softgrade.running.toolbox import toolbox
 from softgrade.running.toolchain import installed
+from softgrade.running.warm import SERVER
 
 _SYSTEM_PYTHON = Path("/usr/bin/python3")
 _ANY_SIZE = DiskUse(sys.maxsize, sys.maxsize)
@@ -40,6 +42,7 @@ class Containment(NamedTuple):
 
     backend: str = "off"
     private: tuple[Path, ...] = ()  # To be kept unreadable, wherever they lie.
+    sandboxes: int = 1  # That one hand-in opens at once, where the cores have nothing else to do.
 
     @property
     def is_offline(self) -> bool:
@@ -63,7 +66,7 @@ class Invocation(NamedTuple):
 class Workspace:
     """A workspace is a temporary folder in which one submission is built and run.
 
-    `source` holds the hand-in, `out` what is built from it, and `tools` our scripts.
+    `source` holds the hand-in, `out` what is built from it, and `tools` our files for it.
     """
 
     def __init__(
@@ -83,8 +86,6 @@ class Workspace:
         self.source, self._empty = self._original / "hand-in", self.tools / "empty"
         for folder in (self.source, self.out, self._original / "tmp", self._empty / "tmp"):
             folder.mkdir(parents=True)
-        for script in SCRIPT.parent.glob("[a-z]*.py"):
-            shutil.copyfile(script, self.tools / script.name)
         placed = ((self.source, files), (self.tools, tools))
         for path, content in (
             (at / name, contents[name]) for at, contents in placed for name in contents
@@ -95,10 +96,29 @@ class Workspace:
         if self._user:
             system.give(self._user, root, *root.rglob("*"))
         self._our_paths = re.compile(
-            rf'(?m)^  File "({re.escape(str(self.tools))}|{re.escape(str(SCRIPT.parent))}'
+            rf'(?m)^  File "({re.escape(str(self.tools))}|{re.escape(str(toolbox()))}'
             r"|<frozen runpy|\S*softgrade_start).*\n(    .*\n)*"
             rf"|{re.escape(str(root))}[/\\][\w-]+[/\\](hand-in[/\\]({re.escape(added_folder)}[/\\])?)?"
         )
+
+    @property
+    def sandboxes(self) -> int:
+        """Returns how many sandboxes are worth opening from the start."""
+        return self._containment.sandboxes
+
+    def try_out(self) -> str:
+        """Starts a command that does nothing, and returns what stands in the way, if anything."""
+        with private_folder(self._root, self._user) as scratch:
+            access, environment = self._surroundings(
+                scratch, False, Path(_any_python("bubblewrap"))
+            )
+            launch = Launch(["true"], environment, scratch, self._user)
+            with BACKENDS["bubblewrap"](launch, access, Limits()) as confined:
+                done = subprocess.run(
+                    confined.command, env=environment, stdin=subprocess.DEVNULL, capture_output=True
+                )
+        said = done.stderr.decode(errors="replace").strip()
+        return (said or f"exit status {done.returncode}") if done.returncode else ""
 
     def run_once(self, command: Invocation, limits: Limits) -> Run:
         """Runs one command in a sandbox of its own."""
@@ -128,7 +148,7 @@ class Workspace:
             plan = self._plan(command, scratch)
             python = command.words[:1] if plan.forks else (_any_python(backend), "-I", "-S")
             access, environment = self._surroundings(scratch, command.is_build, Path(python[0]))
-            server = [*python, str(self.tools / SCRIPT.name)]
+            server = [*python, str(toolbox() / SERVER)]
             brought = size_of(plan.original, _ANY_SIZE)
             launch = Launch(server, environment, scratch, self._user, brought)
             try:
@@ -155,14 +175,14 @@ class Workspace:
     def _surroundings(
         self, scratch: Path, is_build: bool, python: Path
     ) -> tuple[Access, dict[str, str]]:
-        backend, private = self._containment
+        backend, private, _ = self._containment
         temporary = str(scratch / "tmp")
         if backend == "off":
             return Access((), ()), open_environment(self._environment) | {"TMPDIR": temporary}
-        pinned = {**PINNED, **self._environment, "TMPDIR": temporary}
         access = access_to((*self._toolchain, *installed(python)), private)
-        environment = {"PATH": search_path(backend), "HOME": temporary} | pinned
-        readable = (*access.readable, self.tools)
+        environment = closed_environment(self._environment, search_path(backend))
+        environment |= {"HOME": temporary, "TMPDIR": temporary}
+        readable = (*access.readable, toolbox(), self.tools)
         if not is_build:
             return access._replace(readable=(*readable, self._original, self.out)), environment
         cache = _build_cache(self._user)

@@ -46,6 +46,11 @@ class SoftmaxPart:
         """Returns a digest of every suite's cases and points."""
         return " ".join(suite.digest for suite, _ in self.settings.call_sets)
 
+    @cached_property
+    def digests(self) -> dict[str, str]:
+        """Returns that digest for each question, since they are all judged together."""
+        return dict.fromkeys((check.question for check in self.checks), self.digest)
+
     @property
     def warnings(self) -> list[str]:
         """Returns the warnings about the instructor's cases."""

@@ -99,7 +99,7 @@ def _answer(
         return _tested(request, students, explain)
     try:
         names = namespace(request, students)
-        exec(setup, names)
+        exec(_statements(setup), names)
         watched = [(name, names[name], encode(names[name])) for name in request.get("watched", ())]
         with library_defaults(request):
             reply = _reply(request, names, students)
@@ -163,6 +163,11 @@ def _compiled(call: str) -> tuple[CodeType, CodeType]:
     steps: Any = ast.parse(call)
     last = ast.Expression(steps.body.pop().value)
     return compile(steps, CALL, "exec"), compile(last, CALL, "eval")
+
+
+@lru_cache(maxsize=64)
+def _statements(setup: str) -> CodeType:
+    return compile(setup, "<string>", "exec")
 
 
 def failure(raised: BaseException, explain: Explain) -> dict[str, Any]:

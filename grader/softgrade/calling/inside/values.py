@@ -149,6 +149,9 @@ def _real_parts(values: list[complex]) -> list[float]:
 
 def encode_array(value: Any, skipped: int = 0, most: int = MOST_SENT) -> dict[str, Any]:
     """Encodes it as one array, less the first `skipped` values."""
+    if type(value).__name__ == "ndarray" and value.dtype.kind == "f" and 0 < value.size <= most:
+        data = value.astype("<f8").tobytes()[8 * skipped :]
+        return {"shape": list(value.shape), "data": b2a_base64(data, newline=False).decode()}
     try:
         shape, values = as_array(value)
     except NotNumbers as error:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from softgrade.base.text import digest_of
+from softgrade.base.digests import digest_of_data
 from softgrade.part import WrongAnswers
 from softgrade.questions.comparing.inside.rule import signature, unmasked
 from softgrade.questions.explaining.draws import wrong_draws
@@ -45,7 +45,7 @@ def wrong_answers(verdict: Verdict) -> WrongAnswers | None:
     is_answered = all(type(got) is not str for _, _, got in wrong)
     is_blank = bool(arrays) and not has_right_basics and not any(g.any() for _, _, g in arrays)
     is_plausible = is_answered and not (is_blank or any(map(has_nan, failing)))
-    pattern = digest_of(repr(forms), 16)
+    pattern = digest_of_data(forms)
     return WrongAnswers(pattern, tuple(totals), tuple(margins), is_plausible, has_right_basics)
 
 
@@ -58,7 +58,7 @@ def _wrong_distribution(verdict: Verdict, trial: Trial, has_right_basics: bool) 
         if deviation.is_shifted and deviation.statistic.kind in ("zeros", "square")
     ]
     place = verdict.asked.entry.cases.index(trial.case)
-    pattern = digest_of(repr((mistakes, place, [deviation.statistic for deviation in shifted])), 16)
+    pattern = digest_of_data(mistakes, place, [deviation.statistic for deviation in shifted])
     means = tuple(deviation.mean for deviation in shifted)
     is_plausible = bool(mistakes) and not trial.assessment.is_constant
     margins = tuple(_CHANCE * max(mean, 0.5) for mean in means)

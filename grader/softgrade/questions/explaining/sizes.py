@@ -1,6 +1,7 @@
 """Names the sizes of a question's cases as a student would: `x.shape[0]`, and not N."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 from softgrade.calling.inside.values import is_array
 from softgrade.questions.key.inside.inputs import flat_inputs
@@ -36,6 +37,7 @@ class Sizes:
         return self._names.get(tuple(case.sizes.get(word, -1) for case in self._cases))
 
 
+@lru_cache(maxsize=4096)
 def _lengths(case: Case) -> dict[str, int]:
     return {
         f"`{name}.shape[{axis}]`": length

@@ -4,11 +4,12 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 from softgrade.base.kinds import Kind, Reason
 from softgrade.base.limits import MEGABYTE, MOST_TIMES_THE_LIMIT, Limit
 from softgrade.base.text import against_the_goal
-from softgrade.calling.caller import Caller, Exchange, Request
+from softgrade.calling.caller import Caller, Exchange, Request, Reused
 from softgrade.calling.inside.texts import Text
 from softgrade.calling.inside.values import MOST_SENT, is_array
 from softgrade.calling.responses import Response
@@ -21,6 +22,8 @@ from softgrade.questions.key.stored import Entry
 from softgrade.questions.question import Question
 
 _BYTES_OF_A_VALUE = 11  # In a reply.
+# A case is of one key, and so of one form of its question.
+_requests: WeakKeyDictionary[Case, dict[object, Reused]] = WeakKeyDictionary()
 
 
 class Asked(NamedTuple):
@@ -47,9 +50,12 @@ class Asked(NamedTuple):
 
     def request_for(self, case: Case) -> Request:
         """Returns the request for a case. On ordinary ones, the arguments are watched."""
-        is_watched = case.check == "basic" and not (case.is_seeded or case.draws)
-        watched = [name for name in self.question.sent if is_watched and name not in case.changed]
-        return self.request(case.inputs) | case.request | {"watched": watched}
+        known, settings = _requests.setdefault(case, {}), (self.usual_seconds, *self.support)
+        if settings not in known:
+            is_watched = case.check == "basic" and not (case.is_seeded or case.draws)
+            watched = [n for n in self.question.sent if is_watched and n not in case.changed]
+            known[settings] = Reused(self.request(case.inputs), **case.request, watched=watched)
+        return known[settings]
 
 
 class Trial:

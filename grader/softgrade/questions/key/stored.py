@@ -68,6 +68,7 @@ class Key:
     seed: int
     support: dict[str, str] | None  # The digest of each support file, if that is known.
     questions: dict[str, Entry]
+    digests: dict[str, str] = field(default_factory=dict)  # Of each one's line in the file.
 
     def require_fit(self, questions: Sequence[Question], decimals: int, support: Support) -> None:
         """Raises a `GraderError` unless the key was made for these questions and support files."""
@@ -160,6 +161,8 @@ def read_key(content: bytes) -> Key:
         key = msgspec.convert(migrated_key(json.loads(content.translate(None, b"\r\n"))), Key)
     except (ValueError, LookupError) as error:
         raise GraderError(f"it is damaged ({error})") from None
+    lines = {line.partition(b":")[0]: line.rstrip(b",") for line in body.splitlines()}
+    key.digests = {id: _checksum(lines.get(_json(id), body)) for id in key.questions}
     for entry in key.questions.values():
         for case in entry.cases:
             case.inputs = entry.cases[0].inputs | case.inputs

@@ -96,7 +96,9 @@ if sys.platform == "linux":
     def _serve(plan: dict[str, Any], grader: _socket.socket) -> bytes:
         """Returns only in a fork, with the request that it is to serve."""
         os.set_inheritable(grader.fileno(), False)
-        os.environ["TMPDIR"] = plan["temporary"]
+        os.environ.update(plan["folders"])
+        if "tempfile" in sys.modules:  # A library may have asked before there was a sandbox.
+            sys.modules["tempfile"].tempdir = None  # type: ignore[attr-defined]
         if plan["forks"]:
             sys.path[0] = plan["tools"]
         mirrors = [Mirror(*pair) for pair in plan["mirrors"]]
@@ -236,7 +238,12 @@ if sys.platform == "linux":
 
     if __name__ == "__main__":
         _grader = _socket.socket(fileno=int(sys.argv[2]))
-        _preload(sys.argv[3:])
+        if sys.argv[3:]:  # It is to stay outside, and to fork into each sandbox.
+            _entering = __import__("entering")
+            del sys.modules["entering"]
+            _preload(sys.argv[4:])
+            gc.freeze()
+            _grader = _entering.fork_for_each_sandbox(_grader, _preload)
         _plan = _orders(_grader)
         _is_traced = _serve(_plan, _grader) == b"trace"
         _tracer = os.path.join(os.path.dirname(__file__), "tracer.py")

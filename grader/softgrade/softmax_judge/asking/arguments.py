@@ -1,8 +1,9 @@
-"""Writes a problem as Python. The same lines are run and shown: the evidence is what happened."""
+"""Turns a problem into a call's arguments, which are sent as data and shown as Python."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from softgrade.calling.inside.values import as_array, packed
 from softgrade.softmax_judge.asking.table import Table, names_in
 from softgrade_reference.protocol import GRADIENTS, MULTILABEL, Problem
 from softgrade_reference.solution import sigmoid, softmax
@@ -14,14 +15,42 @@ _PER_ROW = ("inputs", "logits", "probs", "labels", "onehot", "targets")
 
 
 class Arguments(NamedTuple):
-    """The arguments are the lines of Python that set up a call's inputs."""
+    """The arguments are a call's inputs, each as nested lists or as one number."""
 
-    lines: list[str]
+    values: dict[str, Any]
+    whole: set[str]  # Those that hold integers.
+    table: Table
     skipped_rows: int = 0  # Of the weights' gradient, above the logits' own.
+
+    @property
+    def lines(self) -> list[str]:
+        """Returns the Python that makes them."""
+        return list(map(self._line, self.values))
+
+    @property
+    def request(self) -> dict[str, Any]:
+        """Returns the same as a request has them. Arrays go as bytes, which need no compiling."""
+        is_typed = self.table.array != "list"
+        arrays = [n for n, value in self.values.items() if is_typed and isinstance(value, Sequence)]
+        return {
+            "setup": "\n".join(self._line(name) for name in self.values if name not in arrays),
+            "inputs": {name: self._encoded(name) for name in arrays},
+            "array": self.table.array,
+        }
+
+    def _line(self, name: str) -> str:
+        value = self.values[name]
+        text = repr(value) if name == "reg" else _array(value, self.table, name in self.whole)
+        return f"{name} = {text}"
+
+    def _encoded(self, name: str) -> dict[str, Any]:
+        shape, values = as_array(self.values[name])
+        dtype = "int64" if name in self.whole else self.table.dtype
+        return {"shape": shape, "data": packed(values), "dtype": dtype}
 
 
 def arguments(problem: Problem, table: Table) -> Arguments:
-    """Writes a problem's inputs in the form that the table asks for."""
+    """Returns a problem's inputs in the form that the table asks for."""
     rows, batch = problem.rows, problem.batch
     names = names_in(table.call(problem.query)).supplied
     logits: Sequence[Sequence[float]] = [row.logits for row in rows]
@@ -37,14 +66,10 @@ def arguments(problem: Problem, table: Table) -> Arguments:
         values |= batch.linear._asdict()
     elif "weights" in names:
         values["inputs"], values["weights"], skipped = _classifier(logits)
-    is_integer = {"labels": True, "logits": bool(batch and batch.is_integer)}
-
-    def literal(name: str) -> str:
-        value = values[name][0] if table.layout == "vector" and name in _PER_ROW else values[name]
-        return repr(value) if name == "reg" else _array(value, table, is_integer.get(name, False))
-
-    lines = [f"{name} = {literal(name)}" for name in names]
-    return Arguments(lines, skipped if problem.query in GRADIENTS else 0)
+    whole = {"labels", "logits"} if batch and batch.is_integer else {"labels"}
+    is_one_row = table.layout == "vector"
+    given = {n: values[n][0] if is_one_row and n in _PER_ROW else values[n] for n in names}
+    return Arguments(given, whole, table, skipped if problem.query in GRADIENTS else 0)
 
 
 def doubling(problem: Problem, table: Table) -> str:

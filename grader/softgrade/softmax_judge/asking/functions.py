@@ -1,11 +1,12 @@
 """Asks functions: turns a problem into a call, and the response into a reply."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 from softgrade.base.kinds import Kind, Reason
 from softgrade.base.location import Location
-from softgrade.calling.caller import Caller, Exchange, Request
+from softgrade.calling.caller import Caller, Exchange, Request, Reused
 from softgrade.calling.inside.libraries import LIBRARIES
 from softgrade.calling.inside.values import Array, Value
 from softgrade.calling.responses import Response
@@ -16,12 +17,13 @@ from softgrade_cases.regrouping import MOST_ORDINARY_ROWS
 from softgrade_reference.protocol import GRADIENTS, LOSSES, Problem, Script, problems
 
 
+@lru_cache(maxsize=2048)  # A class is asked the same problems again and again.
 def request(problem: Problem, table: Table) -> Request:
     """Returns the request that asks the student's function about a problem."""
-    lines, skipped_rows = arguments(problem, table)
+    given = arguments(problem, table)
     call, batch = table.call(problem.query), problem.batch
-    asked: Request = {"setup": "\n".join(lines), "call": call, "libraries": table.libraries}
-    asked["flat_from"] = skipped_rows * len(problem.logits)
+    asked = Reused(given.request, call=call, libraries=table.libraries)
+    asked["flat_from"] = given.skipped_rows * len(problem.logits)
     if batch and batch.is_watched:
         asked["watched"] = names_in(call).supplied
     if table.layout == "rows" and not _tests_the_shape(problem):
@@ -126,9 +128,10 @@ class FunctionAsker(Asker):
         libraries = (LIBRARIES[library].import_line for library in self.table.libraries)
         lines = list(libraries)
         for problem in problems(script):
-            setup, skipped = arguments(problem, self.table)
-            lines += [*setup, self.table.call(problem.query)]
-            lines[-1] += f"  # From row {skipped} on, this is the logits' gradient." * bool(skipped)
+            given = arguments(problem, self.table)
+            lines += [*given.lines, self.table.call(problem.query)]
+            if given.skipped_rows:
+                lines[-1] += f"  # From row {given.skipped_rows} on, this is the logits' gradient."
         return "".join(f"{line}\n" for line in lines)
 
     def show_answer(self, problem: Problem, values: Sequence[float]) -> str:

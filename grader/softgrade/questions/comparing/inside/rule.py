@@ -75,6 +75,10 @@ def distance(got: Leaf, wanted: Leaf, comparison: str = "near") -> float:
 
 def has_right_values(got: Leaf, wanted: Leaf, standard: Standard) -> bool:
     """Returns whether `got` is right, if a surplus or missing axis of size 1 is forgiven."""
+    if not (isinstance(got, str) or isinstance(wanted, str)) and got.shape == wanted.shape:
+        with np.errstate(all="ignore"):
+            if (abs(got - wanted) <= standard.tolerance).all():  # Most answers end here.
+                return True
     return distance(got, wanted, standard.comparison) <= standard.tolerance
 
 
