@@ -107,6 +107,7 @@ class ForkingSandbox:
             with suppress(ConnectionError):
                 self._channel.send(orders)
             if self._receive(BUILD_LIMITS.wall_seconds) != b"ready":
+                self._server.release()
                 self._tree.leader.kill()
                 said = self._server.log.read(4000).decode(errors="replace").strip()
                 raise GraderError(said or f"{self.launch.command[0]} ended without a word")
@@ -162,7 +163,7 @@ class ForkingSandbox:
         self._server.release()
         if not self.is_usable:
             self._tree.end_members()
-        elif self.launch.has_namespaces:  # Killing the wrapper would leave it unreaped.
+        if self.launch.has_namespaces:  # Killing the wrapper would leave it unreaped.
             with suppress(subprocess.TimeoutExpired):
                 self._tree.leader.wait(1)
         self._server.end()

@@ -24,6 +24,7 @@ PINNED = {
     "MPLBACKEND": "Agg",
     "JOBLIB_MULTIPROCESSING": "0",  # With it, scikit-learn's n_jobs needs no shared memory.
 }
+_SIGKILL = 9
 _WITHHELD = ("GITHUB_", "ACTIONS_", "FORCE_COLOR", "_JAVA_OPTIONS", "PYTHONINSPECT", "TMPDIR")
 
 
@@ -43,6 +44,7 @@ class ForkServer:
 
     def __init__(self, launch: Launch, title: str, warm: WarmPython | None = None) -> None:
         self.channel, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
+        self._holder = 0  # The sandbox's first process, where that is not the server.
         with ExitStack() as on_failure, theirs, tempfile.TemporaryFile() as empty:
             on_failure.enter_context(self.channel)
             if warm:
@@ -81,17 +83,21 @@ class ForkServer:
                 command = [bubblewrap, "--info-fd", str(writing), *options, *holder]
                 self._start(command, launch, subprocess.PIPE, writing)
             with suppress(ValueError, KeyError), open(os.devnull, "wb") as log:  # noqa: PTH123
-                first = json.load(facts)["child-pid"]
+                self._holder = json.load(facts)["child-pid"]
                 if self.log.read(1) == b"\n":  # The mounts are made.
                     stdin, channel = streams
                     given = stdin, log.fileno(), channel
-                    self.tree.escort = warm.fork_into(first, launch.user, given)
+                    self.tree.escort = warm.fork_into(self._holder, launch.user, given)
 
     def release(self) -> None:
         """Lets an idle server end, and the sandbox with it."""
         self.channel.close()
         if self.tree.leader.stdin:
             self.tree.leader.stdin.close()
+        if self._holder and self.tree.leader.poll() is None:  # Or its id may be another's by now.
+            with suppress(ProcessLookupError):
+                os.kill(self._holder, _SIGKILL)  # The kernel then ends all else in the sandbox.
+        self._holder = 0
 
     def end(self) -> None:
         """Ends the server's processes, and closes its files."""
