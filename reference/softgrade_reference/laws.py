@@ -139,7 +139,9 @@ def breach_of(law: Law, inputs: Sequence[Problem], answers: Answers, rule: Rule)
         except KeyError:
             continue
         if outcome:
-            logits = " ".join(map(spell, problem.logits[:6])) + " ..." * (len(problem.logits) > 6)
+            logits = " ".join(map(spell, problem.logits[:6])) + (
+                " ..." if len(problem.logits) > 6 else ""
+            )
             label = "" if law.query is PROBS else f" and label {problem.label}"
             return f"for the logits {logits}{label}, {outcome}"
     return outcome

@@ -18,11 +18,11 @@ from pathlib import Path
 
 import psutil
 
-from softgrade.classes.copies import identical
-from softgrade.classes.folder import OutputFolder
-from softgrade.classes.marking import Row
-from softgrade.classes.traits import statements_in
-from softgrade.classes.work import work_of
+from softgrade.classes.running.copies import identical
+from softgrade.classes.running.folder import OutputFolder
+from softgrade.classes.running.rows import Row
+from softgrade.classes.running.traits import statements_in
+from softgrade.classes.running.work import work_of
 from softgrade.grading.choosing import choose
 from softgrade.grading.config import Config
 from softgrade.running.machine import cores

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from softgrade.classes.written_answers import written_answers
+from softgrade.classes.running.written_answers import written_answers
 from softgrade.reports.student_content import ShownCell
 from tests.classes.week import RIGHT, notebook
 from tests.helpers import read_grades, softgrade, write

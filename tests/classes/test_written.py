@@ -6,7 +6,7 @@ from html import unescape
 import pytest
 from nbformat import v4
 
-from softgrade.classes.written_answers import written_answers
+from softgrade.classes.running.written_answers import written_answers
 from softgrade.reports.prose import prose
 from softgrade.reports.student_content import notebook_cells
 

@@ -10,10 +10,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from softgrade.calling import effects, selection, staging
-from softgrade.calling.code import Code
+from softgrade.calling import staging
 from softgrade.grading.config import Config
 from softgrade.grading.opening import opened
+from softgrade.loading import effects, selection
+from softgrade.loading.code import Code
 from softgrade.running.workspace import Containment
 from softgrade.submission.source import Source
 from tests.helpers import grade, named, need_sandbox, read_grades, softgrade, write, write_notebook

@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 
 from softgrade.base.errors import GraderError
-from softgrade.classes.cluster import _Remote
-from softgrade.classes.graders import Job
+from softgrade.classes.running.cluster import _Remote
+from softgrade.classes.running.graders import Job
 from softgrade.grading.config import Config
 from softgrade.running.workspace import Containment
 from tests.helpers import (
@@ -245,7 +245,7 @@ def test_a_task_that_raises_oserror_is_not_retried(monkeypatch):
         write(f"tries/{uuid.uuid4().hex}", "")
         raise OSError("No space left on device")
 
-    monkeypatch.setattr("softgrade.classes.cluster.run_in_a_worker", full)
+    monkeypatch.setattr("softgrade.classes.running.cluster.run_in_a_worker", full)
     options = {"processes": False, "n_workers": 1, "dashboard_address": None, "host": "127.0.0.1"}
     with Client(set_as_default=False, protocol="tcp://", **options) as client:
         job = Job(None, "", Config(), Containment())

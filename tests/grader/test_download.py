@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from softgrade.base.errors import GraderError, SubmissionError
-from softgrade.classes.download import read_download
+from softgrade.classes.intake.download import read_download
 from softgrade.grading.choosing import choose
 from softgrade.grading.config import Config
 from tests.helpers import write, write_zip

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from softgrade.classes.download import read_download
+from softgrade.classes.intake.download import read_download
 from softgrade.grading.choosing import choose
 from softgrade.grading.config import Config
 from softgrade.grading.request import Request

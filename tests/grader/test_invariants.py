@@ -18,7 +18,7 @@ from softgrade.softmax_judge.assurance.fuzzing import fuzz
 from softgrade.softmax_judge.assurance.simulation import examine_model, judge_method, judge_model
 from softgrade.softmax_judge.judging.judge import judge
 from softgrade.softmax_judge.judging.verdict import Evidence, attribute, points
-from softgrade.softmax_judge.marks import Marked
+from softgrade.softmax_judge.marks import Marksheet
 from softgrade.softmax_judge.wording import Wording
 from softgrade_reference.methods import METHODS
 from softgrade_reference.mistakes.catalogue import MISTAKES
@@ -138,7 +138,7 @@ def test_what_is_hidden_leaves_in_no_field(variant, seed):
     def result(seed):
         (call_set,) = call_sets(seed=seed)
         examiner = examine_model(extend({}, variant), call_set)
-        marked = Marked(examiner, judge(examiner), hides=True, wording=Wording(None))
+        marked = Marksheet(examiner, judge(examiner), hides=True, wording=Wording(None))
         return marked.checks(), marked.causes()
 
     assert result(seed) == result(seed + 1)

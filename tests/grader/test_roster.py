@@ -5,15 +5,15 @@ from pathlib import Path
 import pytest
 
 from softgrade.base.errors import GraderError
-from softgrade.classes.deciding import decide
-from softgrade.classes.download import Submission
-from softgrade.classes.history import LastGrade
-from softgrade.classes.marking import Row
-from softgrade.classes.people import People
-from softgrade.classes.reconciling import put_on_the_rosters_scale
-from softgrade.classes.returning import fill_in
-from softgrade.classes.roster import read_roster
-from softgrade.classes.statuses import delay_in
+from softgrade.classes.grades.deciding import decide
+from softgrade.classes.grades.history import LastGrade
+from softgrade.classes.grades.reconciling import put_on_the_rosters_scale
+from softgrade.classes.intake.download import Submission
+from softgrade.classes.intake.people import People
+from softgrade.classes.intake.roster import read_roster
+from softgrade.classes.intake.statuses import delay_in
+from softgrade.classes.running.rows import Row
+from softgrade.classes.upload.feedback import fill_in
 from softgrade.grading.config import Config
 from tests.helpers import write
 

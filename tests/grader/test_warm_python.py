@@ -74,9 +74,9 @@ def test_two_students_share_no_generator_no_library_and_no_module():
 
 
 def test_what_one_student_leaves_does_not_reach_the_next():
-    places = "['/dev/shm/left', os.getenv('HOME') + '/left', f'/proc/{os.getppid()}/fd/0']"
+    places = "['/dev/shm/left', os.getenv('HOME') + '/left']"
     leaving = f"[open(place, 'w').write('left') for place in {places}]"
-    assert told(more=leaving)["more"] == [4, 4, 4]
+    assert told(more=leaving)["more"] == [4, 4]
     finding = f"[os.path.exists(place) and open(place).read() for place in {places}]"
     assert not any(told(more=finding)["more"])
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from softgrade.classes import publishing
-from softgrade.classes.traits import traits_of
+from softgrade.classes.running.traits import traits_of
 from softgrade.cli.main import main
 from softgrade.submission.source import Source
 from tests.helpers import SOUND_SOURCE, need_sandbox, read_grades, softgrade, write, write_zip

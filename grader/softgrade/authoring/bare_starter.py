@@ -4,10 +4,10 @@ import ast
 from collections.abc import Iterator
 
 from softgrade.authoring.emptying import BLANK
-from softgrade.calling.code import Code, imports_in
 from softgrade.calling.headers import stub_of
-from softgrade.calling.statements import IMPORTS
 from softgrade.grading.config import Config
+from softgrade.loading.code import Code, imports_in
+from softgrade.loading.statements import IMPORTS
 from softgrade.submission.files import Files, is_notebook
 
 
@@ -47,7 +47,8 @@ def _imports(code: Code, file: str, given: set[str]) -> Iterator[str]:
             home = code.homes.get(f"{module}.{member}".strip(".")) or code.homes.get(
                 module.lstrip(".")
             )
-            texts += [statement.text] * (not home or home in given)
+            if not home or home in given:
+                texts.append(statement.text)
     yield from dict.fromkeys(texts)
 
 

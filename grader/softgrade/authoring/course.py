@@ -11,7 +11,7 @@ from softgrade.authoring.course_files import all_of, shipped_files, whole_soluti
 from softgrade.authoring.course_tests import CourseTests
 from softgrade.authoring.emptying import (
     BOTH_FLAGS,
-    Emptied,
+    EmptiedFile,
     emptied,
     emptied_text,
     without_hidden_tests,
@@ -21,8 +21,9 @@ from softgrade.authoring.leaks import Leaks, Secret, is_work
 from softgrade.authoring.pages import pieces_of
 from softgrade.base.errors import GraderError
 from softgrade.base.limits import MEGABYTE
-from softgrade.calling.code import Code, is_python
-from softgrade.calling.difference import (
+from softgrade.grading.config import Config
+from softgrade.loading.code import Code, is_python
+from softgrade.loading.difference import (
     Account,
     Difference,
     Role,
@@ -30,9 +31,8 @@ from softgrade.calling.difference import (
     lines_at,
     unsure_accounts,
 )
-from softgrade.calling.markers import Marker, marking_of
-from softgrade.calling.notebooks import cells_of
-from softgrade.grading.config import Config
+from softgrade.loading.markers import Marker, marking_of
+from softgrade.loading.notebooks import cells_of
 from softgrade.submission.files import Files, text_of
 from softgrade.submission.source import Source
 
@@ -74,7 +74,7 @@ class Course:
             raise GraderError(f"{path} lacks nothing that {self.path} has, so there is no task")
 
     def _follow_markers(self) -> None:
-        found: dict[str, Emptied] = {}
+        found: dict[str, EmptiedFile] = {}
         for name in self.code.by_file:
             try:
                 found[name] = emptied(name, self.code.files[name], self._markers)

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from softgrade.base.errors import GraderError, SubmissionError
 from softgrade.base.limits import MEGABYTE
-from softgrade.calling.code import Code, is_python
-from softgrade.calling.notebooks import cells_of
-from softgrade.calling.statements import statements_of
 from softgrade.grading.config import BUNDLE_NAME, CALLS_NAME, EXCERPTS_NAME, FILE_NAME, KEY_NAME
+from softgrade.loading.code import Code, is_python
+from softgrade.loading.notebooks import cells_of
+from softgrade.loading.statements import statements_of
 from softgrade.submission.archives import unpack
 from softgrade.submission.files import Files, is_archive
 from softgrade.submission.local import read_hand_in

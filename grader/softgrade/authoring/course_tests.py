@@ -10,11 +10,11 @@ from softgrade.authoring.emptying import emptied_text, is_a_hidden_test
 from softgrade.authoring.pages import Piece, pieces_of, settings_in
 from softgrade.base.errors import GraderError
 from softgrade.base.text import listed
-from softgrade.calling.code import Code
-from softgrade.calling.markers import marking_of
-from softgrade.calling.notebooks import read_notebook
-from softgrade.calling.scopes import question_id
-from softgrade.calling.statements import parsed
+from softgrade.loading.code import Code
+from softgrade.loading.markers import marking_of
+from softgrade.loading.notebooks import read_notebook
+from softgrade.loading.statements import parsed
+from softgrade.loading.tested_places import question_id
 from softgrade.submission.files import is_notebook
 
 _TEST_CONFIG = re.compile(r"(?is)\A[^\n]*BEGIN TEST CONFIG[^\n]*\n(.*?)[^\n]*END TEST CONFIG[^\n]*")
@@ -38,7 +38,7 @@ class Test(NamedTuple):
     is_hidden: bool
 
 
-class Tested(NamedTuple):
+class TestedQuestion(NamedTuple):
     """This is a question that the course grades by its tests."""
 
     id: str
@@ -61,7 +61,7 @@ class CourseTests:
     """This is all that a course's notebooks say of its grading."""
 
     def __init__(self, code: Code) -> None:
-        self.questions: dict[str, Tested] = {}
+        self.questions: dict[str, TestedQuestion] = {}
         self.manual: dict[str, float] = {}
         self.seeding: dict[str, Any] = {}  # The settings that every question gets for it.
         self.losses: list[str] = []  # What could not be carried over.
@@ -74,7 +74,7 @@ class CourseTests:
             except GraderError as error:
                 self.losses.append(str(error))
 
-    def _add(self, question: Tested) -> None:
+    def _add(self, question: TestedQuestion) -> None:
         if question.id in self.questions or not question.id:
             self.losses.append(f"{question.id} of {question.file} has no name of its own")
         else:
@@ -131,7 +131,9 @@ class CourseTests:
             is_open = any(test.points is None for test in tests)
             whole = (given or 1 if points is None else _points(points)) if is_open else given
             is_whole = bool(settings.get("all_or_nothing"))
-            self._add(Tested(question_id(name), whole, tests, is_whole, file, end.place + 1))
+            self._add(
+                TestedQuestion(question_id(name), whole, tests, is_whole, file, end.place + 1)
+            )
             if settings.get("manual"):
                 self._add_manual(f"{name}-written", 0)
                 self.losses.append(
@@ -151,7 +153,9 @@ class CourseTests:
                     tests = list(_nbgraders(piece.text, points))
                     is_whole = len(tests) > 1
                     self._add(
-                        Tested(question_id(name), points, tests, is_whole, file, piece.place + 1)
+                        TestedQuestion(
+                            question_id(name), points, tests, is_whole, file, piece.place + 1
+                        )
                     )
             except NotCarried as why:
                 self.losses.append(f"{name}: {why}")

@@ -19,14 +19,14 @@ from softgrade.authoring.solution import (
 from softgrade.base.errors import GraderError, SubmissionError
 from softgrade.base.location import Location
 from softgrade.base.result import Result, Status
-from softgrade.calling.code import Code, imports_in
-from softgrade.calling.selection import Selection
 from softgrade.grading.choosing import choose, choose_functions, wanted_names
 from softgrade.grading.config import Config, Pairs
 from softgrade.grading.environment import pinned, python_for
 from softgrade.grading.inference import inferred
 from softgrade.grading.opening import opened
 from softgrade.grading.pipeline import grade
+from softgrade.loading.code import Code, imports_in
+from softgrade.loading.selection import Selection
 from softgrade.questions.drafting.drafts import Draft, Say, drafts
 from softgrade.questions.drafting.readiness import unproved
 from softgrade.questions.drafting.survey import Survey
@@ -41,7 +41,7 @@ from softgrade.submission.source import Source
 _SOFTMAX_CHECKS = ("state", "linear", "instructor", "input", "integer", "precision")
 
 
-class Drafted(NamedTuple):
+class DraftedConfig(NamedTuple):
     """This is a drafted config, with what the instructor should know of it."""
 
     config: Config
@@ -53,7 +53,7 @@ class Drafted(NamedTuple):
     losses: Sequence[str] = ()  # What could not be carried over from otter or nbgrader.
 
 
-def drafted(course: Course, settings: Config, containment: Containment, say: Say) -> Drafted:
+def drafted(course: Course, settings: Config, containment: Containment, say: Say) -> DraftedConfig:
     """Drafts a config from a course. The decimals and limits come from `settings`."""
     tests = course.tests
     if not tests.questions:
@@ -70,10 +70,10 @@ def drafted(course: Course, settings: Config, containment: Containment, say: Say
         raise GraderError(f"{course.path}: {result.error}")
     requires = settings.requires or pinned(_libraries_used(chosen, config), containment.backend)
     config = _with_advice(chosen, replace(config, requires=requires), result, containment)
-    return Drafted(config, found.drafts, result, found.notes, studies, [], losses)
+    return DraftedConfig(config, found.drafts, result, found.notes, studies, [], losses)
 
 
-def _drafted(course: Course, settings: Config, containment: Containment, say: Say) -> Drafted:
+def _drafted(course: Course, settings: Config, containment: Containment, say: Say) -> DraftedConfig:
     """Drafts a question for each of the course's tasks that its examples call."""
     config = replace(settings, functions=None, questions=(), points=(), advice=(), weights=())
     source, named = course.examples, course.named
@@ -97,7 +97,7 @@ def _drafted(course: Course, settings: Config, containment: Containment, say: Sa
         config = replace(config, questions=questions, key=b"")
         if not config.grades_functions:
             nothing = Result(status=Status.ERROR)
-            return Drafted(
+            return DraftedConfig(
                 replace(config, points=()), found, nothing, notes, {}, survey.training_cells
             )
         config = replace(config, points=_points(found, config))
@@ -118,7 +118,7 @@ def _drafted(course: Course, settings: Config, containment: Containment, say: Sa
     advised = _with_advice(chosen, config, result, containment)
     requires = config.requires or pinned(_libraries_used(chosen, config), containment.backend)
     advised = replace(advised, requires=requires)
-    return Drafted(advised, found, result, notes, studies, survey.training_cells)
+    return DraftedConfig(advised, found, result, notes, studies, survey.training_cells)
 
 
 def _points(found: list[Draft], config: Config) -> Pairs:

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 
 from softgrade.authoring.pages import Piece, pieces_of, rewritten, with_other_code
 from softgrade.base.errors import GraderError
-from softgrade.calling.markers import Marker, answer_mark_in, marking_of
-from softgrade.calling.scopes import question_id
-from softgrade.calling.statements import FUNCTIONS, parsed
+from softgrade.loading.markers import Marker, answer_mark_in, marking_of
+from softgrade.loading.statements import FUNCTIONS, parsed
+from softgrade.loading.tested_places import question_id
 from softgrade.submission.files import is_notebook
 
 BLANK = "raise NotImplementedError"
@@ -32,26 +32,26 @@ _PROBLEMS = {
 }
 
 
-class Unmatched(NamedTuple):
+class UnmatchedMarker(NamedTuple):
     """This is a marker with no partner, and the message that says where it is."""
 
     marker: Marker
     message: str
 
 
-class Emptied(NamedTuple):
+class EmptiedFile(NamedTuple):
     """This is the students' copy of a file, with what was learnt in making it."""
 
     content: bytes
     is_marked: bool  # Some of it is marked as the students' work.
-    unmatched: list[Unmatched]
+    unmatched: list[UnmatchedMarker]
     hidden: list[str]  # The hidden tests, mark schemes and written answers that were taken out.
     staffs: list[str]  # The code cells that were taken out, and are no task.
 
 
-def emptied(name: str, content: bytes, markers: Sequence[str] = ()) -> Emptied:
+def emptied(name: str, content: bytes, markers: Sequence[str] = ()) -> EmptiedFile:
     """Empties each marked region of a script or a notebook, and takes out the staff's cells."""
-    found, texts = Emptied(b"", False, [], [], []), dict[int, list[str]]()
+    found, texts = EmptiedFile(b"", False, [], [], []), dict[int, list[str]]()
     pieces = pieces_of(name, content)
     pieces = list(_with_the_questions_names(pieces)) if is_notebook(name) else pieces
     for _, group in groupby(pieces, lambda piece: "SOLUTION" in piece.blocks):
@@ -142,7 +142,7 @@ def _has_work(piece: Piece, markers: Sequence[str]) -> bool:
     return any(not region.is_hidden for region in regions) or any(map(answer_mark_in, lines))
 
 
-def _text_of(piece: Piece, is_answer: bool, markers: Sequence[str], found: Emptied) -> str:
+def _text_of(piece: Piece, is_answer: bool, markers: Sequence[str], found: EmptiedFile) -> str:
     """Returns what students get of a piece, and notes in `found` what they do not."""
     is_code, lines = piece.kind == "code", piece.text.split("\n")
     regions, unmatched = marking_of(piece.text, markers, is_code)
@@ -167,7 +167,7 @@ def _text_of(piece: Piece, is_answer: bool, markers: Sequence[str], found: Empti
     return text
 
 
-def _unmatched(piece: Piece, markers: dict[int, Marker]) -> Iterator[Unmatched]:
+def _unmatched(piece: Piece, markers: dict[int, Marker]) -> Iterator[UnmatchedMarker]:
     lines = piece.text.split("\n")
     for number, marker in sorted(markers.items()):
         # In prose, and beside provided code at the top of a file, these two give nothing away.
@@ -177,7 +177,7 @@ def _unmatched(piece: Piece, markers: dict[int, Marker]) -> Iterator[Unmatched]:
         if marker is Marker.TODO and not lines[number][:1].isspace():
             continue
         problem = _PROBLEMS.get(marker, "opens a region that is never closed")
-        yield Unmatched(marker, f"{piece.where}, line {piece.first_line + number}, {problem}")
+        yield UnmatchedMarker(marker, f"{piece.where}, line {piece.first_line + number}, {problem}")
 
 
 def _blank_for(body: Sequence[str], opener: str, is_code: bool) -> str:

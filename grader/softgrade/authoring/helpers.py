@@ -7,11 +7,11 @@ from copy import copy
 
 from softgrade.authoring.pages import pieces_of, rewritten
 from softgrade.base.location import Location
-from softgrade.calling.code import Code, imports_in
-from softgrade.calling.definitions import Definition
-from softgrade.calling.difference import Difference, Role, file_of, lines_at
-from softgrade.calling.notebooks import cells_of
-from softgrade.calling.statements import DEFINITIONS, IMPORTS, Statement
+from softgrade.loading.code import Code, imports_in
+from softgrade.loading.definitions import Definition
+from softgrade.loading.difference import Difference, Role, file_of, lines_at
+from softgrade.loading.notebooks import cells_of
+from softgrade.loading.statements import DEFINITIONS, IMPORTS, Statement
 from softgrade.submission.files import Files, is_notebook
 
 _WORD = re.compile(r"[^\W\d]\w*")

@@ -9,11 +9,11 @@ from typing import NamedTuple
 from softgrade.authoring.contents import members_of, texts_in
 from softgrade.base.errors import SubmissionError
 from softgrade.base.limits import MEGABYTE
-from softgrade.calling.code import is_python
-from softgrade.calling.definitions import Definition, definitions_in
-from softgrade.calling.markers import Marker, answer_mark_in, marking_of
-from softgrade.calling.statements import statements_of
-from softgrade.calling.versions import has_work, is_blank
+from softgrade.loading.code import is_python
+from softgrade.loading.definitions import Definition, definitions_in
+from softgrade.loading.markers import Marker, answer_mark_in, marking_of
+from softgrade.loading.statements import statements_of
+from softgrade.loading.versions import has_work, is_blank
 
 _TOKEN = re.compile(r"\w+|[^\w\s#\\'\"]")
 # In tokens. A shorter run may be an idiom, unless it is all of a task and stands with its name.

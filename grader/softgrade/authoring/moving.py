@@ -8,12 +8,12 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from softgrade.authoring.course import Course
-from softgrade.authoring.course_tests import CourseTests, Tested
+from softgrade.authoring.course_tests import CourseTests, TestedQuestion
 from softgrade.authoring.solution import studied_in, with_key_of
 from softgrade.base.errors import GraderError
-from softgrade.calling.code import is_python
-from softgrade.calling.notebooks import cells_of
 from softgrade.grading.config import Config
+from softgrade.loading.code import is_python
+from softgrade.loading.notebooks import cells_of
 from softgrade.questions.drafting.drafts import Draft
 from softgrade.questions.key.inside.records import HIDDEN, PUBLIC
 from softgrade.questions.key.making import Study
@@ -24,7 +24,7 @@ _TRIAL_SECONDS = 240
 _SLOWEST = 10  # A student's statements may take half of this many times the solution's time.
 
 
-class Moved(NamedTuple):
+class MovedCourse(NamedTuple):
     """This is a config that grades as the course did, with what was lost on the way."""
 
     config: Config
@@ -49,7 +49,7 @@ def moved(
     drafts: Sequence[Draft],
     studies: dict[str, Study],
     containment: Containment,
-) -> Moved:
+) -> MovedCourse:
     """Returns the config with the course's questions. The drafts get no points of their own."""
     tests, losses = course.tests, list(course.tests.losses)
     questions = list(_questions(tests, losses))
@@ -80,7 +80,7 @@ def moved(
         ),
         manual=tuple(tests.manual.items()),
     )
-    return Moved(with_key_of(config, made), made, losses)
+    return MovedCourse(with_key_of(config, made), made, losses)
 
 
 def _questions(tests: CourseTests, losses: list[str]) -> Iterator[Question]:
@@ -106,7 +106,7 @@ def _timed(question: Question, study: Study, config: Config) -> Question:
     return question
 
 
-def _weights(question: Tested) -> Iterator[tuple[str, float]]:
+def _weights(question: TestedQuestion) -> Iterator[tuple[str, float]]:
     for kind, is_hidden in ((PUBLIC, False), (HIDDEN, True)):
         tests = (test for test in question.tests if test.is_hidden == is_hidden)
         for number, test in enumerate(tests, start=1):
@@ -114,7 +114,7 @@ def _weights(question: Tested) -> Iterator[tuple[str, float]]:
                 yield f"{question.id}-{kind}{number}", test.points
 
 
-def _owner_of(draft: Draft, questions: Sequence[Tested]) -> str:
+def _owner_of(draft: Draft, questions: Sequence[TestedQuestion]) -> str:
     """Returns the first question with points, below a function, whose tests name it."""
     function = draft.function
     cell = int(found[1]) if (found := re.search(r", cell (\d+)$", function.source)) else 0

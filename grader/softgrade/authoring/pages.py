@@ -10,7 +10,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from softgrade.base.errors import GraderError
-from softgrade.calling.notebooks import cells_of, read_notebook
+from softgrade.loading.notebooks import cells_of, read_notebook
 from softgrade.submission.files import is_notebook
 
 _PERCENT = re.compile(r"(?m)^(# ?%%.*\n)")  # Jupytext starts each cell of a script with this.

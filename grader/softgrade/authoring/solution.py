@@ -26,7 +26,7 @@ from softgrade.submission.source import Source
 
 if TYPE_CHECKING:
     from softgrade.authoring.course import Course
-    from softgrade.calling.code import Code
+    from softgrade.loading.code import Code
     from softgrade.questions.key.making import KeySettings, Refusal, Study
     from softgrade.questions.question import Question
 
@@ -36,7 +36,7 @@ _SLOWER, _SLOWER_WITH_A_SEED = 50, 150
 _MAX_DATA_MB = 200
 
 
-class Keyed(NamedTuple):
+class KeyedConfig(NamedTuple):
     """This is a config with its new key, and what came of making that."""
 
     config: Config
@@ -55,11 +55,11 @@ def solution_at(path: Path, config: Config) -> Source:
 
 def with_new_key(
     source: Source, config: Config, containment: Containment, also: Sequence[Path] = ()
-) -> Keyed:
+) -> KeyedConfig:
     """Returns the config with a key for its seed. `also` has other sound versions of functions."""
     if not config.questions:
-        return Keyed(config, {})
-    from softgrade.calling.amending import amended
+        return KeyedConfig(config, {})
+    from softgrade.loading.amending import amended
     from softgrade.questions.key.making import TOOL, Unanswered, add_version
 
     versions = {str(path): amended(source, path) for path in also}
@@ -71,7 +71,7 @@ def with_new_key(
             assert other.subject.caller
             by_question = {question: studies[question.id] for question in config.questions}
             add_version(other.subject.caller, name, by_question, _settings(config))
-    return Keyed(with_key_of(config, studies), studies)
+    return KeyedConfig(with_key_of(config, studies), studies)
 
 
 def key_with_version(
@@ -116,8 +116,8 @@ class _Graft(NamedTuple):
 
 
 def _graft(student: "Code", title: str, config: Config) -> _Graft:
-    from softgrade.calling.excerpts import excerpt
     from softgrade.grading.excerpts import EVERYTHING, read_excerpts
+    from softgrade.loading.excerpts import excerpt
 
     excerpts = read_excerpts(config.excerpts)
     name, dot, method = title.partition(".")
@@ -161,7 +161,7 @@ def _with_hidden_tests(questions: "Sequence[Question]", source: Source) -> "Sequ
     if all(question.call for question in questions):
         return questions
     from softgrade.authoring.course_tests import CourseTests
-    from softgrade.calling.code import Code
+    from softgrade.loading.code import Code
 
     tested = CourseTests(Code(source)).questions
     return [
@@ -226,7 +226,9 @@ def patient(config: Config) -> Config:
     return replace(config, limits=limits._replace(**more))
 
 
-def keyed(path: Path, config: Config, containment: Containment, also: Sequence[Path] = ()) -> Keyed:
+def keyed(
+    path: Path, config: Config, containment: Containment, also: Sequence[Path] = ()
+) -> KeyedConfig:
     """Returns the config with a new key, unless the solution would not get full marks under it."""
     source = solution_at(path, config)
     found = with_new_key(source, replace(config, only=(), excerpts=b""), containment, also)
@@ -244,8 +246,8 @@ def official(
 
     `keys` are earlier ones, such as the students'. No version that they accept may be forgotten.
     """
-    from softgrade.calling.code import Code
     from softgrade.grading.excerpts import write_excerpts
+    from softgrade.loading.code import Code
 
     config = keyed(path, config, containment, also).config
     if not config.questions:

@@ -39,4 +39,4 @@ def allotted(
     weights = {
         id: SHARES[kind] * weight / (sums[kind] or 1) for id, (kind, weight) in checks.items()
     }
-    return shared_out(points, {id: weight * (id not in free) for id, weight in weights.items()})
+    return shared_out(points, {id: 0 if id in free else weight for id, weight in weights.items()})

@@ -10,7 +10,7 @@ _WIDTH = 100
 
 def toml_lines(settings: Mapping[str, Any], title: str = "") -> str:
     """Returns the settings, under `title` if there is one. A table among them stays inline."""
-    lines = [f"[{title}]"] * bool(title)
+    lines = [f"[{title}]"] if title else []
     for key, value in settings.items():
         if not isinstance(value, dict):
             lines.append(f"{_key(key)} = {_value(value)}")

@@ -12,11 +12,11 @@ from softgrade.base.kinds import Kind, Reason
 from softgrade.base.limits import Limit, Run, ending_of
 from softgrade.base.location import Location
 from softgrade.calling.calls import Call
-from softgrade.calling.code import Code
-from softgrade.calling.definitions import Definition
 from softgrade.calling.locations import first_nan_in, location_in
 from softgrade.calling.remarks import forgets_to_return, name_reused, whereabouts
 from softgrade.calling.responses import Response, read_response, why_raised
+from softgrade.loading.code import Code
+from softgrade.loading.definitions import Definition
 from softgrade.running.program import Input, Runner
 
 T = TypeVar("T")
@@ -29,7 +29,7 @@ _EVENTS = {
 }
 
 
-class Reused(dict[str, Any]):
+class ReusedRequest(dict[str, Any]):
     """This is a request that a whole class is sent, and so is encoded only once."""
 
     @cached_property
@@ -132,7 +132,7 @@ class Caller:
         if requests and "tool" not in orders:
             orders["scope"] = requests[0].get("scope", "")
         lines = (
-            one.line if isinstance(one, Reused) else f"{json.dumps(one)}\n"
+            one.line if isinstance(one, ReusedRequest) else f"{json.dumps(one)}\n"
             for one in (orders, *requests)
         )
         return Input("".join(lines), more_seconds=more_seconds)

@@ -4,11 +4,11 @@ import ast
 from copy import copy
 
 from softgrade.calling.calls import Call
-from softgrade.calling.code import Code
-from softgrade.calling.definitions import Definition
-from softgrade.calling.markers import marked_lines
-from softgrade.calling.notebooks import cells_of
-from softgrade.calling.statements import DEFINITIONS, FUNCTIONS
+from softgrade.loading.code import Code
+from softgrade.loading.definitions import Definition
+from softgrade.loading.markers import marked_lines
+from softgrade.loading.notebooks import cells_of
+from softgrade.loading.statements import DEFINITIONS, FUNCTIONS
 
 
 def headers_for(code: Code, call: Call) -> str:
@@ -46,7 +46,7 @@ def stub_of(definition: Definition, code: Code, methods: set[str], body: str) ->
         inner = [stub(n) for n in node.body if isinstance(n, FUNCTIONS) and n.name in methods]
         rest = inner if isinstance(node, ast.ClassDef) and inner else ast.parse(body).body
         reduced = copy(node)
-        reduced.body = [first] * bool(is_public) + list(rest)  # type: ignore[arg-type]
+        reduced.body = ([first] if is_public else []) + list(rest)  # type: ignore[arg-type]
         return reduced
 
     assert definition.node

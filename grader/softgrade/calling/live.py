@@ -11,10 +11,10 @@ from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdo
 from typing import Any, TypeVar
 
 from softgrade.base.limits import Limits, Run
-from softgrade.calling.definitions import Definition, Outline, Reach
 from softgrade.calling.inside.answers import answer
 from softgrade.calling.inside.authorship import students_namespaces
-from softgrade.calling.statements import parsed
+from softgrade.loading.definitions import Definition, Outline, Reach
+from softgrade.loading.statements import parsed
 from softgrade.running.program import Input
 
 T = TypeVar("T")

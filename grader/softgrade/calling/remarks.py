@@ -7,12 +7,12 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from difflib import get_close_matches
 
 from softgrade.calling.calls import Call
-from softgrade.calling.code import Code
-from softgrade.calling.definitions import Definition
-from softgrade.calling.notebooks import cells_of
-from softgrade.calling.selection import Selection
-from softgrade.calling.statements import DEFINITIONS, IMPORTS
-from softgrade.calling.versions import has_a_blank, has_work, steps_of
+from softgrade.loading.code import Code
+from softgrade.loading.definitions import Definition
+from softgrade.loading.notebooks import cells_of
+from softgrade.loading.selection import Selection
+from softgrade.loading.statements import DEFINITIONS, IMPORTS
+from softgrade.loading.versions import has_a_blank, has_work, steps_of
 
 
 def name_reused(name: str, where: object) -> str:

@@ -4,19 +4,14 @@ A notebook reuses its names, so a test runs where its question stands, and not a
 """
 
 import ast
-import re
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-from softgrade.calling.code import Code
 from softgrade.calling.inside.loader import Scope
-from softgrade.calling.notebooks import Cell, cells_of
-from softgrade.calling.selection import Selection
-
-_BEGINS_TESTS = re.compile(r"(?im)^\s*#\s*begin\s+tests\b")
-_NAMES_A_QUESTION = re.compile(
-    r"""(?im)^\s*#\s*begin\s+question\b(?s:.*?)^name:\s*["']?([\w.-]+)"""
-)
+from softgrade.loading.code import Code
+from softgrade.loading.notebooks import cells_of
+from softgrade.loading.selection import Selection
+from softgrade.loading.tested_places import cells_that_test
 
 
 class Needs(NamedTuple):
@@ -74,22 +69,3 @@ def scope_of(code: Code, question: str, needs: Needs) -> Scope:
             return Scope(reached, file, end, needs.cell_seed, needs.seed_variable)
     entry = code.entries[0]
     return Scope(kept, entry, len(code.by_file[entry]), needs.cell_seed, needs.seed_variable)
-
-
-def cells_that_test(question: str, cells: list[Cell]) -> Iterator[int]:
-    """Yields the cell of otter's or nbgrader's tests, or the one after a call of `check`."""
-    checks = re.compile(rf"""\bcheck\((only ?= ?)?["']{re.escape(question)}["']\)""")
-    current = ""
-    for cell in (cell for cell in cells if cell.number):
-        begun = _BEGINS_TESTS.search(cell.text) and not cell.is_code
-        if not cell.is_code and (named := _NAMES_A_QUESTION.search(cell.text)):
-            current = question_id(named[1])
-        if question_id(cell.grade_id) == question or (begun and current == question):
-            yield cell.number
-        elif checks.search(cell.text):
-            yield cell.number + 1
-
-
-def question_id(name: str) -> str:
-    """Returns a course's name for a question as one that a config allows."""
-    return re.sub(r"[^\w-]", "_", name, flags=re.ASCII).lstrip("-")[:60]

@@ -5,11 +5,11 @@ import posixpath
 import re
 from collections.abc import Mapping, Sequence
 
-from softgrade.calling.code import Code, imports_in
 from softgrade.calling.inside.loader import Scope
-from softgrade.calling.notebooks import cells_of
-from softgrade.calling.selection import Selection
-from softgrade.calling.statements import DEFINITIONS, IMPORTS, Statement
+from softgrade.loading.code import Code, imports_in
+from softgrade.loading.notebooks import cells_of
+from softgrade.loading.selection import Selection
+from softgrade.loading.statements import DEFINITIONS, IMPORTS, Statement
 from softgrade.running.toolbox import toolbox
 from softgrade.running.warm import RUNNER
 from softgrade.submission.files import is_notebook

@@ -7,19 +7,24 @@ from msgspec.structs import replace
 
 from softgrade.base.storage import write_atomically
 from softgrade.base.text import count, listed
-from softgrade.classes import in_force
-from softgrade.classes.adjustments import Adjustments
-from softgrade.classes.attention import Look
-from softgrade.classes.changes import Change
-from softgrade.classes.deciding import Grade
-from softgrade.classes.folder import CHANGES, FEEDBACK, GRADES, INDEX, UPLOAD
-from softgrade.classes.history import History, LastGrade, write_history
-from softgrade.classes.marking_pages import write_marking_pages
-from softgrade.classes.returning import feedback_zip, page
-from softgrade.classes.roster import Roster
-from softgrade.classes.spreadsheet import table
-from softgrade.classes.staff_pages import credit_for, shown_groups, shown_slips, write_staff_pages
-from softgrade.classes.summary import Summary
+from softgrade.classes.grades.adjustments import Adjustments
+from softgrade.classes.grades.attention import Look
+from softgrade.classes.grades.changes import Change
+from softgrade.classes.grades.deciding import Grade
+from softgrade.classes.grades.history import History, LastGrade, write_history
+from softgrade.classes.intake.roster import Roster
+from softgrade.classes.intake.spreadsheet import table
+from softgrade.classes.pages import in_force
+from softgrade.classes.pages.marking_pages import write_marking_pages
+from softgrade.classes.pages.staff_pages import (
+    credit_for,
+    shown_groups,
+    shown_slips,
+    write_staff_pages,
+)
+from softgrade.classes.pages.summary import Summary
+from softgrade.classes.running.folder import CHANGES, FEEDBACK, GRADES, INDEX, UPLOAD
+from softgrade.classes.upload.feedback import feedback_zip, page
 from softgrade.reports import html
 
 

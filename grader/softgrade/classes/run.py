@@ -6,17 +6,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from softgrade.base.text import count, printable_name
-from softgrade.classes.accepting import Acceptor, accepted
-from softgrade.classes.adjustments import Adjustments, read_adjustments
-from softgrade.classes.attention import looks
-from softgrade.classes.changes import changes
-from softgrade.classes.copies import identical
-from softgrade.classes.credits import Allowance, allowances, doubts_about
-from softgrade.classes.deciding import Grade, decide
-from softgrade.classes.download import CANVAS, Download
-from softgrade.classes.folder import ADJUSTMENTS, OutputFolder
-from softgrade.classes.graders import Graders
-from softgrade.classes.history import (
+from softgrade.classes.grades.accepting import Acceptor, accepted
+from softgrade.classes.grades.adjustments import Adjustments, read_adjustments
+from softgrade.classes.grades.attention import looks
+from softgrade.classes.grades.changes import changes
+from softgrade.classes.grades.credits import Allowance, allowances, doubts_about
+from softgrade.classes.grades.deciding import Grade, decide
+from softgrade.classes.grades.history import (
     History,
     LastGrade,
     at_a_new_export,
@@ -24,22 +20,27 @@ from softgrade.classes.history import (
     key_of,
     read_history,
 )
-from softgrade.classes.marking import Choice, Marker, Row
-from softgrade.classes.marks import enter_marks
-from softgrade.classes.people import People
+from softgrade.classes.grades.marks import enter_marks
+from softgrade.classes.grades.reconciling import put_on_the_rosters_scale
+from softgrade.classes.intake.download import CANVAS, Download
+from softgrade.classes.intake.people import People
+from softgrade.classes.intake.roster import Roster
+from softgrade.classes.pages.summary import Summary
 from softgrade.classes.publishing import Publication
-from softgrade.classes.reconciling import put_on_the_rosters_scale
-from softgrade.classes.returning import fill_in
-from softgrade.classes.roster import Roster
-from softgrade.classes.summary import Summary
+from softgrade.classes.running.copies import identical
+from softgrade.classes.running.folder import ADJUSTMENTS, OutputFolder
+from softgrade.classes.running.graders import Graders
+from softgrade.classes.running.regrading import Choice, Regrader
+from softgrade.classes.running.rows import Row
+from softgrade.classes.upload.feedback import fill_in
 from softgrade.grading.config import Config
 from softgrade.running.workspace import Containment
 
 Progress = Callable[[Iterator[Row], int], Iterator[Row]]
 
 
-class Finished(NamedTuple):
-    """A finished run says what it published, which files it wrote and what to warn of."""
+class RunReport(NamedTuple):
+    """A run's report says what it published, which files it wrote and what to warn of."""
 
     publication: Publication
     files: list[str]
@@ -60,7 +61,7 @@ class ClassRun(NamedTuple):
 
     def carry_out(
         self, graders: Graders, progress: Progress, kept: Mapping[str, bytes]
-    ) -> Finished:
+    ) -> RunReport:
         """Grades the class and writes its folder.
 
         `kept` are the files to keep for the next run, once this one is known to go ahead.
@@ -94,7 +95,7 @@ class ClassRun(NamedTuple):
             p.name: Choice(adjustment.file, adjustment.rename)
             for p, adjustment in adjustments.by_person.items()
         }
-        marker = Marker(config, containment, graders, folder, earlier, choices)
+        marker = Regrader(config, containment, graders, folder, earlier, choices)
         with closing(marker.mark(download.submissions)) as marking:
             rows |= {row.name: row for row in progress(marking, len(present))}
         regraded = (earlier[name] for name, row in rows.items() if name in earlier and row.is_fresh)
@@ -126,7 +127,7 @@ class ClassRun(NamedTuple):
         )
         ignored = list(map(printable_name, download.ignored))
         files, warnings = publication.publish(backend=graders.backend, ignored=ignored)
-        return Finished(publication, files, notes + warnings)
+        return RunReport(publication, files, notes + warnings)
 
     def _decided(
         self,

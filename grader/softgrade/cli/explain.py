@@ -129,7 +129,7 @@ def _index(config: Config) -> Iterator[Text]:
         lines = (
             f" under --with {check.extra}"
             if check.extra
-            else " of functions" * (check.role is Role.BATCH)
+            else (" of functions" if check.role is Role.BATCH else "")
         )
         if lines != heading:
             heading = lines

@@ -12,12 +12,12 @@ from softgrade.authoring.solution import solution_at
 from softgrade.base.errors import GraderError
 from softgrade.base.storage import write_atomically
 from softgrade.base.text import listed
-from softgrade.calling.code import Code
-from softgrade.calling.difference import Role
 from softgrade.course.handout import course_for, left_out_lines, require_no_leak, require_no_points
 from softgrade.course.repository import README, has_a_task, with_the_courses_text
 from softgrade.grading.config import FILE_NAME, Config
 from softgrade.grading.config_file import config_path, load_config
+from softgrade.loading.code import Code
+from softgrade.loading.difference import Role
 from softgrade.submission.files import Files
 
 

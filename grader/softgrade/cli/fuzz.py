@@ -14,7 +14,7 @@ from softgrade.base.text import count, printable
 from softgrade.cli.main import FAILED, PASSED
 from softgrade.grading.config import Config, secret_seed
 from softgrade.grading.inference import inferred
-from softgrade.grading.opening import Opened, opened
+from softgrade.grading.opening import OpenHandIn, opened
 from softgrade.grading.request import request_of
 from softgrade.reports.terminal import cause_lines, console, styled
 from softgrade.running.building import BuildError
@@ -23,7 +23,7 @@ from softgrade.softmax_judge.assurance.fuzzing import fuzz
 from softgrade.softmax_judge.diagnosis.causes import unexplained
 from softgrade.softmax_judge.diagnosis.finding import Findings
 from softgrade.softmax_judge.judging.examiner import Examiner
-from softgrade.softmax_judge.judging.trial import Trial
+from softgrade.softmax_judge.judging.trial import ScriptTrial
 from softgrade.softmax_judge.wording import Wording
 from softgrade_reference.protocol import as_text
 
@@ -79,8 +79,8 @@ def run(options: Namespace) -> int:
 
 
 def _search(
-    submission: Opened, config: Config, seconds: float
-) -> tuple[tuple[Trial, Examiner] | None, int]:
+    submission: OpenHandIn, config: Config, seconds: float
+) -> tuple[tuple[ScriptTrial, Examiner] | None, int]:
     part = config.softmax
     assert part
     scripts, started, log = 0, time.monotonic(), console(sys.stderr)

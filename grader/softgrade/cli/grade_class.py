@@ -15,8 +15,11 @@ from softgrade.base.errors import GraderError
 from softgrade.base.progress import progress
 from softgrade.base.storage import write_atomically
 from softgrade.base.text import count, digest_of, listed
-from softgrade.classes.download import read_downloads
-from softgrade.classes.folder import (
+from softgrade.classes.intake.download import read_downloads
+from softgrade.classes.intake.roster import Roster, read_roster
+from softgrade.classes.pages.in_force import for_the_class
+from softgrade.classes.run import ClassRun, RunReport
+from softgrade.classes.running.folder import (
     ADJUSTMENTS,
     CHANGES,
     INDEX,
@@ -29,11 +32,8 @@ from softgrade.classes.folder import (
     locked,
     written_in,
 )
-from softgrade.classes.graders import Graders, local
-from softgrade.classes.in_force import for_the_class
-from softgrade.classes.marking import Row
-from softgrade.classes.roster import Roster, read_roster
-from softgrade.classes.run import ClassRun, Finished
+from softgrade.classes.running.graders import Graders, local
+from softgrade.classes.running.rows import Row
 from softgrade.cli.main import FAILED, PASSED
 from softgrade.cli.overwriting import require_inputs_kept
 from softgrade.course.privacy import handout_around, ignore, warnings_about
@@ -190,7 +190,7 @@ def _is_of_an_earlier_day(given: Path | None, kept: Path) -> bool:
 def _graders(options: Namespace, config: Config) -> AbstractContextManager[Graders]:
     if not options.scheduler:
         return local(options.sandbox, options.jobs, config.limits)
-    from softgrade.classes.cluster import cluster
+    from softgrade.classes.running.cluster import cluster
 
     return cluster(options.scheduler, options.sandbox, options.jobs, options.patience)
 
@@ -202,7 +202,7 @@ def _progress(rows: Iterator[Row], total: int) -> Iterator[Row]:
             yield row
 
 
-def _closing_lines(finished: Finished, backend: str, out: Path) -> Iterator[Text]:
+def _closing_lines(finished: RunReport, backend: str, out: Path) -> Iterator[Text]:
     published, files, warnings = finished
     summary, looks = published.summary, published.looks
     roster, changes = published.roster, published.changes
@@ -226,7 +226,7 @@ def _closing_lines(finished: Finished, backend: str, out: Path) -> Iterator[Text
         ],
         "Decided for everyone": list(for_the_class(summary)),
         "What to reteach": [
-            f"{topic.question}: " * bool(topic.question)
+            (f"{topic.question}: " if topic.question else "")
             + f"{topic.cause}: {topic.title} "
             + f"({count(len(topic.submissions), 'student')}, {topic.points:g} points)"
             for topic in summary.topics[:5]
@@ -255,6 +255,8 @@ def _closing_lines(finished: Finished, backend: str, out: Path) -> Iterator[Text
 
 
 def _items(items: Sequence[str], file: str) -> Iterator[Text]:
-    yield from (Text(f"  {item[:200]}{' ...' * (len(item) > 200)}") for item in items[:_LISTED])
+    yield from (
+        Text(f"  {item[:200]}{' ...' if len(item) > 200 else ''}") for item in items[:_LISTED]
+    )
     if len(items) > _LISTED:
         yield Text(f"  and {len(items) - _LISTED:,} more, in {file}", "dim")

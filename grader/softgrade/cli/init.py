@@ -11,7 +11,7 @@ from pathlib import Path
 
 from softgrade.authoring.course import Course
 from softgrade.authoring.course_files import require_outside
-from softgrade.authoring.drafting import Drafted, drafted
+from softgrade.authoring.drafting import DraftedConfig, drafted
 from softgrade.authoring.solution import (
     failed_checks,
     keyed,
@@ -152,7 +152,7 @@ def _require_usable(options: Namespace, has_config: bool) -> None:
         )
 
 
-def _comments_on(found: Drafted, course: Course) -> Comments:
+def _comments_on(found: DraftedConfig, course: Course) -> Comments:
     """Returns the doubts about the drafts, and a question to fill in for what has none."""
     doubts = {draft.question.id: draft.doubts for draft in found.drafts if draft.question}
     undrafted: dict[str, str] = {}
@@ -202,7 +202,7 @@ def _with_a_starter(options: Namespace, config: Config) -> tuple[Config, Files]:
     return config, {name: text.encode()}
 
 
-def _from_solution(course: Course, settings: Config) -> Drafted:
+def _from_solution(course: Course, settings: Config) -> DraftedConfig:
     """Drafts the config, and gives an account of every function."""
     found = drafted(course, settings, safest(), lambda text: print(text, file=sys.stderr))
     config, result = found.config, found.before_advice
@@ -230,7 +230,7 @@ def _from_solution(course: Course, settings: Config) -> Drafted:
     return found
 
 
-def _carried_over(found: Drafted) -> Iterator[str]:
+def _carried_over(found: DraftedConfig) -> Iterator[str]:
     """Says what came from otter or nbgrader, and what could not."""
     config = found.config
     if tested := [found.studies[id].entry for id in config.needs]:

@@ -38,8 +38,9 @@ def run(options: Namespace) -> int:
         print_proof(config, {})
     if options.solution:
         problems += _verify_handout(options.solution, config, out)
-    good = ["Every sound method passes, and every mistake is caught."] * bool(config.softmax)
-    good += ["The key fits the questions."] * bool(config.questions)
+    good = ["Every sound method passes, and every mistake is caught."] if config.softmax else []
+    if config.questions:
+        good.append("The key fits the questions.")
     out.print(f"Found {count(problems, 'problem')}." if problems else " ".join(good), style="bold")
     return FAILED if problems else PASSED
 

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 
 from softgrade.base.text import count, printable_name
-from softgrade.calling.difference import Account, Role
+from softgrade.loading.difference import Account, Role
 
 _MOST_PRINTED = 20
 _HEADINGS = {

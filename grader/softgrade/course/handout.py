@@ -9,12 +9,12 @@ from softgrade.authoring.course_files import files_under
 from softgrade.authoring.solution import questions_earned_by
 from softgrade.base.errors import GraderError, SubmissionError
 from softgrade.base.text import listed, printable_name
-from softgrade.calling.code import is_python
-from softgrade.calling.definitions import definitions_in
-from softgrade.calling.difference import functions_in
-from softgrade.calling.statements import statements_of
-from softgrade.calling.versions import steps_of
 from softgrade.grading.config import Config
+from softgrade.loading.code import is_python
+from softgrade.loading.definitions import definitions_in
+from softgrade.loading.difference import functions_in
+from softgrade.loading.statements import statements_of
+from softgrade.loading.versions import steps_of
 from softgrade.running.choice import safest
 from softgrade.submission.files import Files
 

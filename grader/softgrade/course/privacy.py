@@ -45,4 +45,4 @@ def warnings_about(*private: Path) -> Iterator[str]:
 def _add_line(file: Path, text: str) -> None:
     old, line = file.read_bytes() if file.is_file() else b"", text.encode(errors="surrogateescape")
     if line not in old.splitlines():
-        write_atomically(file, old + b"\n" * (old[-1:] not in b"\n") + line + b"\n")
+        write_atomically(file, old + (b"\n" if old[-1:] not in b"\n" else b"") + line + b"\n")

@@ -93,7 +93,7 @@ def graded_toml(config: Config, comments: Comments) -> str:
         for key, (comment, items) in lists.items()
         if items
     )
-    blocks = [top] * bool(top)
+    blocks = [top] if top else []
     blocks += [toml_lines(config.functions.as_table(), "functions")] if config.functions else []
     if not config.grades_functions and comments.account:
         blocks.append("[questions]\n")

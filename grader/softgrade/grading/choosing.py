@@ -59,7 +59,7 @@ def choose_functions(
     is_exact: bool = False,
 ) -> Source:
     """Returns the file that defines names like `wanted`, with the course's own files beside it."""
-    from softgrade.calling.finding import Functions
+    from softgrade.loading.finding import Functions
 
     support = dict(config.support)
     imports, tested = tuple(config.imports), tuple(config.needs)
@@ -111,7 +111,7 @@ def _speaks(source: Source) -> bool:
 
 
 def _refuse_functions(hand_in: HandIn, config: Config, entry: str | None) -> None:
-    from softgrade.calling.finding import Functions
+    from softgrade.loading.finding import Functions
 
     seeker = Functions(USUAL_NAMES)
     files = hand_in.files

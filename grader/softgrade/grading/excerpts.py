@@ -5,16 +5,16 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from softgrade.base.errors import GraderError
-from softgrade.calling.code import Code
-from softgrade.calling.excerpts import Excerpt, excerpt, excerpt_of_all
 from softgrade.grading.config import Config
+from softgrade.loading.code import Code
+from softgrade.loading.excerpts import Excerpt, excerpt, excerpt_of_all
 
 EVERYTHING = "*"  # The title of the excerpt that has all the graded functions.
 _VERSION = 1
 
 
 @dataclass
-class _Stored:
+class _ExcerptsFile:
     version: int
     excerpts: dict[str, Excerpt]
 
@@ -34,6 +34,6 @@ def read_excerpts(content: bytes) -> dict[str, Excerpt]:
     import msgspec
 
     try:
-        return msgspec.json.decode(content, type=_Stored).excerpts
+        return msgspec.json.decode(content, type=_ExcerptsFile).excerpts
     except ValueError as error:
         raise GraderError(f"it is damaged ({error})") from None

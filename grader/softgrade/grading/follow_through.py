@@ -23,7 +23,7 @@ from softgrade.grading.helpers import (
 from softgrade.part import Causes, Judgement, Subject, WrongAnswers
 
 if TYPE_CHECKING:
-    from softgrade.calling.definitions import Outline
+    from softgrade.loading.definitions import Outline
 
 # Judges a config's questions with these excerpts of the solution, in a sandbox of their own.
 Retry = Callable[[Config, Mapping[str, str]], list[CheckResult]]
@@ -70,7 +70,7 @@ class FollowThrough:
         }
         if not (failing and subject.caller):
             return
-        from softgrade.calling.versions import is_blank
+        from softgrade.loading.versions import is_blank
 
         mentioned = {id: functions_mentioned(id, ownership, outline) for id in failing}
         called = functions_called(failing, ownership, subject.caller, mentioned)

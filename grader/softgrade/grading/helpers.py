@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from softgrade.calling.caller import Caller, Request
     from softgrade.calling.calls import Call
-    from softgrade.calling.definitions import Outline
+    from softgrade.loading.definitions import Outline
 
 Calls = Mapping[str, Sequence["Call"]]
 

@@ -11,13 +11,13 @@ from softgrade.base.result import Cause, Result, Status
 from softgrade.base.text import listed, printable, printable_name
 from softgrade.base.toml import toml_lines
 from softgrade.calling.caller import Caller
-from softgrade.calling.code import Code
-from softgrade.calling.definitions import Outline
 from softgrade.grading.config import Config
 from softgrade.grading.judging import Watcher
-from softgrade.grading.opening import Opened, opened
+from softgrade.grading.opening import OpenHandIn, opened
 from softgrade.grading.pipeline import graded
 from softgrade.grading.results import blank_result, introduced, without_verdict
+from softgrade.loading.code import Code
+from softgrade.loading.definitions import Outline
 from softgrade.running.workspace import Containment
 from softgrade.softmax_judge import USUAL_NAMES
 from softgrade.softmax_judge.guessing.settling import Guess, NothingFits, guess
@@ -50,7 +50,7 @@ def grade_by_inference(
 @contextmanager
 def inferred(
     source: Source, config: Config, containment: Containment
-) -> Iterator[tuple[Opened, Guess]]:
+) -> Iterator[tuple[OpenHandIn, Guess]]:
     """Opens the functions that have the usual names, and finds how to call them."""
     code = Code(source)
     usual = (
@@ -71,7 +71,10 @@ def inferred(
                 for complaint in error.complaints
                 if "numpy" in imported or "'numpy'" not in complaint
             )
-            raise next(filter(None, map(submission.lacking, complaints)), error) from None
+            for complaint in complaints:
+                if lacking := submission.lacking(complaint):
+                    raise lacking from None
+            raise
         yield submission, found
 
 

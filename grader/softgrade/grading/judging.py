@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from softgrade.base.result import CheckResult, Result, Status
 from softgrade.grading.config import Config
 from softgrade.grading.follow_through import Judge
-from softgrade.grading.memory import Remembered
+from softgrade.grading.memory import RememberedJudgement
 from softgrade.grading.scoring import with_checks
 from softgrade.part import Judgement, Subject
 
@@ -22,7 +22,7 @@ def judged(
     result: Result,
     config: Config,
     watcher: Watcher = unwatched,
-    remembered: Remembered | None = None,
+    remembered: RememberedJudgement | None = None,
 ) -> list[Judgement]:
     """Has each part judge the subject on what is not remembered, and returns the judgements."""
     judgements: list[Judgement] = [remembered] if remembered else []

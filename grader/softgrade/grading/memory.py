@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from softgrade.base.digests import digest_of_data
 from softgrade.base.result import CheckResult, Outcome, Result
 from softgrade.grading.config import Config
-from softgrade.grading.opening import Opened
+from softgrade.grading.opening import OpenHandIn
 from softgrade.part import Causes, WrongAnswers
 
 Bases = Mapping[str, str]  # By question, a digest of all that its checks rest on.
@@ -25,7 +25,7 @@ class Memory(NamedTuple):
     checks: Sequence[CheckResult] = ()
 
 
-class Remembered:
+class RememberedJudgement:
     """This is the judgement of the questions that are not asked again."""
 
     def __init__(self, memory: Memory, bases: Bases, config: Config) -> None:
@@ -72,7 +72,7 @@ def _judged_together(config: Config) -> Iterator[set[str]]:
         yield {question.id, *(q.id for q in config.questions if q.names.subject in titles)}
 
 
-def bases_of(config: Config, submission: Opened, setting: str) -> Bases:
+def bases_of(config: Config, submission: OpenHandIn, setting: str) -> Bases:
     """Returns what each question rests on. With `only`, a result is too partial to remember."""
     if config.only or not (setting or submission.code):
         return {}
@@ -82,10 +82,10 @@ def bases_of(config: Config, submission: Opened, setting: str) -> Bases:
     return {id: digest_of_data(common, digest, code.get(id)) for id, digest in digests.items()}
 
 
-def _code_by_question(config: Config, submission: Opened) -> dict[str, object]:
+def _code_by_question(config: Config, submission: OpenHandIn) -> dict[str, object]:
     """Returns the statements that each question needs, with all that run and define nothing."""
-    from softgrade.calling.selection import Selection
-    from softgrade.calling.statements import DEFINITIONS
+    from softgrade.loading.selection import Selection
+    from softgrade.loading.statements import DEFINITIONS
 
     code, everything = submission.code, submission.selection
     assert code and everything

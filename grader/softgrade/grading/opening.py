@@ -22,9 +22,9 @@ from softgrade.running.workspace import Containment
 from softgrade.submission.source import Source
 
 if TYPE_CHECKING:
-    from softgrade.calling.code import Code
     from softgrade.calling.scopes import Needs
-    from softgrade.calling.selection import Selection
+    from softgrade.loading.code import Code
+    from softgrade.loading.selection import Selection
 
 _MISSING_FILE = re.compile(
     r"(?m)^FileNotFoundError: (?:.Errno 2. No such file or directory: )?'?(.+?)'?(?: not found.)?$"
@@ -32,7 +32,7 @@ _MISSING_FILE = re.compile(
 _IMPORT_SECONDS = 20  # Where nothing can be forked, every run imports NumPy or torch anew.
 
 
-class Opened(NamedTuple):
+class OpenHandIn(NamedTuple):
     """A submission that is built or staged, with what it was made from."""
 
     subject: Subject
@@ -127,7 +127,7 @@ def opened(
     tools: str = "",
     libraries: Sequence[str] = (),
     needs: "Mapping[str, Needs] | None" = None,
-) -> Iterator[Opened]:
+) -> Iterator[OpenHandIn]:
     """Opens it for the config's calls and tests, or for calls of `names` and tests with `needs`.
 
     `tools` are as for `stage`.
@@ -140,15 +140,15 @@ def opened(
     )
     if names is None and not config.grades_functions:
         with (builder := Builder(source, setup)).built() as program:
-            yield Opened(
+            yield OpenHandIn(
                 Subject(program, list(source.files)), program, builder, source, containment
             )
         return
     from softgrade.calling.caller import Caller
-    from softgrade.calling.code import Code
     from softgrade.calling.scopes import scope_of
-    from softgrade.calling.selection import Selection
     from softgrade.calling.staging import stage
+    from softgrade.loading.code import Code
+    from softgrade.loading.selection import Selection
 
     imports = [(module, name, name) for name, module in config.imports]
     code, names = Code(source, imports), wanted_names(config) if names is None else names
@@ -166,7 +166,8 @@ def opened(
         cpu, wall = (seconds + _IMPORT_SECONDS for seconds in limits[:2])
         setup = setup._replace(limits=limits._replace(cpu_seconds=cpu, wall_seconds=wall))
     # NumPy imports this on first use, which would be once in every question's process.
-    libraries += ["numpy.random"] * any(question.random for question in config.questions)
+    if any(question.random for question in config.questions):
+        libraries += ["numpy.random"]
     scopes = {id: scope_of(code, id, its) for id, its in (needs or config.needs).items()}
     builder = Builder(source, setup, stage(code, selection, names, libraries, tools, scopes))
 
@@ -179,4 +180,4 @@ def opened(
         caller = Caller(program, code)
         caller.graded = config.students_names
         subject = Subject(program, list(code.files), caller, containment.backend != "off", apart)
-        yield Opened(subject, program, builder, source, containment, code, selection)
+        yield OpenHandIn(subject, program, builder, source, containment, code, selection)

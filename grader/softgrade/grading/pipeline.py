@@ -11,8 +11,8 @@ from softgrade.base.text import listed, printable
 from softgrade.grading.config import Config
 from softgrade.grading.follow_through import FollowThrough
 from softgrade.grading.judging import Watcher, checks_under, judged, unwatched
-from softgrade.grading.memory import Memory, Remembered, bases_of, settled_in
-from softgrade.grading.opening import Opened, opened
+from softgrade.grading.memory import Memory, RememberedJudgement, bases_of, settled_in
+from softgrade.grading.opening import OpenHandIn, opened
 from softgrade.grading.results import blank_result, introduced, unbuilt, without_verdict
 from softgrade.grading.scoring import scored, with_causes, with_checks
 from softgrade.grading.second_tries import retry_with_excerpts, with_a_second_chance
@@ -63,7 +63,7 @@ def grade_for_the_staff(
 
 
 def graded(
-    submission: Opened,
+    submission: OpenHandIn,
     result: Result,
     config: Config,
     watcher: Watcher,
@@ -71,7 +71,7 @@ def graded(
 ) -> Grading:
     """Adds the score and its causes to `result`, unless the machine is to blame for those."""
     bases = bases_of(config, submission, memory.setting) if memory else {}
-    remembered = Remembered(memory or Memory(), bases, config)
+    remembered = RememberedJudgement(memory or Memory(), bases, config)
     judgements = judged(submission.subject, result, config, watcher, remembered)
     submission, judgements = with_a_second_chance(submission, judgements, config)
     result = submission.with_remarks(result, config)
@@ -88,7 +88,7 @@ def graded(
     return grading
 
 
-def _follow_through(submission: Opened, final: FollowThrough, config: Config) -> None:
+def _follow_through(submission: OpenHandIn, final: FollowThrough, config: Config) -> None:
     submission.program.renew_time()
     if submission.code and config.questions:
         subject, retry = submission.subject, retry_with_excerpts(submission, config)
@@ -125,7 +125,11 @@ def diagnosed(result: Result, final: FollowThrough, config: Config) -> Grading:
 
 
 def _partly_graded(
-    submission: Opened, result: Result, final: FollowThrough, config: Config, lacking: NotInstalled
+    submission: OpenHandIn,
+    result: Result,
+    final: FollowThrough,
+    config: Config,
+    lacking: NotInstalled,
 ) -> Grading:
     """Gives no verdict, but keeps the checks and the feedback of the functions that could run."""
     if not submission.code:

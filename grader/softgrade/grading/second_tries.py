@@ -6,13 +6,13 @@ from softgrade.base.result import CheckResult, Result, Status
 from softgrade.grading.config import Config
 from softgrade.grading.follow_through import Retry
 from softgrade.grading.judging import checks_under, judged
-from softgrade.grading.opening import Opened, opened
+from softgrade.grading.opening import OpenHandIn, opened
 from softgrade.part import Judgement
 
 
 def with_a_second_chance(
-    submission: Opened, judgements: list[Judgement], config: Config
-) -> tuple[Opened, list[Judgement]]:
+    submission: OpenHandIn, judgements: list[Judgement], config: Config
+) -> tuple[OpenHandIn, list[Judgement]]:
     """Doubts our choice of statements before the student: tries once with all of them.
 
     Only a sandbox makes that safe, since they may train a model or overwrite one.
@@ -39,7 +39,7 @@ def _score(judgements: list[Judgement]) -> float:
     return sum(check.score for judgement in judgements for check in judgement.checks)
 
 
-def retry_with_excerpts(submission: Opened, config: Config) -> Retry | None:
+def retry_with_excerpts(submission: OpenHandIn, config: Config) -> Retry | None:
     """Returns a way to judge with parts of the solution, if they are here and cannot leak."""
     if not (config.excerpts and submission.containment.is_offline):
         return None

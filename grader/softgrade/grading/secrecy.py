@@ -43,7 +43,7 @@ def require_secret_key(config: Config, is_waived: bool, remedy: str = WITH_SOLUT
     """Refuses the students' key. If that is waived, it returns a warning instead."""
     if has_public_key(config) and not is_waived:
         raise GraderError(f"{PUBLIC_KEY}. {remedy}, or pass --allow-public-key for a practice run")
-    return [PUBLIC_KEY] * has_public_key(config)
+    return [PUBLIC_KEY] if has_public_key(config) else []
 
 
 def other_answers(config: Config, path: Path) -> str:

@@ -71,7 +71,7 @@ def starter_texts(language: Language) -> list[str]:
     from softgrade.softmax_judge.starters import function_starter, program_starter
 
     texts = [program_starter(language, extras, 4)[1] for extras in ((), EXTRAS)]
-    return texts + [function_starter("numpy", EXTRAS)] * (language.name == "python")
+    return texts + ([function_starter("numpy", EXTRAS)] if language.name == "python" else [])
 
 
 def every_id() -> list[str]:

@@ -14,7 +14,7 @@ from softgrade.base.result import Cause, CheckResult, Failure, Outcome
 from softgrade.calling.caller import Request
 from softgrade.part import Causes, Progress, Subject, WrongAnswers
 from softgrade.questions.judging.tests import try_tests
-from softgrade.questions.judging.trials import Asked, Trial, try_all
+from softgrade.questions.judging.trials import KeyedQuestion, Trial, try_all
 from softgrade.questions.judging.verdict import Verdict, best_verdict
 from softgrade.questions.key.stored import Key
 from softgrade.questions.question import Question
@@ -104,7 +104,7 @@ class _Judgement:
             entry, kinds = part.key.questions[question.id], {"basic", *part.points[question.id]}
             cases = [case for case in entry.cases if case.check in kinds]
             cases.sort(key=lambda case: case.check != "basic")
-            work.append((Asked(question, entry, *part.conditions), cases))
+            work.append((KeyedQuestion(question, entry, *part.conditions), cases))
         trials = try_all(self._caller, [pair for pair in work if pair[0].question.call])
         trials |= try_tests(subject, [pair for pair in work if not pair[0].question.call])
         self._verdicts = {a.question.id: best_verdict(a, trials[a.question.id]) for a, _ in work}
@@ -164,7 +164,7 @@ class _Judgement:
     def complaints(self) -> Iterator[str]:
         return (trial.complaint for _, trial in self._first_failures())
 
-    def _first_failures(self) -> Iterator[tuple[Asked, Trial]]:
+    def _first_failures(self) -> Iterator[tuple[KeyedQuestion, Trial]]:
         """Yields the first trial to fail each check, which decides it whatever the others do."""
         for verdict in self._verdicts.values():
             for kind in verdict.failed:

@@ -168,10 +168,12 @@ class Question(NamedTuple):
         call = re.sub(r"[\s()]", "", ast.unparse(ast.parse(self.call)))
         decimals = self.decimals_or(decimals)
         facts: tuple[object, ...] = call, self.answers, inputs, self.array, self.dtype, decimals
-        facts += ("up to sign",) * self.up_to_sign
+        if self.up_to_sign:
+            facts += ("up to sign",)
         # The solution is held to these when the key is made.
         demands = self.random, ast.unparse(ast.parse(self.measure)), self.goal, self.forbid
-        facts += (*demands, self.cpu_seconds) * any((*demands, self.cpu_seconds))
+        if any((*demands, self.cpu_seconds)):
+            facts += (*demands, self.cpu_seconds)
         facts += (self.recorded,) if self.uses_recorded_values else ()
         if self.test or self.hidden:
             tests = [ast.unparse(ast.parse(test)) for test in self.test]

@@ -18,10 +18,8 @@ def render(result: Result) -> str | None:
     # Rounding would change the grade, so fractional weights are counted in smaller units.
     weights = [check.max_score for check in result.checks] or [result.max_score]
     # A measure gives hundredths of a point. Every student of a class gets the same units.
-    scales = (
-        10**digits
-        for digits in range(2 * any(check.goal is not None for check in result.checks), 7)
-    )
+    least = 2 if any(check.goal is not None for check in result.checks) else 0
+    scales = (10**digits for digits in range(least, 7))
     scale = next((s for s in scales if all(round(w * s, 6) % 1 == 0 for w in weights)), 10**6)
     tests = [
         {

@@ -35,7 +35,7 @@ def render(result: Result) -> str:
         else:
             add_case(
                 check.id,
-                "skipped" * (check.outcome is Outcome.SKIPPED),
+                "skipped" if check.outcome is Outcome.SKIPPED else "",
                 skipped(check),
                 skipped(check),
             )

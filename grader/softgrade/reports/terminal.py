@@ -127,7 +127,7 @@ def table_lines(result: Result, width: int = _WIDEST) -> Iterator[Line]:
     id_width = max((len(row.id) + 2 * row.is_inner for row in rows), default=0)
     points_width = max((len(points(row.score, row.max_score)) for row in rows), default=0)
     for row in rows:
-        name, earned = "  " * row.is_inner + row.id, points(row.score, row.max_score)
+        name, earned = ("  " if row.is_inner else "") + row.id, points(row.score, row.max_score)
         line = f"  {name:<{id_width}} {earned:>{points_width}}  {row.title}".rstrip()
         yield (_OUTCOMES[row.outcome], (line, "" if row.outcome is Outcome.FAILED else "dim"))
     yield from _group_lines("skip", "yellow", groups["skip"], width)

@@ -117,7 +117,11 @@ def measurement(check: CheckResult) -> str:
 
 def ungraded(result: Result) -> str:
     """Returns the sentence that lists the functions which were not graded, if there are any."""
-    more = f", and {len(result.ungraded) - _MAX_NAMES} more" * (len(result.ungraded) > _MAX_NAMES)
+    more = (
+        f", and {len(result.ungraded) - _MAX_NAMES} more"
+        if len(result.ungraded) > _MAX_NAMES
+        else ""
+    )
     names = ", ".join(result.ungraded[:_MAX_NAMES])
     return f"Not graded, as the table does not reach them: {names}{more}"
 
@@ -155,7 +159,10 @@ def evidence(failure: Failure, width: int = 72) -> list[EvidenceLine]:
             lines = _abridged(text.strip("\n").splitlines() or ["(nothing)"], _MAX_OUTPUT_LINES)
             rows += _labelled(
                 role,
-                [_clip(line, max(width - 10, 200 * ("[[" in line[:60])), "") for line in lines],
+                [
+                    _clip(line, max(width - 10, 200 if "[[" in line[:60] else 0), "")
+                    for line in lines
+                ],
             )
     complaint = failure.stderr.strip("\n").splitlines()
     complaint = _abridged(complaint, _MAX_STDERR_LINES) if failure.input else complaint
@@ -212,7 +219,7 @@ def where(failure: Failure | Slip) -> str:
 
 def heading(cause: Cause) -> str:
     """Returns a cause's title with the points that it cost."""
-    cost = f" ({number(round(cause.points, 2))} point{'s' * (cause.points != 1)})"
+    cost = f" ({number(round(cause.points, 2))} point{'s' if cause.points != 1 else ''})"
     return cause.title + (cost if cause.points else "")
 
 

@@ -28,7 +28,7 @@ class Streams(NamedTuple):
     stderr: int
 
 
-class Supervised(Protocol):
+class SupervisedCommand(Protocol):
     """This is a command that can be started, watched and ended."""
 
     launch: Launch
@@ -81,7 +81,7 @@ class _Capture(threading.Thread):
         return self.data.decode("utf-8-sig", "surrogateescape")
 
 
-def supervise(sandbox: Supervised, limits: Limits, options: RunOptions) -> Run:
+def supervise(sandbox: SupervisedCommand, limits: Limits, options: RunOptions) -> Run:
     """Runs to the end of the main process or to a limit. Nothing that it started survives."""
     launch = sandbox.launch
     (out_read, out_write), (err_read, err_write) = os.pipe(), os.pipe()
@@ -116,7 +116,7 @@ def supervise(sandbox: Supervised, limits: Limits, options: RunOptions) -> Run:
 
 
 def _watch(
-    sandbox: Supervised, stdout: _Capture, limits: Limits, options: RunOptions
+    sandbox: SupervisedCommand, stdout: _Capture, limits: Limits, options: RunOptions
 ) -> Limit | None:
     enough = options.enough_lines
     pause, asleep, last_look = _FIRST_LOOK_SECONDS, 0.0, time.monotonic()

@@ -12,7 +12,7 @@ from softgrade.part import Causes
 from softgrade.softmax_judge.judging.examiner import Examiner
 from softgrade.softmax_judge.judging.failure import describe
 from softgrade.softmax_judge.judging.judge import judge
-from softgrade.softmax_judge.judging.verdict import Verdict, cost, waiting_for
+from softgrade.softmax_judge.judging.verdict import SuiteVerdict, cost, waiting_for
 from softgrade.softmax_judge.settings import question_of
 from softgrade.softmax_judge.wording import Wording
 from softgrade_cases.suite import INSTRUCTOR, Suite
@@ -21,10 +21,12 @@ if TYPE_CHECKING:
     from softgrade.calling.caller import Caller
 
 
-class Marked:
+class Marksheet:
     """This is one call set's verdict, with the evidence that may be shown for it."""
 
-    def __init__(self, examiner: Examiner, verdict: Verdict, hides: bool, wording: Wording) -> None:
+    def __init__(
+        self, examiner: Examiner, verdict: SuiteVerdict, hides: bool, wording: Wording
+    ) -> None:
         self.suite, self.verdict, self.examiner, shown = examiner.suite, verdict, examiner, verdict
         if hides and verdict.failed:
             # This examiner never meets a seeded case, so nothing that it says can depend on one.
@@ -103,7 +105,7 @@ class Marked:
 
 
 def check_results(
-    suite: Suite, verdict: Verdict, failures: Mapping[str, Failure] = {}
+    suite: Suite, verdict: SuiteVerdict, failures: Mapping[str, Failure] = {}
 ) -> list[CheckResult]:
     """Returns the checks that are decided and carry points."""
     return [

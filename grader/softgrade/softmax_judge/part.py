@@ -9,8 +9,8 @@ from softgrade.part import Causes, Progress, Subject, WrongAnswers
 from softgrade.softmax_judge.asking.asker import Asker
 from softgrade.softmax_judge.judging.examiner import Examiner
 from softgrade.softmax_judge.judging.judge import judge
-from softgrade.softmax_judge.judging.verdict import Verdict
-from softgrade.softmax_judge.marks import Marked, check_results, merged
+from softgrade.softmax_judge.judging.verdict import SuiteVerdict
+from softgrade.softmax_judge.marks import Marksheet, check_results, merged
 from softgrade.softmax_judge.settings import CallSet, Settings, question_of
 from softgrade.softmax_judge.wording import Wording
 from softgrade_cases.check import Role
@@ -68,24 +68,24 @@ class SoftmaxPart:
 
     def judge(self, subject: Subject, hides: bool, progress: Progress | None) -> "_Judgement":
         """Runs each set of calls on its suite."""
-        marked: list[Marked] = []
+        marked: list[Marksheet] = []
         for call_set in self.settings.call_sets:
             examiner = Examiner(self.asker(subject, call_set), call_set.suite)
             earlier = [check for part in marked for check in part.checks()]
 
-            def tell(verdict: Verdict, e: Examiner = examiner, done: Any = earlier) -> None:
+            def tell(verdict: SuiteVerdict, e: Examiner = examiner, done: Any = earlier) -> None:
                 assert progress
                 progress(
                     merged([*done, *map(self._wording.check, check_results(e.suite, verdict))])
                 )
 
             verdict = judge(examiner, tell if progress else None)
-            marked.append(Marked(examiner, verdict, hides, Wording(call_set.table)))
+            marked.append(Marksheet(examiner, verdict, hides, Wording(call_set.table)))
         return _Judgement(marked, self.checks)
 
 
 class _Judgement:
-    def __init__(self, marked: Sequence[Marked], order: Sequence[CheckResult]) -> None:
+    def __init__(self, marked: Sequence[Marksheet], order: Sequence[CheckResult]) -> None:
         self._marked = marked
         self.checks = merged([check for part in marked for check in part.checks()], order)
         self.has_numbers = any(part.examiner.has_heard_numbers for part in marked)

@@ -116,6 +116,6 @@ def _weights(
                 points[question], {id: (kinds[id], checks[id]) for id in checks}, free
             )
         else:
-            paid = {id: weight * (id not in free) for id, weight in checks.items()}
+            paid = {id: 0 if id in free else weight for id, weight in checks.items()}
             weights |= shared_out(total(checks.values()), paid)
     return weights

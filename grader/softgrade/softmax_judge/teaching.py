@@ -1,5 +1,7 @@
 """Holds what the softmax judge teaches: each mistake's lesson, and its part of the task text."""
 
+from typing import Any
+
 from softgrade.base.kinds import Lesson
 from softgrade.softmax_judge.settings import Settings
 from softgrade_cases.batches import TWO_BY_THREE, asking, batch_of
@@ -18,11 +20,16 @@ def task_text(settings: Settings) -> str:
 
     asker, example = examine_model({}, settings.call_sets[0]).asker, _example(settings)
     answers = "\n".join(asker.show_answer(problem, solve(problem)) for problem in problems(example))
-    facts = {"table": settings.table, "extras": settings.extras, "decimals": settings.decimals}
-    if settings.table and not (queries := dict(settings.table.calls)).keys() & SOFTMAXES:
+    facts: dict[str, Any] = {
+        "table": settings.table,
+        "extras": settings.extras,
+        "decimals": settings.decimals,
+    }
+    queries = facts["queries"] = {*dict(settings.table.calls)} if settings.table else {*SOFTMAXES}
+    if queries.isdisjoint(SOFTMAXES):
         shown = asker.show(example)
         return render(__package__, "sigmoid.md", example=shown, answers=answers, queries=queries)
-    return render(__package__, "task.md", example=asker.show(example), answers=answers, **facts)  # type: ignore[arg-type]
+    return render(__package__, "task.md", example=asker.show(example), answers=answers, **facts)
 
 
 def _example(settings: Settings) -> Script:

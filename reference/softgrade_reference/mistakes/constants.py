@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from softgrade_reference.mistakes.matching import Observation, matches
 from softgrade_reference.mistakes.prediction import Prediction
-from softgrade_reference.mistakes.variant import Fitted, Gauge, Variant, combine
+from softgrade_reference.mistakes.variant import FittedVariant, Gauge, Variant, combine
 from softgrade_reference.protocol import Problem
 from softgrade_reference.verdict import Rule
 
@@ -27,7 +27,7 @@ _VANISHES_AT = (-742.5, -102.0)
 def from_misses(
     misses: Sequence[tuple[Observation, Prediction]],
     given: Sequence[Variant],
-    ways: Sequence[Fitted],
+    ways: Sequence[FittedVariant],
     rule: Rule,
     thorough: bool,
 ) -> list[Variant]:
@@ -54,7 +54,7 @@ def from_misses(
 
 
 def from_answer(
-    way: Fitted,
+    way: FittedVariant,
     given: Sequence[Variant],
     problem: Problem,
     answer: Sequence[float],
@@ -88,7 +88,7 @@ def from_answer(
     return None
 
 
-def from_edge(way: Fitted, edge: float) -> Iterator[Variant]:
+def from_edge(way: FittedVariant, edge: float) -> Iterator[Variant]:
     """Yields `way` at each constant that turns answers wrong as the logits pass `edge`."""
     estimates: list[tuple[float, float]] = []  # Each with its uncertainty.
     if way.measure is Gauge.BOUND:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from softgrade_reference.mistakes.loss import at_least, clipped, plus
 from softgrade_reference.mistakes.prediction import Prediction
 from softgrade_reference.mistakes.recipe import Answer
-from softgrade_reference.mistakes.variant import Fitted, Gauge, Mistake, Variant
+from softgrade_reference.mistakes.variant import FittedVariant, Gauge, Mistake, Variant
 from softgrade_reference.protocol import GRAD, GRADIENTS, Command
 
 Entry = Callable[[Prediction, float, float], float]  # Of an output and its target.
@@ -112,6 +112,6 @@ MISTAKES = [GRAD_SIGN, GRAD_MISSING_LABEL, GRAD_JACOBIAN]
 
 # These hide the chain rule's nan, and leave a wrong number in its place.
 GUARDED_DIVISIONS = [
-    Fitted(f"guards its division by {how} {{}}", guard, GRADIENTS, Gauge.TINY, (1e-12,))
+    FittedVariant(f"guards its division by {how} {{}}", guard, GRADIENTS, Gauge.TINY, (1e-12,))
     for how, guard in (("adding", plus), ("a floor of", at_least), ("clipping at", clipped))
 ]

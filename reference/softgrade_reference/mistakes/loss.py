@@ -13,7 +13,7 @@ from softgrade_reference.mistakes.recipe import (
     Reading,
     Softmax,
 )
-from softgrade_reference.mistakes.variant import LOGARITHMS, Fitted, Gauge, Mistake, Variant
+from softgrade_reference.mistakes.variant import LOGARITHMS, FittedVariant, Gauge, Mistake, Variant
 from softgrade_reference.protocol import (
     BCE,
     GRAD,
@@ -78,7 +78,7 @@ LOG_OF_PROBABILITY = Mistake(
         (LOSS,),
         is_rare=True,
     ),
-    Fitted(
+    FittedVariant(
         "takes the log of a probability, and answers {} where that is 0",
         lambda loss: Logarithm(as_it_is, of_zero=-loss),
         (LOSS,),
@@ -111,35 +111,35 @@ ROUNDED_PROBABILITY = Mistake(
 
 EPSILON_GUARD = Mistake(
     "epsilon-guard",
-    Fitted(
+    FittedVariant(
         "adds {} to the probability before the log",
         plus,
         LOGARITHMS,
         Gauge.TINY,
         (1e-4, 1e-12, 1e-100),
     ),
-    Fitted(
+    FittedVariant(
         "raises the probability to at least {} before the log",
         at_least,
         LOGARITHMS,
         Gauge.TINY,
         (1e-7, 5e-324),
     ),
-    Fitted(
+    FittedVariant(
         "clips the probability to {0} .. 1 - {0} before the log",
         clipped,
         LOGARITHMS,
         Gauge.TINY,
         (1e-4,),
     ),
-    Fitted(
+    FittedVariant(
         "replaces a probability of exactly 0 by {} before the log",
         lambda epsilon: Logarithm(guard=lambda do, p: p or epsilon),
         LOGARITHMS,
         Gauge.TINY,
         (1e-60,),
     ),
-    Fitted(
+    FittedVariant(
         "adds {} to each exponential",
         lambda epsilon: Logarithm(guard=lambda do, p: p + do.divide(epsilon, do.total)),
         (LOSS, LOGPROBS),

@@ -33,7 +33,7 @@ from softgrade_reference.mistakes.shift import (
     PADDED_DENOMINATOR,
     WRONG_SHIFT,
 )
-from softgrade_reference.mistakes.variant import Fit, Fitted, Variant, combine
+from softgrade_reference.mistakes.variant import Fit, FittedVariant, Variant, combine
 from softgrade_reference.protocol import Command, Problem
 from softgrade_reference.solution import solve
 from softgrade_reference.verdict import Rule
@@ -227,7 +227,7 @@ class Search:
         return from_misses(misses, given, _small_constants(self.query), self.rule, thorough)
 
 
-def _small_constants(query: Command) -> list[Fitted]:
+def _small_constants(query: Command) -> list[FittedVariant]:
     """Returns the mistakes whose constant can be read off one answer."""
     ways = (way for way in FITTED if way.measure in LOG_RANGES)
     return [way for way in (*ways, *GUARDED_DIVISIONS, PADDED_DENOMINATOR) if query in way.queries]

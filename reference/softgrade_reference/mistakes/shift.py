@@ -14,7 +14,7 @@ from softgrade_reference.mistakes.recipe import (
     mean,
     shifted,
 )
-from softgrade_reference.mistakes.variant import EVERY_QUERY, Fitted, Gauge, Mistake, Variant
+from softgrade_reference.mistakes.variant import EVERY_QUERY, FittedVariant, Gauge, Mistake, Variant
 from softgrade_reference.protocol import BCE, LOGPROBS, LOSS, SOFTMAXES
 
 
@@ -73,7 +73,7 @@ WRONG_SHIFT = Mistake(
     _shifts_by("the one furthest from 0", Softmax(shift=lambda z: max(z, key=abs))),
     _shifts_by("the index of the largest one", Softmax(shift=lambda z: z.index(max(z)))),
     _shifts_by("adding the largest one", Softmax(shift=lambda z: -max(z))),
-    Fitted(
+    FittedVariant(
         "shifts the logits by a constant of about {}",
         lambda constant: Softmax(shift=lambda z: constant),
         SOFTMAXES,
@@ -97,7 +97,7 @@ MAX_INITIAL_VALUE = Mistake(
         Softmax(shift=lambda z: max(0.0, *z)),
         SOFTMAXES,
     ),
-    Fitted(
+    FittedVariant(
         "starts its search for the maximum at about {}",
         lambda start: Softmax(shift=lambda z: max(start, *z)),
         SOFTMAXES,
@@ -147,28 +147,28 @@ MISPLACED_SHIFT = Mistake(
 
 CLIPPED_LOGITS = Mistake(
     "clipped-logits",
-    Fitted(
+    FittedVariant(
         "clips the logits to about ±{}",
         lambda bound: Reading(clip=(-bound, bound)),
         EVERY_QUERY,
         Gauge.BOUND,
         (20, 500, 30000),
     ),
-    Fitted(
+    FittedVariant(
         "caps the logits at about {}",
         lambda bound: Reading(clip=(-math.inf, bound)),
         (*SOFTMAXES, BCE),
         Gauge.BOUND,
         (700,),
     ),
-    Fitted(
+    FittedVariant(
         "raises the logits to at least about -{}",
         lambda bound: Reading(clip=(-bound, math.inf)),
         (*SOFTMAXES, BCE),
         Gauge.BOUND,
         (100,),
     ),
-    Fitted(
+    FittedVariant(
         "clips the shifted logits at {}",
         lambda least: Softmax(least_exponent=least),
         SOFTMAXES,
@@ -251,7 +251,7 @@ SINGLE_PRECISION = Mistake(
 )
 
 # Harmless beside a total of at least 1, but it changes how a missing shift looks.
-PADDED_DENOMINATOR = Fitted(
+PADDED_DENOMINATOR = FittedVariant(
     "adds {} to the denominator",
     lambda pad: Softmax(padding=pad),
     SOFTMAXES,

@@ -87,7 +87,7 @@ class Gauge(Enum):
 
 
 @dataclass(frozen=True, eq=False)
-class Fitted:
+class FittedVariant:
     """This is a variant with a constant that learners choose for themselves."""
 
     does: str  # With {} for the constant.
@@ -110,11 +110,11 @@ class Mistake:
     """
 
     def __init__(
-        self, id: str, *ways: Variant | Fitted, title: str, why: str, nudge: str, lesson: str
+        self, id: str, *ways: Variant | FittedVariant, title: str, why: str, nudge: str, lesson: str
     ) -> None:
         self.id, self.title, self.why, self.nudge, self.lesson = id, title, why, nudge, lesson
         self.variants = [replace(way, mistake=id) for way in ways if isinstance(way, Variant)]
-        self.fitted = [replace(way, mistake=id) for way in ways if isinstance(way, Fitted)]
+        self.fitted = [replace(way, mistake=id) for way in ways if isinstance(way, FittedVariant)]
 
     @property
     def examples(self) -> list[Variant]:

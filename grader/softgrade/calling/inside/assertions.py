@@ -24,7 +24,7 @@ class Test:
     def __init__(self, text: str) -> None:
         self._text, self._tree = text, ast.parse(text)
         self._values: dict[str, Any] = {}
-        noting = _Noting(text).visit(ast.parse(text))
+        noting = _ValueNoter(text).visit(ast.parse(text))
         self._code = compile(ast.fix_missing_locations(noting), CALL, "exec")
 
     def run(self, names: dict[str, Any]) -> None:
@@ -55,7 +55,7 @@ class Test:
             if text in known and node is not shown and _is_data(known[text]):
                 values[text] = known[text]
         lines = [f"{text} = {_shown(value)}" for text, value in values.items()]
-        heading = "assert " * (shown is not statement) + _source(self._text, shown)
+        heading = ("assert " if shown is not statement else "") + _source(self._text, shown)
         return [heading, *lines[:_MOST_VALUES]]
 
     def _last_place(self, step: TracebackType | None) -> tuple[FrameType | None, int]:
@@ -68,7 +68,7 @@ class Test:
         return frame, line
 
 
-class _Noting(ast.NodeTransformer):
+class _ValueNoter(ast.NodeTransformer):
     """Wraps the parts of each assertion, so that none has to be evaluated a second time."""
 
     def __init__(self, text: str) -> None:

@@ -231,7 +231,8 @@ class Loader:
             package = ".".join([_PACKAGE, *folders]) if "." not in "".join(folders) else _PACKAGE
             import_module(package)
         name = "__main__" if is_notebook else f"{package}.{name}".lstrip(".")
-        name += "_" * (name in sys.modules and not is_notebook)
+        if name in sys.modules and not is_notebook:
+            name += "_"
         module = sys.modules[name] = ModuleType(name)
         module.__package__ = package
         self._run(file, vars(module))

@@ -34,12 +34,6 @@ class Stream:
         self._bits = Random(number).getrandbits
         self.salt = self._bits(32)
 
-    def switch_to(self, number: int) -> None:
-        """Goes on as another stream would start."""
-        self._bits = Random(number).getrandbits
-        self.renew_salt()
-        self._seed_the_global_generators()
-
     def renew_salt(self) -> None:
         """Makes each seed stand for another one from here on."""
         self.salt = self._bits(32)

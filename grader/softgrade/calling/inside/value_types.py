@@ -13,8 +13,8 @@ from typing import Any, Callable, NamedTuple
 _FEWEST_ORDERED = 5  # Fewer rows may be in order by chance.
 
 
-class Making(NamedTuple):
-    """A making says how a call makes an argument from plain parts."""
+class Construction(NamedTuple):
+    """A construction says how a call makes an argument from plain parts."""
 
     expression: str  # With each part's name in braces.
     parts: dict[str, Any]
@@ -26,7 +26,7 @@ class ValueType(NamedTuple):
     """A value type says how values of one kind are passed to a call, and compared as its answer."""
 
     is_one: Callable[[Any], bool]
-    making: Callable[[Any], Making]
+    making: Callable[[Any], Construction]
     as_answer: Callable[[Any], Any] | None = None  # Without it, an answer needs no taking apart.
 
 
@@ -55,15 +55,15 @@ def _is_numbered(table: Any) -> bool:
     return bool(table.index.tolist() == list(range(len(table))))
 
 
-def _making_of_a_table(table: Any) -> Making:
+def _making_of_a_table(table: Any) -> Construction:
     if table.ndim == 1:
         start, parts = f"pd.Series({{values}}, name={table.name!r}", {"values": _column(table)}
     else:
         start, parts = "pd.DataFrame({columns}", {"columns": {c: _column(table[c]) for c in table}}
     if _is_numbered(table):
-        return Making(f"{start})", parts, ("import pandas as pd",))
+        return Construction(f"{start})", parts, ("import pandas as pd",))
     parts["index"] = [*map(_label, table.index.tolist())]
-    return Making(f"{start}, index={{index}})", parts, ("import pandas as pd",))
+    return Construction(f"{start}, index={{index}})", parts, ("import pandas as pd",))
 
 
 def _table_by_its_labels(table: Any) -> Any:
@@ -106,9 +106,9 @@ def _fields_of(record: Any) -> dict[str, Any]:
     return {f.name: getattr(record, f.name) for f in dataclasses.fields(record) if f.init}
 
 
-def _making_of_a_record(record: Any) -> Making:
+def _making_of_a_record(record: Any) -> Construction:
     parts = _fields_of(record)
-    return Making(
+    return Construction(
         f"{{maker}}({', '.join(f'{{{name}}}' for name in parts)})", parts, (), type(record)
     )
 
@@ -129,7 +129,7 @@ VALUE_TYPES = [
     ),
     ValueType(
         _is_from("scipy.sparse", "spmatrix", "sparray"),
-        lambda matrix: Making(
+        lambda matrix: Construction(
             f"scipy.sparse.{type(matrix).__name__}({{dense}})",
             {"dense": matrix[:500].toarray() if matrix.format == "csr" else matrix.toarray()},
             ("import scipy.sparse",),
@@ -138,19 +138,23 @@ VALUE_TYPES = [
     ),
     ValueType(
         _has_dtype("c"),
-        lambda z: Making("{real} + 1j * {imag}", {"real": z.real.copy(), "imag": z.imag.copy()}),
+        lambda z: Construction(
+            "{real} + 1j * {imag}", {"real": z.real.copy(), "imag": z.imag.copy()}
+        ),
         _complex_parts,
     ),
     ValueType(
         _has_dtype("U", "S", "O"),
-        lambda texts: Making("np.array({items})", {"items": texts[:500].tolist()}),
+        lambda texts: Construction("np.array({items})", {"items": texts[:500].tolist()}),
         lambda texts: texts.tolist(),
     ),
     ValueType(
-        _is_from("numpy.random", "Generator"), lambda _: Making("np.random.default_rng(0)", {})
+        _is_from("numpy.random", "Generator"),
+        lambda _: Construction("np.random.default_rng(0)", {}),
     ),
     ValueType(
-        _is_from("numpy.random", "RandomState"), lambda _: Making("np.random.RandomState(0)", {})
+        _is_from("numpy.random", "RandomState"),
+        lambda _: Construction("np.random.RandomState(0)", {}),
     ),
 ]
 _PLAIN = {float, int, bool, str, list, tuple, dict, type(None)}

@@ -50,7 +50,7 @@ class Array(NamedTuple):
         shape, values = self
         if len(shape) < 2 or not values:
             words = ", ".join(map(spell, values[:most]))
-            return f"[{words}{', ...' * (len(values) > most)}]" if shape else words
+            return f"[{words}{', ...' if len(values) > most else ''}]" if shape else words
         return f"[{', '.join(row.text(spell, most) for row in self.rows())}]"
 
     def rows(self) -> list[Array]:
@@ -66,7 +66,7 @@ class Lookup(Dict[str, Any]):
     """
 
 
-class Labelled(Dict[str, Any]):
+class LabelledTable(Dict[str, Any]):
     """This is a table by its labels, which can also stand for the bare array of its values."""
 
     def __init__(self, parts: Any, bare: Value) -> None:
@@ -225,7 +225,7 @@ def read_value(data: Any, depth: int = 0) -> Value:
         if "keys" not in data:
             return parts
         if "bare" in data:
-            return Labelled(zip(map(str, data["keys"]), parts), read_value(data["bare"], 12))
+            return LabelledTable(zip(map(str, data["keys"]), parts), read_value(data["bare"], 12))
         return (Lookup if data.get("is_lookup") else dict)(zip(map(str, data["keys"]), parts))
     shape = tuple(map(int, data["shape"][:32]))
     if not all(0 <= size < 2**63 for size in shape):

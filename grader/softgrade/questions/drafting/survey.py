@@ -9,10 +9,10 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from softgrade.base.location import Location
-from softgrade.calling.code import Code, imports_in
-from softgrade.calling.definitions import Definition
-from softgrade.calling.difference import Difference, Role, file_of, unsure_accounts
-from softgrade.calling.statements import DEFINITIONS, FUNCTIONS, IMPORTS
+from softgrade.loading.code import Code, imports_in
+from softgrade.loading.definitions import Definition
+from softgrade.loading.difference import Difference, Role, file_of, unsure_accounts
+from softgrade.loading.statements import DEFINITIONS, FUNCTIONS, IMPORTS
 from softgrade.questions.drafting.inside.observed import Function, Parameter, Vocabulary
 from softgrade.submission.files import is_notebook
 
@@ -346,7 +346,8 @@ class Survey:
             for node in ast.walk(statement.node) if statement.node and is_example else ():
                 if isinstance(node, ast.Call):
                     holder = getattr(getattr(node.func, "value", None), "id", "")
-                    calls[_callee(node)] += [node] * (holder not in self.code.scope.libraries)
+                    if holder not in self.code.scope.libraries:
+                        calls[_callee(node)] += [node]
         return calls
 
     def _result_names(self, definition: Definition) -> tuple[str, ...]:

@@ -69,7 +69,7 @@ def _range(failing: Sequence[Trial]) -> Finding:
     names = list(dict.fromkeys(f"`{name}`" for name, _ in extremes if name != EVERY_ARRAY))
     sizes = sorted({"small" if MAGNITUDES[how][0] < 1 else "large" for _, how in extremes})
     who = f"{listed(names, 'or')} is" if names else "all the arrays are"
-    then = ", and then nan or inf" * all(map(has_nan, failing))
+    then = ", and then nan or inf" if all(map(has_nan, failing)) else ""
     return Finding("out-of-range", f"right until {who} {' or '.join(sizes)}{then}")
 
 

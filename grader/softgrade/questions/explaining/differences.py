@@ -54,7 +54,7 @@ def _first_place(got: Sequence[Any], wanted: Sequence[Any]) -> int:
 
 
 def _short(literal: str) -> str:
-    return literal[:_LONGEST_ITEM] + "..." * (len(literal) > _LONGEST_ITEM)
+    return literal[:_LONGEST_ITEM] + ("..." if len(literal) > _LONGEST_ITEM else "")
 
 
 def _and_more(keys: Sequence[str]) -> str:

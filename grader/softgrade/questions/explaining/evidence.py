@@ -17,7 +17,7 @@ from softgrade.calling.inside.values import Array, is_array, unpacked
 from softgrade.questions.comparing.inside.answers import Leaf
 from softgrade.questions.comparing.inside.rule import errors
 from softgrade.questions.explaining.differences import first_difference
-from softgrade.questions.judging.trials import Asked, Trial
+from softgrade.questions.judging.trials import KeyedQuestion, Trial
 from softgrade.questions.key.inside.records import Case
 from softgrade.questions.question import Question
 
@@ -55,7 +55,9 @@ def _literal(data: Any, library: str) -> str:
             return f"{{{', '.join(f'{k!r}: {part}' for k, part in zip(data['keys'], parts))}}}"
         is_list = data["kind"] == "list"
         return (
-            f"[{', '.join(parts)}]" if is_list else f"({', '.join(parts)}{',' * (len(parts) == 1)})"
+            f"[{', '.join(parts)}]"
+            if is_list
+            else f"({', '.join(parts)}{',' if len(parts) == 1 else ''})"
         )
     dtype, array = data["dtype"], Array(tuple(data["shape"]), unpacked(data["data"]))
     text = array.text(lambda value: _number(value, dtype), most=len(array.values))
@@ -87,11 +89,11 @@ def worked_example(question: Question, cases: Sequence[Case]) -> str:
     if question.hidden or not question.call:
         return ""
 
-    def size(case: Case) -> tuple[bool, int]:
+    def size(case: Case) -> tuple[bool, int, int]:
         length = len(str(case.inputs))
-        # A case whose arrays have one value each shows too little, unless all others are long.
-        is_trivial = bool(case.sizes) and set(case.sizes.values()) == {1}
-        return length > _LONGEST_EXAMPLE or is_trivial, length
+        # An axis of length 1 hides what is summed or broadcast along it.
+        ones = sum(size == 1 for size in case.sizes.values())
+        return length > _LONGEST_EXAMPLE, ones if length <= _LONGEST_EXAMPLE else 0, length
 
     case = min((case for case in cases if not (case.is_seeded or case.extreme)), key=size)
     right = case.answers[0]
@@ -106,15 +108,15 @@ def worked_example(question: Question, cases: Sequence[Case]) -> str:
     )
 
 
-def describe(asked: Asked, trial: Trial, caller: Caller, traces: bool = False) -> Failure:
+def describe(asked: KeyedQuestion, trial: Trial, caller: Caller, traces: bool = False) -> Failure:
     """Describes a failed trial. With `traces`, a further run finds the line that makes a nan."""
     question = asked.question
     reason, paths = trial.reason(question, caller), trial.wrong[:3] or list(trial.wanted)[:3]
 
     def lines(leaves: dict[str, Leaf]) -> str:
-        names = {p: f"{question.label_of(p)} = " * (len(trial.wanted) > 1) for p in paths}
+        names = {p: (f"{question.label_of(p)} = " if len(trial.wanted) > 1 else "") for p in paths}
         texts = {path: shown(leaves[path], trial.standards[path].tolerance) for path in paths}
-        lead = "one draw: " * question.random
+        lead = "one draw: " if question.random else ""
         return "".join(f"{lead}{names[path]}{texts[path]}\n" for path in paths)
 
     # Beside a measure, the solution's answer would give the withheld labels away.

@@ -10,14 +10,14 @@ from softgrade.calling.caller import Caller
 from softgrade.calling.inside.values import is_array, packed, unpacked
 from softgrade.questions.comparing.inside.rule import is_right
 from softgrade.questions.explaining.lessons import Finding
-from softgrade.questions.judging.trials import Asked, Trial
+from softgrade.questions.judging.trials import KeyedQuestion, Trial
 from softgrade.questions.key.inside.inputs import flat_inputs, mapped
 from softgrade.questions.key.inside.records import Encoded
 
 _MOST_SUSPECTS = 4
 
 
-def ignored_inputs(asked: Asked, trials: Sequence[Trial], caller: Caller) -> list[str]:
+def ignored_inputs(asked: KeyedQuestion, trials: Sequence[Trial], caller: Caller) -> list[str]:
     """Returns the inputs that matter to the wrong arrays, and never change the student's."""
     paths = {path for trial in trials for path in trial.wrong}
     if not (paths and all(trial.got.keys() >= paths for trial in trials)):
@@ -54,7 +54,7 @@ def ignored_inputs(asked: Asked, trials: Sequence[Trial], caller: Caller) -> lis
     ]
 
 
-def as_finding(asked: Asked, names: Sequence[str], trials: Sequence[Trial]) -> Finding:
+def as_finding(asked: KeyedQuestion, names: Sequence[str], trials: Sequence[Trial]) -> Finding:
     """Puts what `ignored_inputs` has found into words."""
     wrong = list({path: None for trial in trials for path in trial.wrong})
     labels = listed(map(asked.question.label_of, wrong), "or")

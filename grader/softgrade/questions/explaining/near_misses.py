@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 
 from softgrade.questions.comparing.inside.answers import Leaf
 from softgrade.questions.comparing.inside.rule import Signature, signature, unmasked
-from softgrade.questions.judging.trials import Asked, Trial
+from softgrade.questions.judging.trials import KeyedQuestion, Trial
 from softgrade.questions.key.inside.records import Behaviour, NearMiss
 
 # How far two ways of computing one wrong answer may differ, as a share of its values' sizes.
@@ -14,7 +14,7 @@ _SAME = {"float64": 1e-7, "float32": 2e-5}
 class Matcher:
     """Holds a question's near misses against some trials."""
 
-    def __init__(self, asked: Asked, trials: Sequence[Trial]) -> None:
+    def __init__(self, asked: KeyedQuestion, trials: Sequence[Trial]) -> None:
         self._near_misses, self._share = asked.entry.near_misses, _SAME[asked.question.dtype]
         places = {case: place for place, case in enumerate(asked.entry.cases)}
         self._trials = {places[trial.case]: trial for trial in trials}

@@ -168,7 +168,7 @@ def _factors(pairs: Sequence[_Pair]) -> Iterator[tuple[str, Callable[[Case], flo
         name = "·".join(group)
         name = name if power == 1 else f"1/({name})" if group[1:] else f"1/{name}"
         if len({factor(pair.case) for pair in pairs}) > 1:
-            yield "-" * (sign < 0) + name, factor
+            yield ("-" if sign < 0 else "") + name, factor
 
 
 def _settings(case: Case) -> dict[str, float]:

@@ -5,10 +5,10 @@ from contextlib import nullcontext
 
 from softgrade.calling.responses import Response
 from softgrade.part import HIDDEN_LACK, Subject
-from softgrade.questions.judging.trials import Asked, Trial, try_all
+from softgrade.questions.judging.trials import KeyedQuestion, Trial, try_all
 from softgrade.questions.key.inside.records import Case
 
-Work = Sequence[tuple[Asked, Sequence[Case]]]
+Work = Sequence[tuple[KeyedQuestion, Sequence[Case]]]
 
 
 def try_tests(subject: Subject, work: Work) -> dict[str, list[Trial]]:

@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 from softgrade.base.kinds import Kind, Reason
 from softgrade.base.limits import MEGABYTE, MOST_TIMES_THE_LIMIT, Limit
 from softgrade.base.text import against_the_goal
-from softgrade.calling.caller import Caller, Exchange, Request, Reused
+from softgrade.calling.caller import Caller, Exchange, Request, ReusedRequest
 from softgrade.calling.inside.texts import Text
 from softgrade.calling.inside.values import MOST_SENT, is_array
 from softgrade.calling.responses import Response
@@ -23,10 +23,10 @@ from softgrade.questions.question import Question
 
 _BYTES_OF_A_VALUE = 11  # In a reply.
 # A case is of one key, and so of one form of its question.
-_requests: WeakKeyDictionary[Case, dict[object, Reused]] = WeakKeyDictionary()
+_requests: WeakKeyDictionary[Case, dict[object, ReusedRequest]] = WeakKeyDictionary()
 
 
-class Asked(NamedTuple):
+class KeyedQuestion(NamedTuple):
     """This is a question, with its part of the key."""
 
     question: Question
@@ -54,7 +54,9 @@ class Asked(NamedTuple):
         if settings not in known:
             is_watched = case.check == "basic" and not (case.is_seeded or case.draws)
             watched = [n for n in self.question.sent if is_watched and n not in case.changed]
-            known[settings] = Reused(self.request(case.inputs), **case.request, watched=watched)
+            known[settings] = ReusedRequest(
+                self.request(case.inputs), **case.request, watched=watched
+            )
         return known[settings]
 
 
@@ -166,7 +168,9 @@ def _kind_of(leaf: Leaf) -> str:
     return f"the shape {leaf.shape}" if leaf.shape else "one number"
 
 
-def try_all(caller: Caller, work: Iterable[tuple[Asked, Sequence[Case]]]) -> dict[str, list[Trial]]:
+def try_all(
+    caller: Caller, work: Iterable[tuple[KeyedQuestion, Sequence[Case]]]
+) -> dict[str, list[Trial]]:
     """Returns each question's trials. Its cases share a process, and questions run side by side.
 
     A case that ends the process is tried again as the first of a new one, so that slow code is not
@@ -199,7 +203,7 @@ def try_all(caller: Caller, work: Iterable[tuple[Asked, Sequence[Case]]]) -> dic
 
 
 def _with_time_for_its_size(
-    caller: Caller, asked: Asked, case: Case, earlier: Sequence[Trial]
+    caller: Caller, asked: KeyedQuestion, case: Case, earlier: Sequence[Trial]
 ) -> Exchange | None:
     """Tries a case again with as much more time as it is larger than the first.
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from softgrade.base.points import SHARES
-from softgrade.questions.judging.trials import Asked, Trial
+from softgrade.questions.judging.trials import KeyedQuestion, Trial
 from softgrade.questions.key.inside.records import HIDDEN
 
 
@@ -12,7 +12,7 @@ class Verdict:
     best.
     """
 
-    def __init__(self, asked: Asked, trials: Sequence[Trial], version: int = 0) -> None:
+    def __init__(self, asked: KeyedQuestion, trials: Sequence[Trial], version: int = 0) -> None:
         self.asked, self.version = asked, version
         self.trials = [trial.against(version) for trial in trials]
         self._has_shapes = any(case.check == "shapes" for case in asked.entry.cases)
@@ -45,7 +45,7 @@ class Verdict:
         return []
 
 
-def best_verdict(asked: Asked, trials: Sequence[Trial]) -> Verdict:
+def best_verdict(asked: KeyedQuestion, trials: Sequence[Trial]) -> Verdict:
     """Returns the verdict by the version of the solution that suits the hand-in best.
 
     It has to agree with one version throughout.

@@ -139,7 +139,8 @@ def add_version(
     studies = {q: study for q, study in studies.items() if q.is_compared and study.entry.cases}
     batches = [
         [
-            settings.orders_for(question) | {"strict": [Flaw.TIE] * study.remarks.has_strict_ties},
+            settings.orders_for(question)
+            | {"strict": [Flaw.TIE] if study.remarks.has_strict_ties else []},
             *({**vars(case), "answers": []} for case in study.entry.cases),
         ]
         for question, study in studies.items()

@@ -56,7 +56,8 @@ def proof_lines(
         passing = _passing(entry, study, as_if)
         has_passing |= bool(passing)
         lines = [f"passes: {text}" for text in passing[:_MOST_LISTED]]
-        lines += [f"and {len(passing) - _MOST_LISTED} more"] * bool(passing[_MOST_LISTED:])
+        if passing[_MOST_LISTED:]:
+            lines.append(f"and {len(passing) - _MOST_LISTED} more")
         lines += [f"look at this: {doubt}" for doubt in doubts(question, study)] if study else []
         lines += _asides(study) if study else []
         yield from (f"      {printable(line)}" for line in lines)

@@ -103,7 +103,7 @@ if sys.platform == "linux":
             sys.path[0] = plan["tools"]
         mirrors = [Mirror(*pair) for pair in plan["mirrors"]]
         mirrors[0].refresh()  # A library may want its temporary folder.
-        _preload(plan["preload"] + ["ctypes"] * bool(plan["ruleset"]))
+        _preload(plan["preload"] + (["ctypes"] if plan["ruleset"] else []))
         if plan["forks"]:
             compile("", "", "exec")  # The first use sets up the compiler, for half a run's time.
         gc.freeze()  # Or each fork would copy every page in order to collect it.

@@ -6,7 +6,7 @@ from typing import Any
 
 from softgrade.base.kinds import Kind, Reason
 from softgrade.base.location import Location
-from softgrade.calling.caller import Caller, Exchange, Request, Reused
+from softgrade.calling.caller import Caller, Exchange, Request, ReusedRequest
 from softgrade.calling.inside.libraries import LIBRARIES
 from softgrade.calling.inside.values import Array, Value
 from softgrade.calling.responses import Response
@@ -22,7 +22,7 @@ def request(problem: Problem, table: Table) -> Request:
     """Returns the request that asks the student's function about a problem."""
     given = arguments(problem, table)
     call, batch = table.call(problem.query), problem.batch
-    asked = Reused(given.request, call=call, libraries=table.libraries)
+    asked = ReusedRequest(given.request, call=call, libraries=table.libraries)
     asked["flat_from"] = given.skipped_rows * len(problem.logits)
     if batch and batch.is_watched:
         asked["watched"] = names_in(call).supplied

@@ -160,6 +160,6 @@ def _too_many_lines(asked: Sequence[Problem], first: Reply, printed: int, run: R
         clue = ""  # One value a line, or a buffer that cut a long line in two.
     elif printed == 2 and len(set(head)) == 1:
         clue = "end-of-input"  # Perhaps, as with `while (!feof(stdin))`.
-    at_least = "at least " * (printed >= len(asked) + _MOST_SURPLUS)
+    at_least = "at least " if printed >= len(asked) + _MOST_SURPLUS else ""
     message = f"the program printed {at_least}{count(printed, 'line')}, not {len(asked):,}"
     return Reason(Kind.SURPLUS_LINES, message, clue)

@@ -53,7 +53,7 @@ class _Look(NamedTuple):
 
 def forgiving(plain: Asker, noisy: Sequence[tuple[Script, Transcript]]) -> Asker | None:
     """Returns an asker that looks past the text around a program's answers, if they are in it."""
-    if not isinstance(plain, LineAsker) or isinstance(plain, _Forgiving):
+    if not isinstance(plain, LineAsker) or isinstance(plain, _ForgivingAsker):
         return None
     if min(len(transcript.printed) for _, transcript in noisy) > _MOST_NOISE:
         return None
@@ -70,7 +70,7 @@ def forgiving(plain: Asker, noisy: Sequence[tuple[Script, Transcript]]) -> Asker
         frozenset(line.has_brackets for line in answers),
         spellings.pop() if len(spellings) == 1 and _has_trailing_zeros(plain) else None,
     )
-    return _Forgiving(plain, look)
+    return _ForgivingAsker(plain, look)
 
 
 def _has_trailing_zeros(plain: LineAsker) -> bool:
@@ -79,7 +79,7 @@ def _has_trailing_zeros(plain: LineAsker) -> bool:
     return bool(re.search(r"0\.50+\b", transcript.printed))
 
 
-class _Forgiving(LineAsker):
+class _ForgivingAsker(LineAsker):
     """Asks a program, and passes over whatever it prints that is no answer."""
 
     def __init__(self, plain: LineAsker, look: _Look) -> None:
@@ -113,7 +113,7 @@ class _Forgiving(LineAsker):
             best = _best(asked[0], lines, self._rule)
             replies = [(best and best.reply(asked[0])) or missing]
         elif (len(lines) == len(asked) or is_cut_short) and all(in_order):
-            replies = [*filter(None, in_order), *[missing] * is_cut_short]
+            replies = [*filter(None, in_order), *([missing] if is_cut_short else [])]
         else:
             replies = list(self._right_ones(asked, deque(lines)))
         return transcript_of(run, limits, replies, missing not in replies)

@@ -98,7 +98,7 @@ def require_usable(query: Command, call: str) -> None:
         if meant := get_close_matches(name, SUPPLIED, 1, 0.85):
             raise GraderError(f"{key} names {name}, which softgrade does not supply; {meant[0]} is")
     values = ["logits", "weights", *(["probs"] if query in LOSSES + GRADIENTS else [])]
-    truths = ["labels"] * (LABEL in NEEDS[query]) + ["onehot", "targets"]
+    truths = (["labels"] if LABEL in NEEDS[query] else []) + ["onehot", "targets"]
     needed = [values, *([truths] if {LABEL, TARGETS} & {*NEEDS[query]} else [])]
     needed += [["weights"], ["inputs"]] if {"weights", "inputs", "reg"} & {*supplied} else []
     for choices in needed:

@@ -8,7 +8,7 @@ from softgrade.softmax_judge.assurance.generation import for_each
 from softgrade.softmax_judge.judging.examiner import Examiner
 from softgrade.softmax_judge.judging.judge import judge
 from softgrade.softmax_judge.judging.shrink import shrink
-from softgrade.softmax_judge.judging.trial import Trial
+from softgrade.softmax_judge.judging.trial import ScriptTrial
 from softgrade_cases.strategies import scripts_for
 from softgrade_reference.protocol import Script, join
 from softgrade_reference.verdict import Rule
@@ -20,7 +20,7 @@ _RUNS_TO_SHRINK = 150
 Progress = Callable[[int], None]  # Told how many more scripts were tried.
 
 
-def fuzz(examiner: Examiner, seed: int, seconds: float, progress: Progress) -> Trial | None:
+def fuzz(examiner: Examiner, seed: int, seconds: float, progress: Progress) -> ScriptTrial | None:
     """Searches for a wrong answer.
 
     The checks go first, so that no known mistake is left to luck or to the time allowed.
@@ -32,7 +32,9 @@ def fuzz(examiner: Examiner, seed: int, seconds: float, progress: Progress) -> T
     return found and shrink(found, examiner, _RUNS_TO_SHRINK)
 
 
-def search(examiner: Examiner, seed: int, deadline: float, progress: Progress) -> Trial | None:
+def search(
+    examiner: Examiner, seed: int, deadline: float, progress: Progress
+) -> ScriptTrial | None:
     """Tries waves of generated scripts, until one fails or the deadline passes."""
     suite = examiner.suite
     rule = suite.rule()._replace(precise=any(check.precise for check in suite.checks.values()))
@@ -53,9 +55,9 @@ def search(examiner: Examiner, seed: int, deadline: float, progress: Progress) -
     return None
 
 
-def _failing(scripts: Sequence[Script], examiner: Examiner, rule: Rule) -> Iterator[Trial]:
+def _failing(scripts: Sequence[Script], examiner: Examiner, rule: Rule) -> Iterator[ScriptTrial]:
     """Runs the scripts and returns those that fail, without the examiner, which would remember them
     all.
     """
-    trials = (Trial(*pair, rule) for pair in zip(scripts, examiner.asker.ask(scripts)))
+    trials = (ScriptTrial(*pair, rule) for pair in zip(scripts, examiner.asker.ask(scripts)))
     return (trial for trial in trials if trial.fault or trial.transcript.ending)

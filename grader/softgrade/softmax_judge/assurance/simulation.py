@@ -14,8 +14,8 @@ from softgrade.softmax_judge.asking.lines import LineAsker, read
 from softgrade.softmax_judge.asking.table import Table
 from softgrade.softmax_judge.judging.examiner import Examiner
 from softgrade.softmax_judge.judging.judge import judge
-from softgrade.softmax_judge.judging.trial import Trial
-from softgrade.softmax_judge.judging.verdict import Verdict
+from softgrade.softmax_judge.judging.trial import ScriptTrial
+from softgrade.softmax_judge.judging.verdict import SuiteVerdict
 from softgrade.softmax_judge.settings import CallSet
 from softgrade_cases.probes import probes, state_probes
 from softgrade_reference.methods import Method
@@ -36,17 +36,17 @@ class _Act(NamedTuple):
 Actor = Callable[[Script], Iterable[_Act]]
 
 
-def judge_model(model: Model, call_set: CallSet) -> Verdict:
+def judge_model(model: Model, call_set: CallSet) -> SuiteVerdict:
     """Returns the verdict on a program that makes the model's mistakes."""
     return judge(examine_model(model, call_set))
 
 
-def judge_method(method: Method, call_set: CallSet) -> Verdict:
+def judge_method(method: Method, call_set: CallSet) -> SuiteVerdict:
     """Returns the verdict on a program that uses a sound method."""
     return judge(_examiner(lambda s: map(_Act, map(method.solve, problems(s))), call_set))
 
 
-def plainest_failure(model: Model, examiner: Examiner) -> Trial | None:
+def plainest_failure(model: Model, examiner: Examiner) -> ScriptTrial | None:
     """Returns the first probe or case that `model` fails.
 
     If there is none, it is as good as sound.
@@ -66,7 +66,9 @@ def examine_model(model: Model, call_set: CallSet) -> Examiner:
             recipe = outlook.recipe
             error = "ArithmeticError" if recipe.failing.raises and outlook.may_raise else ""
             yield _Act(
-                outlook.values, recipe, "NotImplementedError" * recipe.process.placeholder or error
+                outlook.values,
+                recipe,
+                "NotImplementedError" if recipe.process.placeholder else error,
             )
 
     return _examiner(act, call_set)

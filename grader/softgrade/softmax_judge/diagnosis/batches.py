@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 
 from softgrade.base.kinds import Kind
 from softgrade.softmax_judge.diagnosis.arithmetic import Explanation
-from softgrade.softmax_judge.diagnosis.finding import Finding
+from softgrade.softmax_judge.diagnosis.finding import MistakeEvidence
 from softgrade.softmax_judge.diagnosis.prober import Prober
-from softgrade.softmax_judge.judging.trial import Trial
+from softgrade.softmax_judge.judging.trial import ScriptTrial
 from softgrade_cases import batches
 from softgrade_cases.probes import mild_probes, offset_probe
 from softgrade_reference.mistakes.batch import WRONG_AXIS, WRONG_PENALTY
@@ -88,7 +88,7 @@ def explain_penalty(query: Command, row: Fit, prober: Prober) -> Explanation:
     return Explanation(_simplest(query, [row, *((*row, way) for way in ways)], seen, prober), seen)
 
 
-def other_penalty(check: str, trial: Trial, prober: Prober) -> Finding | None:
+def other_penalty(check: str, trial: ScriptTrial, prober: Prober) -> MistakeEvidence | None:
     """Looks for a penalty that is no multiple of the right one, which shows in that reg = 0 mends
     the answer.
     """
@@ -100,10 +100,10 @@ def other_penalty(check: str, trial: Trial, prober: Prober) -> Finding | None:
     if prober.examiner.trial(batches.asking(without)).fault:
         return None
     note = "with reg = 0 the answer is right, so the fault is in the term that reg multiplies"
-    return Finding(WRONG_PENALTY.variants[0], trial, (check,), notes=(note,))
+    return MistakeEvidence(WRONG_PENALTY.variants[0], trial, (check,), notes=(note,))
 
 
-def unscaled_penalty(check: str, trial: Trial, prober: Prober) -> Finding | None:
+def unscaled_penalty(check: str, trial: ScriptTrial, prober: Prober) -> MistakeEvidence | None:
     """Finds a penalty that is added whatever reg is, which spoils even the simplest case."""
     form, query = prober.examiner.suite.form, trial.failed_problem.query
     if not (form and query in form.naming("reg") and query in WRONG_PENALTY.variants[3].queries):
@@ -114,7 +114,7 @@ def unscaled_penalty(check: str, trial: Trial, prober: Prober) -> Finding | None
         meant = [next(problems(s)) for s in batches.dense_cases(query, form, reg=factor)]
         if all(s.answer and not _is_wrong(p, s.answer, prober) for p, s in zip(meant, seen)):
             witness = prober.examiner.trial(asked[0])
-            return Finding(WRONG_PENALTY.variants[3], witness, (check,), (query,))
+            return MistakeEvidence(WRONG_PENALTY.variants[3], witness, (check,), (query,))
     return None
 
 
@@ -134,4 +134,7 @@ def _simplest(
         )
         return (fit for fit in fits if foresees({query: fit}, seen, prober.rule))
 
-    return next(filter(None, map(list, map(fitting, sorted(set(map(len, candidates)))))), [])
+    for size in sorted({len(candidate) for candidate in candidates}):
+        if found := list(fitting(size)):
+            return found
+    return []

@@ -8,7 +8,7 @@ from softgrade.softmax_judge.asking.asker import Asker, Transcript
 from softgrade.softmax_judge.asking.noise import forgiving
 from softgrade.softmax_judge.diagnosis.prober import Prober
 from softgrade.softmax_judge.judging.examiner import Examiner
-from softgrade.softmax_judge.judging.trial import Trial
+from softgrade.softmax_judge.judging.trial import ScriptTrial
 from softgrade_cases.probes import label_probes
 from softgrade_reference.mistakes.output import END_OF_INPUT, EXTRA_OUTPUT
 from softgrade_reference.mistakes.state import LATE_LABEL
@@ -20,11 +20,11 @@ class Blocker(NamedTuple):
     """A blocker is a mistake that hides the others, and an asker that gets past it."""
 
     mistake: Mistake
-    witness: Trial
+    witness: ScriptTrial
     asker: Asker
 
 
-def blockers(failures: Mapping[str, Trial], examiner: Examiner) -> Iterator[Blocker]:
+def blockers(failures: Mapping[str, ScriptTrial], examiner: Examiner) -> Iterator[Blocker]:
     """Finds the mistakes that may hide all others, such as a prompt.
 
     One is confirmed by what shows behind it.
@@ -50,14 +50,14 @@ def blockers(failures: Mapping[str, Trial], examiner: Examiner) -> Iterator[Bloc
         yield Blocker(LATE_LABEL, basic, _RepeatingLogits(examiner.asker))
 
 
-def _repeats_last(trial: Trial, examiner: Examiner) -> bool:
+def _repeats_last(trial: ScriptTrial, examiner: Examiner) -> bool:
     """Returns whether the last command runs once more, as it does under `while (!feof(stdin))`."""
     if not (trial.fault and trial.fault.clue == END_OF_INPUT.id):
         return False
     return len(examiner.trial(trial.script * 2).transcript.printed.splitlines()) == 3
 
 
-def _lags(trial: Trial, examiner: Examiner) -> bool:
+def _lags(trial: ScriptTrial, examiner: Examiner) -> bool:
     problem = trial.failed_problem
     if len(list(parts(trial.script))) > 2 or max(map(abs, problem.logits)) > 20:
         return False  # A late label would have spoiled a simpler case.

@@ -13,7 +13,7 @@ from softgrade.base.text import listed
 from softgrade.softmax_judge.diagnosis.blockers import Blocker, blockers
 from softgrade.softmax_judge.diagnosis.clues import from_clues, is_answered
 from softgrade.softmax_judge.diagnosis.diagnose import diagnose
-from softgrade.softmax_judge.diagnosis.finding import Finding, Findings
+from softgrade.softmax_judge.diagnosis.finding import Findings, MistakeEvidence
 from softgrade.softmax_judge.diagnosis.hints import cause_without_name
 from softgrade.softmax_judge.diagnosis.observations import observations
 from softgrade.softmax_judge.diagnosis.prober import Inconclusive
@@ -21,8 +21,8 @@ from softgrade.softmax_judge.judging.examiner import Examiner
 from softgrade.softmax_judge.judging.failure import describe
 from softgrade.softmax_judge.judging.judge import judge
 from softgrade.softmax_judge.judging.shrink import shrink
-from softgrade.softmax_judge.judging.trial import Trial
-from softgrade.softmax_judge.judging.verdict import Verdict, cost, points
+from softgrade.softmax_judge.judging.trial import ScriptTrial
+from softgrade.softmax_judge.judging.verdict import SuiteVerdict, cost, points
 from softgrade_reference.mistakes.calling import INTEGER_INPUT, MUTATES_INPUT
 from softgrade_reference.mistakes.catalogue import MISTAKES
 from softgrade_reference.protocol import PROBS, Command
@@ -33,7 +33,7 @@ _ADVISED = (MUTATES_INPUT.id, INTEGER_INPUT.id)
 Causes = tuple[list[Cause], list[Cause]]  # The named, and the unexplained.
 
 
-def causes_of(verdict: Verdict, examiner: Examiner, mended: Sequence[str] = ()) -> Causes:
+def causes_of(verdict: SuiteVerdict, examiner: Examiner, mended: Sequence[str] = ()) -> Causes:
     """Explains a verdict, as the named mistakes and the failures that are left unexplained."""
     failures = {id: witness.trial for id, witness in verdict.failed.items()}
     with suppress(Inconclusive):
@@ -57,12 +57,12 @@ def causes_of(verdict: Verdict, examiner: Examiner, mended: Sequence[str] = ()) 
     return priced(mistakes), priced(others)
 
 
-def advice(failures: Mapping[str, Trial], examiner: Examiner) -> list[Cause]:
+def advice(failures: Mapping[str, ScriptTrial], examiner: Examiner) -> list[Cause]:
     """Explains the failed checks that are worth nothing.
 
     What else goes wrong in them is said elsewhere.
     """
-    failing: dict[str, Trial] = {}
+    failing: dict[str, ScriptTrial] = {}
     for id in failures:
         cases = (case for case in examiner.suite.cases if case.check == id)
         trials = (
@@ -90,7 +90,7 @@ def each_once(mistakes: Iterable[Cause]) -> list[Cause]:
 
 
 def _behind(
-    blocker: Blocker, verdict: Verdict, examiner: Examiner, mended: Sequence[str]
+    blocker: Blocker, verdict: SuiteVerdict, examiner: Examiner, mended: Sequence[str]
 ) -> Causes | None:
     suite, inner = examiner.suite, Examiner(blocker.asker, examiner.suite)
     without = judge(inner)
@@ -105,7 +105,9 @@ def _behind(
         return None
     spoiled = (id for id, w in verdict.failed.items() if id not in without.failed or w.trial.fault)
     note = f"without this, the score would be {score:g} of {most:g}"
-    finding = Finding(blocker.mistake.variants[0], blocker.witness, tuple(spoiled), notes=(note,))
+    finding = MistakeEvidence(
+        blocker.mistake.variants[0], blocker.witness, tuple(spoiled), notes=(note,)
+    )
     blocking = replace(_named(finding, examiner), points=max(gain, 0.0))
 
     def visible(causes: list[Cause]) -> list[Cause]:
@@ -117,7 +119,7 @@ def _behind(
     return each_once([blocking, *visible(mistakes)]), visible(others)
 
 
-def _named(finding: Finding, examiner: Examiner) -> Cause:
+def _named(finding: MistakeEvidence, examiner: Examiner) -> Cause:
     variant, witness, checks, queries, notes, rival = finding
     mistake, failure = MISTAKES[variant.mistake], _located(witness, examiner)
     if queries:
@@ -137,7 +139,7 @@ def _named(finding: Finding, examiner: Examiner) -> Cause:
     )
 
 
-def _located(trial: Trial, examiner: Examiner) -> Failure:
+def _located(trial: ScriptTrial, examiner: Examiner) -> Failure:
     failure = describe(trial, examiner.asker)
     values = (value for reply in trial.transcript.replies for value in reply.values or ())
     if failure.line is None and not all(map(math.isfinite, values)):
@@ -146,7 +148,7 @@ def _located(trial: Trial, examiner: Examiner) -> Failure:
 
 
 def unexplained(
-    failures: Mapping[str, Trial], examiner: Examiner, findings: Findings
+    failures: Mapping[str, ScriptTrial], examiner: Examiner, findings: Findings
 ) -> list[Cause]:
     """Says what can be observed about failures that no model explains. Like ones are shown once."""
     groups: dict[object, list[str]] = {}
@@ -174,7 +176,7 @@ def unexplained(
     return causes
 
 
-def _likeness(trial: Trial, faithful: Sequence[Command]) -> object:
+def _likeness(trial: ScriptTrial, faithful: Sequence[Command]) -> object:
     if not trial.fault:
         return None
     if trial.fault.kind is Kind.WRONG_ANSWER:
@@ -184,7 +186,7 @@ def _likeness(trial: Trial, faithful: Sequence[Command]) -> object:
     return trial.fault.kind, last_words if trial.fault.kind is Kind.CRASH else ""
 
 
-def _rank(trial: Trial, faithful: Sequence[Command]) -> tuple[bool, int]:
+def _rank(trial: ScriptTrial, faithful: Sequence[Command]) -> tuple[bool, int]:
     return trial.failed_problem.query in faithful, sum(
         1 + len(line.values) for line in trial.script
     )

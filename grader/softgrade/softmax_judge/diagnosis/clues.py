@@ -4,9 +4,9 @@ from collections.abc import Iterator, Mapping
 from math import isclose
 
 from softgrade.base.kinds import Kind
-from softgrade.softmax_judge.diagnosis.finding import Finding
+from softgrade.softmax_judge.diagnosis.finding import MistakeEvidence
 from softgrade.softmax_judge.judging.examiner import Examiner
-from softgrade.softmax_judge.judging.trial import Trial
+from softgrade.softmax_judge.judging.trial import ScriptTrial
 from softgrade_reference.mistakes.batch import WRONG_REDUCTION
 from softgrade_reference.mistakes.calling import (
     INTEGER_INPUT,
@@ -23,9 +23,11 @@ _MAX_LOGITS_SHOWN = 3
 _CERTAIN = (UNIMPLEMENTED.id, MISSING_FUNCTION.id, MUTATES_INPUT.id, WRONG_SHAPE.id)
 
 
-def from_clues(failures: Mapping[str, Trial], examiner: Examiner) -> Iterator[Finding]:
+def from_clues(
+    failures: Mapping[str, ScriptTrial], examiner: Examiner
+) -> Iterator[MistakeEvidence]:
     """Yields the mistakes that the failures show by themselves, with no further runs."""
-    groups: dict[str, dict[str, Trial]] = {}
+    groups: dict[str, dict[str, ScriptTrial]] = {}
     for id, trial in failures.items():
         if mistake := _shown_by(trial, examiner):
             groups.setdefault(mistake, {})[id] = trial
@@ -33,10 +35,10 @@ def from_clues(failures: Mapping[str, Trial], examiner: Examiner) -> Iterator[Fi
         witness = min(trials.values(), key=lambda t: len(t.problems[0].logits) > _MAX_LOGITS_SHOWN)
         queries = dict.fromkeys(trial.failed_problem.query for trial in trials.values())
         named = tuple(queries) if mistake == UNIMPLEMENTED.id else ()
-        yield Finding(MISTAKES[mistake].variants[0], witness, tuple(trials), named)
+        yield MistakeEvidence(MISTAKES[mistake].variants[0], witness, tuple(trials), named)
 
 
-def _shown_by(trial: Trial, examiner: Examiner) -> str:
+def _shown_by(trial: ScriptTrial, examiner: Examiner) -> str:
     if not (fault := trial.fault):
         return END_OF_INPUT.id
     problem = trial.failed_problem

@@ -3,14 +3,14 @@
 from collections.abc import Iterator, Sequence
 
 from softgrade.softmax_judge.diagnosis.prober import Prober
-from softgrade.softmax_judge.judging.trial import Trial
+from softgrade.softmax_judge.judging.trial import ScriptTrial
 from softgrade_cases.probes import spread_probes, vanishing_probes
 from softgrade_reference.mistakes.given_probabilities import Pair, formulas_given, guard_given
 from softgrade_reference.mistakes.variant import Variant
 from softgrade_reference.protocol import LOSS, PROBS, Command, Script, ask, script_of
 
 
-def explain_dependent(query: Command, prober: Prober) -> list[tuple[Variant, Trial]] | None:
+def explain_dependent(query: Command, prober: Prober) -> list[tuple[Variant, ScriptTrial]] | None:
     """Explains a loss or a gradient by the student's probabilities, with a witness for each further
     mistake.
 

@@ -15,13 +15,13 @@ from softgrade.softmax_judge.diagnosis.batches import (
 )
 from softgrade.softmax_judge.diagnosis.clues import from_clues
 from softgrade.softmax_judge.diagnosis.dependents import explain_dependent
-from softgrade.softmax_judge.diagnosis.finding import Finding, Findings
+from softgrade.softmax_judge.diagnosis.finding import Findings, MistakeEvidence
 from softgrade.softmax_judge.diagnosis.hints import RAISES_ON_UNDERFLOW
 from softgrade.softmax_judge.diagnosis.memory import depends_on_order, explain_memory
 from softgrade.softmax_judge.diagnosis.prober import Inconclusive, Prober
 from softgrade.softmax_judge.judging.examiner import Examiner
-from softgrade.softmax_judge.judging.trial import Trial
-from softgrade.softmax_judge.judging.verdict import Verdict
+from softgrade.softmax_judge.judging.trial import ScriptTrial
+from softgrade.softmax_judge.judging.verdict import SuiteVerdict
 from softgrade_cases.check import Role
 from softgrade_cases.probes import probes, state_probes
 from softgrade_reference.mistakes.batch import WRONG_PENALTY
@@ -36,7 +36,7 @@ _MAX_LOGITS_SHOWN = 3
 _MAY_BE_NUMERICAL = {*Kind} - {Kind.NO_ANSWER, Kind.DECIMAL_COMMA}
 
 
-def diagnose(verdict: Verdict, examiner: Examiner) -> Findings:
+def diagnose(verdict: SuiteVerdict, examiner: Examiner) -> Findings:
     """Finds the mistakes behind a verdict, by probing the submission."""
     failures = {id: witness.trial for id, witness in verdict.failed.items()}
     plain = list(from_clues(failures, examiner))
@@ -45,7 +45,7 @@ def diagnose(verdict: Verdict, examiner: Examiner) -> Findings:
         prober = Prober(examiner)
         plain += filter(None, (unscaled_penalty(id, failures[id], prober) for id in simplest))
     settled = {id for finding in plain for id in finding.checks}
-    fitting = _Fitting({id: t for id, t in failures.items() if id not in settled}, examiner)
+    fitting = _ModelFitter({id: t for id, t in failures.items() if id not in settled}, examiner)
     is_broken = (id for id in settled if examiner.suite.checks[id].role is Role.SIMPLEST)
     with suppress(Inconclusive):
         fitting.fit(verdict, {failures[id].failed_problem.query for id in is_broken})
@@ -57,10 +57,10 @@ def _is_stub(variant: Variant) -> bool:
     return variant.mistake == UNIMPLEMENTED.id
 
 
-class _Fitting:
+class _ModelFitter:
     """Builds one model of the whole submission, query by query."""
 
-    def __init__(self, failures: Mapping[str, Trial], examiner: Examiner) -> None:
+    def __init__(self, failures: Mapping[str, ScriptTrial], examiner: Examiner) -> None:
         self.failures, self.examiner, self.prober = failures, examiner, Prober(examiner)
         self.findings = Findings()
         self.model: Model = {}  # Of the queries that are understood.
@@ -68,7 +68,7 @@ class _Fitting:
         self.observations: list[Observation] = []
         self.rivals: dict[str, Variant] = {}  # By the mistake that no input tells each from.
 
-    def fit(self, verdict: Verdict, unwritten: set[Command]) -> None:
+    def fit(self, verdict: SuiteVerdict, unwritten: set[Command]) -> None:
         checks = self.examiner.suite.checks
         asked = {query for check in checks.values() for query in check.needs} - unwritten
         wrong, hopeless = self._failing(Role.SIMPLEST, Role.PLAIN), self._hopeless()
@@ -185,7 +185,7 @@ class _Fitting:
             return
         checks = tuple(id for id, t in self.failures.items() if t.failed_problem.query is query)
         note = f"that is so even if the probabilities that it gives for {PROBS} are taken as right"
-        self.findings.named += [Finding(*pair, checks, (query,), (note,)) for pair in found]
+        self.findings.named += [MistakeEvidence(*pair, checks, (query,), (note,)) for pair in found]
         if all("guard" in variant.fields for variant, _ in found):
             self.findings.faithful.append(query)
 
@@ -195,7 +195,7 @@ class _Fitting:
         self.observations += observations
         self.certain |= mistakes_in(self.model) - before
 
-    def named(self) -> Iterator[Finding]:
+    def named(self) -> Iterator[MistakeEvidence]:
         for mistake in sorted(self.certain & mistakes_in(self.model) - {""}):
             variants = {
                 query: variant
@@ -206,11 +206,11 @@ class _Fitting:
             if witness := self._witness(mistake):
                 variant = variants.get(witness.problems[-1].query) or next(iter(variants.values()))
                 checks = tuple(id for id, t in self.failures.items() if self._causes(mistake, t))
-                yield Finding(
+                yield MistakeEvidence(
                     variant, witness, checks, tuple(variants), rival=self.rivals.get(mistake)
                 )
 
-    def unclean_ending(self) -> Iterator[Finding]:
+    def unclean_ending(self) -> Iterator[MistakeEvidence]:
         """Wrong answers keep the check for a clean exit from ever seeing the end."""
         for trial in self.failures.values():
             transcript, problem = trial.transcript, trial.failed_problem
@@ -222,9 +222,9 @@ class _Fitting:
                     and seen.answer
                     and seen.fits(self.model, trial.rule)
                 ):
-                    yield Finding(END_OF_INPUT.variants[0], trial, ())
+                    yield MistakeEvidence(END_OF_INPUT.variants[0], trial, ())
 
-    def _witness(self, mistake: str) -> Trial | None:
+    def _witness(self, mistake: str) -> ScriptTrial | None:
         """Returns the plainest probe that needs `mistake`; at best, one that only it fails."""
         mended, rule = mend(self.model, mistake), self.prober.rule
         queries = [query for query in NEEDS if query in self.model]
@@ -253,7 +253,7 @@ class _Fitting:
             (trial for trial in map(self.examiner.trial, second_best[:3]) if trial.fault), None
         )
 
-    def _causes(self, mistake: str, trial: Trial) -> bool:
+    def _causes(self, mistake: str, trial: ScriptTrial) -> bool:
         """Returns whether `mistake` would fail the script, alone or with the others."""
         if not trial.fault or trial.hit_a_limit:
             return False

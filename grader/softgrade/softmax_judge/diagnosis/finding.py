@@ -3,16 +3,16 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from softgrade.softmax_judge.judging.trial import Trial
+from softgrade.softmax_judge.judging.trial import ScriptTrial
 from softgrade_reference.mistakes.variant import Variant
 from softgrade_reference.protocol import Command
 
 
-class Finding(NamedTuple):
+class MistakeEvidence(NamedTuple):
     """A finding is a mistake, the trial that shows it, and the checks that it cost."""
 
     variant: Variant
-    witness: Trial  # It fails alone, and would not do so in this way without the mistake.
+    witness: ScriptTrial  # It fails alone, and would not do so in this way without the mistake.
     checks: tuple[str, ...]
     queries: tuple[Command, ...] = ()  # Where `variant` describes what is done.
     notes: tuple[str, ...] = ()
@@ -23,7 +23,7 @@ class Finding(NamedTuple):
 class Findings:
     """The findings are the mistakes that were named, and what is known of the other queries."""
 
-    named: list[Finding] = field(default_factory=list)
+    named: list[MistakeEvidence] = field(default_factory=list)
     # Mistakes of which one is made, though no input tells which.
     undecided: dict[Command, list[Variant]] = field(default_factory=dict)
     # Queries that go wrong in no way but by using wrong probabilities.

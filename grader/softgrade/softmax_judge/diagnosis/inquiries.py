@@ -12,8 +12,8 @@ from softgrade.softmax_judge.asking.functions import FunctionAsker, request
 from softgrade.softmax_judge.asking.table import names_in
 from softgrade.softmax_judge.judging.examiner import Examiner
 from softgrade.softmax_judge.judging.judge import judge
-from softgrade.softmax_judge.judging.trial import Trial
-from softgrade.softmax_judge.judging.verdict import Verdict
+from softgrade.softmax_judge.judging.trial import ScriptTrial
+from softgrade.softmax_judge.judging.verdict import SuiteVerdict
 from softgrade_reference.protocol import Problem, problems
 from softgrade_reference.solution import solve
 
@@ -21,7 +21,7 @@ _MOST_VALUES = 200  # In the logits of a goal. The judge still tries the larger 
 _MOST_GOALS = 12  # That fail, and as many that pass.
 
 
-def inquiry(cause: Cause, verdict: Verdict, examiner: Examiner, hides: bool) -> Inquiry | None:
+def inquiry(cause: Cause, verdict: SuiteVerdict, examiner: Examiner, hides: bool) -> Inquiry | None:
     """Returns what finds the line of a cause. `verdict` and `examiner` have only what is shown."""
     asker, suite = examiner.asker, examiner.suite
     checks = [id for id in cause.checks if id in verdict.failed]
@@ -64,7 +64,7 @@ def inquiry(cause: Cause, verdict: Verdict, examiner: Examiner, hides: bool) -> 
     return Inquiry(cause, goals, confirm, calls[0].subject.rpartition(".")[2], ())
 
 
-def _problems(trials: Iterable[Trial], are_right: bool) -> list[tuple[Problem, Trial]]:
+def _problems(trials: Iterable[ScriptTrial], are_right: bool) -> list[tuple[Problem, ScriptTrial]]:
     """Returns the small problems that were answered rightly, or those that were not."""
     found = {
         problem: trial
@@ -75,7 +75,7 @@ def _problems(trials: Iterable[Trial], are_right: bool) -> list[tuple[Problem, T
     return list(found.items())
 
 
-def _goal(problem: Problem, trial: Trial, asker: FunctionAsker, fails: bool) -> Goal:
+def _goal(problem: Problem, trial: ScriptTrial, asker: FunctionAsker, fails: bool) -> Goal:
     values = solve(problem)
     wanted = {"shape": [len(values)], "data": packed(values)}
     tolerance = trial.rule.unit / 2 + max(trial.rule.allowance(problem))

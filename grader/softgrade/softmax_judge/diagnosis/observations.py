@@ -8,7 +8,7 @@ from softgrade.base.kinds import Kind
 from softgrade.base.text import listed
 from softgrade.softmax_judge.diagnosis.prober import Inconclusive, Prober
 from softgrade.softmax_judge.judging.examiner import Examiner
-from softgrade.softmax_judge.judging.trial import Trial
+from softgrade.softmax_judge.judging.trial import ScriptTrial
 from softgrade_cases.probes import law_inputs
 from softgrade_cases.shrinking import pieces, without_classes
 from softgrade_reference.laws import LAWS, breach_of, needed_for_laws, symptoms
@@ -19,7 +19,7 @@ _SCALES = [digit * 10.0**power for power in (*range(10), 12, 15, 20, 30, 38) for
 _MOST_LOGITS = 8  # For a search that repeats them many times.
 
 
-def observations(trial: Trial, examiner: Examiner) -> Iterator[str]:
+def observations(trial: ScriptTrial, examiner: Examiner) -> Iterator[str]:
     """Yields what can be seen in a failure without knowing its cause."""
     if not trial.fault or trial.hit_a_limit:
         return
@@ -33,7 +33,7 @@ def observations(trial: Trial, examiner: Examiner) -> Iterator[str]:
             yield from _laws(problem, Prober(examiner))
 
 
-def _onset(trial: Trial, examiner: Examiner) -> Iterator[str]:
+def _onset(trial: ScriptTrial, examiner: Examiner) -> Iterator[str]:
     """Finds the size of input from which the answers go wrong."""
 
     def passes(script: Script) -> bool:

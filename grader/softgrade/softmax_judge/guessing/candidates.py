@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import product
 from typing import NamedTuple
 
-from softgrade.calling.definitions import Definition
+from softgrade.loading.definitions import Definition
 from softgrade.softmax_judge import USUAL_NAMES
 from softgrade.softmax_judge.asking.table import names_in
 from softgrade_reference.protocol import (
@@ -139,7 +139,7 @@ def first_try(definition: Definition, everything: Sequence[Definition]) -> tuple
         GRAD if re.search(_SLOPE, words) else LOSS if re.search("loss|cost|entr", words) else PROBS
     )
     arguments = [_stand_in(parameter, query is not PROBS) for parameter in parameters]
-    for needed in ["logits", *["labels"] * (query is not PROBS)]:
+    for needed in ["logits", *(["labels"] if query is not PROBS else [])]:
         if needed not in arguments and "None" in arguments:
             arguments[arguments.index("None")] = needed
     if "logits" not in arguments:
@@ -223,7 +223,11 @@ def _unlabelled(parameters: Sequence[str]) -> str | None:
 
 def _labelled(definition: Definition, is_binary: bool, has_arrays: bool) -> Iterator[str]:
     parameters = definition.parameters
-    truths = ["targets"] if is_binary else ["labels", "onehot", *["labels[:, None]"] * has_arrays]
+    truths = (
+        ["targets"]
+        if is_binary
+        else ["labels", "onehot", *(["labels[:, None]"] if has_arrays else [])]
+    )
     if not any(re.match(_INDEX, parameter) for parameter in parameters):
         truths.sort(key=lambda truth: truth != "onehot")  # Labels may broadcast by accident.
     if len(parameters) == 2:

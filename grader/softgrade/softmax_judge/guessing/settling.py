@@ -7,7 +7,7 @@ from typing import NamedTuple
 from softgrade.base.errors import SubmissionError
 from softgrade.base.toml import toml_lines
 from softgrade.calling.caller import Caller
-from softgrade.calling.definitions import Outline
+from softgrade.loading.definitions import Outline
 from softgrade.softmax_judge import USUAL_NAMES
 from softgrade.softmax_judge.asking.table import CHOICES, Table
 from softgrade.softmax_judge.guessing.candidates import (
@@ -18,8 +18,8 @@ from softgrade.softmax_judge.guessing.candidates import (
 )
 from softgrade.softmax_judge.guessing.trying import (
     LAYOUTS,
+    Attempt,
     Match,
-    Tried,
     has_half_the_penalty,
     try_all,
 )
@@ -37,7 +37,7 @@ _CONVENTIONS = {
     "sum": "the loss is a sum over the examples; most courses want their mean",
     "none": "the loss is given for each example; most courses want their mean",
 }
-Chosen = dict[Command, list[tuple[Match, Tried]]]
+ChosenCase = dict[Command, list[tuple[Match, Attempt]]]
 
 
 class Guess(NamedTuple):
@@ -67,8 +67,11 @@ class NothingFits(SubmissionError):
             + "".join(
                 f"A try ended in {complaint.splitlines()[-1]}\n" for complaint in [*complaints][:1]
             )
-            + f"Say how to call yours in softgrade.toml, by editing this:\n\n{table}"
-            * bool(functions)
+            + (
+                f"Say how to call yours in softgrade.toml, by editing this:\n\n{table}"
+                if functions
+                else ""
+            )
         )
         self.complaints = complaints
 
@@ -76,7 +79,7 @@ class NothingFits(SubmissionError):
 class _Choice(NamedTuple):
     base: Table
     layout: str
-    chosen: Chosen
+    chosen: ChosenCase
 
     @property
     def matches(self) -> list[Match]:
@@ -89,7 +92,7 @@ def guess(
     """Returns the table. `arrays` are the kinds of argument that the machine has to offer."""
     choices: list[_Choice] = []
     complaints: dict[str, None] = {}
-    everything: list[Tried] = []
+    everything: list[Attempt] = []
     wanted = _wanted(list(candidates(outline.definitions, True)), extras)
     reaches = {
         name: outline.reach(name.split(".")) for name in {candidate.name for candidate in wanted}
@@ -121,7 +124,7 @@ def guess(
     return Guess(table, notes, is_doubtful, _suspects(outline, everything))
 
 
-def _suspects(outline: Outline, tried: Sequence[Tried]) -> set[str]:
+def _suspects(outline: Outline, tried: Sequence[Attempt]) -> set[str]:
     titles = {definition.title for definition in outline.definitions if looks_like_ours(definition)}
     titles |= {
         attempt.candidate.name
@@ -151,10 +154,10 @@ def _table(best: _Choice) -> Table:
     """A loss for each example may go with the gradient of their mean."""
     slopes = [tried for query in GRADIENTS for _, tried in best.chosen.get(query, ())]
     is_mean = best.base.reduction == "none" and any(t.match("mean") is Match.RIGHT for t in slopes)
-    end = ".mean()" * (is_mean and best.base.array != "list")
+    end = ".mean()" if is_mean and best.base.array != "list" else ""
     return best.base._replace(
         calls=tuple(
-            (query, tuple(tried.call + end * (query in LOSSES) for _, tried in calls))
+            (query, tuple(tried.call + (end if query in LOSSES else "") for _, tried in calls))
             for query, calls in best.chosen.items()
         ),
         layout="vector" if best.layout == "vector" else "rows",
@@ -178,11 +181,11 @@ def _wanted(found: list[Candidate], extras: Collection[str]) -> list[Candidate]:
     return [candidate for candidate in found if candidate.name in names[:_MOST_DEFINITIONS]]
 
 
-def _choice(tried: Sequence[Tried], base: Table, layout: str) -> _Choice:
+def _choice(tried: Sequence[Attempt], base: Table, layout: str) -> _Choice:
     """Lets the loss settle the reduction. A gradient that keeps another one is a mistake."""
 
     def under(reduction: str) -> _Choice:
-        chosen: Chosen = {}
+        chosen: ChosenCase = {}
         for query in NEEDS:
             attempts = [t for t in tried if t.candidate.query is query]
             for _, loss in chosen.get(LOSS, ()):
@@ -203,7 +206,7 @@ def _is_borne_out(choice: _Choice) -> bool:
     return _merit(choice) > _merit(choice._replace(chosen=under_the_mean))
 
 
-def _beside(loss: Candidate, tried: Sequence[Tried]) -> Iterator[Tried]:
+def _beside(loss: Candidate, tried: Sequence[Attempt]) -> Iterator[Attempt]:
     """Has the loss's own function take what the loss takes, and its `backward` be the gradient."""
     for attempt in tried:
         candidate = attempt.candidate
@@ -214,10 +217,10 @@ def _beside(loss: Candidate, tried: Sequence[Tried]) -> Iterator[Tried]:
             yield attempt._replace(candidate=candidate._replace(is_named=is_named))
 
 
-def _best(tried: Sequence[Tried], layout: str, reduction: str) -> list[tuple[Match, Tried]]:
+def _best(tried: Sequence[Attempt], layout: str, reduction: str) -> list[tuple[Match, Attempt]]:
     """Returns one query's best call of the likeliest definition, and of its twin if it has one."""
     matches = [(attempt.match(reduction), attempt) for attempt in tried]
-    best: dict[str, tuple[Match, Tried]] = {}
+    best: dict[str, tuple[Match, Attempt]] = {}
     for name in dict.fromkeys(attempt.candidate.name for attempt in tried):
         anywhere = [pair for pair in matches if pair[1].candidate.name == name]
         here = [pair for pair in anywhere if pair[1].layout == layout]
@@ -238,12 +241,12 @@ def _best(tried: Sequence[Tried], layout: str, reduction: str) -> list[tuple[Mat
     return twins if len(twins) > 1 and first != stem else [best[first]]
 
 
-def _rank(match: Match, tried: Tried) -> tuple[int, ...]:
+def _rank(match: Match, tried: Attempt) -> tuple[int, ...]:
     """Puts the answer before its drafts, helpers and wrappers. The others are `ungraded`."""
     candidate = tried.candidate
-    says_so = 2 * bool(re.search(_PREFERRED, candidate.name)) + bool(
-        re.fullmatch(_PLAIN, candidate.name)
-    )
+    is_preferred = bool(re.search(_PREFERRED, candidate.name))
+    is_plain = bool(re.fullmatch(_PLAIN, candidate.name))
+    says_so = (2 if is_preferred else 0) + (1 if is_plain else 0)
     works = match >= Match.SHAPED or bool(says_so)
     return (
         works,

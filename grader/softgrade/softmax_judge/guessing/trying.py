@@ -46,7 +46,7 @@ class Match(IntEnum):
     RIGHT = 14
 
 
-class Tried(NamedTuple):
+class Attempt(NamedTuple):
     """This is a candidate, and its responses under one layout."""
 
     candidate: Candidate
@@ -96,13 +96,13 @@ class Tried(NamedTuple):
 
 def try_all(
     candidates: Sequence[Candidate], for_batches: set[str], base: Table, caller: Caller
-) -> list[Tried]:
+) -> list[Attempt]:
     """Gives each definition a run, so that one that hangs does not take the others along."""
-    plans: dict[str, list[Tried]] = {}
+    plans: dict[str, list[Attempt]] = {}
     for candidate in candidates:
         layouts = (layout for layout in LAYOUTS if layout != "columns" or base.array != "list")
         plan = plans.setdefault(candidate.name, [])
-        plan += (Tried(candidate, layout, candidate.name in for_batches) for layout in layouts)
+        plan += (Attempt(candidate, layout, candidate.name in for_batches) for layout in layouts)
     batches = [
         [request for attempt in plan for request in _requests(attempt, base)]
         for plan in plans.values()
@@ -140,7 +140,7 @@ def _problems(candidate: Candidate, layout: str, reduction: str) -> list[Problem
     return [*batch.rows[:2], *(problems(asking(batch)) if layout != "vector" else ())]
 
 
-def _requests(tried: Tried, base: Table) -> Iterator[Request]:
+def _requests(tried: Attempt, base: Table) -> Iterator[Request]:
     layout = "vector" if tried.layout == "vector" else "rows"
     table = base._replace(calls=((tried.candidate.query, (tried.call,)),), layout=layout)
     for problem in _problems(tried.candidate, tried.layout, "mean"):

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 
 from softgrade.softmax_judge.asking.asker import Asker, Transcript
-from softgrade.softmax_judge.judging.trial import Trial
+from softgrade.softmax_judge.judging.trial import ScriptTrial
 from softgrade_cases.suite import Suite
 from softgrade_reference.protocol import Script
 from softgrade_reference.verdict import Rule
@@ -21,7 +21,7 @@ class Examiner:
         self._earlier = earlier
         self.asker, self.suite, self.rule, self.admits = asker, suite, suite.rule(), suite.admits
         self.heard: dict[Script, Transcript] = {}
-        self.trials: dict[tuple[Script, Rule], Trial] = {}
+        self.trials: dict[tuple[Script, Rule], ScriptTrial] = {}
 
     def prepare(self, scripts: Iterable[Script]) -> None:
         """Runs `scripts` side by side, ahead of the trials that will need them."""
@@ -41,10 +41,10 @@ class Examiner:
             for reply in transcript.replies
         )
 
-    def trial(self, script: Script, rule: Rule | None = None) -> Trial:
+    def trial(self, script: Script, rule: Rule | None = None) -> ScriptTrial:
         """Returns how the submission does on a script, running it if that has not been done."""
         key = script, rule or self.rule
         if not (trial := self.trials.get(key)):
             self.prepare([script])
-            trial = self.trials[key] = Trial(script, self.heard[script], key[1])
+            trial = self.trials[key] = ScriptTrial(script, self.heard[script], key[1])
         return trial

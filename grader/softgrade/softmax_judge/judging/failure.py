@@ -5,7 +5,7 @@ from softgrade.base.location import at
 from softgrade.base.result import Difference, Failure
 from softgrade.base.text import printable
 from softgrade.softmax_judge.asking.asker import Asker
-from softgrade.softmax_judge.judging.trial import Fault, Trial
+from softgrade.softmax_judge.judging.trial import Fault, ScriptTrial
 from softgrade_reference.protocol import format_answer
 from softgrade_reference.solution import solve
 
@@ -13,7 +13,7 @@ _MAX_OUTPUT_SHOWN = 21_000
 _VALUES_SHOWN = 5
 
 
-def describe(trial: Trial, asker: Asker) -> Failure:
+def describe(trial: ScriptTrial, asker: Asker) -> Failure:
     """Puts a failed trial into words, with its input and both answers."""
     fault, transcript = trial.fault, trial.transcript
     answers = (asker.show_answer(problem, solve(problem)) for problem in trial.problems)
@@ -30,7 +30,7 @@ def describe(trial: Trial, asker: Asker) -> Failure:
     return at(failure, (reason and reason.location) or asker.locate(transcript.complaint))
 
 
-def _message(trial: Trial, asker: Asker) -> str:
+def _message(trial: ScriptTrial, asker: Asker) -> str:
     if not (fault := trial.fault):
         return f"after its last answer, {asker.subject} {trial.transcript.ending}"
     problem = trial.failed_problem
@@ -48,7 +48,7 @@ def _message(trial: Trial, asker: Asker) -> str:
     return message
 
 
-def _differences(trial: Trial, fault: Fault) -> tuple[Difference, ...]:
+def _differences(trial: ScriptTrial, fault: Fault) -> tuple[Difference, ...]:
     problem, got = trial.failed_problem, trial.transcript.replies[fault.answer].words
     if len(problem.shape) > 1 and problem.shape[0] > 1:  # A matrix is clearer as it is.
         return ()

@@ -16,8 +16,8 @@ from softgrade.base.kinds import Kind
 from softgrade.base.limits import Limit
 from softgrade.softmax_judge.judging.examiner import Examiner
 from softgrade.softmax_judge.judging.ledger import COMPOUND, Ledger
-from softgrade.softmax_judge.judging.trial import Fault, Trial
-from softgrade.softmax_judge.judging.verdict import Verdict, attribute
+from softgrade.softmax_judge.judging.trial import Fault, ScriptTrial
+from softgrade.softmax_judge.judging.verdict import SuiteVerdict, attribute
 from softgrade_cases.check import Case, Role
 from softgrade_cases.shrinking import pieces
 from softgrade_reference.protocol import Script, join, parts
@@ -26,7 +26,9 @@ _ANSWERED_WRONGLY = (Kind.WRONG_ANSWER, Kind.WRONG_COUNT, Kind.WRONG_SHAPE)
 Group = Sequence[Case]
 
 
-def judge(examiner: Examiner, on_progress: Callable[[Verdict], None] | None = None) -> Verdict:
+def judge(
+    examiner: Examiner, on_progress: Callable[[SuiteVerdict], None] | None = None
+) -> SuiteVerdict:
     """Returns the verdict. `on_progress` is told of the checks that are decided so far."""
     suite, ledger = examiner.suite, Ledger(examiner)
     runs = _Runs(examiner, ledger)
@@ -166,7 +168,7 @@ class _Runs:
             ledger.note_wrong(case, trial)
         return True
 
-    def _shortened(self, trial: Trial) -> Trial:
+    def _shortened(self, trial: ScriptTrial) -> ScriptTrial:
         """Asks only the last query if the run met a limit, as a slow program's long run may."""
         *_, last_query = parts(trial.script)
         return self.examiner.trial(last_query, trial.rule) if trial.transcript.limit else trial
@@ -183,7 +185,7 @@ class _Runs:
     def _joined(self, cases: Group) -> Script:
         return join(map(self.ledger.script, cases))
 
-    def _trial(self, cases: Group) -> Trial:
+    def _trial(self, cases: Group) -> ScriptTrial:
         return self.examiner.trial(self._joined(cases), self.suite.rule(cases[0].check))
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from softgrade.softmax_judge.judging.examiner import Examiner
-from softgrade.softmax_judge.judging.trial import Trial
+from softgrade.softmax_judge.judging.trial import ScriptTrial
 from softgrade.softmax_judge.judging.verdict import Evidence, Witness
 from softgrade_cases.check import Case, Role
 from softgrade_cases.shrinking import pieces, without
@@ -70,17 +70,17 @@ class Ledger:
         """Forgets that the cases were answered rightly, so that they are asked again."""
         self.evidence.right.difference_update(case.name for case in cases)
 
-    def note_wrong(self, case: Case, trial: Trial) -> None:
+    def note_wrong(self, case: Case, trial: ScriptTrial) -> None:
         """Records that a case failed, and with it its check."""
         self.evidence.wrong[case.name] = trial
         self.failed_checks.add(case.check)
 
-    def note_broken(self, case: Case, trial: Trial) -> None:
+    def note_broken(self, case: Case, trial: ScriptTrial) -> None:
         """Records that a query fails its simplest case, so that its other checks are skipped."""
         self.note_wrong(case, trial)
         self.evidence.broken.update(self._suite.checks[case.check].needs)
 
-    def note_leak(self, cases: Sequence[Case], trial: Trial) -> None:
+    def note_leak(self, cases: Sequence[Case], trial: ScriptTrial) -> None:
         """Records that the last of `cases` is right alone, if `trial` of them all is not."""
         if trial.fault:
             self._leaking.add(trial.failed_problem.query)

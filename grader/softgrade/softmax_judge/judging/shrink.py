@@ -1,12 +1,12 @@
 """Makes a failing script smaller while it fails in the same way."""
 
 from softgrade.softmax_judge.judging.examiner import Examiner
-from softgrade.softmax_judge.judging.trial import Trial
+from softgrade.softmax_judge.judging.trial import ScriptTrial
 from softgrade_cases.shrinking import MOVES
 from softgrade_reference.parsing import is_sendable
 
 
-def shrink(trial: Trial, examiner: Examiner, runs: int = 60) -> Trial:
+def shrink(trial: ScriptTrial, examiner: Examiner, runs: int = 60) -> ScriptTrial:
     """Returns the smallest like failure that `runs` further runs can find."""
     if not trial.fault or trial.hit_a_limit or trial.transcript.is_flood:  # Each try would be long.
         return trial

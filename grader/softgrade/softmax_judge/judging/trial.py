@@ -20,7 +20,7 @@ class Fault(NamedTuple):
     clue: str = ""
 
 
-class Trial:
+class ScriptTrial:
     """A trial is a script, and what came of it.
 
     `fault` is the first thing wrong, if any. How the process then ends is judged apart.

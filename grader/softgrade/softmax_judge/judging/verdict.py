@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from softgrade.base.points import total
 from softgrade.base.result import Outcome
-from softgrade.softmax_judge.judging.trial import Trial
+from softgrade.softmax_judge.judging.trial import ScriptTrial
 from softgrade_cases.check import Case, Role
 from softgrade_cases.suite import Suite
 from softgrade_reference.protocol import Command
@@ -15,7 +15,7 @@ from softgrade_reference.protocol import Command
 class Witness(NamedTuple):
     """A witness is a case, with the trial in which it failed."""
 
-    trial: Trial
+    trial: ScriptTrial
     case: Case
 
 
@@ -24,12 +24,12 @@ class Evidence:
     """This is what the runs so far have shown about each case."""
 
     right: set[str] = field(default_factory=set)  # The cases that were answered rightly, by name.
-    wrong: dict[str, Trial] = field(default_factory=dict)  # Those that fail alone.
+    wrong: dict[str, ScriptTrial] = field(default_factory=dict)  # Those that fail alone.
     broken: set[Command] = field(default_factory=set)  # The queries that fail their simplest case.
     leak: Witness | None = None  # A case that is right alone, and wrong after others.
 
 
-class Verdict(NamedTuple):
+class SuiteVerdict(NamedTuple):
     """A verdict is each check's outcome, and a witness for each that failed."""
 
     outcomes: dict[str, Outcome]  # A check that the evidence leaves open is absent.
@@ -42,7 +42,7 @@ class Verdict(NamedTuple):
         return {id for id, outcome in self.outcomes.items() if outcome is Outcome.SKIPPED}
 
 
-def attribute(suite: Suite, evidence: Evidence) -> Verdict:
+def attribute(suite: Suite, evidence: Evidence) -> SuiteVerdict:
     """Decides each check's outcome.
 
     It passes only if every one of its cases was answered rightly.
@@ -75,7 +75,7 @@ def attribute(suite: Suite, evidence: Evidence) -> Verdict:
         for id in suite.checks
         if id in waiting or id in failed or id not in unproven
     }
-    return Verdict(outcomes, failed, bool(evidence.leak or failed.keys() & state))
+    return SuiteVerdict(outcomes, failed, bool(evidence.leak or failed.keys() & state))
 
 
 def points(suite: Suite, outcomes: Mapping[str, Outcome]) -> float:
@@ -84,7 +84,7 @@ def points(suite: Suite, outcomes: Mapping[str, Outcome]) -> float:
     return total(suite.checks[id].weight for id in passed)
 
 
-def waiting_for(suite: Suite, verdict: Verdict, skipped: str) -> list[str]:
+def waiting_for(suite: Suite, verdict: SuiteVerdict, skipped: str) -> list[str]:
     """Returns the failed checks that a skipped one builds on."""
     needs = set(suite.checks[skipped].needs)
     return [
@@ -99,7 +99,7 @@ def waiting_for(suite: Suite, verdict: Verdict, skipped: str) -> list[str]:
     ]
 
 
-def cost(suite: Suite, verdict: Verdict, failed: Collection[str]) -> float:
+def cost(suite: Suite, verdict: SuiteVerdict, failed: Collection[str]) -> float:
     """Returns what the `failed` checks are worth, with those that they keep from running."""
     waiting = (id for id in verdict.skipped if {*waiting_for(suite, verdict, id)} & {*failed})
     return total(suite.checks[id].weight for id in {*failed, *waiting})

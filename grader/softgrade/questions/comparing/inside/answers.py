@@ -8,7 +8,7 @@ from typing import Any, Union
 import numpy as np
 
 from ....calling.inside.texts import Text
-from ....calling.inside.values import Array, Labelled, Lookup, Value
+from ....calling.inside.values import Array, LabelledTable, Lookup, Value
 
 Floats = np.ndarray
 # A str is either `Text`, or describes what stands in the place of an array: "None", "3 results".
@@ -29,7 +29,7 @@ def leaves(value: Value, path: str = "") -> dict[str, Leaf]:
 
 def aligned(got: Value, wanted: Value) -> list[Leaf]:
     """Returns what `got` has in the place of each of `wanted`'s leaves."""
-    if isinstance(got, Labelled) and not isinstance(wanted, dict):
+    if isinstance(got, LabelledTable) and not isinstance(wanted, dict):
         got = got.bare
     if isinstance(wanted, Text) or _whole_text(wanted):
         return [_as_text(got) or _stacked(got)]

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from ....calling.inside.texts import Text
-from ....calling.inside.values import Array, Labelled, Value, decode_argument, is_array
+from ....calling.inside.values import Array, LabelledTable, Value, decode_argument, is_array
 from .answers import Leaf, has_nan
 from .right_answer import Assessment, RightAnswer
 
@@ -73,7 +73,7 @@ def _would_broadcast(got: Leaf, wanted: Leaf, lengths: set[int]) -> bool:
 
 def _as_python(got: Value, wanted: Value | None) -> Any:
     """Returns the answer with NumPy's arrays, which have the solution's axes of size 1."""
-    if isinstance(got, Labelled):
+    if isinstance(got, LabelledTable):
         got, wanted = got.bare, getattr(wanted, "bare", wanted)
     if isinstance(got, Array):
         array = np.array(got.values, float).reshape(got.shape)

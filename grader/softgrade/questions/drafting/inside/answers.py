@@ -8,20 +8,20 @@ from collections.abc import Iterator, Sequence
 from ...key.inside.records import Unusable
 from .caches import is_called_a_cache
 from .listing import Follower, last_word
-from .observed import Observed, Vocabulary
-from .seen import CONTAINERS, Seen, changes, flat
+from .observed import ObservedCall, Vocabulary
+from .seen import CONTAINERS, Snapshot, changes, flat
 from .sketch import Sketch
 
 _STEPS = 3  # Of an optimiser, whose second step is the first to use what it has kept.
 _IN_PLACE = re.compile(r"(?i)in[- ]?place")
 
 
-def finish(sketch: Sketch, log: Sequence[Observed], vocabulary: Vocabulary) -> None:
+def finish(sketch: Sketch, log: Sequence[ObservedCall], vocabulary: Vocabulary) -> None:
     """Writes the last call, and the lines that fetch what it has changed."""
     call = sketch.target
     text = sketch.call_text(call)
     _follow_a_forward_pass(sketch, log)
-    is_stepwise, sketch.target_line = _is_stepwise(call), len(sketch.lines)
+    is_stepwise = _is_stepwise(call)
     if call.function.name == "__init__":
         sketch.lines.append(f"{(instance := sketch.name('made'))} = {text}")
     else:
@@ -49,7 +49,7 @@ def finish(sketch: Sketch, log: Sequence[Observed], vocabulary: Vocabulary) -> N
         raise Unusable(f"it returns {what}")
 
 
-def _targets(sketch: Sketch, call: Observed) -> str:
+def _targets(sketch: Sketch, call: ObservedCall) -> str:
     """Returns what the result is assigned to, and makes answers of the parts that are public."""
     result, wishes = call.result, sketch.result_names(call)
     if result.kind == "setting" and result.value is None:
@@ -68,17 +68,17 @@ def _targets(sketch: Sketch, call: Observed) -> str:
             prefix = "new" if wish in sketch.inputs else call.function.name.strip("_")
             names.append(sketch.name(f"{prefix}_{wish}" if sketch.is_taken(wish) else wish))
             sketch.answers.append(names[-1])
-    return ", ".join(names) + "," * (is_tuple and len(names) == 1)
+    return ", ".join(names) + ("," if is_tuple and len(names) == 1 else "")
 
 
-def _holds_numbers(seen: Seen) -> bool:
+def _holds_numbers(seen: Snapshot) -> bool:
     leaves = [leaf for _, leaf in seen.leaves()]
     kinds = ("array", "setting", "data", *(["literal"] if seen.kind == "made" else []))
     is_plain = seen.kind != "object" and all(leaf.kind in kinds for leaf in leaves)
     return is_plain and any(leaf.kind == "array" or leaf.value is not None for leaf in leaves)
 
 
-def _add_gradients(sketch: Sketch, call: Observed) -> None:
+def _add_gradients(sketch: Sketch, call: ObservedCall) -> None:
     if not (call.has_gradient and sketch.answers):
         return
     weights = [path for path, seen in flat(call.state).items() if seen.is_parameter]
@@ -89,14 +89,14 @@ def _add_gradients(sketch: Sketch, call: Observed) -> None:
     if variables:
         first = next(leaf for _, leaf in call.result.leaves() if leaf.kind == "array")
         # A plain sum would have no gradient where the result is normalised.
-        total = sketch.answers[0] + ".square().sum()" * bool(first.shape)
+        total = sketch.answers[0] + (".square().sum()" if first.shape else "")
         names = [sketch.name(f"d{last_word(variable)}") for variable in variables]
         listed = ", ".join(variables)
         sketch.lines.append(f"[{', '.join(names)}] = torch.autograd.grad({total}, [{listed}])")
         sketch.answers += names
 
 
-def _changed_arguments(sketch: Sketch, call: Observed, vocabulary: Vocabulary) -> Iterator[str]:
+def _changed_arguments(sketch: Sketch, call: ObservedCall, vocabulary: Vocabulary) -> Iterator[str]:
     """Yields an expression for each part of an argument that the call is meant to change."""
     returned = {leaf.identity for _, leaf in call.result.leaves()}
     # An array that changes beside a result is a shortcut of the solution's, and no answer.
@@ -120,7 +120,7 @@ def _changed_arguments(sketch: Sketch, call: Observed, vocabulary: Vocabulary) -
 
 
 def _changed_state(
-    sketch: Sketch, call: Observed, instance: str, is_stepwise: bool
+    sketch: Sketch, call: ObservedCall, instance: str, is_stepwise: bool
 ) -> Iterator[str]:
     """Yields an expression for each public attribute that the call changes."""
     given = {
@@ -142,7 +142,7 @@ def _changed_state(
             yield instance + path
 
 
-def _is_stepwise(call: Observed) -> bool:
+def _is_stepwise(call: ObservedCall) -> bool:
     """Returns whether the call is a step of an object that updates what it was constructed with."""
     has_arrays = any(leaf.kind == "array" for leaf in flat(call.arguments).values())
     updates = any(changes(call.held, call.new_held))
@@ -150,7 +150,7 @@ def _is_stepwise(call: Observed) -> bool:
     return bool(call.instance and call.function.name != "__init__" and updates and is_step)
 
 
-def _follow_a_forward_pass(sketch: Sketch, log: Sequence[Observed]) -> None:
+def _follow_a_forward_pass(sketch: Sketch, log: Sequence[ObservedCall]) -> None:
     """Finds the call whose result is shaped like one argument, if it takes just the others.
 
     A backward pass without a cache gets its gradient's shape from there, while it is drafted.

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from .observed import Observed
+from .observed import ObservedCall
 
 _SAYS_SO = re.compile(r"(?i)cache|memo|saved|ctx")
 
@@ -17,13 +17,13 @@ class Caches(NamedTuple):
     results: set[tuple[str, int]]
     parameters: set[tuple[str, str]]
 
-    def is_result(self, call: Observed, place: int) -> bool:
+    def is_result(self, call: ObservedCall, place: int) -> bool:
         """Returns whether a part of a call's result is a cache."""
         names, parts = call.function.results, call.result.parts
         is_named = len(names) == len(parts) and is_called_a_cache(names[place])
         return bool(place) and (is_named or (call.function.title, place) in self.results)
 
-    def is_parameter(self, call: Observed, name: str) -> bool:
+    def is_parameter(self, call: ObservedCall, name: str) -> bool:
         """Returns whether an argument of a call is a cache."""
         return is_called_a_cache(name) or (call.function.title, name) in self.parameters
 
@@ -33,11 +33,11 @@ def is_called_a_cache(name: str) -> bool:
     return bool(_SAYS_SO.search(name))
 
 
-def caches_in(logs: Sequence[Sequence[Observed]]) -> Caches:
+def caches_in(logs: Sequence[Sequence[ObservedCall]]) -> Caches:
     """Follows each later part of a task's result into the tasks that are called after it."""
     found = Caches(set(), set())
     for log in logs:
-        makers: dict[int, tuple[Observed, int]] = {}
+        makers: dict[int, tuple[ObservedCall, int]] = {}
         for call in (call for call in log if call.function.is_task):
             for name, (maker, place) in _flows_into(call, makers):
                 found.results.add((maker.function.title, place))
@@ -48,8 +48,8 @@ def caches_in(logs: Sequence[Sequence[Observed]]) -> Caches:
 
 
 def _flows_into(
-    call: Observed, makers: dict[int, tuple[Observed, int]]
-) -> Iterator[tuple[str, tuple[Observed, int]]]:
+    call: ObservedCall, makers: dict[int, tuple[ObservedCall, int]]
+) -> Iterator[tuple[str, tuple[ObservedCall, int]]]:
     """Yields each argument that an earlier task left for this one, as for its backward pass."""
     for name, seen in call.arguments.items():
         if (

@@ -46,7 +46,7 @@ def run_example(loader: Loader, file: str, is_pytest: bool, between: Between) ->
     loader.main_file = "" if is_pytest else file
     folder = os.path.join(loader.root, posixpath.dirname(file))
     os.chdir(loader.root if is_pytest else folder)
-    sys.path[:0] = [folder] * (not is_pytest)
+    sys.path[:0] = [folder] if not is_pytest else []
     sys.meta_path.append(_StandIns())
     socket.socket.connect, socket.getaddrinfo = _connect, _refuse  # type: ignore
     os.environ["MPLBACKEND"] = "Agg"

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from .seen import Seen
+from .seen import Snapshot
 
 _RESERVED = ("np", "torch", "rng", "types", "abs", "range", "float", "int")
 
@@ -27,7 +27,7 @@ class Listing:
 
     def __init__(self, taken: Iterable[str]) -> None:
         self.lines: list[str] = []
-        self.inputs: dict[str, Seen] = {}
+        self.inputs: dict[str, Snapshot] = {}
         self.followers: dict[str, Follower] = {}  # By the path of the leaf.
         self.settings_of_state: dict[
             str, str
@@ -53,7 +53,7 @@ class Listing:
         """Returns how the call spells a value that it has by now, or nothing."""
         return self.known.get(identity, "")
 
-    def add_input(self, wish: str, seen: Seen) -> str:
+    def add_input(self, wish: str, seen: Snapshot) -> str:
         """Makes a value an input of the question, and returns its variable."""
         name = self.name(wish)
         self.inputs[name] = seen
@@ -66,7 +66,7 @@ def container(kind: str, parts: dict[Any, str]) -> str:
     if kind == "dict":
         return f"{{{', '.join(f'{key!r}: {text}' for key, text in parts.items())}}}"
     items = ", ".join(parts.values())
-    return f"[{items}]" if kind == "list" else f"({items}{',' * (len(parts) == 1)})"
+    return f"[{items}]" if kind == "list" else f"({items}{',' if len(parts) == 1 else ''})"
 
 
 def last_word(path: str) -> str:

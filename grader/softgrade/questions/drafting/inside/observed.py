@@ -8,7 +8,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from .seen import Seen
+from .seen import Snapshot
 
 TRAINS = "it trains a model, which has no single right answer and is graded by a measure"
 
@@ -77,14 +77,14 @@ class Vocabulary(NamedTuple):
 
 
 @dataclass(eq=False)
-class Observed:
+class ObservedCall:
     """This is one call that an example made."""
 
     function: Function
-    arguments: dict[str, Seen]
+    arguments: dict[str, Snapshot]
     defaults: frozenset[str] = frozenset()  # The arguments that were left at their defaults.
-    after: dict[str, Seen] = field(default_factory=dict)  # The arguments, afterwards.
-    result: Seen = field(default_factory=lambda: Seen("setting"))
+    after: dict[str, Snapshot] = field(default_factory=dict)  # The arguments, afterwards.
+    result: Snapshot = field(default_factory=lambda: Snapshot("setting"))
     caller: int = 0  # Calls that one call of a task makes share this. It is 0 for the examples'.
     is_direct: bool = True  # An example's own line made it.
     is_inner: bool = False  # Another method of the same object made it.
@@ -92,10 +92,10 @@ class Observed:
     class_name: str = ""
     class_identity: int = 0
     is_module: bool = False
-    state: dict[str, Seen] = field(default_factory=dict)  # The instance's, before the call.
-    new_state: dict[str, Seen] = field(default_factory=dict)
-    held: dict[str, Seen] = field(default_factory=dict)  # Its constructor's arguments, by now.
-    new_held: dict[str, Seen] = field(default_factory=dict)
+    state: dict[str, Snapshot] = field(default_factory=dict)  # The instance's, before the call.
+    new_state: dict[str, Snapshot] = field(default_factory=dict)
+    held: dict[str, Snapshot] = field(default_factory=dict)  # Its constructor's arguments, by now.
+    new_held: dict[str, Snapshot] = field(default_factory=dict)
     has_gradient: bool = False  # The example went on to differentiate the result.
     is_discarded: bool = False  # The caller made no use of the result.
     error: str = ""

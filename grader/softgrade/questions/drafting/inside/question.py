@@ -15,7 +15,7 @@ from ....calling.inside.loader import Loader
 from ...key.inside.recorded import is_whole
 from ...key.inside.records import Unusable
 from .observed import TRAINS, Function
-from .seen import Seen, changes, flat
+from .seen import Snapshot, changes, flat
 from .sketch import Sketch
 from .template import Template, largest_label
 from .trial import Trial
@@ -195,7 +195,7 @@ class Question:
                 )
 
 
-def _strengthened(sketch: Sketch) -> Iterator[Mapping[str, Seen]]:
+def _strengthened(sketch: Sketch) -> Iterator[Mapping[str, Snapshot]]:
     """Yields the call with its dicts' defaults spelled out, as it was, and from an empty state."""
     call, inputs = sketch.target, sketch.inputs
     full, empty = dict(inputs), dict(inputs)
@@ -207,7 +207,9 @@ def _strengthened(sketch: Sketch) -> Iterator[Mapping[str, Seen]]:
         ):
             continue
         defaults = {
-            key: Seen("setting", 0, value) for key, value in parameter.entries if value is not None
+            key: Snapshot("setting", 0, value)
+            for key, value in parameter.entries
+            if value is not None
         }
         full[name] = replace(
             seen, parts={**seen.parts, **{k: v for k, v in defaults.items() if k not in seen.parts}}
@@ -218,7 +220,7 @@ def _strengthened(sketch: Sketch) -> Iterator[Mapping[str, Seen]]:
     yield from (full, inputs, empty)
 
 
-def _gist(inputs: Mapping[str, Seen], with_values: bool = True) -> str:
+def _gist(inputs: Mapping[str, Snapshot], with_values: bool = True) -> str:
     """Returns what is the same for two calls that would give the same cases, or alike ones."""
     return repr(
         [

@@ -19,9 +19,9 @@ from typing import Any, Protocol
 import numpy as np
 
 from ....calling.inside.libraries import LIBRARIES, library_of
-from ....calling.inside.value_types import Making, type_of
+from ....calling.inside.value_types import Construction, type_of
 from ...key.inside.recorded import is_whole, traits_of
-from .seen import Seen, data_of
+from .seen import Snapshot, data_of
 
 _MOST_PARTS, _MOST_DEPTH, _MOST_NODES = 64, 6, 500
 _SHORT_LIST = 4  # A list of up to this many whole numbers is settings, and no array.
@@ -40,7 +40,7 @@ class Course(Protocol):
     def may_be_shown(self, code: CodeType) -> bool:
         """Returns whether some code is an example's, and no part of the solution."""
 
-    def statement_of(self, value: Any) -> Making | None:
+    def statement_of(self, value: Any) -> Construction | None:
         """Returns how an example's own statement made a library's object, if it did."""
 
 
@@ -52,27 +52,29 @@ class Recorder:
         self._nodes, self._keeps_values = 0, True
         self._alive: list[Any] = []
 
-    def record(self, values: dict[str, Any], keeps_values: bool = True) -> dict[str, Seen]:
+    def record(self, values: dict[str, Any], keeps_values: bool = True) -> dict[str, Snapshot]:
         """Records some named values. Without `keeps_values`, an array has only its digest."""
         self._nodes, self._keeps_values = 0, keeps_values
         return {name: self._seen(value, 0) for name, value in values.items()}
 
-    def state_of(self, instance: Any, keeps_values: bool = True) -> dict[str, Seen]:
+    def state_of(self, instance: Any, keeps_values: bool = True) -> dict[str, Snapshot]:
         """Records an object's attributes by their paths."""
         return self.record(_attributes(instance), keeps_values)
 
-    def _seen(self, value: Any, depth: int) -> Seen:
+    def _seen(self, value: Any, depth: int) -> Snapshot:
         try:
             return self._by_its_kind(value, depth)
         except Exception:  # To look at a value runs its code, and must not break the example.
-            return Seen("opaque", id(value), type(value).__name__)
+            return Snapshot("opaque", id(value), type(value).__name__)
 
-    def _by_its_kind(self, value: Any, depth: int) -> Seen:
+    def _by_its_kind(self, value: Any, depth: int) -> Snapshot:
         self._nodes += 1
         value = value.item() if isinstance(value, np.generic) else value
         if isinstance(value, _SCALARS):
-            return Seen("setting", 0, value[:_LONGEST_TEXT] if isinstance(value, str) else value)
-        opaque = Seen("opaque", id(value), type(value).__name__)
+            return Snapshot(
+                "setting", 0, value[:_LONGEST_TEXT] if isinstance(value, str) else value
+            )
+        opaque = Snapshot("opaque", id(value), type(value).__name__)
         if depth > _MOST_DEPTH or self._nodes > _MOST_NODES:
             return opaque
         if kind := type_of(value):
@@ -80,7 +82,7 @@ class Recorder:
         if library := library_of(value):
             return self._array(value, library)
         if text := self._course.name_of(value) or _literal(value):
-            return Seen("literal", id(value), text)
+            return Snapshot("literal", id(value), text)
         if isinstance(value, (dict, list, tuple, set, frozenset, bytes, range)):
             return self._container(value, depth) or opaque
         if making := _inlined(value, self._course) or self._course.statement_of(value):
@@ -88,22 +90,22 @@ class Recorder:
         name = self._course.name_of(type(value))
         if name or (hasattr(value, "__dict__") and not callable(value) and _is_a_bag(value)):
             parts = {path: self._seen(part, depth + 1) for path, part in _attributes(value).items()}
-            return Seen("object", id(value), name, parts)
+            return Snapshot("object", id(value), name, parts)
         return opaque
 
-    def _made(self, value: Any, making: Making, depth: int) -> Seen:
+    def _made(self, value: Any, making: Construction, depth: int) -> Snapshot:
         parts = {name: self._seen(part, depth + 1) for name, part in making.parts.items()}
         self._alive.append(making.parts)  # Or another value could take the identity of a part.
         expression = making.expression
         if making.maker:
-            parts["maker"] = Seen("literal", 0, making.maker.__name__)
+            parts["maker"] = Snapshot("literal", 0, making.maker.__name__)
             if "." in making.maker.__module__ and not self._course.name_of(making.maker):
                 expression = f"({expression.partition('(')[2][:-1]},)"  # It is a library's.
                 del parts["maker"]
         setup = tuple(filter(None, making.setup))
-        return Seen("made", id(value), expression, parts, setup=setup)
+        return Snapshot("made", id(value), expression, parts, setup=setup)
 
-    def _container(self, value: Any, depth: int) -> Seen | None:
+    def _container(self, value: Any, depth: int) -> Snapshot | None:
         if _is_numbers(value):
             seen = self._array(np.array(value), "numpy")
             seen.identity, seen.library = id(value), "list"
@@ -128,15 +130,15 @@ class Recorder:
         if not has_keys:
             return None
         kind = next(kind.__name__ for kind in (dict, list, tuple) if isinstance(value, kind))
-        return Seen(kind, id(value), None, {key: self._seen(p, depth + 1) for key, p in items})
+        return Snapshot(kind, id(value), None, {key: self._seen(p, depth + 1) for key, p in items})
 
-    def _array(self, value: Any, library: str) -> Seen:
+    def _array(self, value: Any, library: str) -> Snapshot:
         dtype, shape = str(value.dtype).rpartition(".")[2], tuple(value.shape)
         if not (dtype.startswith(("float", "int", "uint", "bool")) and all(shape)):
-            return Seen("opaque", id(value), f"array of {dtype} and the shape {shape}")
+            return Snapshot("opaque", id(value), f"array of {dtype} and the shape {shape}")
         most = _MOST_VALUES if self._room > 0 else _FEW_VALUES
         corner = np.array(LIBRARIES[library].to_numpy(value[_corner(shape, most)]))
-        seen = Seen("array", id(value), shape=shape, dtype=dtype, library=library)
+        seen = Snapshot("array", id(value), shape=shape, dtype=dtype, library=library)
         seen.digest = zlib.crc32(corner.tobytes()) + 1
         seen.is_parameter = type(value).__name__ == "Parameter"
         seen.requires_grad = bool(getattr(value, "requires_grad", False))
@@ -235,7 +237,7 @@ def _literal(value: Any) -> str:
     return ""
 
 
-def _inlined(function: Any, course: Course) -> Making | None:
+def _inlined(function: Any, course: Course) -> Construction | None:
     """Returns an example's own function as its source, with what it reads as the parts."""
     if not (inspect.isfunction(function) and course.may_be_shown(code := function.__code__)):
         return None
@@ -255,8 +257,8 @@ def _inlined(function: Any, course: Course) -> Making | None:
     for name in parts:
         source = re.sub(rf"(?<![\w.'\"]){name}\b(?!=[^=])", f"{{{name}}}", source)
     if code.co_name == "<lambda>":
-        return Making(source, parts, tuple(imports))
-    return Making(code.co_name, parts, (*imports, source))
+        return Construction(source, parts, tuple(imports))
+    return Construction(code.co_name, parts, (*imports, source))
 
 
 def import_line(name: str, module: ModuleType) -> str:

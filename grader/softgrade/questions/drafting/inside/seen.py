@@ -12,7 +12,7 @@ CONTAINERS = ("dict", "list", "tuple")
 
 
 @dataclass(eq=False)
-class Seen:
+class Snapshot:
     """This is a value at one moment. `kind` says which other fields it has.
 
     An "array" or some "data" is one input. A "setting" is a number, a text or None. A "literal" is
@@ -23,7 +23,7 @@ class Seen:
     kind: str
     identity: int = 0
     value: Any = None  # The values, a literal's text, an expression, or the name of a class.
-    parts: dict[Any, Seen] = field(default_factory=dict)  # For an object, its state by path.
+    parts: dict[Any, Snapshot] = field(default_factory=dict)  # For an object, its state by path.
     shape: tuple[int, ...] = ()  # The real one. Of a large array, `value` has only a corner.
     dtype: str = ""
     library: str = ""  # It is "list" for nested lists of numbers.
@@ -31,10 +31,10 @@ class Seen:
     digest: int = 0  # Of the values, to tell whether they have changed.
     is_parameter: bool = False
     requires_grad: bool = False
-    grad: Seen | None = None
+    grad: Snapshot | None = None
     setup: tuple[str, ...] = ()  # The lines that have to precede what is made.
 
-    def leaves(self, path: str = "") -> Iterator[tuple[str, Seen]]:
+    def leaves(self, path: str = "") -> Iterator[tuple[str, Snapshot]]:
         """Yields what it holds that is no container, each by its path, such as `['W']`."""
         if self.kind not in (*CONTAINERS, "object", "made"):
             yield path, self
@@ -64,22 +64,26 @@ class Seen:
         return self.kind, self.shape, self.digest or repr(self.value)
 
 
-def data_of(value: Any) -> Seen | None:
+def data_of(value: Any) -> Snapshot | None:
     """Returns the record of a value that Python can spell, or None if it cannot."""
     try:
         literal_eval(text := repr(value))
     except (ValueError, SyntaxError, RecursionError, MemoryError):
         return None
     shape = (len(value),) if isinstance(value, list) else ()
-    return Seen("data", 0, literal_eval(text), shape=shape, digest=zlib.crc32(ascii(text).encode()))
+    return Snapshot(
+        "data", 0, literal_eval(text), shape=shape, digest=zlib.crc32(ascii(text).encode())
+    )
 
 
-def flat(state: dict[str, Seen]) -> dict[str, Seen]:
+def flat(state: dict[str, Snapshot]) -> dict[str, Snapshot]:
     """Returns the leaves of some named values, by their paths."""
     return {path: leaf for start, seen in state.items() for path, leaf in seen.leaves(start)}
 
 
-def changes(before: dict[str, Seen], after: dict[str, Seen]) -> Iterator[tuple[str, Seen]]:
+def changes(
+    before: dict[str, Snapshot], after: dict[str, Snapshot]
+) -> Iterator[tuple[str, Snapshot]]:
     """Yields the leaves that are new or have other values, by their paths."""
     old = flat(before)
     for path, leaf in flat(after).items():
@@ -87,7 +91,7 @@ def changes(before: dict[str, Seen], after: dict[str, Seen]) -> Iterator[tuple[s
             yield path, leaf
 
 
-def is_plain(seen: Seen) -> bool:
+def is_plain(seen: Snapshot) -> bool:
     """Returns whether a question's input can hold this value as it is."""
     is_bare = seen.kind in ("setting", "data") or (seen.kind == "array" and not seen.is_parameter)
     return is_bare or (seen.kind in CONTAINERS and all(map(is_plain, seen.parts.values())))

@@ -7,10 +7,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations
 
 from ...key.inside.recorded import labels_in
-from .seen import Seen
+from .seen import Snapshot
 from .template import LARGE, Size, Template, largest_label
 
-Leaves = Mapping[str, Seen]
+Leaves = Mapping[str, Snapshot]
 _FEWEST_ITEMS = 4  # A shorter list of texts is more likely a record than a sample.
 
 

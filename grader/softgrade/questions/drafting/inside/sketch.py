@@ -10,8 +10,8 @@ from ...key.inside.recorded import labels_in
 from ...key.inside.records import Unusable
 from .caches import Caches
 from .listing import Follower, Listing, container
-from .observed import Observed, Parameter, Vocabulary
-from .seen import CONTAINERS, Seen, changes, flat, is_plain
+from .observed import ObservedCall, Parameter, Vocabulary
+from .seen import CONTAINERS, Snapshot, changes, flat, is_plain
 from .states import States
 
 _PASSES = ("forward", "__call__")
@@ -31,21 +31,20 @@ class Style(NamedTuple):
 class Sketch(Listing):
     """A sketch is the lines, inputs and answers of a question about a log's last call."""
 
-    def __init__(self, log: Sequence[Observed], style: Style, vocabulary: Vocabulary) -> None:
+    def __init__(self, log: Sequence[ObservedCall], style: Style, vocabulary: Vocabulary) -> None:
         super().__init__(call.function.title.partition(".")[0] for call in log)
         *self._log, self.target = log
         self.style = style
         self.states = States(self, vocabulary, style.sets_private)
         self.answers: list[str] = []
-        self.target_line = 0  # The place among `lines` of the last call.
-        self.outputs: list[tuple[str, Seen]] = []  # Of the calls that lead up to the last.
+        self.outputs: list[tuple[str, Snapshot]] = []  # Of the calls that lead up to the last.
         self.files: dict[str, str] = {}  # Where each name of the homework's is defined.
         self.parameters: dict[str, Parameter] = {}  # By input, the one that it is passed for.
         self.of_constructors: set[str] = set()  # The inputs that only make an object.
-        self._made: dict[Observed, list[str]] = {}
+        self._made: dict[ObservedCall, list[str]] = {}
         self.differentiated: list[str] = []  # The variables by which the example took a gradient.
 
-    def constructed_state(self, instance: int) -> dict[str, Seen]:
+    def constructed_state(self, instance: int) -> dict[str, Snapshot]:
         """Returns the leaves that an object had once its constructor had run."""
         made = [
             call
@@ -54,7 +53,7 @@ class Sketch(Listing):
         ]
         return flat(made[-1].new_state) if made else {}
 
-    def call_text(self, call: Observed) -> str:
+    def call_text(self, call: ObservedCall) -> str:
         """Writes all that has to precede the call, and returns the call itself."""
         function = call.function
         if function.name == "__init__":
@@ -69,7 +68,7 @@ class Sketch(Listing):
             self.files[function.title.partition(".")[0]] = function.file
         return f"{callee}({self._arguments(call, call.arguments)})"
 
-    def result_names(self, call: Observed) -> list[str]:
+    def result_names(self, call: ObservedCall) -> list[str]:
         """Returns a wished name for each part of the call's result."""
         count = len(call.result.parts) if call.result.kind == "tuple" else 1
         wishes = list(call.function.results)
@@ -77,7 +76,7 @@ class Sketch(Listing):
             wishes = ["out"] if count == 1 else [f"out_{place + 1}" for place in range(count)]
         return ["cache" if self.is_a_cache(call, n) else wish for n, wish in enumerate(wishes)]
 
-    def is_a_cache(self, call: Observed, place: int) -> bool:
+    def is_a_cache(self, call: ObservedCall, place: int) -> bool:
         """Returns whether a part of a call's result is no answer, but only kept for later."""
         if not place or self.style.caches.is_result(call, place):
             return bool(place)
@@ -87,7 +86,7 @@ class Sketch(Listing):
         held = {leaf.identity for _, leaf in part.leaves()} if part.kind != "dict" else set()
         return not given.isdisjoint(held)
 
-    def _arguments(self, call: Observed, values: dict[str, Seen]) -> str:
+    def _arguments(self, call: ObservedCall, values: dict[str, Snapshot]) -> str:
         """Passes by position where it can, since students may have renamed a parameter."""
         parameters = [p for p in call.function.parameters if p.name in values]
         passed = [
@@ -117,7 +116,7 @@ class Sketch(Listing):
                 self.of_constructors |= self.inputs.keys() - before
         return ", ".join(texts)
 
-    def _value(self, name: str, seen: Seen, user: Observed) -> str:
+    def _value(self, name: str, seen: Snapshot, user: ObservedCall) -> str:
         """Returns an expression for an argument, and makes inputs of what it needs."""
         if seen.identity in self.known and not self.style.caches.is_parameter(user, name):
             return self.known[seen.identity]
@@ -145,15 +144,15 @@ class Sketch(Listing):
             self._as_it_was_passed(variable, seen, user)
         return variable
 
-    def _is_of_the_library(self, seen: Seen) -> bool:
+    def _is_of_the_library(self, seen: Snapshot) -> bool:
         return all(leaf.library in ("", "list", self.style.library) for _, leaf in seen.leaves())
 
-    def _bound(self, name: str, expression: str, seen: Seen) -> str:
+    def _bound(self, name: str, expression: str, seen: Snapshot) -> str:
         self.lines.append(f"{(variable := self.name(name))} = {expression}")
         self.known[seen.identity] = variable
         return variable
 
-    def _put_together(self, name: str, seen: Seen, user: Observed) -> str:
+    def _put_together(self, name: str, seen: Snapshot, user: ObservedCall) -> str:
         """Writes the making of a table, a record, a function or the like from its parts."""
         is_a_function = seen.value.startswith("lambda") or seen.value.isidentifier()
         parts = {
@@ -167,7 +166,7 @@ class Sketch(Listing):
             return str(seen.value)
         return self._bound(name, seen.value.format(**parts), seen)
 
-    def _as_it_was_passed(self, variable: str, seen: Seen, user: Observed) -> None:
+    def _as_it_was_passed(self, variable: str, seen: Snapshot, user: ObservedCall) -> None:
         """Makes a tensor a parameter, or one with a gradient, if the example's was."""
         if not self._is_of_the_library(seen):
             self.lines.append(f"{variable} = {variable}.numpy()")
@@ -181,7 +180,7 @@ class Sketch(Listing):
         elif seen.grad:
             self.lines.append(f"{variable}.grad = {self.add_input(f'{variable}_grad', seen.grad)}")
 
-    def _follow_an_output(self, variable: str, seen: Seen, user: Observed) -> None:
+    def _follow_an_output(self, variable: str, seen: Snapshot, user: ObservedCall) -> None:
         """Notes an array that has the shape of an earlier output, as an upstream gradient has."""
         if (
             not seen.shape
@@ -195,14 +194,14 @@ class Sketch(Listing):
                 self.followers[variable] = Follower(len(self.lines), name)
                 return
 
-    def _lead_up_to(self, user: Observed) -> None:
+    def _lead_up_to(self, user: ObservedCall) -> None:
         """Writes the calls that made the user's caches, which may stand after other arguments."""
         for name, seen in user.arguments.items():
             is_new = seen.kind != "array" and seen.identity not in self.known
             if is_new or self.style.caches.is_parameter(user, name):
                 self._made_earlier(name, seen, user)
 
-    def _made_earlier(self, name: str, seen: Seen, user: Observed) -> str:
+    def _made_earlier(self, name: str, seen: Snapshot, user: ObservedCall) -> str:
         """Returns the variable of a result that another task gave, after writing that call."""
         if not seen.identity or seen.kind == "literal":
             return ""
@@ -239,7 +238,9 @@ class Sketch(Listing):
             return container("tuple", dict(enumerate(names))) if parts else names[0]
         return self._filled_earlier(seen, user, earlier) if is_a_cache else ""
 
-    def _filled_earlier(self, seen: Seen, user: Observed, earlier: Sequence[Observed]) -> str:
+    def _filled_earlier(
+        self, seen: Snapshot, user: ObservedCall, earlier: Sequence[ObservedCall]
+    ) -> str:
         """Returns the variable of a cache that another task was given to fill, as a context is."""
         for filler in (call for call in earlier[::-1] if call.function.is_task):
             is_given = any(one.identity == seen.identity for one in filler.arguments.values())
@@ -252,7 +253,7 @@ class Sketch(Listing):
                 break
         return self.expression_for(seen.identity)
 
-    def _write(self, call: Observed) -> list[str]:
+    def _write(self, call: ObservedCall) -> list[str]:
         """Writes a call that leads up to the last, and returns the names of its results."""
         if call in self._made:
             return self._made[call]
@@ -265,9 +266,8 @@ class Sketch(Listing):
             self.lines.append(text)
         else:
             names = self._made[call] = list(map(self.name, self.result_names(call)))
-            self.lines.append(
-                f"{', '.join(names)}{',' * (result.kind == 'tuple' and not names[1:])} = {text}"
-            )
+            comma = "," if result.kind == "tuple" and not names[1:] else ""
+            self.lines.append(f"{', '.join(names)}{comma} = {text}")
             for name, part in zip(names, parts):
                 if part.kind == "array" and not name.startswith("cache"):
                     self.outputs.append((name, part))
@@ -277,7 +277,7 @@ class Sketch(Listing):
             self.states.note(call.instance, call.new_state)
         return self._made[call]
 
-    def _construction(self, call: Observed, values: dict[str, Seen]) -> str:
+    def _construction(self, call: ObservedCall, values: dict[str, Snapshot]) -> str:
         makers = [
             c for c in self._log if c.function.is_task and c.result.identity == call.class_identity
         ]
@@ -289,7 +289,7 @@ class Sketch(Listing):
         )
         return f"{call.class_name}({self._arguments(call, values)})"
 
-    def _constructed(self, identity: int, class_name: str, held: dict[str, Seen]) -> str:
+    def _constructed(self, identity: int, class_name: str, held: dict[str, Snapshot]) -> str:
         """Writes the making of an object, with its constructor's arguments as they now are."""
         made = [
             call
@@ -310,7 +310,7 @@ class Sketch(Listing):
         self.states.note(identity, made[-1].new_state if made else {})
         return variable
 
-    def _object(self, name: str, seen: Seen, user: Observed) -> str:
+    def _object(self, name: str, seen: Snapshot, user: ObservedCall) -> str:
         if seen.value:
             variable = self._constructed(seen.identity, seen.value, {})
             self.states.restore(
@@ -319,12 +319,13 @@ class Sketch(Listing):
             return variable
         parts = (f"{p[1:]}={self._value(p[1:], part, user)}" for p, part in seen.parts.items())
         text = f"types.SimpleNamespace({', '.join(parts)})"
-        self.lines += ["import types"] * ("import types" not in self.lines)
+        if "import types" not in self.lines:
+            self.lines += ["import types"]
         self.lines.append(f"{(variable := self.name(name))} = {text}")
         self.known[seen.identity] = variable
         return variable
 
-    def _instance(self, call: Observed) -> str:
+    def _instance(self, call: ObservedCall) -> str:
         """Returns the object's variable, after bringing it to the state in which it was called."""
         if call.instance not in self.known:
             variable = self._constructed(call.instance, call.class_name, call.held)
@@ -337,10 +338,10 @@ class Sketch(Listing):
         )
         return variable
 
-    def _earlier_calls(self, call: Observed) -> list[Observed]:
+    def _earlier_calls(self, call: ObservedCall) -> list[ObservedCall]:
         """Returns the last call of each other method that this one may build on."""
         earlier = self._log[: self._log.index(call)] if call in self._log else self._log
-        last: dict[str, Observed] = {}
+        last: dict[str, ObservedCall] = {}
         for other in (before for before in earlier if before.instance == call.instance):
             name = other.function.name
             stores = any(changes(other.state, other.new_state))
@@ -356,7 +357,7 @@ class Sketch(Listing):
                 last[name] = other
         return list(last.values())[-3:]
 
-    def _only_trains(self, call: Observed) -> bool:
+    def _only_trains(self, call: ObservedCall) -> bool:
         """Returns whether a call only moves public weights, which can be set in its place."""
         moved = dict(changes(call.state, call.new_state))
         before = self.constructed_state(call.instance)

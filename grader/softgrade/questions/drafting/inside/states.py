@@ -7,7 +7,7 @@ from collections.abc import Collection
 
 from .listing import Follower, Listing, last_word
 from .observed import Vocabulary
-from .seen import Seen, flat
+from .seen import Snapshot, flat
 
 _WEIGHTS = ".state_dict()"
 
@@ -17,10 +17,10 @@ class States:
 
     def __init__(self, listing: Listing, vocabulary: Vocabulary, sets_private: bool) -> None:
         self._listing, self._vocabulary, self._sets_private = listing, vocabulary, sets_private
-        self._current: dict[int, dict[str, Seen]] = {}  # By the object's identity.
+        self._current: dict[int, dict[str, Snapshot]] = {}  # By the object's identity.
         self._used: set[int] = set()  # The objects that have been given their weights.
 
-    def note(self, identity: int, state: dict[str, Seen]) -> None:
+    def note(self, identity: int, state: dict[str, Snapshot]) -> None:
         """Records the state that an object has after the lines so far."""
         self._current[identity] = state
 
@@ -32,7 +32,7 @@ class States:
             self._listing.private.append(word)
 
     def public_paths(
-        self, class_name: str, state: dict[str, Seen], is_exact: bool = False
+        self, class_name: str, state: dict[str, Snapshot], is_exact: bool = False
     ) -> set[str]:
         """Returns the paths in an object that code outside its class, or a docstring, names.
 
@@ -40,7 +40,7 @@ class States:
         """
         known, public = self._vocabulary.attributes, set()
         stems = {word.rstrip("0123456789") for word in self._vocabulary.words} | {""}
-        for path, attributes in Seen("object", 0, class_name, state).attributes(is_exact):
+        for path, attributes in Snapshot("object", 0, class_name, state).attributes(is_exact):
             keys = {
                 w.rstrip("0123456789") for k in re.findall("'(.*?)'", path) for w in k.split(".")
             }
@@ -54,7 +54,7 @@ class States:
         variable: str,
         identity: int,
         class_name: str,
-        state: dict[str, Seen],
+        state: dict[str, Snapshot],
         held: Collection[int],
         read: Collection[str],
     ) -> None:
@@ -100,7 +100,12 @@ class States:
         self._current[identity] = state
 
     def _set_setting(
-        self, variable: str, path: str, seen: Seen, constructed: Seen | None, is_public: bool
+        self,
+        variable: str,
+        path: str,
+        seen: Snapshot,
+        constructed: Snapshot | None,
+        is_public: bool,
     ) -> None:
         """Writes the change of one setting, whose value after the constructor was `constructed`."""
         listing = self._listing
@@ -113,7 +118,7 @@ class States:
             else:
                 listing.lines.append(f"{variable}{path} = {listing.add_input(word, seen)}")
 
-    def _is_weight(self, path: str, seen: Seen) -> bool:
+    def _is_weight(self, path: str, seen: Snapshot) -> bool:
         """Returns whether an object's array is a weight, as opposed to a running statistic."""
         is_updated = last_word(re.sub(r"\[.*?]", "", path)) in self._vocabulary.updated
         return seen.is_parameter or (

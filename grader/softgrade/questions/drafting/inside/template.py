@@ -16,7 +16,7 @@ from ....calling.inside.values import packed
 from ...key.inside.recorded import chosen_rows, is_whole, labels_in, taken
 from ...key.inside.records import Unusable
 from .listing import container
-from .seen import CONTAINERS, Seen, flat
+from .seen import CONTAINERS, Snapshot, flat
 
 LARGE = 24  # A longer axis is shrunk if it can be. So many rows of it are stored.
 _LETTERS = "NDMKCHWTFE"
@@ -37,7 +37,7 @@ class Size:
 class Template:
     """A template is one recorded call, and all that varies in it."""
 
-    inputs: Mapping[str, Seen]
+    inputs: Mapping[str, Snapshot]
     sizes: Sequence[Size]
     letters: Sequence[str]  # Those that no variable of the call has taken.
     makers: Mapping[str, str]  # By path, `array` or `positive`. Any other array is recorded.
@@ -51,7 +51,7 @@ class Template:
     of_constructors: frozenset[str] = frozenset()
 
     @property
-    def leaves(self) -> dict[str, Seen]:
+    def leaves(self) -> dict[str, Snapshot]:
         """Returns each array and each setting by its path."""
         found = flat(dict(self.inputs))
         return {path: leaf for path, leaf in found.items() if not path.endswith(".grad")}
@@ -81,7 +81,7 @@ def spare_letters(is_taken: Any) -> list[str]:
     return [letter for letter in _LETTERS if not is_taken(letter)]
 
 
-def largest_label(seen: Seen) -> int:
+def largest_label(seen: Snapshot) -> int:
     """Returns the largest entry of an array that could hold indices, and otherwise 0."""
     values = seen.value
     if seen.kind != "array" or values is None or not is_whole(values) or not values.min() >= 0:
@@ -110,7 +110,7 @@ class _Writer:
         self._rows: dict[Size, Any] = {}
         self.stored: dict[str, list[Any]] = {}
 
-    def expression(self, path: str, seen: Seen) -> str:
+    def expression(self, path: str, seen: Snapshot) -> str:
         if seen.kind in CONTAINERS:
             parts = {k: self.expression(f"{path}[{k!r}]", part) for k, part in seen.parts.items()}
             return container(seen.kind, parts)
@@ -127,7 +127,7 @@ class _Writer:
             f"recorded({', '.join(map(self._length, dict.fromkeys(filter(None, varying))))}){end}"
         )
 
-    def _setting(self, path: str, seen: Seen) -> str:
+    def _setting(self, path: str, seen: Snapshot) -> str:
         if size := self._template.size_of(path):
             return self._length(size)
         if ends := self._template.ranges.get(path):
@@ -194,7 +194,7 @@ class _Writer:
             ]
             yield from [str(max(fixed))] if fixed else ()
 
-    def _store(self, path: str, seen: Seen, sizes: Sequence[Size | None]) -> None:
+    def _store(self, path: str, seen: Snapshot, sizes: Sequence[Size | None]) -> None:
         value = seen.value
         if value is None or any(
             not size and n != real for size, n, real in zip(sizes, _shape(value), seen.shape)

@@ -17,7 +17,7 @@ from ...key.inside.records import Unusable
 from .answers import finish
 from .caches import caches_in
 from .examples import FILE_SECONDS, run_example
-from .observed import Function, Observed, Parameter, Vocabulary
+from .observed import Function, ObservedCall, Parameter, Vocabulary
 from .question import Question, Unsteady
 from .seen import flat
 from .sketch import Sketch, Style
@@ -82,7 +82,7 @@ class _Drafter:
         loader: Loader,
         functions: list[Function],
         vocabulary: Vocabulary,
-        logs: Sequence[list[Observed]],
+        logs: Sequence[list[ObservedCall]],
     ) -> None:
         self._loader, self._functions, self._vocabulary = loader, functions, vocabulary
         self._logs, self._caches = logs, caches_in(logs)
@@ -122,7 +122,7 @@ class _Drafter:
         return {"questions": found} if found else {"reason": [*self._reasons, ""][0]}
 
     def _forms(
-        self, examples: Sequence[Sequence[Observed]], sets_private: bool
+        self, examples: Sequence[Sequence[ObservedCall]], sets_private: bool
     ) -> list[list[Sketch]]:
         """Groups the examples that make the same lines, and puts the most telling first."""
         passed = {
@@ -150,7 +150,7 @@ class _Drafter:
         return [form for form in ranked if not _forges_a_cache(form[0])] or ranked
 
     def _sketches(
-        self, logs: Sequence[Sequence[Observed]], passed: Any, sets_private: bool
+        self, logs: Sequence[Sequence[ObservedCall]], passed: Any, sets_private: bool
     ) -> Iterator[Sketch]:
         for log in logs:
             values = [*log[-1].arguments.values(), *log[-1].state.values(), log[-1].result]
@@ -167,7 +167,7 @@ class _Drafter:
                 yield sketch
 
     def _question(
-        self, form: Sequence[Sketch], examples: Sequence[Sequence[Observed]], deadline: float
+        self, form: Sequence[Sketch], examples: Sequence[Sequence[ObservedCall]], deadline: float
     ) -> tuple[Question, dict[str, str]]:
         files = {name: file or self._home_of(name) for name, file in form[0].files.items()}
         modules = {name: vars(self._loader.module(file)) for name, file in files.items()}
@@ -199,7 +199,7 @@ class _Drafter:
         raise Unusable(f"it needs {name}, which no file of the solution's defines at its top level")
 
 
-def _is_about(call: Observed, function: Function, earlier: Sequence[Observed]) -> bool:
+def _is_about(call: ObservedCall, function: Function, earlier: Sequence[ObservedCall]) -> bool:
     """A function that returns a class is tried through the methods of that class."""
     if call.function == function:
         return call.result.kind != "literal"

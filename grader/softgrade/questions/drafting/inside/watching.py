@@ -17,10 +17,10 @@ from typing import Any
 from ....calling.inside.libraries import library_of
 from ....calling.inside.loader import Loader
 from ....calling.inside.timing import Stopped
-from ....calling.inside.value_types import Making
-from .observed import Function, Observed
+from ....calling.inside.value_types import Construction
+from .observed import Function, ObservedCall
 from .recording import Recorder, import_line
-from .seen import Seen
+from .seen import Snapshot
 
 _MOST_CALLS = 60  # Of one function.
 _MOST_FROM_ONE_LINE = 3  # Or a loop would use them up before the call whose cache is used.
@@ -42,7 +42,7 @@ class Watcher:
         """`secret` are the solution's own lines, which no question may repeat."""
         self._loader, self._secret, self._recorder = loader, secret, Recorder(self)
         self._globals: dict[str, Any] = {}  # Of the example that made the last call.
-        self._unsent: list[Observed] = []
+        self._unsent: list[ObservedCall] = []
         self._functions = {(function.source, function.line): function for function in functions}
         self._root = loader.root
         self._by_code: dict[CodeType, Function | None] = {}
@@ -64,7 +64,7 @@ class Watcher:
         self._repeats, self._last_news = 0, time.process_time()
         sys.settrace(self._on_call)
 
-    def take(self) -> list[Observed]:
+    def take(self) -> list[ObservedCall]:
         """Returns the calls that are new, or of which more is known, since this was last asked."""
         calls, self._unsent = self._unsent, []
         return calls
@@ -96,7 +96,7 @@ class Watcher:
         lines = {(file, line) for _, line in dis.findlinestarts(code)}
         return not os.path.isabs(file) and lines.isdisjoint(self._secret)
 
-    def statement_of(self, value: Any) -> Making | None:
+    def statement_of(self, value: Any) -> Construction | None:
         """Returns the example's statement that made an object from libraries and constants."""
         names = {name for name, held in self._globals.items() if held is value}
         steps = (step for steps in self._loader.files.values() for step in steps)
@@ -111,10 +111,10 @@ class Watcher:
                 read = {n.id for n in ast.walk(ast.parse(text)) if isinstance(n, ast.Name)}
                 if all(isinstance(self._globals.get(name), ModuleType) for name in read):
                     imports = tuple(import_line(name, self._globals[name]) for name in sorted(read))
-                    return Making(text.replace("{", "{{").replace("}", "}}"), {}, imports)
+                    return Construction(text.replace("{", "{{").replace("}", "}}"), {}, imports)
         return None
 
-    def _describe(self, values: dict[str, Any], keeps_values: bool = True) -> dict[str, Seen]:
+    def _describe(self, values: dict[str, Any], keeps_values: bool = True) -> dict[str, Snapshot]:
         self._alive.append(values)
         self._alive += (list(v.values()) for v in values.values() if isinstance(v, dict))
         return self._recorder.record(values, keeps_values)
@@ -156,7 +156,7 @@ class Watcher:
         methods[function.title] = True
         self._last_news = time.process_time()
         self._globals = self._globals if outer else frame.f_back.f_globals
-        call = Observed(
+        call = ObservedCall(
             function, self._describe(arguments), _defaults(function, arguments, frame.f_globals)
         )
         call.caller = callers[-1] if callers else outer[2] if is_inner and outer else 0
@@ -204,7 +204,9 @@ class Watcher:
         assert caller
         return caller.f_code, caller.f_lineno
 
-    def _on_return(self, call: Observed | None, arguments: dict[str, Any], instance: Any) -> Any:
+    def _on_return(
+        self, call: ObservedCall | None, arguments: dict[str, Any], instance: Any
+    ) -> Any:
         error = ""
 
         def trace(frame: FrameType, event: str, value: Any) -> Any:
@@ -224,7 +226,9 @@ class Watcher:
 
         return trace
 
-    def _finish(self, call: Observed, arguments: dict[str, Any], instance: Any, value: Any) -> None:
+    def _finish(
+        self, call: ObservedCall, arguments: dict[str, Any], instance: Any, value: Any
+    ) -> None:
         call.result = self._describe({"": value}, keeps_values=False)[""]
         call.after = self._describe(arguments, keeps_values=False)
         if instance is not None:
@@ -244,7 +248,7 @@ class Watcher:
         call.serial = self._serial
         self._unsent.append(call)
 
-    def _differentiated(self, call: Observed) -> None:
+    def _differentiated(self, call: ObservedCall) -> None:
         if not call.has_gradient:
             call.has_gradient = True
             self._unsent.append(call)

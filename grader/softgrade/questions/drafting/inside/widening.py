@@ -11,7 +11,7 @@ from typing import Any
 
 from ...key.inside.records import Unusable
 from .observed import Parameter
-from .seen import Seen, changes, flat
+from .seen import Snapshot, changes, flat
 from .sizes import may_vary, sizes_in
 from .template import LARGE, Size, Template, largest_label, spare_letters
 from .trial import Trial
@@ -31,8 +31,8 @@ class Widening:
     def __init__(
         self,
         trial: Trial,
-        inputs: Mapping[str, Seen],
-        examples: Sequence[Mapping[str, Seen]],
+        inputs: Mapping[str, Snapshot],
+        examples: Sequence[Mapping[str, Snapshot]],
         deadline: float,
     ) -> None:
         """`examples` are the inputs of every call that has the same lines."""
@@ -59,7 +59,7 @@ class Widening:
             if _A_GRADIENT.fullmatch(name) and seen.kind == "array"
         )
 
-    def _has_windows(self, gradient: Seen) -> bool:
+    def _has_windows(self, gradient: Snapshot) -> bool:
         arrays = [leaf for leaf in self._sketch.inputs.values() if leaf.kind == "array"]
         return any(leaf.shape != gradient.shape for leaf in arrays)
 
@@ -201,7 +201,7 @@ class Widening:
         has_a_default = any(path == f"{name}[{key!r}]" for key, _ in found.entries)
         return found._replace(default="an entry's") if has_a_default else found
 
-    def _is_a_count(self, path: str, leaf: Seen) -> bool:
+    def _is_a_count(self, path: str, leaf: Snapshot) -> bool:
         is_idle = self._parameter(path).is_a_loops_length or "seed" in path
         return type(leaf.value) is int and leaf.value > 0 and not is_idle
 

@@ -24,7 +24,7 @@ from .plans import (
     shape_plans,
     wide_plan,
 )
-from .records import Case, Dropped, Extreme, Flaw, Unusable
+from .records import Case, DroppedCase, Extreme, Flaw, Unusable
 from .solution import Sample, Solution
 from .tracing import Trace, traced
 
@@ -40,7 +40,7 @@ _CHANCE_FLAWS = (
 )  # Another draw may do.
 
 
-class Chosen(NamedTuple):
+class ChosenCase(NamedTuple):
     """This is a fair case, with how it was drawn and what the solution did on it."""
 
     plan: Plan
@@ -55,7 +55,7 @@ def editor_for(solution: Solution, traces: Iterable[Trace]) -> Editor:
     return Editor(solution.loader, sorted(codes, key=lambda code: code.co_name != subject))
 
 
-def lines_run_by(chosen: Iterable[Chosen]) -> list[tuple[str, int]]:
+def lines_run_by(chosen: Iterable[ChosenCase]) -> list[tuple[str, int]]:
     """Returns the lines of the solution that the scored cases run."""
     return sorted({line for pick in chosen if pick.case.check for line in pick.trace.lines})
 
@@ -63,7 +63,7 @@ def lines_run_by(chosen: Iterable[Chosen]) -> list[tuple[str, int]]:
 def on_an_ordinary_case(plan: Plan, error: Unusable) -> Unusable:
     """Returns the refusal of a whole question, for what went wrong on one of its first cases."""
     sizes = ", ".join(f"{letter} = {size}" for letter, size in plan.sizes.items())
-    return Unusable(f"on an ordinary case{f' ({sizes})' * bool(sizes)}, {error}")
+    return Unusable(f"on an ordinary case{f' ({sizes})' if sizes else ''}, {error}")
 
 
 class Cases:
@@ -77,8 +77,8 @@ class Cases:
         self._samples: dict[str, Sample] = {}
         self._traces: dict[int, Trace] = {}
         self._seen: set[str] = set()
-        self.chosen: list[Chosen] = []
-        self.dropped: list[Dropped] = []
+        self.chosen: list[ChosenCase] = []
+        self.dropped: list[DroppedCase] = []
         self.has_strict_ties = False
         basics = basic_plans(self._question["sizes"])
         self.inputs = Inputs(self._question, basics[0], 0)
@@ -126,10 +126,10 @@ class Cases:
             return False
         plan, sample, case = self._fair_draw(plan, 0)
         self._seen.add(json.dumps(sample.inputs))
-        self.chosen.append(Chosen(plan, case, self.trace(sample)))
+        self.chosen.append(ChosenCase(plan, case, self.trace(sample)))
         return True
 
-    def seeded(self, chosen: Iterable[Chosen], seed: int) -> Iterator[Case]:
+    def seeded(self, chosen: Iterable[ChosenCase], seed: int) -> Iterator[Case]:
         """Yields a twin of each case that earns points, unless the seed makes it unfair."""
         for plan, case, _ in chosen if seed else ():
             with suppress(Unusable):
@@ -189,7 +189,9 @@ class Cases:
             self.add(plan)
         except Unusable as error:
             if plan.check:
-                self.dropped.append(Dropped(error.flaw, plan.check, self._when(plan), str(error)))
+                self.dropped.append(
+                    DroppedCase(error.flaw, plan.check, self._when(plan), str(error))
+                )
             return error
         return None
 
@@ -213,7 +215,7 @@ class Cases:
         for place, (plan, case, trace) in enumerate(self.chosen):
             if plan.check in ("basic", "shapes") and case.answers[0].encoded != usual:
                 case.check = "basic"
-                self.chosen[place] = Chosen(plan._replace(check="basic"), case, trace)
+                self.chosen[place] = ChosenCase(plan._replace(check="basic"), case, trace)
                 return
 
     def _required_sample(self, plan: Plan) -> Sample:

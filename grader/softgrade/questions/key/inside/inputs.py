@@ -20,7 +20,7 @@ import numpy as np
 
 from ....calling.inside.texts import literal_of
 from ....calling.inside.values import MOST_SENT, decode_argument, is_array, packed
-from .recorded import Recorded
+from .recorded import RecordedValues
 from .records import EVERY_ARRAY, Encoded, Flaw, Unusable
 
 # Each has a factor, an offset, and whether the offset's sign alternates from row to row.
@@ -109,7 +109,9 @@ class Inputs:
         self._call = plan.picks.get(THE_CALL, 0)
         order = plan.draw, plan.is_free and self._seed
         shrink = (plan.draw, self._seed) if plan.draw or self._seed else None
-        self._recorded = Recorded(calls[self._call % len(calls)] if calls else {}, order, shrink)
+        self._recorded = RecordedValues(
+            calls[self._call % len(calls)] if calls else {}, order, shrink
+        )
 
     def recorded(self, *sizes: int) -> Any:
         """Returns what the example passed here, with as many rows as `sizes` say."""

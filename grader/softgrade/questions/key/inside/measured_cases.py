@@ -60,7 +60,7 @@ def _case(solution: Solution, inputs: dict[str, Encoded], seed: int) -> Case:
         raise Unusable(f"the measure fails on the solution's answer: {said}") from None
     if measure.share_earned(value) < 1:
         raise Unusable(
-            f"the solution measures {value:.4g}{' under another seed' * bool(seed)}, and misses "
+            f"the solution measures {value:.4g}{' under another seed' if seed else ''}, and misses "
             f"the goal of {end:g}. Choose a goal that it reaches with room to spare"
         )
     answer.measure = measure._replace(solutions_value=value)

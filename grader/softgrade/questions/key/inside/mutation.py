@@ -13,7 +13,7 @@ from ....calling.inside.values import read_value
 from ...comparing.inside.comparisons import assess
 from ...comparing.inside.right_answer import RightAnswer
 from ...comparing.inside.rule import signature
-from .cases import Cases, Chosen
+from .cases import Cases, ChosenCase
 from .inputs import Plan
 from .near_misses import Slip, slips
 from .plans import spare_plans
@@ -31,7 +31,7 @@ _PATIENCE = 12  # Times a student's limit, for all of a question's near misses.
 class Mutation:
     """A mutation is the near misses of one question."""
 
-    def __init__(self, solution: Solution, editor: Editor, chosen: Sequence[Chosen]) -> None:
+    def __init__(self, solution: Solution, editor: Editor, chosen: Sequence[ChosenCase]) -> None:
         self._solution, self._chosen = solution, chosen
         self._deadline: float = time.process_time() + _PATIENCE * solution.question["seconds"]
         ordinary = [pick for pick in chosen if not pick.case.extreme]
@@ -44,7 +44,7 @@ class Mutation:
         self._behaviours: dict[tuple[Mutant, int], Behaviour] = {}
         self._endless: set[Mutant] = set()
 
-    def added_cases(self, cases: Cases) -> Iterator[Chosen]:
+    def added_cases(self, cases: Cases) -> Iterator[ChosenCase]:
         """Adds fair cases that notice the near misses which pass so far, and yields each."""
         before = len(cases.chosen)
         passing = [

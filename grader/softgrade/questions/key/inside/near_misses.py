@@ -128,7 +128,7 @@ def _mix_ups(sites: Sequence[Site], variables: Variables) -> Iterator[Slip]:
         for (meant, places), (used, others) in permutations(reads.items(), 2):
             if meant.role == used.role:
                 edits = [Edit(site, changed(others[0].node)) for site in places]
-                for chosen in ([edit] for edit in edits[:4]), [edits] * (len(edits) > 1):
+                for chosen in ([edit] for edit in edits[:4]), [edits] if len(edits) > 1 else []:
                     for some in chosen:
                         yield Slip(NearMiss("mix-up", [used.name, meant.name], True, False), some)
 

@@ -85,7 +85,7 @@ def secret_plans(first: Plan, inputs: Inputs, seed: int, count: int) -> Iterator
     """Yields `count` ordinary cases, and some with other settings, all drawn by the seed."""
     chance, letters = random.Random(seed), list(first.sizes)
     lengths = range(2, _LONGEST.get(len(letters), len(letters) + 2) + 1)
-    for draw in range(count + _SECRET_SETTINGS * bool(inputs.choices)):
+    for draw in range(count + (_SECRET_SETTINGS if inputs.choices else 0)):
         sizes = dict(zip(letters, chance.sample(lengths, len(letters))))
         plan = Plan("basic", sizes, draw=1000 * (draw + 1), is_free=True)
         picks = {id: chance.randrange(values) for id, values in inputs.choices.items()}

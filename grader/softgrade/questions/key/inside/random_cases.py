@@ -16,10 +16,10 @@ from ....calling.inside.values import MOST_IN_A_REPLY
 from ...comparing.inside.distribution import profile_of
 from ...comparing.inside.right_answer import RightAnswer
 from ...comparing.inside.rule import Standard, scale_of
-from .cases import Chosen, on_an_ordinary_case
+from .cases import ChosenCase, on_an_ordinary_case
 from .inputs import Inputs, Plan
 from .plans import lopsided_plans, secret_plans, shape_plans
-from .records import Case, Draws, Dropped, Encoded, Flaw, Unusable
+from .records import Case, Draws, DroppedCase, Encoded, Flaw, Unusable
 from .solution import Sample, Solution
 from .tracing import traced
 
@@ -38,8 +38,8 @@ class RandomCases:
 
     def __init__(self, solution: Solution) -> None:
         self._solution, self._question = solution, solution.question
-        self.chosen: list[Chosen] = []
-        self.dropped: list[Dropped] = []
+        self.chosen: list[ChosenCase] = []
+        self.dropped: list[DroppedCase] = []
         basics = lopsided_plans(self._question["sizes"])
         self._inputs = Inputs(self._question, basics[0], 0)
         try:
@@ -50,7 +50,7 @@ class RandomCases:
             try:
                 self._add(plan)
             except Unusable as error:
-                self.dropped.append(Dropped(error.flaw, plan.check, "", str(error)))
+                self.dropped.append(DroppedCase(error.flaw, plan.check, "", str(error)))
 
     def secret(self, seed: int) -> Iterator[Case]:
         """Yields cases that the seed draws. There are none without one."""
@@ -63,7 +63,7 @@ class RandomCases:
         inputs = Inputs(self._question, plan, 0).values
         if all(chosen.case.inputs != inputs for chosen in self.chosen):
             case = self._case(plan, inputs, 0)
-            self.chosen.append(Chosen(plan, case, traced(self._solution, inputs)))
+            self.chosen.append(ChosenCase(plan, case, traced(self._solution, inputs)))
 
     def _case(self, plan: Plan, inputs: dict[str, Encoded], seed: int) -> Case:
         stream = 1 + zlib.crc32(json.dumps([inputs, seed]).encode())

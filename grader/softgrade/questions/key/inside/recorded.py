@@ -79,7 +79,7 @@ def _is_one(values: Any) -> bool:
     return bool(np.allclose(values, 1, atol=1e-4))
 
 
-class Recorded:
+class RecordedValues:
     """Draws the recorded values of one call. Axes of one name get the same rows in each."""
 
     def __init__(

@@ -110,7 +110,7 @@ class Flaw(str, Enum):
         return self in (Flaw.UNSTABLE, Flaw.GUARD, Flaw.STOP, Flaw.TIE, Flaw.SIGN)
 
 
-class Dropped(NamedTuple):
+class DroppedCase(NamedTuple):
     """A case that is left out."""
 
     flaw: Flaw
@@ -122,7 +122,7 @@ class Dropped(NamedTuple):
 class Remarks(NamedTuple):
     """This is what the instructor should know of a question's cases. The key does not hold it."""
 
-    dropped: list[Dropped]
+    dropped: list[DroppedCase]
     has_strict_ties: bool = False  # Every case has a tie, so the solution's way with it counts.
     is_constant: bool = False  # The answer is the same whatever the arrays hold.
     can_be_memorised: bool = False  # Repeating what the public key holds passes secret cases too.

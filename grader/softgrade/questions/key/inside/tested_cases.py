@@ -13,7 +13,7 @@ from ...comparing.inside.rule import Standard
 from .cases import on_an_ordinary_case
 from .inputs import Inputs, Plan
 from .plans import basic_plans, secret_plans, shape_plans, wide_plan
-from .records import HIDDEN, PUBLIC, Case, Draws, Dropped, Flaw, Remarks, Unusable
+from .records import HIDDEN, PUBLIC, Case, Draws, DroppedCase, Flaw, Remarks, Unusable
 from .solution import Solution
 
 _SECRET_CASES = 6
@@ -49,7 +49,7 @@ def cases_of_a_call(solution: Solution) -> tuple[list[Case], Remarks]:
         except Unusable as error:
             if plan.check == "basic":
                 raise on_an_ordinary_case(plan, error) from None
-            dropped.append(Dropped(error.flaw, plan.check, "", str(error)))
+            dropped.append(DroppedCase(error.flaw, plan.check, "", str(error)))
         else:
             _require_a_pass(solution, case)
             cases.setdefault(json.dumps(case.inputs), case)
@@ -88,7 +88,7 @@ def _require_a_pass(solution: Solution, case: Case) -> None:
     if "raised" not in reply:
         return
     sizes = ", ".join(f"{letter} = {size}" for letter, size in case.sizes.items())
-    which = f"its test{f' ({sizes})' * bool(sizes)}" if case.draws else case.check
+    which = f"its test{f' ({sizes})' if sizes else ''}" if case.draws else case.check
     if reply["is_stopped"]:
         raise Unusable(f"the solution is too slow for {which}; raise cpu_seconds", Flaw.SLOW)
     lines = [*reply["assertion"], reply["raised"]] if reply.get("assertion") else []

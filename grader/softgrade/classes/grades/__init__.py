@@ -1,0 +1,1 @@
+"""Makes each student's one final grade from a result and the staff's decisions."""

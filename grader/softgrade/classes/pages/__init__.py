@@ -1,0 +1,1 @@
+"""Writes the pages on which the staff see a class."""

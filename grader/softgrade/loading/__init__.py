@@ -1,0 +1,1 @@
+"""Reads files and notebooks as statements, and chooses those to run. It runs none of them."""
