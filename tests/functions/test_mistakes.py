@@ -141,7 +141,7 @@ def test_the_evidence_can_be_pasted():
         [sys.executable, "-c", pasted], cwd="work", capture_output=True, text=True
     )
     assert "nan" in done.stdout and "nan" in cause.failure.got
-    assert (cause.file, cause.line) == ("a.py", 6)
+    assert (cause.file, cause.line) == ("a.py", 5)  # The maximum, not the nan after it.
 
 
 @pytest.mark.slow

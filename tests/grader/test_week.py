@@ -237,4 +237,4 @@ def test_gradescope_lateness_comes_from_the_upload_and_not_the_clock():
     dates = '"2020-03-03T00:30:00-05:00", "assignment": {"due_date": "2020-03-01T23:00:00-05:00"}'
     metadata = write("metadata.json", f'{{"created_at": {dates}}}')
     done = softgrade("check", write("a.py", FAULTY), "--metadata", metadata, "--gradescope", "-")
-    assert '"score": 68' in done.stdout and "2 days late" in done.stdout
+    assert '"score": 68' in done.stdout and "late, counted as 2 days" in done.stdout

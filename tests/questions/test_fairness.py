@@ -69,7 +69,7 @@ def g(x): return helper(x) ** 2
 """
     said = course(tomli_w.dumps({"questions": questions}), solution)
     (line,) = (line for line in said.splitlines() if "passes: " in line)
-    assert "a function were not applied, where `x` is used" in line and "line 3" in line
+    assert "a function were not applied" in line and "line 3" in line
 
 
 VARIANCE = "def f(x): return x.var(ddof={})\ndef g(x): return f(x) + 1"

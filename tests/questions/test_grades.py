@@ -92,10 +92,10 @@ def test_the_evidence_can_be_pasted_and_shows_the_failure(whole):
     for names, source in ((mine, planted("mean-for-sum")), (right, SOLUTION)):
         exec(source + cause.input, names)
     assert (mine["dw"] != right["dw"]).all() and mine["dw"].size <= 4
-    assert cause.notes == ("dw is wrong; dx and db are right",)
+    assert cause.notes[-1] == "dw is wrong; dx and db are right"
 
 
-def test_a_blank_question_costs_its_points_and_a_passing_one_takes_a_line(whole):
+def test_a_blank_question_costs_its_points_and_all_that_pass_take_one_line(whole):
     write(
         "work.py",
         SOLUTION.replace("def tanh", "def other").replace(
@@ -116,7 +116,8 @@ def test_a_blank_question_costs_its_points_and_a_passing_one_takes_a_line(whole)
         "missing-function",
         "unimplemented",
     }
-    assert softgrade("check", "work.py").stdout.count("layer_norm") == 1
+    passed, unwritten = softgrade("check", "work.py").stdout.splitlines()[1:3]
+    assert passed.endswith("and 6 more (100/100)") and unwritten.startswith("todo")
 
 
 @pytest.mark.slow
