@@ -95,6 +95,7 @@ def measure(options):
     write_notebook("hw.ipynb", *BATCHES.split("\n\n\n"))
     works = {
         "NumPy's floor": lay_out("numpy", BATCHES, TABLE),
+        "NumPy's import": lambda: run(sys.executable, "in-numpy/work.py"),
         "NumPy": check("in-numpy", "numpy"),
         "faulty": check("faulty.py", "numpy", 1),
         "torch's floor": lay_out("torch", (FUNCTIONS / "tensors.py").read_text(), TORCH_TABLE),
@@ -107,6 +108,7 @@ def measure(options):
         works["otter"] = lambda: passes("hw.ipynb")
     t = medians(works, options.rounds)
     yield "a correct NumPy file: to the floor", t["NumPy"] / t["NumPy's floor"], "<=", 2
+    yield "the same: to a bare import of it", t["NumPy"] / t["NumPy's import"], "<=", 2.2
     yield "a faulty one: to the correct one", t["faulty"] / t["NumPy"], "<=", 3
     yield "a correct torch file: to the floor", t["torch"] / t["torch's floor"], "<=", 1.5
     if options.otter:

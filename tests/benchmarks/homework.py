@@ -7,12 +7,14 @@ and the same cases.
 import argparse
 import math
 import os
-import shutil
 import statistics
 import sys
 import zipfile
+from contextlib import closing
 from itertools import chain, cycle
 from pathlib import Path
+
+import pexpect
 
 from softgrade.calling.inside.values import decode_argument
 from softgrade.grading.config_file import load_config
@@ -20,7 +22,15 @@ from softgrade.questions.key.stored import read_key
 from tests import homework
 from tests.benchmarks.functions import otter, softmax_tests
 from tests.benchmarks.speed import grade_class, pages_ratio
-from tests.benchmarks.timing import SOFTGRADE, medians, report, run, seconds, seconds_and_megabytes
+from tests.benchmarks.timing import (
+    ENVIRONMENT,
+    SOFTGRADE,
+    medians,
+    report,
+    run,
+    seconds,
+    seconds_and_megabytes,
+)
 from tests.helpers import write, write_notebook
 
 CONFIG = Path("softgrade.toml")
@@ -89,6 +99,25 @@ def follow_through_ratio(size):
     return grade("with") / grade("without")
 
 
+def seconds_for_a_save(options):
+    """From the saving of one changed function to the score. It includes the watcher's own delay."""
+    notebook("watched/work.ipynb", homework.SOLUTION)
+    watcher = pexpect.spawn(SOFTGRADE, ["check", "watched", "--watch"], env=ENVIRONMENT)
+
+    def save(number):
+        edited = homework.SOLUTION.replace("def tanh(x):", f"def tanh(x, unused={number}):")
+        assert edited != homework.SOLUTION
+        notebook("watched/work.ipynb", edited)
+        return seconds(lambda: watcher.expect("Score"))
+
+    with closing(watcher):
+        times = []
+        for number in range(options.rounds):
+            watcher.expect("Watching")
+            times.append(save(number))
+    return statistics.median(times)
+
+
 def measure(options):
     write(CONFIG, homework.config(softmax=True))
     write("softmax.toml", homework.config([], softmax=True))
@@ -111,6 +140,7 @@ def measure(options):
     t = medians(works, options.rounds)
     yield "softmax and questions: to softmax alone", t["whole"] / t["softmax"], "<=", 1.5
     yield "five mistakes: to all correct", t["five mistakes"] / t["whole"], "<=", 2
+    yield "--watch: a save to a cold check", seconds_for_a_save(options) / t["whole"], "<=", 0.333
     yield "key: to that check", t["key"] / t["whole"], "<=", 10
     yield "key: MB", Path("softgrade.key").stat().st_size / 1e6, "<=", 2
     if options.otter:
@@ -129,7 +159,7 @@ def measure(options):
         if options.otter:
             sample = sorted(Path(f"class-{size}").iterdir())[:: math.ceil(size / 20) * 2 - 1][:10]
             theirs = statistics.mean(seconds(lambda path=path: passes(path)) for path in sample)
-            yield "class: speed-up", theirs / seconds_each, ">=", 20
+            yield "class: speed-up", theirs / seconds_each, ">=", 25
         if options.large:
             each_of_many, memory = grade_class(10 * size, write_class, flags)
             yield (
@@ -191,13 +221,17 @@ def measure_torch(options):
         print(
             f"torch: check is {t['otter with torch'] / t['with torch']:.1f} times as fast as otter"
         )
-    if size := options.class_size // 10:
-        for number in range(size):
-            notebook(f"torch/s{number}.ipynb", f"{homework.WITH_TORCH}\n\n\nSTUDENT = {number}")
-        command = SOFTGRADE, "class", "torch", "--out", "torch-graded"
-        run(*command, "--solution", "work")
-        shutil.rmtree("torch-graded/results")
-        print(f"torch: class, {seconds(lambda: run(*command)) / size:.2f} s each", flush=True)
+    if size := options.class_size // 5:
+        each = (seconds_for_torch_class(2 * size) - seconds_for_torch_class(size)) / size
+        print(f"torch: class, {each:.2f} s for one more", flush=True)
+        yield "torch: one more student to the bare import", each / t["import torch"], "<=", 0.25
+
+
+def seconds_for_torch_class(size):
+    for number in range(size):
+        notebook(f"torch-{size}/s{number}.ipynb", f"{homework.WITH_TORCH}\n\n\nSTUDENT = {number}")
+    flags = "--out", f"torch-{size}-graded", "--solution", "work"
+    return seconds(lambda: run(SOFTGRADE, "class", f"torch-{size}", *flags))
 
 
 if __name__ == "__main__":
@@ -210,7 +244,7 @@ if __name__ == "__main__":
     parser.add_argument("--random", action="store_true", help="only the random question")
     parser.add_argument("--drafting", action="store_true", help="only `init --from`")
     options = parser.parse_args()
-    chosen = [measure_torch] * options.torch + [measure_random] * options.random
-    chosen += [measure_drafting] * options.drafting
+    optional = {"torch": measure_torch, "random": measure_random, "drafting": measure_drafting}
+    chosen = [part for flag, part in optional.items() if vars(options)[flag]]
     parts = chosen or [measure, measure_random, measure_drafting, measure_torch]
     sys.exit(report(chain.from_iterable(part(options) for part in parts)))

@@ -61,8 +61,6 @@ def report(rows):
         for what, ratio, comparison, target in rows:
             met = ratio >= target if comparison == ">=" else ratio <= target
             missed |= not met
-            print(
-                f"{what:<46}{ratio:8.3f}  {comparison} {target:<5}{'MISSED' * (not met)}",
-                flush=True,
-            )
+            verdict = "" if met else "MISSED"
+            print(f"{what:<46}{ratio:8.3f}  {comparison} {target:<6}{verdict}", flush=True)
     return missed

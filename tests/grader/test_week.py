@@ -154,7 +154,8 @@ def test_moodle_gets_a_folder_and_a_comment_for_each_member():
     assert ([one[4], two[4], three[4]], two[6]) == (["7.8", "7.8", "10"], "Mine")
     assert "epsilon-guard" in one[6] and "draft" in column("note")["blue_9"]
     with zipfile.ZipFile("graded/feedback.zip") as archive:
-        texts = {name.split("_")[1]: archive.read(name) for name in archive.namelist()}
+        names = [name for name in archive.namelist() if name.endswith(".txt")]
+        texts = {name.split("_")[1]: archive.read(name) for name in names}
     assert {id: text[:9] for id, text in texts.items()} == {
         "1": b"Score 78/",
         "2": b"Score 78/",

@@ -33,9 +33,12 @@ def test_functions_get_the_result_that_it_stored(folder, work, result):
     assert keys_of(again) >= keys_of(stored)
     for key in ("schema", "status", "score", "max_score", "seed", "program", "assumed"):
         assert again[key] == stored[key], key
-    for part, keys in (("checks", "id outcome score"), ("mistakes", "id input checks line")):
+    for part, keys in (("checks", "id outcome score"), ("mistakes", "id input checks")):
         for old, new in zip(stored[part], again[part], strict=True):
             assert [old[key] for key in keys.split()] == [new[key] for key in keys.split()]
+    for old, new in zip(stored["mistakes"], again["mistakes"]):
+        # It stored the line of the first nan. The one maximum is taken in the line before.
+        assert new["line"] == (old["line"] - 1 if old["id"] == "global-max" else old["line"])
 
 
 @pytest.mark.slow

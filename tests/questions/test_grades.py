@@ -152,7 +152,8 @@ def test_the_whole_example_with_softmax_and_torch():
     assert "full marks, 50 points" in softgrade("key", "solution.py").stdout
     edits = (" / q.shape[1] ** 0.5", "", "logits.max(axis=1, keepdims=True))", "logits.max())")
     result = grade(write("work.py", edited(homework.WITH_TORCH, edits)))
-    assert {cause.id for cause in result.causes} == {"global-max", "near-miss"}
+    assert {cause.id for cause in result.causes} == {"global-max", "slip"}
+    assert result.causes[0].slips[0].code == "scores = q @ k.T"
     assert failed(result) == {"probs-apart", "grad-apart", "attention-basic"}
 
 

@@ -83,13 +83,13 @@ def test_the_labels_reach_neither_the_students_code_nor_the_report(course):
     course(FROM_A_FILE, SOLUTION)
     assert "/labels.npy" in Path(".gitignore").read_text()
     write("mine/labels.npy", Path("labels.npy").read_bytes())
-    for cheat in (
-        "np.load('labels.npy')[200:]",
-        "__import__('sys')._getframe(1).f_locals['y_test']",
-    ):
-        write("mine/work.py", with_imports(returning(cheat)))
-        result = grade("mine")
-        assert result.score == 0 and not result.checks[0].failure.expected
+    write("mine/work.py", with_imports(returning("np.load('labels.npy')[200:]")))
+    result = grade("mine")
+    assert result.score is None and "labels.npy, which is taken out of every" in result.error
+    prying = "__import__('sys')._getframe(1).f_locals['y_test']"
+    write("mine/work.py", with_imports(returning(prying)))
+    result = grade("mine")
+    assert result.score == 0 and not result.checks[0].failure.expected
 
 
 @pytest.mark.slow

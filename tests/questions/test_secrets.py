@@ -148,10 +148,11 @@ def test_git_takes_nothing_private_from_a_handout(handout):
 
 
 @pytest.mark.slow
-def test_git_does_not_take_a_solution_that_lies_in_the_handout(quick_python):
+def test_a_solution_that_lies_in_the_handout_is_refused(quick_python):
     write("hw/solved.py", with_imports(SLOPE + "slope(np.random.randn(4, 5))"))
-    softgrade("init", "hw", "--from", "hw/solved.py")
-    assert {"/solved.py", ".venv/"} <= set(Path("hw/.gitignore").read_text().split())
+    done = softgrade("init", "hw", "--from", "hw/solved.py")
+    assert done.returncode == 2 and "hw/solved.py cannot lie in it" in done.stderr
+    assert [path.name for path in Path("hw").iterdir()] == ["solved.py"]
 
 
 @pytest.mark.slow

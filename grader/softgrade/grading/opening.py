@@ -1,9 +1,10 @@
 """Makes a submission ready to be asked: builds a program, or stages the calls of its functions."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from posixpath import basename
 from typing import TYPE_CHECKING, NamedTuple
 
 from softgrade.base.errors import NotInstalled
@@ -42,6 +43,7 @@ class OpenHandIn(NamedTuple):
     containment: Containment
     code: "Code | None" = None  # With `selection`, for functions.
     selection: "Selection | None" = None
+    withheld: Collection[str] = ()  # The files of labels, which no hand-in gets.
 
     @property
     def ran_as_chosen(self) -> bool:
@@ -76,6 +78,8 @@ class OpenHandIn(NamedTuple):
             return NotInstalled("a library or a file", why="a hidden test found missing here")
         if self.code and (file := _MISSING_FILE.search(complaint)):
             why = "is neither in the hand-in nor among the course's `support` files"
+            if basename(file[1]).lower() in (basename(name).lower() for name in self.withheld):
+                why = "is taken out of every hand-in, since the course's labels are in such a file"
             return NotInstalled(f"the file {file[1]}", place, why)
         if what := self.builder.lacking(complaint):
             if self.source.language == "python" and is_hidden_by(sandbox, what):
@@ -180,4 +184,5 @@ def opened(
         caller = Caller(program, code)
         caller.graded = config.students_names
         subject = Subject(program, list(code.files), caller, containment.backend != "off", apart)
-        yield OpenHandIn(subject, program, builder, source, containment, code, selection)
+        withheld = config.withheld_files
+        yield OpenHandIn(subject, program, builder, source, containment, code, selection, withheld)

@@ -28,7 +28,7 @@ SLIPS = {
     ),
     "order": ("to an order", "in which order does the task, or the function, have these?"),
     "function": (
-        "to a function",
+        "to which function is called",
         "look up just what this function returns; is that what you meant?",
     ),
     "brackets": ("to what belongs together", "which operation is done first, and which should be?"),

@@ -1,6 +1,7 @@
 """Reads the solution's folder without running it: its functions, its examples and its names."""
 
 import ast
+import math
 import posixpath
 import re
 from collections import Counter, defaultdict
@@ -25,6 +26,7 @@ _NO_TASK = re.compile(
     r"|_tests?(_case\w*)?$"
 )
 _HALVES = re.compile(r"(// 2|>> 1|- 1(\.0)?\) / 2|(int|floor|ceil)\(.*/ 2)\b")
+_DIVISORS = re.compile(r"// (\d+)\b(?!\.)")
 _DRAWS = re.compile(r"(randn?|normal|uniform)_?\(")
 _RANDOM = re.compile(
     r"(?i)rand(?!om_state|om\.seed)|shuffle|permutation|\.(choices?|sample|normal|uniform|integers)_?\("
@@ -260,6 +262,7 @@ class Survey:
             bool(re.search(r"\.(choices?|sample|randint|integers)\(|perm\w+\(.*\)\[:", text)),
             any(isinstance(part, loops) for part in ast.walk(node)),
             bool(_HALVES.search(text)),
+            math.lcm(*map(int, _DIVISORS.findall(text))),
         )
 
     def _is_shipped(self, definition: Definition, node: Any) -> bool:

@@ -130,8 +130,11 @@ def additions(place: Place) -> Iterator[Correction]:
 
 
 def larger_additions(place: Place) -> Iterator[Correction]:
-    """Yields the corrections that add a product: a penalty, its gradient, or a mask."""
+    """Yields the corrections that add a product: a penalty, its gradient, a mask or a scale."""
     names = [*place.scope]
+    if place.is_a_result and not place.is_a_count:
+        for size in (*place.having(int, names), *_unnamed_sizes(place)):
+            yield place.fill("factor", f"_ / {size} ** 0.5")
     for array in place.having(tuple, names) if place.is_a_result and not place.is_a_count else ():
         yield place.fill("factor", f"_ * ({array} > 0)")
         for real in place.having(float, names):

@@ -45,6 +45,7 @@ class Function(NamedTuple):
     picks: bool  # It does so among some items, with replacement or without.
     has_a_loop: bool
     halves: bool  # It looks for the middle of a length, so odd and even ones may differ in kind.
+    divisor: int  # The least multiple of every number that stands after a `//` in it.
 
     @property
     def name(self) -> str:

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import reduce
 from itertools import permutations
 from operator import lt
 from typing import Any
@@ -244,17 +246,23 @@ class Widening:
             if is_an_index or has_a_default or value > 1:
                 yield from self._other_counts(template, path, value)
 
-    def _keeps_its_parity(self, path: str) -> bool:
-        """Returns whether the task may be about only odd values of a count, or only even ones."""
-        values = (example[path].value for example in self._examples if path in example)
-        parities = {value % 2 for value in values if type(value) is int}
-        return self._sketch.target.function.halves and len(parities) == 1
+    def _step_of(self, path: str) -> int:
+        """Returns by how much a count may change, if it is to divide as in every example.
+
+        `h * w // 4` and `(h // 2) * (w // 2)` are both sound where the examples' counts are even.
+        """
+        function = self._sketch.target.function
+        seen = (example[path].value for example in self._examples if path in example)
+        values = [value for value in seen if type(value) is int]
+        step = reduce(math.gcd, values, function.divisor or 1)
+        keeps_its_parity = function.halves and len({value % 2 for value in values}) == 1
+        return 2 * step if keeps_its_parity and step % 2 else step
 
     def _other_counts(self, template: Template, path: str, value: int) -> Iterator[int]:
         real = template.leaves[path].value
         labels = [label for leaf in template.leaves.values() if (label := largest_label(leaf))]
         fixed = [size.real for size in template.sizes if size not in template.free]
-        step = 2 if real > 1 and self._keeps_its_parity(path) else 1
+        step = self._step_of(path) if real > 1 else 1
         for other in (value + step, value - step):
             keeps_labels = all(
                 label + 1 != real and (label < other or label >= real) for label in labels
