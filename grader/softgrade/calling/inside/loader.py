@@ -15,6 +15,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib import import_module
 from importlib.machinery import ModuleSpec, PathFinder
+from itertools import takewhile
 from types import CodeType, ModuleType
 from typing import Any, Callable, NamedTuple
 
@@ -28,6 +29,7 @@ from .workers import load_data_in_this_process
 FLAGS = __future__.annotations.compiler_flag | ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
 _PACKAGE = "hand_in.hand_in.hand_in"  # Above a file with relative imports, however far they climb.
 _MISSED = re.compile(r"(?:name|attribute) '(\w+)'")
+_RELATIVE_IMPORT = re.compile(r"(?m)^\s*from \.")
 _CALLS_A_GRADER = re.compile(r"import (softgrade|otter)\b|(softgrade|grader)\.\w+\(")
 _LAST_SECONDS = 0.1  # For each statement, once the time for all of them is used up.
 
@@ -88,6 +90,7 @@ class Loader:
         self.errors: list[tuple[BaseException, Step]] = []
         self._loan: Loan | None = None
         self._scope: Scope | None = None
+        self._last_preloaded = next(reversed(sys.modules))
         for source, text in plan["sources"].items():
             linecache.cache[source] = (len(text), None, text.splitlines(True), source)
         for step in (step for steps in self.files.values() for step in steps if step.is_kept):
@@ -222,12 +225,14 @@ class Loader:
     def module(self, file: str) -> ModuleType:
         """Returns one of the files as a module, after running it if that has not been done."""
         path, is_notebook = os.path.join(self.root, file), not file.endswith(".py")
-        for module in list(sys.modules.values()):
-            if vars(module).get("__file__") == path if isinstance(module, ModuleType) else False:
+        # To look at each of torch's modules would have a fork copy much of its memory.
+        newer = [*takewhile(self._last_preloaded.__ne__, reversed(sys.modules)), "__main__"]
+        for module in map(sys.modules.get, reversed(newer)):
+            if isinstance(module, ModuleType) and vars(module).get("__file__") == path:
                 return module
         *folders, name = posixpath.splitext(file)[0].split("/")
         package = ""
-        if any(re.search(r"(?m)^\s*from \.", step.text) for step in self.files[file]):
+        if any(_RELATIVE_IMPORT.search(step.text) for step in self.files[file]):
             package = ".".join([_PACKAGE, *folders]) if "." not in "".join(folders) else _PACKAGE
             import_module(package)
         name = "__main__" if is_notebook else f"{package}.{name}".lstrip(".")
