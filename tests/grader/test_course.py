@@ -239,6 +239,7 @@ def test_limits_that_pass_gradescopes_timeout_get_a_warning():
     assert "Raise the autograder's timeout" in done.stdout
 
 
+@pytest.mark.slow
 def test_a_copy_that_students_cannot_reach_is_handed_out_as_a_wheel():
     assert softgrade("init", ".", "--functions", "list").returncode == 0
     (wheel,) = Path("tools").glob("*.whl")

@@ -238,6 +238,7 @@ def test_what_a_student_is_told(week):
     assert b"9.55" in feedback
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("roster", [(), ("--roster", "roster.csv")])
 def test_a_roster_of_an_earlier_day_makes_no_upload(roster, week):
     for path in ("roster.csv", "graded/kept/roster.csv"):
@@ -300,6 +301,7 @@ def test_a_0_on_late_work_stays_until_a_line_settles_it(week):
     assert uploads()["1004"] == "8.8"
 
 
+@pytest.mark.slow
 def test_a_late_penalty_is_left_to_canvas_until_our_grade_changes(week):
     run("first", "late")
     write_roster(s4="7.8")

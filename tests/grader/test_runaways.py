@@ -146,6 +146,7 @@ def test_running_out_of_total_time_is_no_score():
     assert (result.score, "total_seconds" in result.error) == (None, True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 def test_no_child_survives_an_interruption(stop):
     name = f"{uuid.uuid4().hex}.py"

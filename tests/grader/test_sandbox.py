@@ -300,6 +300,7 @@ def test_apparmor_is_named_where_it_denies_user_namespaces(monkeypatch):
         choice.choose_backend("bubblewrap")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("backend", ["landlock", "user"])
 def test_a_newer_form_of_a_refused_call_is_refused_too(backend):
     need_backend(backend)

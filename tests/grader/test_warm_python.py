@@ -43,6 +43,7 @@ def no_warm_python_is_left(monkeypatch):
         python.end()
 
 
+@pytest.mark.slow
 def test_a_fork_finds_what_a_new_python_does_and_a_new_one_serves_if_none_can_enter(monkeypatch):
     forked = told()
     monkeypatch.setattr(warm.WarmPython, "fork_into", lambda *_: None)
@@ -63,6 +64,7 @@ def test_a_fork_has_no_rights(user):
     assert (facts["is_root"], facts["devices"], facts["processes"]) == (False, ["lo:"], 3)
 
 
+@pytest.mark.slow
 def test_two_students_share_no_generator_no_library_and_no_module():
     draws = (
         "[numpy.random.rand(), random.random(), hasattr(numpy, 'mark'), setattr(numpy, 'mark', 1)]"
@@ -86,6 +88,7 @@ def test_no_module_that_a_student_names_is_imported_outside_the_sandbox():
     assert python.libraries == ["numpy"]
 
 
+@pytest.mark.slow
 def test_a_student_who_kills_the_server_costs_the_next_nothing():
     need_sandbox("bubblewrap")
     killed = grade(write("b.py", "import os\nos.kill(os.getppid(), 9)"), sandbox="bubblewrap")

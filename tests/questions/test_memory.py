@@ -44,6 +44,7 @@ def test_after_a_save_only_what_reaches_the_edit_is_asked(old, new, again, whole
     assert set(asked) == again and result == request.grade()
 
 
+@pytest.mark.slow
 def test_after_an_edit_of_one_question_that_one_is_asked_and_those_that_fail(small, asked):
     write("hw.py", homework.planted("mean-for-sum"))
     three = homework.config(["tanh", "log_sigmoid", "affine_backward"])

@@ -162,6 +162,7 @@ def test_the_gradescope_zip_has_the_hidden_tests_and_a_solution_without_them_is_
     assert "fewer hidden tests of q1 and q2" in done.stderr
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("settings", "draw"),
     [

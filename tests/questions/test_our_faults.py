@@ -141,6 +141,7 @@ def test_a_key_does_not_fit_a_call_with_other_brackets(course):
     assert "another form of the question double" in grade("solution.py").error
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("use", "release", "construct"),
     [

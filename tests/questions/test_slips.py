@@ -82,6 +82,7 @@ def test_a_slip_is_found_at_its_line(right, wrong, line, part, kind, step):
     assert cause.notes[0].endswith("every case passes")
 
 
+@pytest.mark.slow
 def test_two_slips_are_found_in_turn_and_the_same_on_every_run(step):
     source = RIGHT.replace("total +=", "total =").replace("+ rate", "- rate")
     assert marked(source)[1] == [(6, "=", "accumulation"), (8, "-", "operator")]
@@ -182,6 +183,7 @@ def test_swapped_results_are_named_even_if_one_has_another_shape(step):
     assert marked(source)[0].id == "swapped-results"
 
 
+@pytest.mark.slow
 def test_a_blank_hand_in_gets_three_lines_and_calls_nothing(whole):
     write("hw.py", "import numpy as np\ndef tanh(x):\n    pass\n")
     report = softgrade("check", "hw.py").stdout.splitlines()

@@ -104,6 +104,7 @@ def test_a_test_runs_where_its_question_stands_in_a_notebook():
     assert grade(write_notebook("work/work.ipynb", *cells), config=CONFIG).score == 10
 
 
+@pytest.mark.slow
 def test_a_hidden_answer_is_only_in_the_secret_key():
     config = '[questions.best]\ncall = "best"\nhidden = true\n'
     assert keyed(config + SPREAD, "best = 'eighty-six'\nspread = 0.105").returncode == 0

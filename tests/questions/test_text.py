@@ -63,6 +63,7 @@ def test_the_order_of_a_dict_and_the_type_of_a_list_do_not_count(config, quick_p
     assert grade_text(edited(SOLUTION, edits), config=config).score == 40
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("old", "new", "question", "words"),
     [
