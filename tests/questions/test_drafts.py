@@ -3,8 +3,10 @@
 import tomllib
 from pathlib import Path
 
+import numpy as np
 import pytest
 
+from softgrade.questions.key.inside.recorded import chosen_rows
 from tests.helpers import grade, need_torch, softgrade, with_imports, write, write_notebook
 from tests.programs import CORPUS
 
@@ -215,3 +217,31 @@ def test_a_draft_with_no_input_is_hidden(quick_python):
     assert "best_rate: it takes no input" in said
     assert questions()["best_rate"]["hidden"]
     assert "0.4321" not in Path("hw/README.md").read_text()
+
+
+@pytest.mark.slow
+def test_a_todo_tells_a_task_from_a_helper_where_no_marker_is_closed(quick_python):
+    source = """def softmax(z):
+    powers = np.exp(z - z.max(axis=1, keepdims=True))
+    return powers / powers.sum(axis=1, keepdims=True)
+
+def centre(x):
+    # TODO: fill in your code here
+    return x - x.mean(axis=0)
+
+def predict(x):
+    # TODO
+    return softmax(centre(x))
+
+predict(np.random.randn(4, 3))
+"""
+    said = init(write("solution.py", with_imports(source)))
+    assert "Ready (2): centre, predict" in said
+    assert "softmax: no example calls it, so it may be a helper" in said
+    assert "functions" not in tomllib.loads(CONFIG.read_text())
+
+
+def test_a_few_rows_of_a_large_example_keep_its_only_zero_and_its_only_nan():
+    ratings = np.random.default_rng(0).uniform(1, 5, (5000, 3))
+    ratings[123, 1], ratings[4000, 2] = 0, np.nan
+    assert {123, 4000} < set(chosen_rows([(ratings, [0])], 4, np.random.RandomState(0)))

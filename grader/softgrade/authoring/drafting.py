@@ -183,7 +183,10 @@ def _with_a_table(
 ) -> tuple[Config, list[str]]:
     """Gives the exact judge those tasks that are right on its ordinary cases."""
     everything = replace(config, extras=(*config.extras, "multilabel"))
-    titles = [function.title for function in survey.functions if function.is_task]
+    tasks = [function for function in survey.functions if function.is_task]
+    if survey.with_a_todo:  # Then a softmax that has none may be only the solution's own.
+        tasks = [function for function in tasks if not survey.may_be_a_helper(function)]
+    titles = [function.title for function in tasks]
     with suppress(NothingFits, SubmissionError):
         source = choose_functions(hand_in, config, named)
         if not named and any(map(survey.is_pytest, survey.examples)):

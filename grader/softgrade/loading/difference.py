@@ -117,31 +117,18 @@ class Difference:
             role = Role.TEST if is_staffs else Role.TASK if is_known else Role.HELPER
         elif [text for text, _ in ours] == [text for text, _ in theirs]:
             role = Role.TEST if is_a_test(definition) else Role.PROVIDED
-            if self._is_marked(given):
+            if is_marked(self.starter, given):
                 role, why = Role.UNSURE, "it has a marker or a TODO, but the starter has it whole"
         else:
             replaced = [text for text, _ in _lacking(theirs, ours)]
             has_a_blank = not replaced or not all(has_work(frozenset([text])) for text in replaced)
-            if self._is_marked(given) or (has_a_blank and not is_a_test(definition)):
+            if is_marked(self.starter, given) or (has_a_blank and not is_a_test(definition)):
                 role = Role.TASK
             elif is_a_test(definition):
                 role = Role.TEST
             else:
                 role, why = Role.UNSURE, "it differs, but the starter's version looks complete"
         return Account(definition.title, file_of(definition), role, own, why, definition)
-
-    def _is_marked(self, given: Definition) -> bool:
-        """Returns whether a marker stands in a function of the starter, or right below it."""
-        assert given.statement
-        if not given.node:
-            return True  # It does not parse, as with `x = # Your code`.
-        first = given.statement.location_of(vars(given.node)["lineno"])
-        lines = lines_at(self.starter, first)[first.line - 1 :]
-        depth = vars(given.node)["col_offset"]
-        length = vars(given.node)["end_lineno"] - vars(given.node)["lineno"] + 1
-        while length < len(lines) and not lines[length][: depth + 1].strip():
-            length += 1
-        return any(marker_in(line) or re.match(r"\s*TODO\b", line) for line in lines[:length])
 
     def _cells(self) -> Iterator[Account]:
         """Yields each cell or script in which students write statements of their own."""
@@ -226,3 +213,17 @@ def unsure_accounts(code: Code) -> list[Account]:
         for definition in functions_in(code)
         if definition.statement
     ]
+
+
+def is_marked(code: Code, function: Definition) -> bool:
+    """Returns whether a marker or a TODO stands in a function, or right below it."""
+    assert function.statement
+    if not function.node:
+        return True  # It does not parse, as with `x = # Your code`.
+    node = vars(function.node)
+    first = function.statement.location_of(node["lineno"])
+    lines = lines_at(code, first)[first.line - 1 :]
+    length = node["end_lineno"] - node["lineno"] + 1
+    while length < len(lines) and not lines[length][: node["col_offset"] + 1].strip():
+        length += 1
+    return any(marker_in(line) or re.match(r"\s*TODO\b", line) for line in lines[:length])

@@ -185,7 +185,7 @@ def _tasks(survey: Survey, logs: Mapping[str, _Log]) -> Iterator[tuple[int, Draf
     for place, function in enumerate(survey.functions):
         if function.is_task:
             draft = Draft(function)
-            if not survey.marked_files and place not in called:
+            if survey.may_be_a_helper(function) and place not in called:
                 draft.doubts.append(
                     "no example calls it, so it may be a helper of yours. With --starter, or "
                     "with markers, softgrade would know"

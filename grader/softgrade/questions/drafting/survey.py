@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from softgrade.base.location import Location
 from softgrade.loading.code import Code, imports_in
 from softgrade.loading.definitions import Definition
-from softgrade.loading.difference import Difference, Role, file_of, unsure_accounts
+from softgrade.loading.difference import Difference, Role, file_of, is_marked, unsure_accounts
 from softgrade.loading.statements import DEFINITIONS, FUNCTIONS, IMPORTS
 from softgrade.questions.drafting.inside.observed import Function, Parameter, Vocabulary
 from softgrade.submission.files import is_notebook
@@ -76,6 +76,16 @@ class Survey:
         has_cases = file.endswith(".py") and re.search(rb"(?m)^class .*TestCase\)", content)
         is_a_task = file in self.marked_files
         return bool((has_tests or has_cases or _ONLY_TESTS.search(file)) and not is_a_task)
+
+    @cached_property
+    def with_a_todo(self) -> set[Function]:
+        """Returns the functions in which a comment asks for work, though no marker closes it."""
+        pairs = zip(self.functions, self.definitions)
+        return {function for function, definition in pairs if is_marked(self.code, definition)}
+
+    def may_be_a_helper(self, function: Function) -> bool:
+        """Returns whether nothing in the course says that students write a function."""
+        return not self.marked_files and function not in self.with_a_todo
 
     @cached_property
     def secret_lines(self) -> list[tuple[str, int]]:

@@ -119,10 +119,7 @@ class Recorder:
             isinstance(part, _SCALARS) and (isinstance(key, str) or not isinstance(part, str))
             for key, part in items
         )
-        is_a_lookup = isinstance(value, dict) and [
-            part for _, part in items if type(part) is int
-        ] == [*range(len(items))]
-        if not (has_keys and are_settings) or (is_a_lookup and items):
+        if not (has_keys and are_settings) or _is_a_lookup(value):
             plain = _as_builtins(value[:_MOST_ITEMS] if isinstance(value, list) else value, [5000])
             if len(repr(plain)) <= _LONGEST_TEXT and (data := data_of(plain)):
                 data.identity = id(value)
@@ -175,6 +172,15 @@ def _corner(shape: tuple[int, ...], most: int) -> Any:
         others = math.prod(lengths) // lengths[axis]
         lengths[axis] = min(lengths[axis], max(most // others, _FEWEST_ROWS))
     return tuple(slice(length) for length in lengths) or ...
+
+
+def _is_a_lookup(value: Any) -> bool:
+    """Returns whether a dict numbers its keys, as a vocabulary does. Such ids must not vary."""
+    if not (isinstance(value, dict) and value and all(type(id) is int for id in value.values())):
+        return False
+    ids = list(value.values())
+    # Two settings in any order, such as a stride of 1 and a pad of 0, would look like that.
+    return (sorted(ids) if len(ids) > 2 else ids) == list(range(len(ids)))
 
 
 def _attributes(instance: Any) -> dict[str, Any]:

@@ -156,8 +156,10 @@ def chosen_rows(held: Sequence[tuple[Any, Sequence[int]]], count: int, chance: A
         f"is sorted along {axes[0]}" in traits or "triangular" in traits
         for (_, axes), traits in zip(held, wanted)
     )
-    for _ in range(_TRIES):
+    for attempt in range(2 * _TRIES):
         order = chance.permutation(length).tolist()
+        if attempt >= _TRIES:  # Then chance has missed something rare.
+            order = [*_with_a_gap(held, order), *order]
         # One row of each label comes first, so that no class goes missing.
         firsts = [row for its in labels for row in {its[row]: row for row in order}.values()]
         order = list(dict.fromkeys([*firsts, *order]))
@@ -169,6 +171,15 @@ def chosen_rows(held: Sequence[tuple[Any, Sequence[int]]], count: int, chance: A
         ):
             return rows
     raise Unusable(f"no {count} rows of the example keep what is true of it")
+
+
+def _with_a_gap(held: Sequence[tuple[Any, Sequence[int]]], order: Sequence[int]) -> Iterator[int]:
+    """Yields for each array its first row with a 0, and its first with a nan."""
+    for value, axes in held:
+        if not isinstance(value, list):
+            rows = np.moveaxis(value.astype(float), axes[0], 0).reshape(len(order), -1)
+            for gaps in (rows == 0, np.isnan(rows)):
+                yield from [row for row in order if gaps[row].any()][:1]
 
 
 def _unless_too_short(traits: set[str], axes: Sequence[int], count: int) -> set[str]:
