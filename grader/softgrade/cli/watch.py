@@ -18,6 +18,8 @@ from softgrade.reports.terminal import console
 from softgrade.submission.files import is_debris
 
 _QUIET_MILLISECONDS = 100
+# Writes this close together are one save. A slower editor's later write starts another check.
+_SAVE_MILLISECONDS = 15
 # What a run, a redirection or an editor writes beside the program must not set off another run.
 _NOT_SOURCE = (".log", ".txt", ".out", ".tmp", "~")
 
@@ -56,6 +58,7 @@ def _saves(options: Namespace, ignored: set[Path]) -> Iterator[None]:
     events = watchfiles.watch(
         *{folder, *([config] if config.exists() else [])},
         watch_filter=matters,
+        step=_SAVE_MILLISECONDS,
         rust_timeout=_QUIET_MILLISECONDS,
         yield_on_timeout=True,
         ignore_permission_denied=True,
