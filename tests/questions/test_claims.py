@@ -119,3 +119,9 @@ def test_the_configs_program_settles_rivals_and_keeps_the_other_files(two_questi
     write("in/old.py", DOUBLE.replace("2 * x", "x * x"))
     write("in/more.py", TRIPLE)
     assert grade("in").score == 20
+
+
+def test_an_input_that_is_an_array_in_some_calls_and_a_number_in_others_is_explained(course):
+    course(config("f(x)", x="each_call(array(N, D), 1.5, 2.5)"), "def f(x): return np.sin(x)")
+    result = grade_text("def f(x): return np.sin(x) + np.cos(x) * (np.ndim(x) == 0)")
+    assert result.causes and not result.warnings

@@ -241,6 +241,81 @@ predict(np.random.randn(4, 3))
     assert "functions" not in tomllib.loads(CONFIG.read_text())
 
 
+@pytest.mark.slow
+def test_the_text_tells_a_task_from_a_helper(quick_python):
+    source = """def centre(x):
+    return x - x.mean(axis=0)
+def squash(x):
+    return np.tanh(x)
+def predict(x):
+    return squash(centre(x))
+predict(np.random.randn(4, 3))
+"""
+    write("solution/work.py", with_imports(source))
+    write("solution/README.md", "Implement the function `centre`.")
+    said = init()
+    assert "Ready (2): centre, predict" in said
+    assert "squash: no example calls it, so it may be a helper" in said
+
+
+@pytest.mark.slow
+def test_what_is_read_after_a_training_loop_is_in_doubt(quick_python):
+    source = """class Descent:
+    def __init__(self, n_iter):
+        self.n_iter = n_iter
+    def fit(self, x):
+        self._at = x[0]
+        for _ in range(self.n_iter):
+            self._at = self._at + 0.3 * (x.mean(axis=0) - self._at)
+    def result(self):
+        return self._at
+model = Descent(5)
+model.fit(np.random.randn(6, 2))
+model.result()
+"""
+    said = init(write("solution.py", with_imports(source)))
+    assert "Ready" not in said
+    assert "Descent_result: it runs `fit` first" in said
+
+
+@pytest.mark.slow
+def test_a_table_with_a_column_of_labels_is_drafted(quick_python):
+    source = """def class_mean(table, label):
+    return table[table[:, -1] == label, :-1].mean(axis=0)
+table = np.column_stack([np.random.rand(60, 2), np.arange(60) % 3])
+for label in range(3):
+    class_mean(table, label)
+"""
+    assert "Not drafted" not in init(write("solution.py", with_imports(source)))
+    assert share(with_imports(source)) == 1
+    assert share(with_imports(source.replace("== label", "<= label"))) < 1
+
+
+@pytest.mark.slow
+def test_a_method_that_the_constructor_calls_is_drafted(quick_python):
+    source = """class Node:
+    def __init__(self, values):
+        self.values = values
+        self.guess = self.middle()
+    def middle(self):
+        return self.values.mean(axis=0)
+Node(np.random.randn(5, 2))
+"""
+    assert "Not drafted" not in init(write("solution.py", with_imports(source)))
+    assert share(with_imports(source)) == 1
+    assert share(with_imports(source.replace("mean", "sum"))) < 1
+
+
+@pytest.mark.slow
+def test_a_photo_is_made_smaller(quick_python):
+    source = """def features(photo):
+    return photo.reshape(-1, 3) / 255
+features(np.random.randint(0, 256, (400, 600, 3)).astype(np.uint8))
+"""
+    assert "Not drafted" not in init(write("solution.py", with_imports(source)))
+    assert share(with_imports(source.replace("255", "256"))) < 1
+
+
 def test_a_few_rows_of_a_large_example_keep_its_only_zero_and_its_only_nan():
     ratings = np.random.default_rng(0).uniform(1, 5, (5000, 3))
     ratings[123, 1], ratings[4000, 2] = 0, np.nan

@@ -171,3 +171,12 @@ def test_a_function_that_the_text_asks_for_does_not_go_out_for_want_of_a_marker(
     assert done.returncode == 2
     assert "asks for double, which has no marker" in done.stderr
     assert not handed_out()
+
+
+def test_a_module_that_the_text_asks_for_is_not_called_provided_nor_shipped():
+    write("solution/main.py", "import maths\n" + MARKED)
+    write("solution/maths.py", "class Scaler:\n    def apply(self, x):\n        return x + x\n")
+    write("solution/README.md", "Implement the **Scaler** class.")
+    done = softgrade("init", "hw", "--from", "solution")
+    assert "asks for it, but it has no marker: Scaler.apply" in " ".join(done.stdout.split())
+    assert "support" not in Path("hw/softgrade.toml").read_text()

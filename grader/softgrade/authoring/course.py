@@ -39,7 +39,7 @@ from softgrade.submission.source import Source
 _DOCUMENTS = (".md", ".txt", ".rst", ".tex")
 _LARGEST_SOURCE = MEGABYTE
 _ASKS_FOR = re.compile(
-    r"(?i)\b(?:implement|complete|fill in)(?: (?:the|a|this|function|method))* \**`(\w+)"
+    r"(?i)\b(?:implement|complete|fill in)(?: (?:the|a|this|function|method|class))* [*`]+(\w+)"
 )
 
 
@@ -101,17 +101,22 @@ class Course:
         edited, modules = without_helpers(marked, "\n".join(documents))
         self.shipped = files = {name: edited[name] for name in files if name in edited}
         self.left_out |= dict.fromkeys(modules, "only your marked code uses it")
-        self.difference = Difference(self.code, Code(all_of(files, self.path)), staffs)
-        self.loose_todos += [] if self._markers else self._asked_for_but_unmarked(documents)
+        asked = set() if self._markers else self.asked_for
+        self.difference = Difference(self.code, Code(all_of(files, self.path)), staffs, asked)
+        self.loose_todos += [
+            f"the course's text asks for {account.title}, which has no marker"
+            for account in self.accounts
+            if account.role is Role.UNSURE and asked & {account.title, account.title.split(".")[0]}
+        ]
 
-    def _asked_for_but_unmarked(self, documents: Sequence[str]) -> Iterator[str]:
-        """Yields a message for each function that the course's text sets, and no marker has."""
-        files = self.code.files
-        cells = (piece.text for name in self.code.by_file for piece in pieces_of(name, files[name]))
-        asked = {name for text in (*cells, *documents) for name in _ASKS_FOR.findall(text)}
-        for account in self.accounts:
-            if account.role is Role.PROVIDED and account.title in asked:
-                yield f"the course's text asks for {account.title}, which has no marker"
+    @cached_property
+    def asked_for(self) -> set[str]:
+        """Returns the names that the course's text sets, as in "Implement `conv`"."""
+        files = self.source.files | self.shipped
+        texts = [text_of(files[name]) for name in files if name.endswith(_DOCUMENTS)]
+        for name in self.code.by_file:
+            texts += (piece.text for piece in pieces_of(name, self.code.files[name]))
+        return {name for text in texts for name in _ASKS_FOR.findall(text)}
 
     @cached_property
     def accounts(self) -> list[Account]:

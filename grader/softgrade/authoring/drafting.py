@@ -77,7 +77,7 @@ def _drafted(course: Course, settings: Config, containment: Containment, say: Sa
     """Drafts a question for each of the course's tasks that its examples call."""
     config = replace(settings, functions=None, questions=(), points=(), advice=(), weights=())
     source, named = course.examples, course.named
-    survey = Survey(course.code, named, course.difference, course.needed)
+    survey = Survey(course.code, named, course.difference, course.needed, course.asked_for)
     config = replace(config, support=config.support or tuple(course.support()))
     hand_in = HandIn(source.files, {})
     notes: list[str] = []

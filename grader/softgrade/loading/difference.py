@@ -67,8 +67,14 @@ def file_of(definition: Definition) -> str:
 class Difference:
     """A difference is what a solution has that its starter lacks."""
 
-    def __init__(self, solution: Code, starter: Code, staffs: Collection[str] = ()) -> None:
-        """`staffs` are the texts of the solution's tests, which are in no starter and no task."""
+    def __init__(
+        self, solution: Code, starter: Code, staffs: Collection[str], asked: Collection[str] = ()
+    ) -> None:
+        """`staffs` are the texts of the solution's tests, which are in no starter and no task.
+
+        `asked` are the functions and classes that the course's text sets.
+        """
+        self._asked = asked
         self.solution, self.starter, self._staffs = solution, starter, "\n".join(staffs)
         self._given = functions_in(starter)
 
@@ -119,6 +125,8 @@ class Difference:
             role = Role.TEST if is_a_test(definition) else Role.PROVIDED
             if is_marked(self.starter, given):
                 role, why = Role.UNSURE, "it has a marker or a TODO, but the starter has it whole"
+            elif role is Role.PROVIDED and self._is_asked_for(definition):
+                role, why = Role.UNSURE, "the course's text asks for it, but it has no marker"
         else:
             replaced = [text for text, _ in _lacking(theirs, ours)]
             has_a_blank = not replaced or not all(has_work(frozenset([text])) for text in replaced)
@@ -129,6 +137,13 @@ class Difference:
             else:
                 role, why = Role.UNSURE, "it differs, but the starter's version looks complete"
         return Account(definition.title, file_of(definition), role, own, why, definition)
+
+    def _is_asked_for(self, definition: Definition) -> bool:
+        """A class that is asked for may have provided methods, but not only such."""
+        if definition.owner not in self._asked:
+            return definition.title in self._asked
+        methods = (one for one in self._given if one.owner == definition.owner)
+        return not any(is_marked(self.starter, method) for method in methods)
 
     def _cells(self) -> Iterator[Account]:
         """Yields each cell or script in which students write statements of their own."""

@@ -49,11 +49,17 @@ class Survey:
     """A survey is what can be known of a solution from its text."""
 
     def __init__(
-        self, code: Code, named: str | None, difference: Difference | None, needed: Collection[str]
+        self,
+        code: Code,
+        named: str | None,
+        difference: Difference | None,
+        needed: Collection[str],
+        asked: Collection[str],
     ) -> None:
-        """`named` is the file that was given in place of a folder, and `needed` are the starter's
-        files that every student has.
+        """`named` is the file that was given in place of a folder, `needed` are the starter's
+        files that every student has, and `asked` are the names that the course's text sets.
         """
+        self._asked = asked
         self.code, self._named, self._difference, self._needed = code, named, difference, needed
         self._accounts = difference.accounts if difference else unsure_accounts(code)
         self._roles = {(a.file, a.title): a.role for a in self._accounts}
@@ -85,7 +91,9 @@ class Survey:
 
     def may_be_a_helper(self, function: Function) -> bool:
         """Returns whether nothing in the course says that students write a function."""
-        return not self.marked_files and function not in self.with_a_todo
+        return not (
+            self.marked_files or function in self.with_a_todo or function.name in self._asked
+        )
 
     @cached_property
     def secret_lines(self) -> list[tuple[str, int]]:

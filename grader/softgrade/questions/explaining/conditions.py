@@ -135,7 +135,8 @@ def _conditions(cases: Sequence[Facts], sizes: list[str]) -> Iterator[_Condition
         for b, c in combinations([name for name in whole if name != a], 2):
             text = f"{a} is less than {b} or {c}"
             yield _Condition(text, lambda x, y, z: x < max(y, z), (a, b, c))
-    for name in (name for name in arrays if len(values[name][0]) > 1):  # type: ignore[arg-type]
-        text = f"the last two axes of {name} are of one size"
-        yield _Condition(text, lambda shape: len(set(shape[-2:])) == 1, (name,), True)
+    for name in arrays:
+        if all(isinstance(shape, tuple) and len(shape) > 1 for shape in values[name]):
+            text = f"the last two axes of {name} are of one size"
+            yield _Condition(text, lambda shape: shape[-2] == shape[-1], (name,), True)
     yield _Condition("a size is 1", lambda *given: 1 in given, tuple(sizes))

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from .seen import Snapshot
 
 TRAINS = "it trains a model, which has no single right answer and is graded by a measure"
+ROUNDS = re.compile(r"epochs|iter(ation)?s$|(max|n|num)_iter")  # What names the length of training.
 
 
 class Parameter(NamedTuple):
@@ -55,10 +56,7 @@ class Function(NamedTuple):
     @property
     def trains(self) -> bool:
         """Returns whether its name, or a parameter's, says that it runs a training loop."""
-        counts = (
-            re.search(r"epochs|iter(ation)?s$|max_iter", parameter.name)
-            for parameter in self.parameters
-        )
+        counts = (ROUNDS.search(parameter.name) for parameter in self.parameters)
         return bool(re.search(r"(^|_)(train|fit)(_|$)", self.name)) or any(counts)
 
     @property

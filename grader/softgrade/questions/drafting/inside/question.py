@@ -14,7 +14,7 @@ from ....calling.inside.draws import SEED
 from ....calling.inside.loader import Loader
 from ...key.inside.recorded import is_whole
 from ...key.inside.records import Unusable
-from .observed import TRAINS, Function
+from .observed import ROUNDS, TRAINS, Function
 from .seen import Snapshot, changes, flat
 from .sketch import Sketch
 from .template import Template, largest_label
@@ -148,6 +148,12 @@ class Question:
         for parameter in function.parameters:
             if not parameter.is_read and call.arguments[parameter.name].kind == "array":
                 yield f"the solution never reads `{parameter.name}`, and a student's may"
+        for earlier in self.sketch.replayed if any(map(ROUNDS.search, self.sketch.inputs)) else ():
+            if earlier.function.is_task and earlier.function.trains:
+                yield (
+                    f"it runs `{earlier.function.name}` first, and sound ways of training end "
+                    "differently. Unless the task fixes every step, grade it by a measure"
+                )
         if self.seeding:
             yield (
                 "the course's own code draws random numbers, "

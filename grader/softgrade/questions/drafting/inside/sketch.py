@@ -44,6 +44,11 @@ class Sketch(Listing):
         self._made: dict[ObservedCall, list[str]] = {}
         self.differentiated: list[str] = []  # The variables by which the example took a gradient.
 
+    @property
+    def replayed(self) -> list[ObservedCall]:
+        """Returns the calls that the lines make before the last."""
+        return list(self._made)
+
     def constructed_state(self, instance: int) -> dict[str, Snapshot]:
         """Returns the leaves that an object had once its constructor had run."""
         made = [

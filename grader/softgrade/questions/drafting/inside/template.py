@@ -87,11 +87,8 @@ def largest_label(seen: Snapshot) -> int:
     if seen.kind != "array" or values is None or not is_whole(values) or not values.min() >= 0:
         return 0
     is_a_column = values.size == max(values.shape, default=1)
-    return (
-        int(values.max())
-        if np.isfinite(values).all() and (is_a_column or "int" in seen.dtype)
-        else 0
-    )
+    holds_ids = seen.dtype.startswith("int")  # An unsigned table holds an image's pixels.
+    return int(values.max()) if np.isfinite(values).all() and (is_a_column or holds_ids) else 0
 
 
 class _Writer:

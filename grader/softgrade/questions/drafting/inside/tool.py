@@ -91,7 +91,7 @@ class _Drafter:
     def draft(self, function: Function, own_lines: set[Any]) -> dict[str, Any]:
         """Returns the questions with their doubts, or the reason for which there is none."""
         examples = [
-            log[: place + 1]
+            _leading_to(place, log)
             for log in self._logs
             for place, call in enumerate(log)
             if not call.error and _is_about(call, function, log[:place])
@@ -197,6 +197,18 @@ class _Drafter:
         if home := next(homes, "") or next(defining, ""):
             return home
         raise Unusable(f"it needs {name}, which no file of the solution's defines at its top level")
+
+
+def _leading_to(place: int, log: Sequence[ObservedCall]) -> list[ObservedCall]:
+    """Returns the calls up to one. A constructor that makes it ends later, but is put before it."""
+    call = log[place]
+    constructors = [
+        later
+        for later in log[place + 1 :]
+        if later.function.name == "__init__" and later.instance == call.instance
+    ]
+    is_made_by_it = call.is_inner and call.function.name != "__init__"
+    return [*log[:place], *(constructors[:1] if is_made_by_it else ()), call]
 
 
 def _is_about(call: ObservedCall, function: Function, earlier: Sequence[ObservedCall]) -> bool:

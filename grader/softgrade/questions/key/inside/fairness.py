@@ -18,6 +18,7 @@ from ....calling.inside.values import Value, packed
 from ...comparing.inside.right_answer import RightAnswer
 from ...comparing.inside.rule import distance, scale_of
 from .inputs import mapped, real_arrays
+from .recorded import MOST_LABELS
 from .records import Encoded, Flaw, Unusable
 from .scales import ROUNDOFFS, Scales
 from .solution import Sample, Solution
@@ -156,7 +157,7 @@ class Fairness:
 
 
 def _nudged(inputs: Mapping[str, Encoded], size: float) -> Any:
-    """Moves each value of each real array by another amount. One-hot rows are left alone."""
+    """Moves each value of each real array by another amount. Labels are left alone."""
     arrays = real_arrays(inputs)
 
     def nudge(name: str, data: Encoded) -> Encoded:
@@ -165,6 +166,15 @@ def _nudged(inputs: Mapping[str, Encoded], size: float) -> Any:
             return data
         # Multiples of an irrational number have no period that a shape could share.
         steps = np.array([-2, 1, 3, -1, 2])[(np.arange(values.size) * 8.09017).astype(int) % 5]
+        steps[_are_labels(values).ravel()] = 0
         return {**data, "data": packed((values.ravel() * (1 + size * steps)).tolist())}
 
     return mapped(inputs, nudge)
+
+
+def _are_labels(values: Any) -> Any:
+    """Returns which entries stand in a column of small whole numbers, beside measured ones."""
+    if values.ndim != 2:
+        return np.zeros(values.shape, bool)
+    columns = np.isin(values, range(-1, MOST_LABELS)).all(axis=0)
+    return np.broadcast_to(columns & ~columns.all(), values.shape)
