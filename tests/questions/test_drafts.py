@@ -316,6 +316,59 @@ features(np.random.randint(0, 256, (400, 600, 3)).astype(np.uint8))
     assert share(with_imports(source.replace("255", "256"))) < 1
 
 
+@pytest.mark.slow
+def test_a_count_stays_below_the_one_that_bounds_it_in_every_example(quick_python):
+    source = """import math
+def chance(k, n, p):
+    return math.comb(n, k) * p**k * (1 - p) ** (n - k)
+for k, n, p in (5, 5, 0.61), (2, 7, 0.33), (3, 9, 0.52), (4, 4, 0.87):
+    chance(k, n, p)
+"""
+    init(write("solution.py", source))
+    by_factorials = "math.factorial(n) / math.factorial(k) / math.factorial(n - k)"
+    assert share(source.replace("math.comb(n, k)", by_factorials)) == 1
+
+
+@pytest.mark.slow
+def test_a_share_stays_the_ratio_of_its_counts(quick_python):
+    source = """def spread(hits, tries, rate):
+    return (rate * (tries - hits)) ** 0.5
+spread(3, 8, 3 / 8), spread(200, 700, 2 / 7)
+"""
+    init(write("solution.py", source))
+    assert share(source.replace("(rate *", "(hits / tries *")) == 1
+
+
+@pytest.mark.slow
+def test_a_result_that_is_not_compared_is_a_doubt(quick_python):
+    source = """def standardiser(x):
+    middle = x.mean()
+    transform = lambda y: y - middle
+    return x - middle, transform
+standardiser(np.random.randn(5))
+"""
+    assert "its result `transform` is not compared" in init(
+        write("solution.py", with_imports(source))
+    )
+
+
+@pytest.mark.slow
+def test_a_lab_beside_the_homework_may_define_a_task_too(quick_python):
+    task = "def double(x):\n    # BEGIN SOLUTION\n    return 2 * x\n    # END SOLUTION"
+    write_notebook("solution/homework.ipynb", with_imports(task), "double(np.random.randn(3))")
+    write_notebook("solution/lab.ipynb", "def double(text):\n    return ' '.join([text, text])")
+    assert "Ready (1): double" in init()
+    Path("hw/softgrade.key").unlink()
+    assert softgrade("key", "solution", "--config", CONFIG).returncode == 0
+    assert grade("solution", config=CONFIG).score == 10
+
+
+@pytest.mark.slow
+def test_the_doubt_about_a_function_of_text_offers_no_number(quick_python):
+    said = init(write("solution.py", "def stem(word):\n    return word[:-1]\nstem('cans')"))
+    assert "stem: repeating the public answers" in said and "number(" not in said
+
+
 def test_a_few_rows_of_a_large_example_keep_its_only_zero_and_its_only_nan():
     ratings = np.random.default_rng(0).uniform(1, 5, (5000, 3))
     ratings[123, 1], ratings[4000, 2] = 0, np.nan

@@ -1,5 +1,6 @@
 """Drafts a whole config from a solution: its table, its questions, the points and the advice."""
 
+import posixpath
 import sys
 from collections import Counter
 from collections.abc import Collection, Sequence
@@ -36,6 +37,7 @@ from softgrade.questions.worth import USUAL_POINTS
 from softgrade.running.workspace import Containment
 from softgrade.softmax_judge.guessing.settling import NothingFits
 from softgrade.submission.files import HandIn
+from softgrade.submission.find import Ambiguous
 from softgrade.submission.source import Source
 
 _SOFTMAX_CHECKS = ("state", "linear", "instructor", "input", "integer", "precision")
@@ -101,6 +103,7 @@ def _drafted(course: Course, settings: Config, containment: Containment, say: Sa
                 replace(config, points=()), found, nothing, notes, {}, survey.training_cells
             )
         config = replace(config, points=_points(found, config))
+        config = _with_a_program(config, hand_in, named, survey)
         chosen = choose(hand_in, config, named)
         if not _study(found, studies, chosen, config, containment):
             continue
@@ -119,6 +122,17 @@ def _drafted(course: Course, settings: Config, containment: Containment, say: Sa
     requires = config.requires or pinned(_libraries_used(chosen, config), containment.backend)
     advised = replace(advised, requires=requires)
     return DraftedConfig(advised, found, result, notes, studies, survey.training_cells)
+
+
+def _with_a_program(config: Config, hand_in: HandIn, named: str | None, survey: Survey) -> Config:
+    """Names the file with the markers, where another one, such as a lab, has a task's namesake."""
+    try:
+        choose(hand_in, config, named)
+    except Ambiguous as rivals:
+        marked = [name for name in rivals.names if name in survey.marked_files]
+        if len(marked) == 1:
+            return replace(config, program=posixpath.basename(marked[0]))
+    return config
 
 
 def _points(found: list[Draft], config: Config) -> Pairs:

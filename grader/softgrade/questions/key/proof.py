@@ -108,7 +108,10 @@ def _against_memorising(question: Question) -> str:
         return "Add an example with real numbers of both signs, or with many different rows"
     if question.sizes:
         return "Give it inputs on which its answers differ more"
-    example = f'{question.inputs[0][0]} = "number(low, high)"'
+    name, expression = question.inputs[0]
+    if "'" in expression:
+        return f"Let the seed make up a text for {name}, with `rng.choice`"
+    example = f'{name} = "number(low, high)"'
     return f'Let the seed draw an input, as {example} does, or "int(rng.integers(low, high))"'
 
 

@@ -60,8 +60,15 @@ def _targets(sketch: Sketch, call: ObservedCall) -> str:
     names = []
     for place, (wish, part) in enumerate(zip(wishes, parts)):
         is_state = part.kind == "dict" and part.identity in given
-        if sketch.is_a_cache(call, place) or not _holds_numbers(part):
+        if sketch.is_a_cache(call, place):
             names.append("_")
+        elif not _holds_numbers(part):
+            names.append("_")
+            is_empty = (
+                all(leaf.kind == "setting" for _, leaf in part.leaves()) and part.kind != "object"
+            )
+            if not (is_empty or part.identity in given):
+                sketch.uncompared.append(wish)
         elif is_state:  # What it has changed there is fetched by name, from what it returns.
             names.append(sketch.expression_for(part.identity) or "_")
         else:

@@ -148,6 +148,8 @@ class Question:
         for parameter in function.parameters:
             if not parameter.is_read and call.arguments[parameter.name].kind == "array":
                 yield f"the solution never reads `{parameter.name}`, and a student's may"
+        for name in self.sketch.uncompared:
+            yield f"its result `{name}` is not compared. Add what matters of it to `answers`"
         for earlier in self.sketch.replayed if any(map(ROUNDS.search, self.sketch.inputs)) else ():
             if earlier.function.is_task and earlier.function.trains:
                 yield (

@@ -37,6 +37,7 @@ class Sketch(Listing):
         self.style = style
         self.states = States(self, vocabulary, style.sets_private)
         self.answers: list[str] = []
+        self.uncompared: list[str] = []  # Results that are no caches, and cannot be answers.
         self.outputs: list[tuple[str, Snapshot]] = []  # Of the calls that lead up to the last.
         self.files: dict[str, str] = {}  # Where each name of the homework's is defined.
         self.parameters: dict[str, Parameter] = {}  # By input, the one that it is passed for.

@@ -49,6 +49,7 @@ class Template:
     is_split: bool = False  # An axis may be cut into equal parts.
     is_ordered: bool = False  # The largest size has to stay so, as for solving a system.
     of_constructors: frozenset[str] = frozenset()
+    exact: frozenset[str] = frozenset()  # Settings that follow from each other, so none may vary.
 
     @property
     def leaves(self) -> dict[str, Snapshot]:
@@ -127,6 +128,8 @@ class _Writer:
     def _setting(self, path: str, seen: Snapshot) -> str:
         if size := self._template.size_of(path):
             return self._length(size)
+        if path in self._template.exact:
+            return _spelled(seen.value)
         if ends := self._template.ranges.get(path):
             return f"number({ends[0]!r}, {ends[1]!r})"
         if len(values := self._template.values_of(path)) > 1:

@@ -13,6 +13,7 @@ from typing import Any
 
 from ...key.inside.records import Unusable
 from .observed import Parameter
+from .relations import relations_in
 from .seen import Snapshot, changes, flat
 from .sizes import may_vary, sizes_in
 from .template import LARGE, Size, Template, largest_label, spare_letters
@@ -42,8 +43,10 @@ class Widening:
         self._examples = [flat(dict(example)) for example in examples]
         bare = Template(inputs, (), spare_letters(self._sketch.is_taken), {})
         function = self._sketch.target.function
+        self._relations = relations_in(bare.leaves, self._examples)
         self._bare = replace(
             bare,
+            exact=self._relations.ratios,
             sizes=sizes_in(bare.leaves, [Template(e, (), (), {}).leaves for e in examples]),
             is_split=any(map(_SPLITS.fullmatch, function.reaches)),
             is_ordered=any(map(_SOLVES.fullmatch, function.reaches)),
@@ -69,7 +72,7 @@ class Widening:
         """Returns the widest template that holds. Raises `Unusable` if none does."""
         template = self._first_that_holds()
         for path in (path for path, leaf in template.leaves.items() if leaf.kind == "setting"):
-            if not template.size_of(path):
+            if not (template.size_of(path) or path in template.exact):
                 template = self._with_other_values(template, path)
         for size in sorted(template.sizes, key=lambda size: bool(size.formula)):
             if size not in template.free and self._may_be_free(size, template):
@@ -86,6 +89,7 @@ class Widening:
     def over_the_examples_range(self, template: Template) -> Template | None:
         """Lets the numbers of a function of numbers lie anywhere among those of its examples."""
         floats = [path for path, leaf in template.leaves.items() if type(leaf.value) is float]
+        floats = [path for path in floats if path not in template.exact]
         rows = [
             [example[p].value for p in floats]
             for example in self._examples
@@ -192,10 +196,12 @@ class Widening:
             if type(leaf.value) is int and leaf.value > _LARGE_COUNT and not template.size_of(path)
             if not (bound and bound < leaf.value <= 2 * bound + 2) and "seed" not in path
         ]
+        large = [path for path in large if path not in template.exact]
         if not any(leaf.kind == "array" for leaf in template.leaves.values()):
             large = [path for path in large if template.leaves[path].value > 100]
         values = sorted({template.leaves[path].value for path in large})
-        return {path: (3 + values.index(template.leaves[path].value),) for path in large}
+        small = {path: (3 + values.index(template.leaves[path].value),) for path in large}
+        return small if self._relations.allow(replace(template, choices=small)) else {}
 
     def _parameter(self, path: str) -> Parameter:
         name = path.partition("[")[0]
@@ -214,7 +220,7 @@ class Widening:
         for value in self._other_values(template, path, first):
             wider = template.with_choice(path, *template.values_of(path), value)
             has_an_effect = self._trial.first_answer(template.with_choice(path, value)) != usual
-            if has_an_effect and self._holds(wider):
+            if has_an_effect and self._relations.allow(wider) and self._holds(wider):
                 # A weight of 0 would leave its term out of the ordinary cases.
                 template = (
                     wider.with_choice(path, value, first)
