@@ -10,9 +10,17 @@ def find(browser, selector):
     return browser.find_elements("css selector", selector)
 
 
+def follow(browser, link):
+    """Clicks a link within the page, and waits until the page has answered, which comes later."""
+    browser.execute_script('window.moved = new Promise((r) => addEventListener("hashchange", r))')
+    link.click()
+    browser.execute_script("return window.moved.then(() => null)")
+
+
 def shown(browser):
     """The submissions in the table, in its order."""
-    links = (link.get_attribute("href") for link in find(browser, "#grades tbody a"))
+    script = 'return [...document.querySelectorAll("#grades tbody a")].map((link) => link.href)'
+    links = browser.execute_script(script)  # In one step, since the page may redraw the rows.
     return [link.rpartition("/")[2].removesuffix(".html") for link in links]
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.classes.pages import find, overflowing, shown
+from tests.classes.pages import find, follow, overflowing, shown
 from tests.helpers import SOUND_SOURCE, need_sandbox, read_grades, softgrade, write
 from tests.programs import PLANTED
 
@@ -51,7 +51,7 @@ def test_the_filter_finds_a_rosters_names_and_an_id_matches_only_itself(browser,
         browser.get(f"{(graded / 'index.html').as_uri()}#filter={query}")
         assert shown(browser) == names
     browser.get((graded / "index.html").as_uri())
-    browser.find_element("xpath", "//section[.//code = 'crash']//a").click()
+    follow(browser, browser.find_element("xpath", "//section[.//code = 'crash']//a"))
     assert shown(browser) == [f"{LONG}.py"]
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from selenium.webdriver import ActionChains, Keys
 
-from tests.classes.pages import find, overflowing, shown
+from tests.classes.pages import find, follow, overflowing, shown
 from tests.helpers import eventually, read_grades, softgrade
 
 pytestmark = pytest.mark.slow
@@ -32,7 +32,7 @@ def test_the_class_page_leads_with_what_to_do(browser, week):
     assert sorted(order, key=text.index) == order and "a person has yet" not in text
     doubt = find(browser, ".doubt")[0].text
     assert "right unless pad is 0" in doubt and "dpadded[pad : pad + len(x)]" in doubt
-    find(browser, ".doubt a")[0].click()
+    follow(browser, find(browser, ".doubt a")[0])
     assert numbers(browser) == [1001, 1002, 1003, 1004]
 
 
@@ -59,7 +59,7 @@ def test_causes_are_ranked_by_points_without_unwritten_functions(browser, week):
     assert "unimplemented" not in "".join(
         q.get_attribute("textContent") for q in find(browser, ".question")
     )
-    first.find_element("css selector", "a").click()
+    follow(browser, first.find_element("css selector", "a"))
     assert numbers(browser) == [1005, 1007]
 
 
@@ -134,7 +134,7 @@ def test_a_line_is_copied_from_the_keyboard(browser, week):
 
 def test_a_list_has_a_caption_and_a_search_leaves_it(browser, week):
     visit(browser, "index.html")
-    find(browser, ".doubt a")[0].click()
+    follow(browser, find(browser, ".doubt a")[0])
     assert find(browser, "#shown")[0].text == "4 of 11 with the same answers to conv_backward"
     find(browser, "#filter")[0].send_keys("1007")
     assert numbers(browser) == [1007]
