@@ -7,6 +7,7 @@ import uuid
 from contextlib import ExitStack
 from pathlib import Path
 
+import psutil
 import pytest
 
 from softgrade.base.errors import GraderError
@@ -191,6 +192,7 @@ def test_dask_gives_the_same_scores_though_a_worker_is_killed(students, cluster)
     workers[0].kill()
     assert results_written() < len(SCORES)
     assert (grader.wait(120), scores()) == (0, SCORES)
+    assert not psutil.Process(workers[1].pid).children()
 
 
 @pytest.mark.slow

@@ -12,7 +12,13 @@ from typing import Any
 from softgrade.base.errors import GraderError
 from softgrade.base.installation import code_digest
 from softgrade.base.limits import BUILD_LIMITS
-from softgrade.classes.running.graders import Abandoned, Graders, Task, run_in_a_worker
+from softgrade.classes.running.graders import (
+    Abandoned,
+    Graders,
+    Task,
+    close_idle_workers,
+    run_in_a_worker,
+)
 from softgrade.running.choice import choose_backend
 
 _CONNECT_SECONDS = 15
@@ -47,6 +53,7 @@ def cluster(address: str, sandbox: str, jobs: int | None, patience: float) -> It
         # Twice the threads, so that a worker never waits for its next job.
         at_once = jobs or 2 * sum(client.nthreads().values())
         yield Graders(remote.run, at_once, *set(backends))
+        remote.tidy()
     finally:
         with suppress(Exception):
             client.close(timeout=_LOOK_SECONDS)
@@ -104,6 +111,12 @@ class _Remote:
                 waiting = f"Waiting up to {self._patience:g} s for the cluster at {self._address}"
                 print(f"{waiting}: {self._trouble}", file=sys.stderr, flush=True)
             return not self._trouble
+
+    def tidy(self) -> None:
+        """Frees the memory that the graders hold. A frozen worker would never answer the call."""
+        if not self._lacking():
+            with suppress(Exception):  # The grades are in by now.
+                self._client.run(close_idle_workers)
 
     def _abandoned(self, why: str) -> Abandoned:
         return Abandoned(

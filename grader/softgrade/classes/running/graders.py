@@ -124,14 +124,30 @@ class Graders(NamedTuple):
 
 
 _workers: dict[int, Worker] = {}  # One for each thread that grades.
+_busy: set[int] = set()  # The threads whose worker has a task.
+_handing_out = threading.Lock()
 
 
 def run_in_a_worker(task: Task[Product]) -> Product:
     """Runs the task in the process that serves this thread."""
     thread = threading.get_ident()
-    if thread not in _workers or not _workers[thread].is_alive:
-        _workers[thread] = Worker()
-    return _workers[thread].call(task.run)
+    try:
+        with _handing_out:
+            _busy.add(thread)
+            if thread not in _workers or not _workers[thread].is_alive:
+                _workers[thread] = Worker()
+            worker = _workers[thread]
+        return worker.call(task.run)
+    finally:
+        _busy.discard(thread)
+
+
+def close_idle_workers() -> None:
+    """Ends the processes that have no task. On a cluster, the others grade for someone else."""
+    with _handing_out:
+        idle = [_workers.pop(thread) for thread in _workers.keys() - _busy]
+    for worker in idle:
+        worker.close()
 
 
 @contextmanager
