@@ -173,6 +173,12 @@ def test_a_function_that_the_text_asks_for_does_not_go_out_for_want_of_a_marker(
     assert not handed_out()
 
 
+def test_the_text_that_asks_for_a_function_may_be_a_support_file():
+    write("solution/layers.py", MARKED + "def double(x):\n    return x + x\n")
+    course = Course(Path("solution"), Config(support=(("task.md", b"Implement `double`."),)))
+    assert course.loose_todos == ["the course's text asks for double, which has no marker"]
+
+
 def test_a_module_that_the_text_asks_for_is_not_called_provided_nor_shipped():
     write("solution/main.py", "import maths\n" + MARKED)
     write("solution/maths.py", "class Scaler:\n    def apply(self, x):\n        return x + x\n")

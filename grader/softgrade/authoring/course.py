@@ -114,6 +114,7 @@ class Course:
         """Returns the names that the course's text sets, as in "Implement `conv`"."""
         files = self.source.files | self.shipped
         texts = [text_of(files[name]) for name in files if name.endswith(_DOCUMENTS)]
+        texts += (text_of(content) for _, content in self._config.support)
         for name in self.code.by_file:
             texts += (piece.text for piece in pieces_of(name, self.code.files[name]))
         return {name for text in texts for name in _ASKS_FOR.findall(text)}
