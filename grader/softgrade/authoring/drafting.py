@@ -103,8 +103,11 @@ def _drafted(course: Course, settings: Config, containment: Containment, say: Sa
                 replace(config, points=()), found, nothing, notes, {}, survey.training_cells
             )
         config = replace(config, points=_points(found, config))
-        config = _with_a_program(config, hand_in, named, survey)
-        chosen = choose(hand_in, config, named)
+        try:
+            chosen = choose(hand_in, config, named)
+        except Ambiguous as rivals:
+            config = _with_a_program(config, rivals.names, survey)
+            chosen = choose(hand_in, config, named)
         if not _study(found, studies, chosen, config, containment):
             continue
         config = with_key_of(config, {question.id: studies[question.id] for question in questions})
@@ -124,15 +127,10 @@ def _drafted(course: Course, settings: Config, containment: Containment, say: Sa
     return DraftedConfig(advised, found, result, notes, studies, survey.training_cells)
 
 
-def _with_a_program(config: Config, hand_in: HandIn, named: str | None, survey: Survey) -> Config:
+def _with_a_program(config: Config, rivals: Sequence[str], survey: Survey) -> Config:
     """Names the file with the markers, where another one, such as a lab, has a task's namesake."""
-    try:
-        choose(hand_in, config, named)
-    except Ambiguous as rivals:
-        marked = [name for name in rivals.names if name in survey.marked_files]
-        if len(marked) == 1:
-            return replace(config, program=posixpath.basename(marked[0]))
-    return config
+    marked = [name for name in rivals if name in survey.marked_files]
+    return replace(config, program=posixpath.basename(marked[0])) if len(marked) == 1 else config
 
 
 def _points(found: list[Draft], config: Config) -> Pairs:

@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import permutations
 from typing import NamedTuple
 
-from .seen import Snapshot
+from .sizes import Leaves
 from .template import Template
 
 _FEWEST_PAIRS = 3  # With fewer, that one count never exceeds another may be chance.
 _MOST_SETTINGS = 16  # Every three of them are compared.
-Leaves = Mapping[str, Snapshot]
 
 
 class Relations(NamedTuple):

@@ -202,13 +202,11 @@ class _Drafter:
 def _leading_to(place: int, log: Sequence[ObservedCall]) -> list[ObservedCall]:
     """Returns the calls up to one. A constructor that makes it ends later, but is put before it."""
     call = log[place]
-    constructors = [
-        later
-        for later in log[place + 1 :]
-        if later.function.name == "__init__" and later.instance == call.instance
-    ]
-    is_made_by_it = call.is_inner and call.function.name != "__init__"
-    return [*log[:place], *(constructors[:1] if is_made_by_it else ()), call]
+    if call.is_inner and call.function.name != "__init__":
+        for later in log[place + 1 :]:
+            if later.function.name == "__init__" and later.instance == call.instance:
+                return [*log[:place], later, call]
+    return list(log[: place + 1])
 
 
 def _is_about(call: ObservedCall, function: Function, earlier: Sequence[ObservedCall]) -> bool:
