@@ -66,13 +66,22 @@ class Machine:
         return json.loads(Path("result.json").read_bytes())
 
 
+def with_fixed_addresses():
+    """Returns the words that turn off random addresses, or none where a container forbids that.
+
+    Debian's Wine fails to start a process whose heap happens to lie on a page that Windows fixes.
+    """
+    words = ["setarch", "--addr-no-randomize"]
+    return [] if subprocess.run([*words, "true"], capture_output=True).returncode else words
+
+
 @pytest.fixture(scope="module", params=["wine", "no-fork"])
 def machine(request):
     if request.param == "no-fork":
         return Machine([sys.executable], SOFTGRADE_NO_FORK="1")
     need(shutil.which("wine") and WINDOWS.exists(), "it needs Wine and the Python of .ci/run")
     return Machine(
-        ["wine", str(WINDOWS / "python.exe")],
+        [*with_fixed_addresses(), "wine", str(WINDOWS / "python.exe")],
         LC_ALL="C.UTF-8",  # By which Wine reads the names of files.
         WINEDEBUG="-all",
         WINEPREFIX=str(WINDOWS / "wine"),
